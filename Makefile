@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+# Each directory's build.mk adds to these lists:
+#   PRODUCT      what `make` builds
+#   TEST_INPUTS  what the tests need besides
+#   TIDY         one target for each source file, which runs clang-tidy on it
+
+B := build
+PYTHON := /usr/bin/python3
+JOBS ?= $(shell nproc)
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+# `make V=1` shows whole commands.
+Q := $(if $(V),,@)
+# $(call step,WHAT) starts a recipe: it names the step and makes the target's directory.
+step = @printf '  %-7s %s\n' $(1) $@; mkdir -p $(@D)
+# $(call tidy,SOURCES,FLAGS) has `make lint` check the sources as compiled with the flags.
+tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TIDY_FLAGS = $(2))
+
+include vpmu/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
+-include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
+
+.PHONY: all test-inputs demo check bench lint clean $(TIDY)
+
+all: $(PRODUCT)
+
+test-inputs: all $(TEST_INPUTS)
+
+demo:
+	$(Q)scripts/install-packages build
+	$(Q)$(MAKE) -j$(JOBS) all $(DEMO_INPUTS)
+	$(Q)scripts/demo
+
+# `make check T='-k zen2'` passes options to pytest.
+check:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)$(PYTHON) -B -m pytest -n $(JOBS) host/tests $(T)
+
+bench:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)$(PYTHON) -B scripts/bench.py $(T)
+
+SOURCES = $(shell find .ci include vpmu host guest-tests scripts -type f ! -name '*.pyc' | sort)
+SHELL_SOURCES = $(shell grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell=)' $(SOURCES))
+PYTHON_SOURCES = $(filter %.py,$(SOURCES))
+UNTIDIED = $(filter-out $(TIDY:tidy/%=%),$(filter %.c,$(SOURCES)))
+
+lint:
+	$(Q)scripts/install-packages build test lint
+	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)clang-format --dry-run --Werror $(filter %.c %.h,$(SOURCES))
+	$(Q)shellcheck -x $(SHELL_SOURCES)
+	$(Q)$(PYTHON) -m flake8 $(PYTHON_SOURCES)
+	$(Q)$(PYTHON) -m mypy --strict --cache-dir $(B)/mypy $(filter-out host/tests/%,$(PYTHON_SOURCES))
+	$(if $(UNTIDIED),$(error no build.mk calls tidy on $(UNTIDIED)))
+	$(Q)$(MAKE) -j$(JOBS) $(TIDY)
+
+$(TIDY): tidy/%:
+	@printf '  %-7s %s\n' TIDY $*
+	$(Q)out=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
+
+clean:
+	rm -rf $(B)

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* What an instruction adds to the counts when it retires. See Documentation/events.md. */
+#ifndef VPMU_COST_H
+#define VPMU_COST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <vpmu/event.h>
+
+/* Changes whenever any instruction's cycles do. Cycles from two versions do not compare. */
+unsigned int vpmu_cost_model_version(void);
+
+/* No instruction costs more, and none costs less than 1. */
+#define VPMU_MAX_CYCLES 255
+
+enum vpmu_flow {
+	VPMU_FLOW_NEXT, /* not a branch */
+	VPMU_FLOW_REPEAT, /* a string instruction with a REP prefix */
+	VPMU_FLOW_CONDITIONAL,
+	VPMU_FLOW_BRANCH, /* always taken */
+};
+
+struct vpmu_cost {
+	enum vpmu_flow flow;
+	enum vpmu_event branch; /* for VPMU_FLOW_BRANCH: which kind */
+	uint32_t cycles;
+	uint32_t iteration_cycles; /* for VPMU_FLOW_REPEAT: added by each iteration */
+};
+
+/* @code is one whole instruction. Reads no more than @length bytes, whatever they hold. */
+struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The PMU models, and what each has. Everything here is constant, owned by the library and
+ * safe to use from any thread. The structs grow only at the end.
+ */
+#ifndef VPMU_MODEL_H
+#define VPMU_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <vpmu/event.h>
+
+struct vpmu_model;
+
+/* Returns NULL past the last model. */
+const struct vpmu_model *vpmu_model_at(size_t index);
+
+/* Ignores letter case. Returns NULL for an unknown name. */
+const struct vpmu_model *vpmu_model_find(const char *name);
+
+enum vpmu_vendor {
+	VPMU_VENDOR_INTEL,
+	VPMU_VENDOR_AMD,
+};
+
+struct vpmu_model_info {
+	const char *name;
+	const char *description;
+	enum vpmu_vendor vendor;
+	unsigned int general_counters;
+	unsigned int fixed_counters;
+};
+
+const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model);
+
+/* In bits. General counters are numbered first, then fixed ones. */
+unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter);
+
+struct vpmu_event_info {
+	const char *name; /* the vendor's, as libpfm4 spells it */
+	const char *alias; /* perf's generic name, or NULL */
+	uint64_t code; /* as in perf's raw events, rNNN */
+	uint64_t events; /* what it counts; 0 for a well-known event that is absent */
+	const char *description;
+};
+
+/* Returns NULL past the last event. A code that is not listed is absent. */
+const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index);
+
+/* How a guest reaches a register. */
+enum vpmu_space {
+	VPMU_SPACE_MSR,
+	VPMU_SPACE_RDPMC, /* the address is ECX; CR4.PCE is the embedder's to check */
+};
+
+struct vpmu_field {
+	const char *name; /* NULL ends a list */
+	unsigned int shift;
+	unsigned int width;
+};
+
+/* One register, or a bank of like ones. */
+struct vpmu_register_info {
+	const char *name; /* in a bank, the index follows it: IA32_PMC0 */
+	const char *description;
+	enum vpmu_space space;
+	uint32_t address; /* of the first */
+	uint32_t stride; /* between those of a bank; 0 for a single register */
+	bool read_only;
+};
+
+/* Returns NULL past the last register. Sets *@count to the length of its bank, or to 1. */
+const struct vpmu_register_info *vpmu_model_register(const struct vpmu_model *model, size_t index,
+						     unsigned int *count);
+
+#endif

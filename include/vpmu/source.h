@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A source knows events and nothing of registers. It serves one vCPU, and any number of users
+ * at once: each opens channels of its own and cannot see the others'.
+ *
+ * All calls, in both directions, are made on the thread that owns the vCPU.
+ */
+#ifndef VPMU_SOURCE_H
+#define VPMU_SOURCE_H
+
+#include <vpmu/event.h>
+
+/* May use the source. Never called from inside one of the source's operations. */
+typedef void vpmu_deadline_fn(void *cookie);
+
+/* Grows only at the end. */
+struct vpmu_source_ops {
+	uint32_t size; /* sizeof this struct in the implementer's build */
+
+	enum vpmu_fidelity (*fidelity)(void *source, enum vpmu_event event);
+
+	/*
+	 * Starts a total at 0. Returns a channel number, -ENOTSUP if the source cannot count
+	 * just what the selector asks for, or another negative errno.
+	 */
+	int (*open)(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
+		    void *cookie);
+	void (*close)(void *source, int channel);
+
+	/* The events since open(), modulo 2^64. */
+	uint64_t (*total)(void *source, int channel);
+
+	/*
+	 * Asks for one call of the channel's function when its total reaches @deadline, which
+	 * is less than 2^63 ahead. Replaces any earlier deadline.
+	 */
+	void (*arm)(void *source, int channel, uint64_t deadline);
+	void (*disarm)(void *source, int channel);
+};
+
+/* The fidelity of a sum of events: that of its weakest part. An empty set is absent. */
+enum vpmu_fidelity vpmu_source_fidelity(const struct vpmu_source_ops *ops, void *source,
+					uint64_t events);
+
+#endif

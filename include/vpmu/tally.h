@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The emulator source: it counts what an emulator tells it has happened.
+ *
+ * The emulator repeats three steps: ask for budgets, run until one is exceeded, then add what
+ * ran and expire. If it stops at the very instruction that exceeds a budget, no deadline has
+ * any skid.
+ */
+#ifndef VPMU_TALLY_H
+#define VPMU_TALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <vpmu/source.h>
+
+struct vpmu_tally;
+
+/* Returns NULL when out of memory. */
+struct vpmu_tally *vpmu_tally_new(void);
+void vpmu_tally_free(struct vpmu_tally *tally);
+
+/* The operations whose first argument is a tally. Their fidelity() also accepts NULL. */
+const struct vpmu_source_ops *vpmu_tally_ops(void);
+
+/* Records @count events (less than 2^63) at a place. Calls nobody back. */
+void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event,
+		    uint64_t count);
+
+/* Calls back the channels whose deadlines were reached. Returns whether there were any. */
+bool vpmu_tally_expire(struct vpmu_tally *tally);
+
+#define VPMU_UNLIMITED UINT64_MAX
+
+struct vpmu_budget {
+	uint32_t place; /* in */
+	uint64_t wanted; /* out: the events that somebody counts at this place */
+	uint64_t allowed[VPMU_MAX_EVENTS]; /* out, for wanted events only */
+};
+
+/*
+ * Shares out the distance to each deadline among @count places. No deadline is reached as long
+ * as every event stays within what is allowed, and none happens at a place not listed.
+ */
+void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budgets, size_t count);
+
+#endif

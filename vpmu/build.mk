@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+# libvpmu, the engine.
+
+ENGINE_SOURCES := $(wildcard vpmu/core/*.c vpmu/models/*.c vpmu/uarch/*.c)
+ENGINE_FLAGS := -std=c11 -Iinclude -Ivpmu $(WARNINGS)
+LIBVPMU := $(B)/lib/libvpmu.so
+# How a program in $(B)/bin links with it.
+LIBVPMU_LIBS := -L$(B)/lib -lvpmu -Wl,-rpath,'$$ORIGIN/../lib'
+
+PRODUCT += $(LIBVPMU)
+$(call tidy,$(ENGINE_SOURCES),$(ENGINE_FLAGS))
+
+$(B)/obj/vpmu/%.o: vpmu/%.c
+	$(call step,CC)
+	$(Q)$(CC) $(ENGINE_FLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
+
+$(LIBVPMU).0: $(ENGINE_SOURCES:%.c=$(B)/obj/%.o) vpmu/libvpmu.map
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=vpmu/libvpmu.map,-z,defs \
+		-o $@ $(filter %.o,$^)
+
+$(LIBVPMU): $(LIBVPMU).0
+	$(Q)ln -sf $(<F) $@
