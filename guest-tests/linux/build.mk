@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+# Programs that the tests and the demo run in Linux guests.
+
+LINUX_OUT := $(B)/guest-tests/linux
+LINUX_C_SOURCES := $(wildcard guest-tests/linux/*.c)
+LINUX_C_FLAGS := -std=gnu11 $(WARNINGS)
+LINUX_C_PROGRAMS := $(LINUX_C_SOURCES:%.c=$(B)/%)
+LINUX_COUNTED := $(patsubst %.S,$(B)/%,$(wildcard guest-tests/linux/counted/*.S))
+LINUX_LOCKUPS := $(foreach series,6.1 6.12,$(foreach filler,nop pause, \
+	$(LINUX_OUT)/$(series)/lockup-$(filler).ko))
+
+DEMO_INPUTS += $(LINUX_OUT)/demo
+TEST_INPUTS += $(LINUX_C_PROGRAMS) $(LINUX_COUNTED) $(LINUX_LOCKUPS)
+$(call tidy,$(LINUX_C_SOURCES),$(LINUX_C_FLAGS))
+
+# Without inlining, so that a profile shows each function.
+$(LINUX_C_PROGRAMS): $(B)/%: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(LINUX_C_FLAGS) -O1 -g -fno-inline -o $@ $<
+
+$(LINUX_COUNTED): $(B)/%: %.S $(wildcard guest-tests/linux/counted/*.h)
+	$(call step,AS)
+	$(Q)$(CC) -nostdlib -static -o $@ $<
+
+$(LINUX_OUT)/lockup-nop.o $(LINUX_OUT)/lockup-pause.o: $(LINUX_OUT)/lockup-%.o: guest-tests/linux/lockup.S
+	$(call step,AS)
+	$(Q)$(CC) -DFILLER=$* -c -o $@ $<
+
+# Linux loads only modules that describe themselves as its own build would. Linking our
+# init_module over that of Debian's msr module gets such a description with no kernel headers.
+define link_lockup
+$(call step,LD)
+$(Q)xz -dcf $(dir $(word 2,$^))lib/modules/*/kernel/arch/x86/kernel/msr.ko* >$@.msr
+$(Q)$(LD) -r --allow-multiple-definition -o $@ $< $@.msr
+$(Q)rm $@.msr
+endef
+
+$(LINUX_OUT)/%/lockup-nop.ko: $(LINUX_OUT)/lockup-nop.o $(B)/share/vpmu/kernels/%/release
+	$(link_lockup)
+
+$(LINUX_OUT)/%/lockup-pause.ko: $(LINUX_OUT)/lockup-pause.o $(B)/share/vpmu/kernels/%/release
+	$(link_lockup)
