@@ -1,8 +1,22 @@
 # SPDX-License-Identifier: MIT
 # The vpmu command, and the kernels that it runs.
 
+CLI_SOURCES := $(wildcard host/cli/*.c)
+CLI_PACKAGES := glib-2.0 libkmod libarchive
+CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
+CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags $(CLI_PACKAGES) 2>/dev/null))
 KERNELS := $(B)/share/vpmu/kernels
-PRODUCT += $(KERNELS)/6.1/release $(KERNELS)/6.12/release
+
+PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release
+$(call tidy,$(CLI_SOURCES),$(CLI_FLAGS) $(CLI_INCLUDES))
+
+$(B)/obj/host/cli/%.o: host/cli/%.c
+	$(call step,CC)
+	$(Q)$(CC) $(CLI_FLAGS) $(CLI_INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBVPMU)
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_LIBS) $$(pkgconf --libs $(CLI_PACKAGES))
 
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)

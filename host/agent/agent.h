@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The init of the guests that `vpmu run` starts. */
+#ifndef AGENT_AGENT_H
+#define AGENT_AGENT_H
+
+#include <sys/types.h>
+#include "protocol.h"
+
+/* fail.c: these tell the host why, and stop the guest. */
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Fails with "cannot WHAT in the guest", and errno, if @result is negative. Else returns it. */
+int must(long result, const char *what, ...) __attribute__((format(printf, 2, 3)));
+
+/* job.c */
+void job_load(void);
+/* The key's first value, or the one after @previous. NULL if there is none. */
+char *job_next(const char *key, const char *previous);
+char *job_text(const char *key);
+unsigned long job_number(const char *key);
+/* All of the key's values, then NULL. */
+char **job_list(const char *key);
+
+/* mounts.c */
+void mount_kernel_filesystems(void);
+void enter_host_filesystem(void);
+
+/* system.c */
+void load_modules(void);
+int open_host_port(void);
+void configure_system(void);
+
+/* command.c */
+struct command {
+	pid_t pid;
+	int stdio[3]; /* our ends, non-blocking; -1 for one that shares another's channel */
+	int terminal; /* the master, or -1 */
+};
+
+void start_command(struct command *command, const struct start *start);
+
+#endif

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: MIT
+# The init of the guests that `vpmu run` starts. Static, as it runs before there are any files.
+
+AGENT_SOURCES := $(wildcard host/agent/*.c)
+AGENT_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS)
+AGENT := $(B)/share/vpmu/init
+
+PRODUCT += $(AGENT)
+$(call tidy,$(AGENT_SOURCES),$(AGENT_FLAGS))
+
+$(B)/obj/host/agent/%.o: host/agent/%.c
+	$(call step,CC)
+	$(Q)$(CC) $(AGENT_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(AGENT): $(AGENT_SOURCES:%.c=$(B)/obj/%.o)
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -static -s -o $@ $^

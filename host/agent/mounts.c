@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* Builds the guest's view of the host's files. */
+#include <errno.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include "agent.h"
+
+/* Places in the initramfs. */
+#define HOST "/host" /* the host's root, as it is */
+#define GUEST "/guest" /* the root to be */
+#define LAYERS "/layers"
+
+#define NINEP_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
+
+struct path {
+	char text[PATH_MAX + sizeof(GUEST)];
+};
+
+static struct path join(const char *directory, const char *rest)
+{
+	struct path path;
+
+	snprintf(path.text, sizeof(path.text), "%s%s", directory, rest);
+	return path;
+}
+
+/* Leaves errors to the mount that follows. */
+static void make_directories(const char *directory)
+{
+	struct path path = join(directory, "/");
+
+	for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path.text, 0755);
+		*slash = '/';
+	}
+}
+
+static int try_mount(const char *source, const char *target, const char *type, unsigned long flags,
+		     const char *options)
+{
+	make_directories(target);
+	return mount(source, target, type, flags, options);
+}
+
+static void mount_new(const char *type, const char *source, const char *target, unsigned long flags,
+		      const char *options)
+{
+	int result = try_mount(source, target, type, flags, options);
+
+	if (result && errno == ENODEV)
+		fail("the guest's kernel has no %s file system: build it in, or see 'Kernels' in Documentation/running.md",
+		     type);
+	must(result, "mount %s on %s", type, target);
+}
+
+static void bind_mount(const char *source, const char *target)
+{
+	must(try_mount(source, target, NULL, MS_BIND | MS_REC, NULL), "bind %s to %s", source,
+	     target);
+}
+
+void mount_kernel_filesystems(void)
+{
+	char options[64];
+
+	mount_new("proc", "proc", "/proc", 0, NULL);
+	mount_new("sysfs", "sysfs", "/sys", 0, NULL);
+	mount_new("devtmpfs", "devtmpfs", "/dev", 0, NULL);
+	mount_new("devpts", "devpts", "/dev/pts", 0, "mode=620,ptmxmode=666");
+
+	/* A kernel may lack these. With the user's group, perf can read the tracepoints. */
+	snprintf(options, sizeof(options), "mode=755,gid=%lu", job_number(JOB_GID));
+	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, "mode=755");
+	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, options);
+	mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
+
+	must(symlink("/proc/self/fd", "/dev/fd"), "make /dev/fd");
+	must(symlink("fd/0", "/dev/stdin"), "make /dev/stdin");
+	must(symlink("fd/1", "/dev/stdout"), "make /dev/stdout");
+	must(symlink("fd/2", "/dev/stderr"), "make /dev/stderr");
+}
+
+/* Relative names keep the user's path, with any commas and colons, out of the options. */
+static void mount_overlay(const char *path, const char *target)
+{
+	char layer[] = LAYERS "/XXXXXX";
+	struct stat lower;
+
+	must(mkdtemp(layer) ? chdir(layer) : -1, "make a layer for %s", path);
+	bind_mount(join(HOST, path).text, "lower");
+	must(stat("lower", &lower), "examine %s", path);
+	make_directories("upper");
+	make_directories("work");
+	must(chown("upper", lower.st_uid, lower.st_gid), "set the owner of %s", path);
+	must(chmod("upper", lower.st_mode & ALLPERMS), "set the mode of %s", path);
+	mount_new("overlay", "overlay", target, 0,
+		  "lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=on");
+}
+
+static void mount_record(const char *record)
+{
+	static unsigned int shares;
+	const char *path = record + 1;
+	struct path target = join(GUEST, path);
+	char tag[32];
+
+	switch (record[0]) {
+	case MOUNT_OVERLAY:
+		mount_overlay(path, target.text);
+		break;
+	case MOUNT_PRIVATE:
+		mount_new("tmpfs", "tmpfs", target.text, 0, "mode=1777");
+		break;
+	case MOUNT_SHARED:
+		/* The least caching with which shared mappings work. */
+		snprintf(tag, sizeof(tag), SHARE_TAG, shares++);
+		mount_new("9p", tag, target.text, 0, NINEP_OPTIONS ",cache=mmap");
+		break;
+	}
+}
+
+static void mount_records(bool on_root)
+{
+	for (char *record = NULL; (record = job_next(JOB_MOUNT, record));)
+		if (on_root == !strcmp(record + 1, "/"))
+			mount_record(record);
+}
+
+void enter_host_filesystem(void)
+{
+	mount_new("9p", ROOT_TAG, HOST, MS_RDONLY, NINEP_OPTIONS ",cache=loose");
+	mount_new("tmpfs", "tmpfs", LAYERS, 0, NULL);
+	bind_mount(HOST, GUEST);
+
+	mount_records(true);
+	bind_mount("/proc", GUEST "/proc");
+	bind_mount("/sys", GUEST "/sys");
+	bind_mount("/dev", GUEST "/dev");
+	mount_records(false);
+
+	/* A mere chroot would forbid user namespaces. */
+	must(chdir(GUEST), "enter the new root");
+	must(mount(".", "/", NULL, MS_MOVE, NULL), "move the new root");
+	must(chroot("."), "change root");
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the vpmu command and the guest's init agree on. They are built together, so nothing here
+ * is versioned.
+ */
+#ifndef AGENT_PROTOCOL_H
+#define AGENT_PROTOCOL_H
+
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <time.h>
+
+#define EXIT_VPMU_FAILED 125
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* The virtio-serial port that carries the link. */
+#define AGENT_PORT "vpmu.agent"
+/* Starts the console line in which init says why it gave up. */
+#define AGENT_FAILURE "vpmu-init: "
+
+/* 9p mount tags. Writable directories are numbered from 0, in the job's order. */
+#define ROOT_TAG "root"
+#define SHARE_TAG "share%u"
+
+/* A file in the initramfs: KEY=VALUE records, each ending in NUL. A key may repeat. */
+#define JOB_FILE "/job"
+#define JOB_MODULE "module" /* a file to load */
+#define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
+#define JOB_SYSCTL "sysctl" /* NAME=VALUE */
+#define JOB_HOSTNAME "hostname"
+#define JOB_SEED "seed" /* random text, with 4 bits of entropy in each character */
+#define JOB_ARG "arg"
+#define JOB_ENV "env"
+#define JOB_CWD "cwd"
+#define JOB_UID "uid"
+#define JOB_GID "gid"
+#define JOB_GROUP "group"
+#define JOB_UMASK "umask"
+#define JOB_LIMIT "limit" /* RESOURCE SOFT HARD */
+#define JOB_IGNORE "ignore" /* a signal */
+#define JOB_STDIO "stdio" /* an enum stdio_kind for each of the three */
+
+/* Where several name one path, the last in this order wins. */
+enum mount_kind {
+	MOUNT_OVERLAY = 'o', /* the host's files; changes are thrown away */
+	MOUNT_PRIVATE = 'p', /* starts empty */
+	MOUNT_SHARED = 's', /* the host's files, writable */
+};
+
+enum stdio_kind {
+	STDIO_PIPE = 'p',
+	STDIO_TERMINAL = 't',
+	STDIO_AS_STDOUT = '1', /* stderr only: one channel for both keeps their order */
+};
+
+enum message_type {
+	/* These four serve the streams, and are the link's own business. */
+	MESSAGE_DATA,
+	MESSAGE_WRITTEN, /* value: bytes that left the receiver's buffer */
+	MESSAGE_END, /* no more data will come */
+	MESSAGE_UNWANTED, /* the stream's reader has gone */
+
+	/* To the guest. */
+	MESSAGE_START, /* payload: struct start */
+	MESSAGE_SIGNAL, /* value: its number, or 0 only to get an answer */
+	MESSAGE_RESIZE, /* payload: struct winsize */
+
+	/* To the host. */
+	MESSAGE_READY,
+	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
+	MESSAGE_EXIT, /* value: wait status. All files are flushed and all output is sent. */
+};
+
+struct message {
+	uint8_t type;
+	uint8_t stream;
+	uint16_t length; /* of the payload that follows */
+	uint32_t value;
+};
+
+struct start {
+	struct timespec now;
+	/* For the terminal, if there is one. */
+	struct termios modes;
+	struct winsize size;
+};
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* Sets up what a distribution's boot would: drivers, settings, the loopback interface. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <linux/random.h>
+#include <net/if.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include "agent.h"
+
+#define PORTS "/sys/class/virtio-ports"
+
+void load_modules(void)
+{
+	for (char *file = NULL; (file = job_next(JOB_MODULE, file));) {
+		int fd = must(open(file, O_RDONLY), "open %s", file);
+
+		if (syscall(SYS_finit_module, fd, "", 0) && errno != EEXIST)
+			must(-1, "load the module %s", file);
+		close(fd);
+		unlink(file);
+	}
+}
+
+static bool file_holds(const char *path, const char *text)
+{
+	char content[64] = "";
+	int fd = open(path, O_RDONLY);
+	bool same = fd >= 0 && read(fd, content, sizeof(content) - 1) > 0 && !strcmp(content, text);
+
+	if (fd >= 0)
+		close(fd);
+	return same;
+}
+
+static int try_host_port(void)
+{
+	char path[PATH_MAX];
+	glob_t ports;
+	int fd = -1;
+
+	if (glob(PORTS "/*", 0, NULL, &ports))
+		return -1;
+	for (size_t i = 0; i < ports.gl_pathc && fd < 0; i++) {
+		snprintf(path, sizeof(path), "%s/name", ports.gl_pathv[i]);
+		if (!file_holds(path, AGENT_PORT "\n"))
+			continue;
+		snprintf(path, sizeof(path), "/dev/%s", basename(ports.gl_pathv[i]));
+		fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	}
+	globfree(&ports);
+	return fd;
+}
+
+/* The port appears, gets its name and connects in three steps, none of which can be waited on. */
+int open_host_port(void)
+{
+	struct pollfd port = { .events = POLLOUT };
+
+	if (access(PORTS, F_OK))
+		fail("the guest's kernel has no virtio_console driver: build it in, or see 'Kernels' in Documentation/running.md");
+	while ((port.fd = try_host_port()) < 0)
+		usleep(1000);
+	while (poll(&port, 1, -1) < 0 || port.revents & POLLHUP)
+		usleep(1000);
+	return port.fd;
+}
+
+/* As for sysctl(8), a name whose first separator is a slash may have dots in it. */
+static void apply_sysctl(const char *setting)
+{
+	bool optional = setting[0] == '-';
+	const char *name = setting + optional;
+	int length = (int)strcspn(name, "=");
+	const char *value = name + length + 1;
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/sys/%.*s", length, name);
+	if (name[strcspn(name, "./")] == '.')
+		for (char *dot = path; (dot = strchr(dot, '.'));)
+			*dot = '/';
+
+	fd = open(path, O_WRONLY);
+	if (fd < 0 && !optional)
+		fail("--sysctl %s: %s; 'vpmu run -- /sbin/sysctl -a' lists the guest's settings",
+		     name, strerror(errno));
+	if (fd < 0)
+		return;
+	if (dprintf(fd, "%s\n", value) < 0 && !optional)
+		fail("--sysctl %s: %s; check the value, and the order of the settings", name,
+		     strerror(errno));
+	close(fd);
+}
+
+static void raise_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int fd = must(socket(AF_UNIX, SOCK_DGRAM, 0), "make a socket");
+
+	must(ioctl(fd, SIOCSIFFLAGS, &request), "bring up the loopback interface");
+	close(fd);
+}
+
+/* On a CPU without RDRAND, the first getrandom() would otherwise stall. */
+static void seed_random(void)
+{
+	const char *seed = job_text(JOB_SEED);
+	int bits = 4 * (int)strlen(seed);
+	int fd = must(open("/dev/urandom", O_WRONLY), "open /dev/urandom");
+
+	must(write(fd, seed, strlen(seed)), "seed the random generator");
+	must(ioctl(fd, RNDADDTOENTCNT, &bits), "credit the random seed");
+	close(fd);
+}
+
+void configure_system(void)
+{
+	const char *hostname = job_text(JOB_HOSTNAME);
+
+	must(sethostname(hostname, strlen(hostname)), "set the host name");
+	raise_loopback();
+	seed_random();
+	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)
+		apply_sysctl(setting);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+#include "options.h"
+
+static int boot_main(char **argv)
+{
+	static struct vm_config config;
+	const struct option_group groups[] = { { "VM options", vm_options, &config }, { 0 } };
+	char **image, **rest;
+
+	vm_config_init(&config);
+	image = parse_options(&boot_subcommand, groups, argv);
+	if (!*image)
+		die("no image to boot; name a multiboot kernel or a bzImage");
+	rest = parse_options(&boot_subcommand, groups, image);
+	if (*rest && !g_str_equal(rest[-1], "--"))
+		die("unexpected argument '%s'; put QEMU's arguments after '--'", *rest);
+	for (; *rest; rest++)
+		strings_add(config.qemu_args, "%s", *rest);
+	vm_options_check(&config);
+	return vm_boot(&config, *image);
+}
+
+const struct subcommand boot_subcommand = {
+	.name = "boot",
+	.usage = "[OPTION]... IMAGE [-- QEMU-ARG...]",
+	.summary = "Boot a multiboot kernel or a bzImage, with its serial port on stdio",
+	.main = boot_main,
+};

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "job.h"
+#include "options.h"
+#include "qemu.h"
+
+enum verdict {
+	FINE,
+	NOTE, /* something that vpmu can do without */
+	BROKEN,
+};
+
+/* Returns whether all is well enough. */
+static bool G_GNUC_PRINTF(3, 4)
+	report(enum verdict verdict, const char *topic, const char *format, ...)
+{
+	static const char *const labels[] = { [FINE] = "ok", [NOTE] = "note", [BROKEN] = "FAIL" };
+	va_list args;
+
+	printf("%-4s  %-13s  ", labels[verdict], topic);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	putchar('\n');
+	fflush(stdout);
+	return verdict != BROKEN;
+}
+
+/* Returns the program's stdout and stderr. */
+static char *output_of(const char *const *argv, bool *succeeded)
+{
+	g_autofree char *out = NULL, *err = NULL;
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	*succeeded = false;
+	if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out, &err,
+			  &status, &error))
+		return g_strdup(error->message);
+	*succeeded = !status;
+	return g_strstrip(g_strconcat(out, err, NULL));
+}
+
+static bool check_qemu(void)
+{
+	g_autofree char *qemu = installed_path(QEMU_PROGRAM);
+	bool runs;
+	g_autofree char *version = output_of((const char *[]){ qemu, "--version", NULL }, &runs);
+
+	version[strcspn(version, "\n")] = '\0';
+	if (!runs)
+		return report(BROKEN, "QEMU", "%s; run make to build it", version);
+	return report(FINE, "QEMU", "%s", version);
+}
+
+static bool check_init(void)
+{
+	g_autofree char *init = installed_path(INIT_PROGRAM);
+	const char *problem = file_problem(init);
+
+	if (problem)
+		return report(BROKEN, "init", "%s: %s; run make to build it", init, problem);
+	return report(FINE, "init", "%s", init);
+}
+
+static bool check_kernel(const char *name)
+{
+	g_autofree char *topic = g_strconcat("kernel ", name, NULL);
+	struct kernel kernel;
+	g_autofree char *problem = kernel_find(&kernel, name);
+
+	report(problem ? BROKEN : FINE, topic, "%s", problem ? problem : kernel.release);
+	kernel_free(&kernel);
+	return !problem;
+}
+
+static void check_perf(void)
+{
+	g_autofree char *perf = g_find_program_in_path("perf");
+
+	if (perf)
+		report(FINE, "perf", "%s", perf);
+	else
+		report(NOTE, "perf", "not in PATH; guests use the host's, so install linux-perf");
+}
+
+static void check_kvm(void)
+{
+	g_autofree char *problem = kvm_problem();
+
+	if (problem)
+		report(NOTE, "KVM", "%s", problem);
+	else
+		report(FINE, "KVM", "/dev/kvm is open to you, for guests with --pmu off");
+}
+
+static void check_host_counters(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	if (fd < 0) {
+		report(NOTE, "host counters", "%s; emulated guests need none",
+		       errno == EACCES || errno == EPERM ? "closed to you" : "none");
+		return;
+	}
+	close(fd);
+	report(FINE, "host counters", "present, though emulated guests do not use them");
+}
+
+/* The proof: a guest boots, and its kernel recognises the PMU. */
+static bool check_guest(void)
+{
+	static const char name_file[] = "/sys/bus/event_source/devices/cpu/caps/pmu_name";
+	const char *const argv[] = { "/proc/self/exe", "run", "--", "cat", name_file, NULL };
+	bool ran;
+	g_autofree char *said = output_of(argv, &ran);
+	const char *last_line = strrchr(said, '\n');
+
+	if (ran)
+		return report(FINE, "guest", "Linux boots and loads its %s PMU driver", said);
+	return report(BROKEN, "guest", "%s (to see more: vpmu run -v -- true)",
+		      last_line ? last_line + 1 : said);
+}
+
+static int doctor_main(char **argv)
+{
+	const struct option_group no_options[] = { { 0 } };
+	char **words = parse_options(&doctor_subcommand, no_options, argv);
+	bool well;
+
+	if (*words)
+		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
+	well = check_qemu();
+	well &= check_init();
+	for (const char *const *name = bundled_kernels; *name; name++)
+		well &= check_kernel(*name);
+	check_perf();
+	check_kvm();
+	check_host_counters();
+	return W_EXITCODE(well && check_guest() ? 0 : 1, 0);
+}
+
+const struct subcommand doctor_subcommand = {
+	.name = "doctor",
+	.usage = "",
+	.summary = "Check what this host can do, and say how to mend what it cannot",
+	.main = doctor_main,
+};

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+#include "options.h"
+
+static int run_main(char **argv)
+{
+	static struct vm_config config;
+	const struct option_group groups[] = {
+		{ "VM options", vm_options, &config },
+		{ "Guest options", linux_options, &config },
+		{ 0 },
+	};
+	char **command;
+
+	vm_config_init(&config);
+	command = parse_options(&run_subcommand, groups, argv);
+	vm_options_check(&config);
+	if (!*command)
+		die("no command to run; name one, as in 'vpmu run -- perf stat ls'");
+	return vm_run(&config, command);
+}
+
+const struct subcommand run_subcommand = {
+	.name = "run",
+	.usage = "[OPTION]... -- COMMAND [ARG]...",
+	.summary = "Run a command in a Linux guest that has a PMU and sees the host's files",
+	.main = run_main,
+};

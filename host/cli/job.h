@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What the guest's init is told, and the initramfs that takes it there. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "kernel.h"
+
+#define INIT_PROGRAM "share/vpmu/init"
+
+/* The job is a GString of records: see JOB_FILE. */
+void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Describes a command, and the identity, environment and settings to run it with. */
+GString *job_new(const struct vm_config *config, char *const *command, char **env);
+
+/* Adds the working directory and the mounts. Returns the directories to export as writable. */
+GPtrArray *job_add_mounts(GString *job, const struct vm_config *config, char **env);
+
+/* Returns a file in memory that holds init, the kernel's modules and the job. */
+int initramfs_create(const struct kernel *kernel, GString *job);
+
+#endif

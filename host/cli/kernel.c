@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+/* Finds a kernel and its modules. */
+#include <libkmod.h>
+#include "kernel.h"
+
+/* In a bzImage's setup header. */
+#define HEADER_MAGIC 0x202
+#define HEADER_VERSION_POINTER 0x20e
+#define HEADER_END 0x210
+#define VERSION_BASE 0x200
+
+const char *const bundled_kernels[] = { "6.1", "6.12", NULL };
+
+static const char *const needed_modules[] = { "virtio_mmio",  "virtio_pci", "virtio_console",
+					      "9pnet_virtio", "9p",	    "overlay" };
+
+static bool has_setup_header(GMappedFile *file)
+{
+	return file && g_mapped_file_get_length(file) >= HEADER_END &&
+	       !memcmp(g_mapped_file_get_contents(file) + HEADER_MAGIC, "HdrS", 4);
+}
+
+bool is_bzimage(const char *path)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+
+	return has_setup_header(file);
+}
+
+/* The first word of the version string. */
+static char *read_release(const char *path)
+{
+	static const char banner[] = "Linux version ";
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+	const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+	size_t size = bytes ? g_mapped_file_get_length(file) : 0;
+	size_t start = size;
+	char *release;
+
+	if (!bytes)
+		return NULL;
+	if (has_setup_header(file)) {
+		const guint8 *pointer = (const guint8 *)bytes + HEADER_VERSION_POINTER;
+
+		start = VERSION_BASE + (pointer[0] | pointer[1] << 8);
+	} else {
+		const char *found = memmem(bytes, size, banner, strlen(banner));
+
+		if (found)
+			start = found - bytes + strlen(banner);
+	}
+	if (start >= size || !g_ascii_isdigit(bytes[start]))
+		return NULL;
+	release = g_strndup(bytes + start, MIN(size - start, 64));
+	release[strcspn(release, " /")] = '\0';
+	return release;
+}
+
+static char *find_module_directory(const struct kernel *kernel)
+{
+	/* Beside the image; in an unpacked package, whose image is in boot/; installed. */
+	static const char *const places[] = { "lib/modules", "../lib/modules", "../usr/lib/modules",
+					      "/lib/modules" };
+	g_autofree char *beside = g_path_get_dirname(kernel->image);
+
+	for (size_t i = 0; kernel->release && i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *place = g_canonicalize_filename(places[i], beside);
+		g_autofree char *directory = g_build_filename(place, kernel->release, NULL);
+
+		if (g_file_test(directory, G_FILE_TEST_IS_DIR))
+			return g_steal_pointer(&directory);
+	}
+	return NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): depmod refuses cycles */
+static void add_module(GPtrArray *files, struct kmod_module *module)
+{
+	const char *path = kmod_module_get_path(module);
+	struct kmod_list *dependencies, *entry;
+
+	/* One with no file is built in, or missing, which init will find out. */
+	if (!path || g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
+		return;
+	dependencies = kmod_module_get_dependencies(module);
+	kmod_list_foreach(entry, dependencies) {
+		struct kmod_module *dependency = kmod_module_get_module(entry);
+
+		add_module(files, dependency);
+		kmod_module_unref(dependency);
+	}
+	kmod_module_unref_list(dependencies);
+	strings_add(files, "%s", path);
+}
+
+static char *find_modules(struct kernel *kernel)
+{
+	static const char *const no_configuration[] = { NULL };
+	g_autofree char *directory = find_module_directory(kernel);
+	g_autofree char *index = NULL;
+	struct kmod_module *module;
+	struct kmod_ctx *kmod;
+
+	if (!directory)
+		return NULL;
+	index = g_build_filename(directory, "modules.dep.bin", NULL);
+	kmod = file_problem(index) ? NULL : kmod_new(directory, no_configuration);
+	if (!kmod)
+		return g_strdup_printf("the modules in %s have no index; make one with depmod -b",
+				       directory);
+	for (size_t i = 0; i < G_N_ELEMENTS(needed_modules); i++) {
+		if (kmod_module_new_from_name(kmod, needed_modules[i], &module))
+			continue;
+		add_module(kernel->modules, module);
+		kmod_module_unref(module);
+	}
+	kmod_unref(kmod);
+	return NULL;
+}
+
+char *kernel_find(struct kernel *kernel, const char *name)
+{
+	bool bundled = g_strv_contains(bundled_kernels, name);
+	g_autofree char *relative = g_strdup_printf("share/vpmu/kernels/%s/vmlinux", name);
+	g_autofree char *path = bundled ? installed_path(relative) : g_strdup(name);
+	const char *problem = file_problem(path);
+
+	*kernel = (struct kernel){ .modules = strings_new() };
+	if (problem)
+		return g_strdup_printf("cannot read the kernel '%s': %s; %s", path, problem,
+				       bundled ? "run make to fetch it" :
+						 "give --kernel a bzImage, or 6.1 or 6.12");
+	kernel->image = realpath(path, NULL);
+	kernel->release = read_release(path);
+	if (!kernel->release && !is_bzimage(path))
+		return g_strdup_printf(
+			"'%s' is not a Linux kernel; give --kernel a bzImage, or use 'vpmu boot'",
+			path);
+	return find_modules(kernel);
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	free(kernel->image);
+	g_free(kernel->release);
+	g_ptr_array_unref(kernel->modules);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The Linux kernel of a guest that runs a command. */
+#ifndef CLI_KERNEL_H
+#define CLI_KERNEL_H
+
+#include "vm.h"
+
+struct kernel {
+	char *image;
+	char *release; /* NULL if the image does not say */
+	GPtrArray *modules; /* the files that init needs, in the order to load them */
+};
+
+/* The names of the kernels that come with vpmu, then NULL. */
+extern const char *const bundled_kernels[];
+
+/* @name is a file or a bundled kernel. Returns NULL, or what is wrong and how to mend it. */
+char *kernel_find(struct kernel *kernel, const char *name);
+void kernel_free(struct kernel *kernel);
+
+bool is_bzimage(const char *path);
+
+char *kernel_command_line(const struct vm_config *config);
+
+#endif

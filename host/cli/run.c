@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/* Runs a command in a Linux guest, and stands in for it on the host. */
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "agent/link.h"
+#include "job.h"
+#include "qemu.h"
+#include "terminal.h"
+
+#define MACHINE "pc"
+#define MIN_MEMORY_MIB 128
+#define MAX_SHARES 20
+
+#define BOOT_SECONDS 300
+/* How long a guest may leave a signal unanswered before it counts as hung. */
+#define ANSWER_SECONDS 15
+
+#define FAILED W_EXITCODE(EXIT_VPMU_FAILED, 0)
+
+enum phase {
+	BOOTING,
+	RUNNING,
+	EXITED
+};
+
+struct run {
+	struct qemu qemu;
+	struct link link;
+	struct log console;
+	struct terminal terminal;
+	enum phase phase;
+	int status; /* the command's */
+	int signal; /* one that ends the run, as the command cannot take it */
+	gint64 deadline; /* for the guest's next sign of life; 0 for none */
+};
+
+static void export_directory(struct qemu *qemu, const char *tag, const char *path, bool writable)
+{
+	g_autofree char *escaped = qemu_escape(path);
+
+	qemu_option(qemu->args, "-fsdev",
+		    "local,id=%s,path=%s,security_model=none,multidevs=remap,readonly=%s", tag,
+		    escaped, writable ? "off" : "on");
+	qemu_option(qemu->args, "-device", "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
+}
+
+static void export_files(struct qemu *qemu, const GPtrArray *shares)
+{
+	if (shares->len > MAX_SHARES)
+		die("more than %d writable directories; give --rw a parent of several", MAX_SHARES);
+	export_directory(qemu, ROOT_TAG, "/", false);
+	for (guint i = 0; i < shares->len; i++) {
+		g_autofree char *tag = g_strdup_printf(SHARE_TAG, i);
+
+		export_directory(qemu, tag, shares->pdata[i], true);
+	}
+}
+
+static void load_kernel(struct qemu *qemu, GString *job)
+{
+	g_autofree char *command_line = kernel_command_line(qemu->config);
+	struct kernel kernel;
+	const char *problem = kernel_find(&kernel, qemu->config->kernel);
+	int initramfs;
+
+	if (problem)
+		die("%s", problem);
+	initramfs = initramfs_create(&kernel, job);
+	qemu_inherit(qemu, initramfs);
+	qemu_option(qemu->args, "-kernel", "%s", kernel.image);
+	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", initramfs);
+	qemu_option(qemu->args, "-append", "%s", command_line);
+	kernel_free(&kernel);
+}
+
+static char **guest_environment(const struct vm_config *config)
+{
+	char **env = g_get_environ();
+
+	for (guint i = 0; i < config->env->len; i++) {
+		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
+
+		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
+	}
+	return env;
+}
+
+static void build_guest(struct run *run, const struct vm_config *config, char *const *command)
+{
+	g_auto(GStrv) env = guest_environment(config);
+	g_autoptr(GString) job = job_new(config, command, env);
+	g_autoptr(GPtrArray) shares = job_add_mounts(job, config, env);
+	struct qemu *qemu = &run->qemu;
+
+	if (config->memory_mib < MIN_MEMORY_MIB)
+		die("Linux needs more memory; give --mem %dM or more", MIN_MEMORY_MIB);
+	terminal_inspect(&run->terminal);
+	job_add(job, JOB_STDIO, "%s", run->terminal.kinds);
+
+	qemu_init(qemu, config, MACHINE);
+	load_kernel(qemu, job);
+	export_files(qemu, shares);
+	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);
+	qemu_option(qemu->args, "-serial", "chardev:console");
+	run->link.fd = qemu_add_channel(qemu, "agent");
+	qemu_option(qemu->args, "-device", "virtio-serial-pci,max_ports=2");
+	qemu_option(qemu->args, "-device", "virtserialport,chardev=agent,name=" AGENT_PORT);
+}
+
+static void expect_answer(struct run *run, int seconds)
+{
+	if (!run->deadline)
+		run->deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+}
+
+static void start_command(struct run *run)
+{
+	struct start start = { 0 };
+
+	terminal_hand_over(&run->terminal, &start);
+	clock_gettime(CLOCK_REALTIME, &start.now);
+	link_send(&run->link, MESSAGE_START, 0, &start, sizeof(start));
+	link_attach(&run->link, STDIN_FILENO, STREAM_SENDING, STDIN_FILENO);
+	link_attach(&run->link, STDOUT_FILENO, STREAM_RECEIVING, STDOUT_FILENO);
+	if (run->terminal.kinds[STDERR_FILENO] != STDIO_AS_STDOUT)
+		link_attach(&run->link, STDERR_FILENO, STREAM_RECEIVING, STDERR_FILENO);
+}
+
+static bool on_message(void *opaque, const struct message *message,
+		       const void *payload G_GNUC_UNUSED)
+{
+	struct run *run = opaque;
+
+	if (message->type == MESSAGE_READY && run->phase == BOOTING) {
+		start_command(run);
+		run->phase = RUNNING;
+	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING) {
+		run->status = (int)message->value;
+		run->phase = EXITED;
+	} else if (message->type != MESSAGE_ALIVE || run->phase == BOOTING) {
+		return false;
+	}
+	run->deadline = 0;
+	return true;
+}
+
+static void send_signal(struct run *run, int number)
+{
+	link_send(&run->link, MESSAGE_SIGNAL, number, NULL, 0);
+	expect_answer(run, ANSWER_SECONDS);
+}
+
+/* On a raw terminal Ctrl-C is only a byte, but it must still get the user out of a hung guest. */
+static void on_input(void *opaque, const char *bytes, size_t length)
+{
+	struct run *run = opaque;
+
+	if (run->terminal.raw && run->phase == RUNNING &&
+	    memchr(bytes, run->terminal.saved.c_cc[VINTR], length))
+		send_signal(run, 0);
+}
+
+static void on_signal(struct run *run, int number)
+{
+	struct winsize size;
+
+	if (number == SIGWINCH) {
+		if (run->phase == RUNNING && !ioctl(run->terminal.fd, TIOCGWINSZ, &size))
+			link_send(&run->link, MESSAGE_RESIZE, 0, &size, sizeof(size));
+	} else if (run->phase == RUNNING && run->qemu.pid) {
+		send_signal(run, number);
+	} else {
+		run->signal = number;
+	}
+}
+
+static bool timed_out(const struct run *run)
+{
+	return run->deadline && g_get_monotonic_time() > run->deadline;
+}
+
+static bool is_over(const struct run *run)
+{
+	const struct link *link = &run->link;
+
+	if (run->signal || link->garbled || timed_out(run))
+		return true;
+	/* Whatever became of the guest, pass on what it has written. */
+	for (int i = 0; i < LINK_STREAMS; i++)
+		if (link->streams[i].role == STREAM_RECEIVING && link->streams[i].received.length)
+			return false;
+	return run->phase == EXITED || (link->hung_up && !run->qemu.pid);
+}
+
+static void serve(struct run *run)
+{
+	struct pollfd fds[LINK_POLL_FDS + QEMU_POLL_FDS + 1];
+	struct pollfd *qemu_fds = fds + LINK_POLL_FDS, *console = qemu_fds + QEMU_POLL_FDS;
+	int number;
+
+	link_prepare(&run->link, fds);
+	qemu_prepare(&run->qemu, qemu_fds);
+	*console = (struct pollfd){ .fd = run->console.fd, .events = POLLIN };
+	if (poll(fds, G_N_ELEMENTS(fds), run->deadline ? 1000 : -1) <= 0)
+		return;
+	if (console->revents)
+		log_read(&run->console);
+	number = qemu_dispatch(&run->qemu, qemu_fds);
+	if (number)
+		on_signal(run, number);
+	link_dispatch(&run->link, fds);
+}
+
+static void report_guest_failure(const struct run *run)
+{
+	const char *gave_up = log_find(&run->console, AGENT_FAILURE);
+	const char *panic = log_find(&run->console, "Kernel panic");
+	const char *when = run->phase == BOOTING ? "while booting" : "before the command ended";
+
+	if (gave_up) {
+		complain("%s", gave_up + strlen(AGENT_FAILURE));
+		return;
+	}
+	log_replay(&run->console);
+	if (panic)
+		complain("the guest crashed %s: %s; -v shows all its messages", when, panic);
+	else if (run->link.garbled)
+		complain("the guest garbled its link to vpmu %s; leave %s to init", when,
+			 AGENT_PORT);
+	else if (run->qemu.stopped_by_us)
+		complain("the guest hung %s; -v shows all its messages", when);
+	else
+		complain("the guest powered off or reset %s; -v shows all its messages", when);
+}
+
+/* The command believes these writes succeeded. A closed pipe is the reader's own choice. */
+static bool report_lost_output(const struct link *link)
+{
+	for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++) {
+		int error = link->streams[i].error;
+
+		if (error && error != EPIPE) {
+			complain("cannot write the command's %s: %s; send it elsewhere",
+				 i == STDOUT_FILENO ? "stdout" : "stderr", g_strerror(error));
+			return true;
+		}
+	}
+	return false;
+}
+
+static int outcome(const struct run *run)
+{
+	if (run->signal)
+		return W_EXITCODE(0, run->signal);
+	if (qemu_report_failure(&run->qemu))
+		return FAILED;
+	if (run->phase != EXITED) {
+		report_guest_failure(run);
+		return FAILED;
+	}
+	return report_lost_output(&run->link) ? FAILED : run->status;
+}
+
+int vm_run(const struct vm_config *config, char *const *command)
+{
+	g_autofree struct run *run = g_new0(struct run, 1);
+	int status;
+
+	build_guest(run, config, command);
+	run->link.on_message = on_message;
+	run->link.on_read = on_input;
+	run->link.opaque = run;
+	qemu_start(&run->qemu, false);
+	expect_answer(run, BOOT_SECONDS);
+	while (!is_over(run))
+		serve(run);
+
+	terminal_restore(&run->terminal);
+	qemu_stop(&run->qemu);
+	log_drain(&run->console);
+	status = outcome(run);
+	close(run->link.fd);
+	log_free(&run->console);
+	qemu_free(&run->qemu);
+	return status;
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include <sys/stat.h>
+#include <unistd.h>
+#include "terminal.h"
+
+static bool same_file(int one, int other)
+{
+	struct stat a, b;
+
+	return !fstat(one, &a) && !fstat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* The same terminal may be open both by its own name and as /dev/tty. */
+static bool same_terminal(int one, int other)
+{
+	unsigned int a, b;
+
+	return !ioctl(one, TIOCGDEV, &a) && !ioctl(other, TIOCGDEV, &b) && a == b;
+}
+
+void terminal_inspect(struct terminal *terminal)
+{
+	*terminal = (struct terminal){ .fd = -1 };
+	for (int fd = 0; fd < 3; fd++) {
+		if (terminal->fd < 0 && isatty(fd))
+			terminal->fd = fd;
+		terminal->kinds[fd] = same_terminal(fd, terminal->fd) ? STDIO_TERMINAL : STDIO_PIPE;
+	}
+	if (same_file(STDOUT_FILENO, STDERR_FILENO) || same_terminal(STDOUT_FILENO, STDERR_FILENO))
+		terminal->kinds[STDERR_FILENO] = STDIO_AS_STDOUT;
+}
+
+bool terminal_in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+	return foreground > 0 && foreground != getpgrp();
+}
+
+/*
+ * Only one of the two terminals may echo, edit lines and translate newlines. That is the guest's
+ * when the command has ours to itself. In a pipeline or in the background, ours is left alone.
+ */
+void terminal_hand_over(struct terminal *terminal, struct start *start)
+{
+	struct termios raw;
+
+	if (terminal->fd < 0 || tcgetattr(terminal->fd, &terminal->saved))
+		return;
+	ioctl(terminal->fd, TIOCGWINSZ, &start->size);
+	start->modes = terminal->saved;
+
+	if (terminal->kinds[STDIN_FILENO] == STDIO_TERMINAL &&
+	    terminal->kinds[STDOUT_FILENO] == STDIO_TERMINAL && !terminal_in_background()) {
+		raw = terminal->saved;
+		cfmakeraw(&raw);
+		terminal->raw = !tcsetattr(terminal->fd, TCSADRAIN, &raw);
+	}
+	if (!terminal->raw) {
+		start->modes.c_lflag &= ~(ECHO | ECHONL);
+		start->modes.c_oflag &= ~OPOST;
+	}
+}
+
+void terminal_restore(struct terminal *terminal)
+{
+	if (terminal->raw)
+		tcsetattr(terminal->fd, TCSADRAIN, &terminal->saved);
+	terminal->raw = false;
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "agent/protocol.h"
+#include "util.h"
+
+static const char *line_end(void)
+{
+	struct termios modes;
+
+	return !tcgetattr(STDERR_FILENO, &modes) && !(modes.c_oflag & OPOST) ? "\r\n" : "\n";
+}
+
+void print_line(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+		gunichar c = g_utf8_get_char(next);
+
+		if (g_unichar_iscntrl(c) && c != '\t')
+			g_string_append_printf(line, "\\x%02x", c);
+		else
+			g_string_append_unichar(line, c);
+	}
+	fprintf(stderr, "%s%s", line->str, line_end());
+}
+
+static void G_GNUC_PRINTF(1, 0) complain_with(const char *format, va_list args)
+{
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	g_autofree char *line = g_strconcat("vpmu: ", text, NULL);
+
+	print_line(line);
+}
+
+void complain(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain_with(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain_with(format, args);
+	va_end(args);
+	exit(EXIT_VPMU_FAILED);
+}
+
+int must(long result, const char *what)
+{
+	if (result < 0)
+		die("cannot %s: %s; check the host's free memory and 'ulimit -a'", what,
+		    g_strerror(errno));
+	return (int)result;
+}
+
+void exit_like(int status)
+{
+	int number = WTERMSIG(status);
+	sigset_t only;
+
+	if (WIFEXITED(status))
+		exit(WEXITSTATUS(status));
+	/* A core file of vpmu would overwrite the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	/* No process dies of these, but a guest may claim so. */
+	if (number != SIGSTOP && number != SIGTSTP && number != SIGTTIN && number != SIGTTOU)
+		raise(number);
+	exit(128 + number);
+}
+
+char *installed_path(const char *relative)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *from_self = g_build_filename("../..", relative, NULL);
+
+	if (!self)
+		die("cannot read /proc/self/exe to find vpmu's files: mount /proc");
+	return g_canonicalize_filename(from_self, self);
+}
+
+const char *file_problem(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file) || access(path, R_OK))
+		return g_strerror(errno);
+	return S_ISREG(file.st_mode) ? NULL : "Not a regular file";
+}
+
+GPtrArray *strings_new(void)
+{
+	return g_ptr_array_new_null_terminated(1, g_free, TRUE);
+}
+
+void strings_add(GPtrArray *strings, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(strings, g_strdup_vprintf(format, args));
+	va_end(args);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* The options of every subcommand that starts a guest. */
+#include <errno.h>
+#include <unistd.h>
+#include "options.h"
+
+/* More would need x2APIC. */
+#define MAX_CPUS 255
+#define MAX_MEMORY_MIB (UINT64_C(1) << 20)
+
+static struct vm_config *vm(void *target)
+{
+	return target;
+}
+
+const struct vpmu_model *find_pmu(const char *name)
+{
+	const struct vpmu_model *model = vpmu_model_find(name);
+	GString *names;
+
+	if (model)
+		return model;
+	names = g_string_new(NULL);
+	for (size_t i = 0; (model = vpmu_model_at(i)); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", vpmu_model_info(model)->name);
+	die("unknown PMU '%s'; choose one of %s", name, names->str);
+}
+
+static void set_pmu(void *target, const char *value)
+{
+	vm(target)->pmu = g_ascii_strcasecmp(value, "off") ? find_pmu(value) : NULL;
+}
+
+static void set_accel(void *target, const char *value)
+{
+	vm(target)->kvm = g_str_equal(value, "kvm");
+	if (!vm(target)->kvm && !g_str_equal(value, "tcg"))
+		die("unknown accelerator '%s'; choose tcg or kvm", value);
+}
+
+static unsigned int parse_cpus(const char *option, const char *value)
+{
+	guint64 count;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, MAX_CPUS, &count, NULL))
+		die("bad %s '%s'; give a number from 1 to %d", option, value, MAX_CPUS);
+	return count;
+}
+
+static void set_smp(void *target, const char *value)
+{
+	vm(target)->cpus = parse_cpus("--smp", value);
+}
+
+static void set_threads(void *target, const char *value)
+{
+	vm(target)->threads = parse_cpus("--threads", value);
+}
+
+static void set_memory(void *target, const char *value)
+{
+	char *unit;
+	guint64 number = g_ascii_strtoull(value, &unit, 10);
+	guint64 scale = g_ascii_strcasecmp(unit, "G") ? 1 : 1024;
+	bool known_unit = !*unit || scale > 1 || !g_ascii_strcasecmp(unit, "M");
+
+	if (!g_ascii_isdigit(*value) || !known_unit || !number || number > MAX_MEMORY_MIB / scale)
+		die("bad --mem '%s'; give a size from 1M to 1024G, such as 512M or 4G", value);
+	vm(target)->memory_mib = number * scale;
+}
+
+static void add_kernel_args(void *target, const char *value)
+{
+	strings_add(vm(target)->kernel_args, "%s", value);
+}
+
+static void set_strict_events(void *target, const char *value G_GNUC_UNUSED)
+{
+	strings_add(vm(target)->cpu_properties, "vpmu-strict-events=on");
+}
+
+static void set_icount(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->icount = true;
+}
+
+static void add_qemu_arg(void *target, const char *value)
+{
+	strings_add(vm(target)->qemu_args, "%s", value);
+}
+
+static void set_verbose(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->verbose = true;
+}
+
+static void set_kernel(void *target, const char *value)
+{
+	vm(target)->kernel = value;
+}
+
+static void add_writable(void *target, const char *value)
+{
+	g_autofree char *as_directory = g_strconcat(value, "/", NULL);
+	g_autofree char *path = realpath(*value ? as_directory : value, NULL);
+
+	if (!path || access(path, R_OK | X_OK))
+		die("--rw '%s': %s; name a directory that you can read", value, g_strerror(errno));
+	strings_add(vm(target)->writable, "%s", path);
+}
+
+static void add_assignment(GPtrArray *list, const char *option, const char *value)
+{
+	if (*value == '=' || !strchr(value, '='))
+		die("bad %s '%s'; write it as NAME=VALUE", option, value);
+	strings_add(list, "%s", value);
+}
+
+static void add_env(void *target, const char *value)
+{
+	add_assignment(vm(target)->env, "--env", value);
+}
+
+static void add_sysctl(void *target, const char *value)
+{
+	add_assignment(vm(target)->sysctls, "--sysctl", value);
+}
+
+static void set_root(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->root = true;
+}
+
+const struct cli_option vm_options[] = {
+	{ "pmu", "NAME|off", set_pmu, "the PMU, and a CPU to go with it (" DEFAULT_PMU ")", 0 },
+	{ "accel", "tcg|kvm", set_accel, "the accelerator (tcg); kvm needs --pmu off", 0 },
+	{ "smp", "N", set_smp, "the number of vCPUs (one core)", 0 },
+	{ "threads", "N", set_threads, "vCPUs in each core (1)", 0 },
+	{ "mem", "SIZE", set_memory, "memory, such as 512M (1G)", 0 },
+	{ "append", "TEXT", add_kernel_args, "add to the kernel's command line", 0 },
+	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
+	{ "icount", NULL, set_icount, "make guest time follow instructions, 1 ns each", 0 },
+	{ "qemu-arg", "ARG", add_qemu_arg, "pass one more argument to QEMU", 0 },
+	{ "verbose", NULL, set_verbose, "show boot messages and QEMU's own", 'v' },
+	{ 0 },
+};
+
+const struct cli_option linux_options[] = {
+	{ "kernel", "FILE", set_kernel, "a kernel, or Debian's 6.1 or 6.12 (" DEFAULT_KERNEL ")",
+	  0 },
+	{ "rw", "DIR", add_writable, "make a directory writable, like the working one", 0 },
+	{ "env", "K=V", add_env, "set an environment variable", 0 },
+	{ "sysctl", "K=V", add_sysctl, "set a kernel parameter; applied in order", 0 },
+	{ "root", NULL, set_root, "be root in the guest", 0 },
+	{ 0 },
+};
+
+void vm_options_check(const struct vm_config *config)
+{
+	const char *problem;
+
+	if (config->cpus % config->threads)
+		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
+		    config->cpus, config->threads);
+	if (!config->kvm)
+		return;
+	if (config->pmu)
+		die("there is no virtual PMU under KVM yet; use --accel tcg, or add --pmu off");
+	if (config->icount)
+		die("--icount needs emulation; use --accel tcg");
+	problem = kvm_problem();
+	if (problem)
+		die("cannot use %s", problem);
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* Turns a configuration into QEMU's options. */
+#include <errno.h>
+#include <unistd.h>
+#include "qemu.h"
+#include "vm.h"
+
+/* Linux chooses its PMU driver by the CPU's family and model. */
+static const struct {
+	const char *pmu;
+	const char *cpu;
+} cpus[] = {
+	{ "core2", "Penryn" },
+	{ "haswell", "Haswell-noTSX" },
+	{ "skylake", "Skylake-Client-noTSX-IBRS" },
+	/* Icelake-Server-noTSX has the model number of an Atom. */
+	{ "icelake", "Icelake-Server-v4,hle=off,rtm=off" },
+	{ "k8", "Opteron_G2" },
+	{ "zen2", "EPYC-Rome" },
+	{ "zen4", "EPYC-Genoa" },
+};
+
+void vm_config_init(struct vm_config *config)
+{
+	*config = (struct vm_config){
+		.pmu = vpmu_model_find(DEFAULT_PMU),
+		.threads = 1,
+		.memory_mib = 1024,
+		.cpu_properties = strings_new(),
+		.qemu_args = strings_new(),
+		.kernel_args = strings_new(),
+		.kernel = DEFAULT_KERNEL,
+		.writable = strings_new(),
+		.env = strings_new(),
+		.sysctls = strings_new(),
+	};
+}
+
+char *kvm_problem(void)
+{
+	if (!access("/dev/kvm", R_OK | W_OK))
+		return NULL;
+	return g_strdup_printf("/dev/kvm: %s; %s, or use --accel tcg", g_strerror(errno),
+			       errno == ENOENT ? "load the kvm module" : "join the kvm group");
+}
+
+static const char *cpu_for(const char *pmu)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
+		if (g_str_equal(cpus[i].pmu, pmu))
+			return cpus[i].cpu;
+	die("QEMU has no CPU for the PMU '%s': choose another with --pmu", pmu);
+}
+
+static char *cpu_option(const struct vm_config *config)
+{
+	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : NULL;
+	GString *option = g_string_new(cpu_for(pmu ? pmu : DEFAULT_PMU));
+
+	/* QEMU's APIC timer never stops. A guest that knows so needs no other timer. */
+	g_string_append(option, ",arat=on");
+	if (pmu)
+		g_string_append_printf(option, ",vpmu=%s", pmu);
+	else
+		g_string_append(option, ",pmu=off");
+	for (guint i = 0; i < config->cpu_properties->len; i++) {
+		g_autofree char *property = qemu_escape(config->cpu_properties->pdata[i]);
+
+		g_string_append_printf(option, ",%s", property);
+	}
+	return g_string_free(option, FALSE);
+}
+
+GPtrArray *vm_qemu_args(const struct vm_config *config, const char *machine)
+{
+	g_autofree char *cpu = cpu_option(config);
+	GPtrArray *args = strings_new();
+
+	g_ptr_array_add(args, installed_path(QEMU_PROGRAM));
+	strings_add(args, "-nodefaults");
+	strings_add(args, "-no-user-config");
+	strings_add(args, "-no-reboot");
+	qemu_option(args, "-display", "none");
+	qemu_option(args, "-machine", "%s", machine);
+	qemu_option(args, "-accel", "%s", config->kvm ? "kvm" : "tcg");
+	qemu_option(args, "-cpu", "%s", cpu);
+	qemu_option(args, "-smp", "%u,sockets=1,threads=%u",
+		    config->cpus ? config->cpus : config->threads, config->threads);
+	qemu_option(args, "-m", "%" G_GUINT64_FORMAT "M", config->memory_mib);
+	if (config->icount)
+		qemu_option(args, "-icount", "shift=0");
+	return args;
+}
