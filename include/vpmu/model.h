@@ -67,6 +67,7 @@ struct vpmu_register_info {
 	uint32_t address; /* of the first */
 	uint32_t stride; /* between those of a bank; 0 for a single register */
 	bool read_only;
+	const struct vpmu_field *fields; /* NULL if it holds one number */
 };
 
 /* Returns NULL past the last register. Sets *@count to the length of its bank, or to 1. */

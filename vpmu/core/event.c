@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+/* Names of events, and the fidelity of their sums. */
+#include <vpmu/source.h>
+
+#include "core/util.h"
+
+const char *vpmu_event_name(enum vpmu_event event)
+{
+	static const char *const names[] = {
+		[VPMU_EVENT_INSTRUCTIONS] = "instructions",
+		[VPMU_EVENT_CYCLES] = "cycles",
+		[VPMU_EVENT_REF_CYCLES] = "ref-cycles",
+		[VPMU_EVENT_BRANCHES] = "branches",
+		[VPMU_EVENT_COND_TAKEN] = "cond-taken",
+		[VPMU_EVENT_COND_NOT_TAKEN] = "cond-not-taken",
+		[VPMU_EVENT_DIRECT_JUMPS] = "direct-jumps",
+		[VPMU_EVENT_INDIRECT_JUMPS] = "indirect-jumps",
+		[VPMU_EVENT_DIRECT_CALLS] = "direct-calls",
+		[VPMU_EVENT_INDIRECT_CALLS] = "indirect-calls",
+		[VPMU_EVENT_RETURNS] = "returns",
+		[VPMU_EVENT_FAR_BRANCHES] = "far-branches",
+	};
+
+	return (size_t)event < ARRAY_SIZE(names) ? names[event] : NULL;
+}
+
+const char *vpmu_fidelity_name(enum vpmu_fidelity fidelity)
+{
+	static const char *const names[] = {
+		[VPMU_FIDELITY_EXACT] = "exact",   [VPMU_FIDELITY_MODELLED] = "modelled",
+		[VPMU_FIDELITY_TIMED] = "timed",   [VPMU_FIDELITY_HARDWARE] = "hardware",
+		[VPMU_FIDELITY_ABSENT] = "absent",
+	};
+
+	return (size_t)fidelity < ARRAY_SIZE(names) ? names[fidelity] : NULL;
+}
+
+enum vpmu_fidelity vpmu_source_fidelity(const struct vpmu_source_ops *ops, void *source,
+					uint64_t events)
+{
+	enum vpmu_fidelity weakest = events ? VPMU_FIDELITY_EXACT : VPMU_FIDELITY_ABSENT;
+
+	for_each_bit(event, events) {
+		enum vpmu_fidelity fidelity = ops->fidelity(source, (enum vpmu_event)event);
+
+		if (fidelity > weakest)
+			weakest = fidelity;
+	}
+	return weakest;
+}

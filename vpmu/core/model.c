@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* Look-ups in the models' tables. */
+#include "core/model.h"
+
+#define UNIT_MASK UINT64_C(0xff00)
+
+const struct vpmu_model *vpmu_model_at(size_t index)
+{
+	const struct vpmu_model *const *model = all_models;
+
+	for (; *model && index; index--)
+		model++;
+	return *model;
+}
+
+const struct vpmu_model *vpmu_model_find(const char *name)
+{
+	const struct vpmu_model *const *model = all_models;
+
+	while (*model && !same_name((*model)->info.name, name))
+		model++;
+	return *model;
+}
+
+const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model)
+{
+	return &model->info;
+}
+
+unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter)
+{
+	if (counter >= model_counters(model))
+		return 0;
+	return counter < model->info.general_counters ? model->general_width : model->fixed_width;
+}
+
+/* 0 if the model lacks the row. */
+static unsigned int bank_length(const struct vpmu_model *model, const struct reg *row)
+{
+	unsigned int length = 1;
+
+	if (!model_has(model, row->needs))
+		return 0;
+	if (row->bank == BANK_GENERAL)
+		length = model->info.general_counters;
+	else if (row->bank == BANK_FIXED)
+		length = model->info.fixed_counters;
+	return row->limit && row->limit < length ? row->limit : length;
+}
+
+const struct vpmu_register_info *vpmu_model_register(const struct vpmu_model *model, size_t index,
+						     unsigned int *count)
+{
+	for (size_t i = 0; i < model->family->reg_count; i++) {
+		const struct reg *row = &model->family->regs[i];
+
+		*count = bank_length(model, row);
+		if (*count && index-- == 0)
+			return &row->info;
+	}
+	return NULL;
+}
+
+struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
+			      uint32_t address)
+{
+	for (size_t i = 0; i < model->family->reg_count; i++) {
+		const struct reg *row = &model->family->regs[i];
+		uint32_t offset = address - row->info.address;
+		uint32_t stride = row->info.stride ? row->info.stride : 1;
+
+		if (row->info.space == space && offset < stride * bank_length(model, row) &&
+		    offset % stride == 0)
+			return (struct reg_ref){ row, offset / stride };
+	}
+	return (struct reg_ref){ 0 };
+}
+
+unsigned int reg_slot(const struct vpmu_model *model, struct reg_ref reg)
+{
+	if (reg.row->storage == STORAGE_COUNTER && reg.row->bank == BANK_FIXED)
+		return model->info.general_counters + reg.index;
+	return reg.row->slot + reg.index;
+}
+
+uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg)
+{
+	if (reg.row->storage == STORAGE_COUNTER)
+		return LOW_BITS(vpmu_model_counter_width(model, reg_slot(model, reg)));
+	return reg.row->valid_bits(model);
+}
+
+static const struct event_row *event_at(const struct vpmu_model *model, size_t index)
+{
+	for (const struct event_row *const *list = model->events; *list; list++) {
+		for (const struct event_row *row = *list; row->info.name; row++) {
+			if (index-- == 0)
+				return row;
+		}
+	}
+	return NULL;
+}
+
+const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index)
+{
+	const struct event_row *row = event_at(model, index);
+
+	return row ? &row->info : NULL;
+}
+
+const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code)
+{
+	const struct event_row *row;
+
+	for (size_t i = 0; (row = event_at(model, i)); i++) {
+		if (row->info.code == code)
+			break;
+	}
+	return row;
+}
+
+uint64_t model_decode_event(const struct vpmu_model *model, uint64_t code)
+{
+	const struct event_row *row = model_find_event(model, code);
+	uint64_t events = 0, explained = 0;
+
+	if (row)
+		return row->info.events;
+	for (size_t i = 0; (row = event_at(model, i)); i++) {
+		bool same_event = !((row->info.code ^ code) & ~UNIT_MASK);
+
+		if (row->combines && same_event && !(row->info.code & ~code)) {
+			events |= row->info.events;
+			explained |= row->info.code;
+		}
+	}
+	return bits_if(explained == code, events);
+}

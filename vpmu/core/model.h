@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* How a model is described: tables of registers and events, and a family's few rules. */
+#ifndef VPMU_CORE_MODEL_H
+#define VPMU_CORE_MODEL_H
+
+#include <vpmu/pmu.h>
+
+#include "core/util.h"
+
+#define MAX_COUNTERS 32
+#define MAX_CONTROLS 64
+
+/* How many registers a row stands for. */
+enum bank {
+	BANK_NONE,
+	BANK_GENERAL, /* one for each general counter, up to the row's limit */
+	BANK_FIXED,
+};
+
+enum storage {
+	STORAGE_CONTROL, /* a shadow control register (PMC), from the row's slot on */
+	STORAGE_COUNTER, /* the data register (PMD) of each counter in the bank */
+	STORAGE_COMPUTED,
+};
+
+/* What a guest's write does to the storage. */
+enum write_effect {
+	WRITE_STORES,
+	WRITE_SIGN_EXTENDS, /* takes the low 32 bits, as a signed number */
+	WRITE_CLEARS_BITS, /* and the register reads as 0 */
+	WRITE_SETS_BITS, /* and the register reads as 0 */
+	WRITE_IGNORED,
+	WRITE_FAULTS,
+};
+
+struct reg {
+	struct vpmu_register_info info;
+	uint32_t needs; /* features, all of which the model must have */
+	enum bank bank;
+	unsigned int limit; /* on the bank's length; 0 for none */
+	enum storage storage;
+	unsigned int slot;
+	enum write_effect write;
+	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
+	uint64_t (*compute)(const struct vpmu *pmu); /* STORAGE_COMPUTED */
+};
+
+struct event_row {
+	struct vpmu_event_info info;
+	bool combines; /* its unit mask can be ORed with those of its like */
+};
+
+/* What the control registers ask of one counter. */
+struct counter_setup {
+	uint64_t code; /* the event, with any modifiers, as perf would write it */
+	uint32_t filter;
+	bool enabled; /* by its own control register */
+	bool held; /* by one that it shares with other counters */
+	bool interrupts;
+};
+
+/* The rules that a vendor's models share. */
+struct family {
+	const struct reg *regs;
+	size_t reg_count;
+	bool drops_reserved_bits; /* or else writing one faults */
+
+	/* Whether an address belongs to some PMU, so that it faults on a model without it. */
+	bool (*reserves)(enum vpmu_space space, uint32_t address);
+
+	/* Sets the control registers that do not reset to 0. */
+	void (*reset)(struct vpmu *pmu);
+
+	struct counter_setup (*setup)(const struct vpmu *pmu, unsigned int counter);
+
+	/* Updates the control registers after the @counters, a mask, overflowed together. */
+	void (*overflow)(struct vpmu *pmu, uint32_t counters, bool interrupting);
+};
+
+struct vpmu_model {
+	struct vpmu_model_info info;
+	const struct family *family;
+	uint32_t features; /* the family gives them their meaning */
+	unsigned int general_width;
+	unsigned int fixed_width;
+	const struct event_row *const *events; /* lists, each ending in a row with no name */
+};
+
+/* One register of a model. */
+struct reg_ref {
+	const struct reg *row;
+	unsigned int index; /* in the bank */
+};
+
+extern const struct vpmu_model *const all_models[]; /* ends with NULL */
+
+static inline bool model_has(const struct vpmu_model *model, uint32_t features)
+{
+	return (model->features & features) == features;
+}
+
+static inline unsigned int model_counters(const struct vpmu_model *model)
+{
+	return model->info.general_counters + model->info.fixed_counters;
+}
+
+/* The row is NULL if the model has no such register. */
+struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
+			      uint32_t address);
+
+/* The number of the control register or the counter behind a register. */
+unsigned int reg_slot(const struct vpmu_model *model, struct reg_ref reg);
+
+/* The bits that a register with storage has. */
+uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg);
+
+/* The row with just this code, or NULL. */
+const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code);
+
+/* The set of events that a code counts: empty if any part of it is absent. */
+uint64_t model_decode_event(const struct vpmu_model *model, uint64_t code);
+
+#endif

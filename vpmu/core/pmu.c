@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* A PMU's life: creation, reset and release. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/pmu.h"
+
+/* The structs' sizes in the first release: no caller's are smaller. */
+#define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
+#define FIRST_CONFIG_SIZE END_OF(struct vpmu_config, absent_event)
+#define FIRST_SOURCE_OPS_SIZE END_OF(struct vpmu_source_ops, disarm)
+
+/* A newer caller's config is fine as long as it asks for nothing that is unknown here. */
+static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *theirs)
+{
+	const unsigned char *bytes = (const unsigned char *)theirs;
+
+	if (theirs->size < FIRST_CONFIG_SIZE)
+		return false;
+	for (size_t i = sizeof(*ours); i < theirs->size; i++) {
+		if (bytes[i])
+			return false;
+	}
+	memcpy(ours, theirs, theirs->size < sizeof(*ours) ? theirs->size : sizeof(*ours));
+	return ours->model && ours->interrupt && ours->source_ops &&
+	       ours->source_ops->size >= FIRST_SOURCE_OPS_SIZE;
+}
+
+static void enter_reset_state(struct vpmu *pmu)
+{
+	counters_clear(pmu);
+	memset(pmu->controls, 0, sizeof(pmu->controls));
+	pmu->config.model->family->reset(pmu);
+	counters_follow_controls(pmu);
+}
+
+int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
+{
+	struct vpmu_config adopted = { 0 };
+	struct vpmu *made;
+
+	if (!adopt_config(&adopted, config))
+		return -EINVAL;
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return -ENOMEM;
+	made->config = adopted;
+	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
+		made->counters[i].channel = NO_CHANNEL;
+	enter_reset_state(made);
+	*pmu = made;
+	return 0;
+}
+
+void vpmu_free(struct vpmu *pmu)
+{
+	if (pmu)
+		counters_clear(pmu);
+	free(pmu);
+}
+
+void vpmu_reset(struct vpmu *pmu)
+{
+	enter_reset_state(pmu);
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/* The emulator source. */
+#include <errno.h>
+#include <stdlib.h>
+#include <vpmu/tally.h>
+
+#include "core/util.h"
+
+struct channel {
+	struct vpmu_selector selector; /* with no events if the channel is free */
+	uint64_t total;
+	uint64_t deadline;
+	bool armed;
+	vpmu_deadline_fn *due;
+	void *cookie;
+};
+
+struct vpmu_tally {
+	struct channel *channels;
+	int count;
+};
+
+struct vpmu_tally *vpmu_tally_new(void)
+{
+	return calloc(1, sizeof(struct vpmu_tally));
+}
+
+void vpmu_tally_free(struct vpmu_tally *tally)
+{
+	if (tally)
+		free(tally->channels);
+	free(tally);
+}
+
+static bool counts_at(const struct channel *channel, uint32_t place)
+{
+	return (channel->selector.filter & place) == place;
+}
+
+/* 0 once the deadline is reached. */
+static uint64_t events_to_deadline(const struct channel *channel)
+{
+	uint64_t distance = channel->deadline - channel->total;
+
+	return distance > INT64_MAX ? 0 : distance;
+}
+
+void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event, uint64_t count)
+{
+	for (int i = 0; i < tally->count; i++) {
+		struct channel *channel = &tally->channels[i];
+
+		if ((channel->selector.events & VPMU_EVENT_BIT(event)) && counts_at(channel, place))
+			channel->total += count;
+	}
+}
+
+bool vpmu_tally_expire(struct vpmu_tally *tally)
+{
+	bool expired = false;
+
+	/* A callback may open channels and so move the array. */
+	for (int i = 0; i < tally->count; i++) {
+		struct channel *channel = &tally->channels[i];
+
+		if (channel->armed && !events_to_deadline(channel)) {
+			channel->armed = false;
+			channel->due(channel->cookie);
+			expired = true;
+		}
+	}
+	return expired;
+}
+
+/* What each of the channel's events may reach at each place, with their sum still short. */
+static uint64_t fair_share(const struct channel *channel, const struct vpmu_budget *budgets,
+			   size_t count)
+{
+	uint64_t distance = events_to_deadline(channel), sharers = 0;
+
+	if (!channel->armed)
+		return VPMU_UNLIMITED;
+	for (size_t i = 0; i < count; i++) {
+		if (counts_at(channel, budgets[i].place))
+			sharers += (uint64_t)__builtin_popcountll(channel->selector.events);
+	}
+	return distance && sharers ? (distance - 1) / sharers : 0;
+}
+
+static void limit_budget(struct vpmu_budget *budget, uint64_t events, uint64_t share)
+{
+	for_each_bit(event, events) {
+		if (!(budget->wanted & BIT(event)) || share < budget->allowed[event])
+			budget->allowed[event] = share;
+	}
+	budget->wanted |= events;
+}
+
+void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budgets, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		budgets[i].wanted = 0;
+
+	for (int c = 0; c < tally->count; c++) {
+		const struct channel *channel = &tally->channels[c];
+		uint64_t share = fair_share(channel, budgets, count);
+
+		for (size_t i = 0; i < count; i++) {
+			if (counts_at(channel, budgets[i].place))
+				limit_budget(&budgets[i], channel->selector.events, share);
+		}
+	}
+}
+
+static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
+{
+	(void)source;
+	if (event == VPMU_EVENT_CYCLES)
+		return VPMU_FIDELITY_MODELLED;
+	if (event == VPMU_EVENT_REF_CYCLES)
+		return VPMU_FIDELITY_TIMED;
+	return vpmu_event_name(event) ? VPMU_FIDELITY_EXACT : VPMU_FIDELITY_ABSENT;
+}
+
+static int free_channel(struct vpmu_tally *tally)
+{
+	struct channel *grown;
+
+	for (int i = 0; i < tally->count; i++) {
+		if (!tally->channels[i].selector.events)
+			return i;
+	}
+	grown = realloc(tally->channels, ((size_t)tally->count + 1) * sizeof(*grown));
+	if (!grown)
+		return -ENOMEM;
+	tally->channels = grown;
+	return tally->count++;
+}
+
+static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
+		      void *cookie)
+{
+	struct vpmu_tally *tally = source;
+	int channel;
+
+	/* A tally hears of one thread only. */
+	if ((selector->filter & VPMU_WITH_SIBLINGS) ||
+	    vpmu_source_fidelity(vpmu_tally_ops(), tally, selector->events) == VPMU_FIDELITY_ABSENT)
+		return -ENOTSUP;
+
+	channel = free_channel(tally);
+	if (channel >= 0)
+		tally->channels[channel] =
+			(struct channel){ .selector = *selector, .due = due, .cookie = cookie };
+	return channel;
+}
+
+static struct channel *channel_of(void *source, int channel)
+{
+	return &((struct vpmu_tally *)source)->channels[channel];
+}
+
+static void tally_close(void *source, int channel)
+{
+	*channel_of(source, channel) = (struct channel){ 0 };
+}
+
+static uint64_t tally_total(void *source, int channel)
+{
+	return channel_of(source, channel)->total;
+}
+
+static void tally_arm(void *source, int channel, uint64_t deadline)
+{
+	channel_of(source, channel)->deadline = deadline;
+	channel_of(source, channel)->armed = true;
+}
+
+static void tally_disarm(void *source, int channel)
+{
+	channel_of(source, channel)->armed = false;
+}
+
+const struct vpmu_source_ops *vpmu_tally_ops(void)
+{
+	static const struct vpmu_source_ops ops = {
+		.size = sizeof(ops),
+		.fidelity = tally_fidelity,
+		.open = tally_open,
+		.close = tally_close,
+		.total = tally_total,
+		.arm = tally_arm,
+		.disarm = tally_disarm,
+	};
+
+	return &ops;
+}

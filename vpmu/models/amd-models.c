@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+/* AMD's models and their events. */
+#include "models/amd.h"
+
+/* clang-format off */
+static const struct event_row k8[] = {
+	EVENT(0x76, "CPU_CLK_UNHALTED", "cycles", CYCLES, "Core cycles"),
+	EVENT(0xc0, "RETIRED_INSTRUCTIONS", "instructions", INSTRUCTIONS, "Instructions retired"),
+	EVENT(0xc2, "RETIRED_BRANCH_INSTRUCTIONS", "branches", BRANCHES, "Branches, far ones too"),
+	EVENT(0xc4, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS", NULL, NEAR_TAKEN | FAR_BRANCHES,
+	      "Branches taken"),
+	EVENT(0xc6, "RETIRED_FAR_CONTROL_TRANSFERS", NULL, FAR_BRANCHES,
+	      "Far branches, system calls and their returns"),
+	EVENT(0xc8, "RETIRED_NEAR_RETURNS", NULL, RETURNS, "Near returns"),
+	EVENT(0xc3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS", "branch-misses", ABSENT,
+	      "Mispredicted branches"),
+	EVENT(0xd0, "DECODER_EMPTY", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
+	EVENT(0xd1, "DISPATCH_STALLS", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
+	EVENT(0x077d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA:TLB_WALK", "cache-references", ABSENT,
+	      "Level 2 cache references"),
+	EVENT(0x077e, "L2_CACHE_MISS:ALL", "cache-misses", ABSENT, "Level 2 cache misses"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row zen[] = {
+	EVENT(0x76, "CYCLES_NOT_IN_HALT", "cycles", CYCLES, "Core cycles"),
+	EVENT(0xc0, "RETIRED_INSTRUCTIONS", "instructions", INSTRUCTIONS, "Instructions retired"),
+	EVENT(0xc2, "RETIRED_BRANCH_INSTRUCTIONS", "branches", BRANCHES, "Branches, far ones too"),
+	EVENT(0xc4, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS", NULL, NEAR_TAKEN | FAR_BRANCHES,
+	      "Branches taken"),
+	EVENT(0xc6, "RETIRED_FAR_CONTROL_TRANSFERS", NULL, FAR_BRANCHES,
+	      "Far branches, system calls and their returns"),
+	EVENT(0xc8, "RETIRED_NEAR_RETURNS", NULL, RETURNS, "Near returns"),
+	EVENT(0xd1, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS", NULL, CONDITIONAL,
+	      "Conditional branches"),
+	EVENT(0xc3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED", "branch-misses", ABSENT,
+	      "Mispredicted branches"),
+	EVENT(0xff60, "REQUESTS_TO_L2_GROUP1", "cache-references", ABSENT,
+	      "Level 2 cache references"),
+	EVENT(0x0964, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS",
+	      "cache-misses", ABSENT, "Level 2 cache misses"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row zen4[] = {
+	EVENT(0x100000120, "P0_FREQ_CYCLES_NOT_IN_HALT", "ref-cycles", REF_CYCLES,
+	      "Reference cycles, at the TSC's rate"),
+	END_OF_EVENTS,
+};
+
+const struct vpmu_model amd_k8 = {
+	.info = { "k8", "AMD's four legacy counters", VPMU_VENDOR_AMD, .general_counters = 4 },
+	.family = &amd_family,
+	.general_width = 48,
+	.events = (const struct event_row *const[]){ k8, NULL },
+};
+
+const struct vpmu_model amd_zen2 = {
+	.info = { "zen2", "AMD PerfCtrCore", VPMU_VENDOR_AMD, .general_counters = 6 },
+	.family = &amd_family,
+	.features = AMD_PERFCTR_CORE,
+	.general_width = 48,
+	.events = (const struct event_row *const[]){ zen, NULL },
+};
+
+const struct vpmu_model amd_zen4 = {
+	.info = { "zen4", "AMD PerfMonV2", VPMU_VENDOR_AMD, .general_counters = 6 },
+	.family = &amd_family,
+	.features = AMD_PERFCTR_CORE | AMD_PERFMON_V2,
+	.general_width = 48,
+	.events = (const struct event_row *const[]){ zen, zen4, NULL },
+};
+/* clang-format on */

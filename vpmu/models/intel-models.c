@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Intel's models and their events. */
+#include "models/intel.h"
+
+/* clang-format off */
+static const struct event_row architectural[] = {
+	EVENT(0x003c, "UNHALTED_CORE_CYCLES", "cycles", CYCLES, "Core cycles"),
+	EVENT(0x00c0, "INSTRUCTION_RETIRED", "instructions", INSTRUCTIONS, "Instructions retired"),
+	EVENT(0x00c4, "BRANCH_INSTRUCTIONS_RETIRED", "branches", BRANCHES, "Branches, far ones too"),
+	EVENT(0x00c5, "MISPREDICTED_BRANCH_RETIRED", "branch-misses", ABSENT,
+	      "Mispredicted branches"),
+	EVENT(0x4f2e, "LLC_REFERENCES", "cache-references", ABSENT, "Last-level cache references"),
+	EVENT(0x412e, "LLC_MISSES", "cache-misses", ABSENT, "Last-level cache misses"),
+	END_OF_EVENTS,
+};
+
+/* Nothing runs speculatively, so the branches executed are those retired. */
+static const struct event_row core2[] = {
+	EVENT(0x013c, "CPU_CLK_UNHALTED:BUS", "bus-cycles", REF_CYCLES,
+	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
+	UMASK(0x03c4, "BR_INST_RETIRED:PRED_NOT_TAKEN:MISPRED_NOT_TAKEN", NOT_TAKEN,
+	      "Branches not taken"),
+	UMASK(0x0cc4, "BR_INST_RETIRED:TAKEN", NEAR_TAKEN | FAR_BRANCHES, "Branches taken"),
+	EVENT(0x0088, "BR_INST_EXEC", NULL, BRANCHES, "Branches"),
+	EVENT(0x008b, "BR_CND_EXEC", NULL, CONDITIONAL, "Conditional branches"),
+	EVENT(0x008d, "BR_IND_EXEC", NULL, INDIRECT, "Near indirect jumps and calls"),
+	EVENT(0x008f, "BR_RET_EXEC", NULL, RETURNS, "Near returns"),
+	EVENT(0x0092, "BR_CALL_EXEC", NULL, CALLS, "Near calls"),
+	EVENT(0x0094, "BR_IND_CALL_EXEC", NULL, INDIRECT_CALLS, "Near indirect calls"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row since_haswell[] = {
+	EVENT(0x013c, "CPU_CLK_UNHALTED:REF_XCLK", "bus-cycles", REF_CYCLES,
+	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
+	UMASK(0x02c4, "BR_INST_RETIRED:NEAR_CALL", CALLS, "Near calls"),
+	UMASK(0x08c4, "BR_INST_RETIRED:NEAR_RETURN", RETURNS, "Near returns"),
+	UMASK(0x20c4, "BR_INST_RETIRED:NEAR_TAKEN", NEAR_TAKEN, "Near branches taken"),
+	UMASK(0x40c4, "BR_INST_RETIRED:FAR_BRANCH", FAR_BRANCHES,
+	      "Far branches, system calls and their returns"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row before_icelake[] = {
+	UMASK(0x01c4, "BR_INST_RETIRED:CONDITIONAL", CONDITIONAL, "Conditional branches"),
+	UMASK(0x10c4, "BR_INST_RETIRED:NOT_TAKEN", NOT_TAKEN, "Branches not taken"),
+	EVENT(0x04c4, "BR_INST_RETIRED:ALL_BRANCHES_PEBS", NULL, BRANCHES, "Branches"),
+	EVENT(0x01c0, "INST_RETIRED:PREC_DIST", NULL, INSTRUCTIONS, "Instructions retired"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row icelake[] = {
+	UMASK(0x11c4, "BR_INST_RETIRED:COND", CONDITIONAL, "Conditional branches"),
+	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
+	UMASK(0x10c4, "BR_INST_RETIRED:COND_NTAKEN", NOT_TAKEN, "Branches not taken"),
+	UMASK(0x80c4, "BR_INST_RETIRED:INDIRECT", INDIRECT, "Near indirect jumps and calls"),
+	EVENT(0x01a4, "TOPDOWN:SLOTS_P", NULL, ABSENT, "Issue slots"),
+	END_OF_EVENTS,
+};
+
+const struct vpmu_model intel_core2 = {
+	.info = { "core2", "Intel version 2, without full-width writes", VPMU_VENDOR_INTEL,
+		  .general_counters = 2, .fixed_counters = 3 },
+	.family = &intel_family,
+	.general_width = 40,
+	.fixed_width = 40,
+	.events = (const struct event_row *const[]){ architectural, core2, NULL },
+};
+
+const struct vpmu_model intel_haswell = {
+	.info = { "haswell", "Intel version 3", VPMU_VENDOR_INTEL,
+		  .general_counters = 4, .fixed_counters = 3 },
+	.family = &intel_family,
+	.features = INTEL_V3 | INTEL_FULL_WIDTH,
+	.general_width = 48,
+	.fixed_width = 48,
+	.events = (const struct event_row *const[]){ architectural, since_haswell, before_icelake,
+						     NULL },
+};
+
+const struct vpmu_model intel_skylake = {
+	.info = { "skylake", "Intel version 4, without TSX", VPMU_VENDOR_INTEL,
+		  .general_counters = 4, .fixed_counters = 3 },
+	.family = &intel_family,
+	.features = INTEL_V4 | INTEL_FULL_WIDTH,
+	.general_width = 48,
+	.fixed_width = 48,
+	.events = (const struct event_row *const[]){ architectural, since_haswell, before_icelake,
+						     NULL },
+};
+
+/* The silicon's fourth fixed counter counts issue slots, which no source has. */
+const struct vpmu_model intel_icelake = {
+	.info = { "icelake", "Intel version 5, without top-down metrics", VPMU_VENDOR_INTEL,
+		  .general_counters = 8, .fixed_counters = 3 },
+	.family = &intel_family,
+	.features = INTEL_V5 | INTEL_FULL_WIDTH,
+	.general_width = 48,
+	.fixed_width = 48,
+	.events = (const struct event_row *const[]){ architectural, since_haswell, icelake, NULL },
+};
+/* clang-format on */

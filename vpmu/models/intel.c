@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: MIT
+/* Intel's architectural performance monitoring, versions 2 to 5. */
+#include "models/intel.h"
+
+enum {
+	FIXED_CTRL,
+	GLOBAL_CTRL,
+	GLOBAL_STATUS,
+	DEBUGCTL,
+	EVTSEL0,
+};
+
+#define EVTSEL_ANY_THREAD BIT(21)
+
+/* Each fixed counter has four bits in FIXED_CTRL. */
+#define FIXED_OS BIT(0)
+#define FIXED_USR BIT(1)
+#define FIXED_ANY_THREAD BIT(2)
+#define FIXED_PMI BIT(3)
+#define FIXED_CTRL_BITS 4
+
+/* In the global registers, fixed counters start at this bit. */
+#define GLOBAL_FIXED0 32
+#define STATUS_LBRS_FROZEN BIT(58)
+#define STATUS_COUNTERS_FROZEN BIT(59)
+#define STATUS_SGX BIT(60)
+#define STATUS_UNCORE BIT(61)
+#define STATUS_BUFFER BIT(62)
+#define STATUS_CHANGED BIT(63)
+#define INUSE_PMI BIT(63)
+
+#define DEBUGCTL_LBR BIT(0)
+#define DEBUGCTL_BTF BIT(1)
+#define DEBUGCTL_FREEZE_LBRS BIT(11)
+#define DEBUGCTL_FREEZE_COUNTERS BIT(12)
+
+#define CAPABILITY_FULL_WIDTH BIT(13)
+#define CPUID_EDX_ANY_THREAD_DEPRECATED (1u << 15)
+
+/* In the order of their bits in CPUID. The last came with version 5. */
+static const uint16_t architectural_events[] = {
+	0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x01a4,
+};
+
+static const uint16_t fixed_counter_events[] = { 0x00c0, 0x003c, 0x013c };
+
+static uint64_t global_bit(const struct vpmu_model *model, unsigned int counter)
+{
+	unsigned int general = model->info.general_counters;
+
+	return BIT(counter < general ? counter : GLOBAL_FIXED0 + counter - general);
+}
+
+static uint64_t evtsel_bits(const struct vpmu_model *model)
+{
+	return UINT32_MAX & ~bits_if(!model_has(model, INTEL_V3), EVTSEL_ANY_THREAD);
+}
+
+static uint64_t fixed_ctrl_bits(const struct vpmu_model *model)
+{
+	uint64_t field = FIXED_OS | FIXED_USR | FIXED_PMI |
+			 bits_if(model_has(model, INTEL_V3), FIXED_ANY_THREAD);
+	uint64_t bits = 0;
+
+	for (unsigned int i = 0; i < model->info.fixed_counters; i++)
+		bits |= field << (i * FIXED_CTRL_BITS);
+	return bits;
+}
+
+static uint64_t counter_bits(const struct vpmu_model *model)
+{
+	return LOW_BITS(model->info.general_counters) | LOW_BITS(model->info.fixed_counters)
+								<< GLOBAL_FIXED0;
+}
+
+static uint64_t settable_status_bits(const struct vpmu_model *model)
+{
+	return counter_bits(model) | STATUS_BUFFER |
+	       bits_if(model_has(model, INTEL_V3), STATUS_UNCORE) |
+	       bits_if(model_has(model, INTEL_V4),
+		       STATUS_LBRS_FROZEN | STATUS_COUNTERS_FROZEN | STATUS_SGX);
+}
+
+static uint64_t status_bits(const struct vpmu_model *model)
+{
+	return settable_status_bits(model) | STATUS_CHANGED;
+}
+
+/* LBR and BTF do nothing, but CPUID cannot say so and kernels set BTF unchecked. */
+static uint64_t debugctl_bits(const struct vpmu_model *model)
+{
+	(void)model;
+	return DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS | DEBUGCTL_FREEZE_COUNTERS;
+}
+
+/* A counter's event select; for a fixed counter, one that would do the same. */
+static uint64_t evtsel_of(const struct vpmu *pmu, unsigned int counter)
+{
+	unsigned int general = pmu->config.model->info.general_counters;
+	uint64_t field;
+
+	if (counter < general)
+		return pmu->controls[EVTSEL0 + counter];
+	field = pmu->controls[FIXED_CTRL] >> ((counter - general) * FIXED_CTRL_BITS);
+	return fixed_counter_events[counter - general] | EVTSEL_EN |
+	       bits_if(field & FIXED_OS, EVTSEL_OS) | bits_if(field & FIXED_USR, EVTSEL_USR) |
+	       bits_if(field & FIXED_ANY_THREAD, EVTSEL_ANY_THREAD) |
+	       bits_if(field & FIXED_PMI, EVTSEL_INT);
+}
+
+static uint64_t capabilities(const struct vpmu *pmu)
+{
+	return bits_if(model_has(pmu->config.model, INTEL_FULL_WIDTH), CAPABILITY_FULL_WIDTH);
+}
+
+static uint64_t counters_in_use(const struct vpmu *pmu)
+{
+	const struct vpmu_model *model = pmu->config.model;
+	uint64_t in_use = 0;
+
+	for (unsigned int i = 0; i < model_counters(model); i++) {
+		uint64_t claim =
+			i < model->info.general_counters ? EVTSEL_EVENT : EVTSEL_OS | EVTSEL_USR;
+		uint64_t evtsel = evtsel_of(pmu, i);
+
+		in_use |= bits_if(evtsel & claim, global_bit(model, i)) |
+			  bits_if(evtsel & EVTSEL_INT, INUSE_PMI);
+	}
+	return in_use;
+}
+
+/* clang-format off */
+static const struct vpmu_field evtsel_fields[] = {
+	{ "event", 0, 8 }, { "umask", 8, 8 }, { "usr", 16, 1 }, { "os", 17, 1 }, { "edge", 18, 1 },
+	{ "pc", 19, 1 }, { "int", 20, 1 }, { "any", 21, 1 }, { "en", 22, 1 }, { "inv", 23, 1 },
+	{ "cmask", 24, 8 }, { 0 },
+};
+
+static const struct vpmu_field fixed_ctrl_fields[] = {
+	{ "os0", 0, 1 }, { "usr0", 1, 1 }, { "any0", 2, 1 }, { "pmi0", 3, 1 },
+	{ "os1", 4, 1 }, { "usr1", 5, 1 }, { "any1", 6, 1 }, { "pmi1", 7, 1 },
+	{ "os2", 8, 1 }, { "usr2", 9, 1 }, { "any2", 10, 1 }, { "pmi2", 11, 1 }, { 0 },
+};
+
+static const struct vpmu_field global_fields[] = {
+	{ "pmc", 0, 8 }, { "fixed", 32, 3 }, { "lbrs-frozen", 58, 1 }, { "frozen", 59, 1 },
+	{ "sgx", 60, 1 }, { "uncore", 61, 1 }, { "buffer", 62, 1 }, { "changed", 63, 1 }, { 0 },
+};
+
+static const struct vpmu_field inuse_fields[] = {
+	{ "pmc", 0, 8 }, { "fixed", 32, 3 }, { "pmi", 63, 1 }, { 0 },
+};
+
+static const struct vpmu_field debugctl_fields[] = {
+	{ "lbr", 0, 1 }, { "btf", 1, 1 }, { "freeze-lbrs", 11, 1 }, { "freeze-counters", 12, 1 },
+	{ 0 },
+};
+
+static const struct vpmu_field capability_fields[] = { { "full-width", 13, 1 }, { 0 } };
+
+static const struct reg regs[] = {
+	{ MSR(0x0c1, "IA32_PMC", "General counter; a write sign-extends bit 31", .stride = 1),
+	  .bank = BANK_GENERAL, .storage = STORAGE_COUNTER, .write = WRITE_SIGN_EXTENDS },
+	{ MSR(0x186, "IA32_PERFEVTSEL", "Event select", .stride = 1, .fields = evtsel_fields),
+	  .bank = BANK_GENERAL, .slot = EVTSEL0, .valid_bits = evtsel_bits },
+	{ MSR(0x1d9, "IA32_DEBUGCTL", "Freezing on an interrupt", .fields = debugctl_fields),
+	  .slot = DEBUGCTL, .valid_bits = debugctl_bits },
+	{ MSR(0x309, "IA32_FIXED_CTR", "Instructions, core cycles, reference cycles", .stride = 1),
+	  .bank = BANK_FIXED, .storage = STORAGE_COUNTER },
+	{ MSR(0x345, "IA32_PERF_CAPABILITIES", "Optional features", .read_only = true,
+	      .fields = capability_fields),
+	  .storage = STORAGE_COMPUTED, .write = WRITE_FAULTS, .compute = capabilities },
+	{ MSR(0x38d, "IA32_FIXED_CTR_CTRL", "Fixed counters' control", .fields = fixed_ctrl_fields),
+	  .slot = FIXED_CTRL, .valid_bits = fixed_ctrl_bits },
+	{ MSR(0x38e, "IA32_PERF_GLOBAL_STATUS", "Overflows", .read_only = true,
+	      .fields = global_fields),
+	  .slot = GLOBAL_STATUS, .write = WRITE_FAULTS, .valid_bits = status_bits },
+	{ MSR(0x38f, "IA32_PERF_GLOBAL_CTRL", "Lets each counter run", .fields = global_fields),
+	  .slot = GLOBAL_CTRL, .valid_bits = counter_bits },
+	{ MSR(0x390, "IA32_PERF_GLOBAL_OVF_CTRL", "Clears status bits", .fields = global_fields),
+	  .slot = GLOBAL_STATUS, .write = WRITE_CLEARS_BITS, .valid_bits = status_bits },
+	{ MSR(0x391, "IA32_PERF_GLOBAL_STATUS_SET", "Sets status bits", .fields = global_fields),
+	  .needs = INTEL_V4, .slot = GLOBAL_STATUS, .write = WRITE_SETS_BITS,
+	  .valid_bits = settable_status_bits },
+	{ MSR(0x392, "IA32_PERF_GLOBAL_INUSE", "Counters that are programmed", .read_only = true,
+	      .fields = inuse_fields),
+	  .needs = INTEL_V4, .storage = STORAGE_COMPUTED, .write = WRITE_FAULTS,
+	  .compute = counters_in_use },
+	{ MSR(0x4c1, "IA32_A_PMC", "General counter, written at full width", .stride = 1),
+	  .needs = INTEL_FULL_WIDTH, .bank = BANK_GENERAL, .storage = STORAGE_COUNTER },
+	{ RDPMC(0, "RDPMC", "General counter"),
+	  .bank = BANK_GENERAL, .storage = STORAGE_COUNTER, .write = WRITE_FAULTS },
+	{ RDPMC(0x40000000, "RDPMC_FIXED", "Fixed counter"),
+	  .bank = BANK_FIXED, .storage = STORAGE_COUNTER, .write = WRITE_FAULTS },
+};
+/* clang-format on */
+
+/* General counters start out allowed, for drivers that predate the global control. */
+static void intel_reset(struct vpmu *pmu)
+{
+	pmu->controls[GLOBAL_CTRL] = LOW_BITS(pmu->config.model->info.general_counters);
+}
+
+static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int counter)
+{
+	const struct vpmu_model *model = pmu->config.model;
+	uint64_t evtsel = evtsel_of(pmu, counter);
+	struct counter_setup setup = x86_evtsel_setup(evtsel);
+
+	if ((evtsel & EVTSEL_ANY_THREAD) && !model_has(model, INTEL_V5))
+		setup.filter |= VPMU_WITH_SIBLINGS;
+	setup.held = !(pmu->controls[GLOBAL_CTRL] & global_bit(model, counter)) ||
+		     (pmu->controls[GLOBAL_STATUS] & STATUS_COUNTERS_FROZEN);
+	return setup;
+}
+
+static void freeze_on_pmi(struct vpmu *pmu)
+{
+	uint64_t *controls = pmu->controls;
+	bool lbrs = controls[DEBUGCTL] & DEBUGCTL_FREEZE_LBRS;
+	bool counters = controls[DEBUGCTL] & DEBUGCTL_FREEZE_COUNTERS;
+
+	if (model_has(pmu->config.model, INTEL_V4)) {
+		controls[GLOBAL_STATUS] |= bits_if(lbrs, STATUS_LBRS_FROZEN) |
+					   bits_if(counters, STATUS_COUNTERS_FROZEN);
+	} else {
+		controls[DEBUGCTL] &= ~bits_if(lbrs, DEBUGCTL_LBR);
+		controls[GLOBAL_CTRL] &= ~bits_if(counters, UINT64_MAX);
+	}
+}
+
+static void intel_overflow(struct vpmu *pmu, uint32_t counters, bool interrupting)
+{
+	for_each_bit(counter, counters)
+		pmu->controls[GLOBAL_STATUS] |= global_bit(pmu->config.model, counter);
+	if (interrupting)
+		freeze_on_pmi(pmu);
+}
+
+const struct family intel_family = {
+	.regs = regs,
+	.reg_count = ARRAY_SIZE(regs),
+	.reserves = x86_reserves,
+	.reset = intel_reset,
+	.setup = intel_setup,
+	.overflow = intel_overflow,
+};
+
+static uint32_t absent_architectural_events(const struct vpmu *pmu, unsigned int count)
+{
+	uint32_t absent = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		uint64_t events = model_decode_event(pmu->config.model, architectural_events[i]);
+
+		if (vpmu_source_fidelity(pmu->config.source_ops, pmu->config.source, events) ==
+		    VPMU_FIDELITY_ABSENT)
+			absent |= 1u << i;
+	}
+	return absent;
+}
+
+void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid)
+{
+	const struct vpmu_model *model = pmu->config.model;
+	bool v5 = model_has(model, INTEL_V5);
+	uint32_t version = 2u + model_has(model, INTEL_V3) + model_has(model, INTEL_V4) + v5;
+	uint32_t events = ARRAY_SIZE(architectural_events) - !v5;
+
+	if (leaf == CPUID_FEATURES)
+		cpuid->ecx |= CPUID_ECX_PDCM;
+	if (leaf != CPUID_ARCH_PERFMON)
+		return;
+	cpuid->eax = version | model->info.general_counters << 8 | model->general_width << 16 |
+		     events << 24;
+	cpuid->ebx = absent_architectural_events(pmu, events);
+	cpuid->edx = model->info.fixed_counters | model->fixed_width << 5;
+	if (v5) {
+		cpuid->ecx = (uint32_t)LOW_BITS(model->info.fixed_counters);
+		cpuid->edx |= CPUID_EDX_ANY_THREAD_DEPRECATED;
+	}
+}

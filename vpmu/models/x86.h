@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* What Intel's and AMD's PMUs have in common. */
+#ifndef VPMU_MODELS_X86_H
+#define VPMU_MODELS_X86_H
+
+#include <vpmu/x86.h>
+
+#include "core/pmu.h"
+
+#define EVTSEL_EVENT UINT64_C(0xff)
+#define EVTSEL_USR BIT(16)
+#define EVTSEL_OS BIT(17)
+#define EVTSEL_INT BIT(20)
+#define EVTSEL_EN BIT(22)
+/* Event, unit mask, edge, invert and counter mask: all that changes what is counted. */
+#define EVTSEL_CODE UINT64_C(0xff84ffff)
+
+/* The sets of events that the vendors' encodings count. */
+#define INSTRUCTIONS BIT(VPMU_EVENT_INSTRUCTIONS)
+#define CYCLES BIT(VPMU_EVENT_CYCLES)
+#define REF_CYCLES BIT(VPMU_EVENT_REF_CYCLES)
+#define BRANCHES BIT(VPMU_EVENT_BRANCHES)
+#define COND_TAKEN BIT(VPMU_EVENT_COND_TAKEN)
+#define NOT_TAKEN BIT(VPMU_EVENT_COND_NOT_TAKEN)
+#define CONDITIONAL (COND_TAKEN | NOT_TAKEN)
+#define INDIRECT_CALLS BIT(VPMU_EVENT_INDIRECT_CALLS)
+#define CALLS (BIT(VPMU_EVENT_DIRECT_CALLS) | INDIRECT_CALLS)
+#define RETURNS BIT(VPMU_EVENT_RETURNS)
+#define INDIRECT (BIT(VPMU_EVENT_INDIRECT_JUMPS) | INDIRECT_CALLS)
+#define FAR_BRANCHES BIT(VPMU_EVENT_FAR_BRANCHES)
+#define NEAR_TAKEN (COND_TAKEN | BIT(VPMU_EVENT_DIRECT_JUMPS) | INDIRECT | CALLS | RETURNS)
+#define ABSENT 0
+
+/* clang-format off */
+#define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
+#define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }
+#define END_OF_EVENTS EVENT(0, NULL, NULL, 0, NULL)
+
+#define MSR(address, name, text, ...) { name, text, VPMU_SPACE_MSR, address, __VA_ARGS__ }
+#define RDPMC(address, name, text) \
+	{ name, text, VPMU_SPACE_RDPMC, address, .stride = 1, .read_only = true }
+/* clang-format on */
+
+extern const struct vpmu_model intel_core2, intel_haswell, intel_skylake, intel_icelake;
+extern const struct vpmu_model amd_k8, amd_zen2, amd_zen4;
+
+bool x86_reserves(enum vpmu_space space, uint32_t address);
+
+/* Decodes the bits of an event select that both vendors share. */
+struct counter_setup x86_evtsel_setup(uint64_t evtsel);
+
+/* These find the vendors' bits cleared, and set those that apply. */
+void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid);
+void amd_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid);
+
+#define CPUID_FEATURES 0x1u
+#define CPUID_ARCH_PERFMON 0xau
+#define CPUID_EXT_FEATURES 0x80000001u
+#define CPUID_EXT_PERFMON 0x80000022u
+
+#define CPUID_ECX_PDCM (1u << 15)
+#define CPUID_EXT_ECX_PERFCTR_CORE (1u << 23)
+
+#endif
