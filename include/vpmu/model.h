@@ -37,7 +37,7 @@ const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model);
 unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter);
 
 struct vpmu_event_info {
-	const char *name; /* the vendor's, as libpfm4 spells it */
+	const char *name; /* the vendor's, in libpfm4's style */
 	const char *alias; /* perf's generic name, or NULL */
 	uint64_t code; /* as in perf's raw events, rNNN */
 	uint64_t events; /* what it counts; 0 for a well-known event that is absent */

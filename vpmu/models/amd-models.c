@@ -35,7 +35,7 @@ static const struct event_row zen[] = {
 	      "Conditional branches"),
 	EVENT(0xc3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED", "branch-misses", ABSENT,
 	      "Mispredicted branches"),
-	EVENT(0xff60, "REQUESTS_TO_L2_GROUP1", "cache-references", ABSENT,
+	EVENT(0xff60, "REQUESTS_TO_L2_GROUP1:ALL", "cache-references", ABSENT,
 	      "Level 2 cache references"),
 	EVENT(0x0964, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS",
 	      "cache-misses", ABSENT, "Level 2 cache misses"),

@@ -3,14 +3,9 @@
 #include "models/intel.h"
 
 /* clang-format off */
-static const struct event_row architectural[] = {
+static const struct event_row since_core2[] = {
 	EVENT(0x003c, "UNHALTED_CORE_CYCLES", "cycles", CYCLES, "Core cycles"),
 	EVENT(0x00c0, "INSTRUCTION_RETIRED", "instructions", INSTRUCTIONS, "Instructions retired"),
-	EVENT(0x00c4, "BRANCH_INSTRUCTIONS_RETIRED", "branches", BRANCHES, "Branches, far ones too"),
-	EVENT(0x00c5, "MISPREDICTED_BRANCH_RETIRED", "branch-misses", ABSENT,
-	      "Mispredicted branches"),
-	EVENT(0x4f2e, "LLC_REFERENCES", "cache-references", ABSENT, "Last-level cache references"),
-	EVENT(0x412e, "LLC_MISSES", "cache-misses", ABSENT, "Last-level cache misses"),
 	END_OF_EVENTS,
 };
 
@@ -18,6 +13,11 @@ static const struct event_row architectural[] = {
 static const struct event_row core2[] = {
 	EVENT(0x013c, "CPU_CLK_UNHALTED:BUS", "bus-cycles", REF_CYCLES,
 	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
+	EVENT(0x00c4, "BRANCH_INSTRUCTIONS_RETIRED", "branches", BRANCHES, "Branches, far ones too"),
+	EVENT(0x00c5, "MISPREDICTED_BRANCH_RETIRED", "branch-misses", ABSENT,
+	      "Mispredicted branches"),
+	EVENT(0x4f2e, "LLC_REFERENCES", "cache-references", ABSENT, "Last-level cache references"),
+	EVENT(0x412e, "LLC_MISSES", "cache-misses", ABSENT, "Last-level cache misses"),
 	UMASK(0x03c4, "BR_INST_RETIRED:PRED_NOT_TAKEN:MISPRED_NOT_TAKEN", NOT_TAKEN,
 	      "Branches not taken"),
 	UMASK(0x0cc4, "BR_INST_RETIRED:TAKEN", NEAR_TAKEN | FAR_BRANCHES, "Branches taken"),
@@ -33,6 +33,13 @@ static const struct event_row core2[] = {
 static const struct event_row since_haswell[] = {
 	EVENT(0x013c, "CPU_CLK_UNHALTED:REF_XCLK", "bus-cycles", REF_CYCLES,
 	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
+	EVENT(0x00c4, "BR_INST_RETIRED:ALL_BRANCHES", "branches", BRANCHES,
+	      "Branches, far ones too"),
+	EVENT(0x00c5, "BR_MISP_RETIRED:ALL_BRANCHES", "branch-misses", ABSENT,
+	      "Mispredicted branches"),
+	EVENT(0x4f2e, "LONGEST_LAT_CACHE:REFERENCE", "cache-references", ABSENT,
+	      "Last-level cache references"),
+	EVENT(0x412e, "LONGEST_LAT_CACHE:MISS", "cache-misses", ABSENT, "Last-level cache misses"),
 	UMASK(0x02c4, "BR_INST_RETIRED:NEAR_CALL", CALLS, "Near calls"),
 	UMASK(0x08c4, "BR_INST_RETIRED:NEAR_RETURN", RETURNS, "Near returns"),
 	UMASK(0x20c4, "BR_INST_RETIRED:NEAR_TAKEN", NEAR_TAKEN, "Near branches taken"),
@@ -64,7 +71,7 @@ const struct vpmu_model intel_core2 = {
 	.family = &intel_family,
 	.general_width = 40,
 	.fixed_width = 40,
-	.events = (const struct event_row *const[]){ architectural, core2, NULL },
+	.events = (const struct event_row *const[]){ since_core2, core2, NULL },
 };
 
 const struct vpmu_model intel_haswell = {
@@ -74,7 +81,7 @@ const struct vpmu_model intel_haswell = {
 	.features = INTEL_V3 | INTEL_FULL_WIDTH,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ architectural, since_haswell, before_icelake,
+	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
 						     NULL },
 };
 
@@ -85,7 +92,7 @@ const struct vpmu_model intel_skylake = {
 	.features = INTEL_V4 | INTEL_FULL_WIDTH,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ architectural, since_haswell, before_icelake,
+	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
 						     NULL },
 };
 
@@ -97,6 +104,6 @@ const struct vpmu_model intel_icelake = {
 	.features = INTEL_V5 | INTEL_FULL_WIDTH,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ architectural, since_haswell, icelake, NULL },
+	.events = (const struct event_row *const[]){ since_core2, since_haswell, icelake, NULL },
 };
 /* clang-format on */

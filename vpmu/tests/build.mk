@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: MIT
+# The engine's tests: each test-*.c is a program, built with the engine under the sanitizers.
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+HARNESS := $(B)/obj/kselftest/kselftest_harness.h
+UNIT_SOURCES := $(wildcard vpmu/tests/test-*.c)
+UNIT_FLAGS := -std=gnu11 -Iinclude -isystem $(dir $(HARNESS)) $(WARNINGS)
+UNIT_SUPPORT := $(patsubst %.c,$(B)/obj/sanitized/%.o,$(ENGINE_SOURCES) vpmu/tests/rig.c)
+
+TEST_INPUTS += $(UNIT_SOURCES:vpmu/tests/%.c=$(B)/tests/engine/%)
+$(call tidy,$(UNIT_SOURCES) vpmu/tests/rig.c,$(UNIT_FLAGS))
+.SECONDARY: $(UNIT_SUPPORT)
+
+$(HARNESS): scripts/fetch-kselftest
+	$(Q)scripts/fetch-kselftest $(@D)
+
+$(B)/obj/sanitized/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(ENGINE_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
+
+$(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
+	$(call step,CC)
+	$(Q)$(CC) $(UNIT_FLAGS) $(SANITIZE) -MMD -MP -MF $@.d -o $@ $< $(UNIT_SUPPORT) $(UNIT_LIBS)

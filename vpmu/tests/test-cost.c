@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* The x86 cost model, against the table in Documentation/events.md. */
+#include <kselftest_harness.h>
+#include <vpmu/cost.h>
+
+#include "rig.h"
+
+struct sample {
+	const char *name;
+	const uint8_t *code;
+	size_t length;
+	uint32_t cycles;
+	int kind; /* of branch */
+};
+
+#define NONE (-1)
+#define CONDITIONAL (-2)
+
+/* The assembler, and not this file, knows the encodings. */
+#define INSN(text, cycles, kind)                                                     \
+	({                                                                           \
+		const uint8_t *start, *end;                                          \
+		__asm__(".pushsection .rodata\n1: " text "\n2: .popsection\n"        \
+			"lea 1b(%%rip), %0\nlea 2b(%%rip), %1"                       \
+			: "=r"(start), "=r"(end));                                   \
+		(struct sample){ text, start, (size_t)(end - start), cycles, kind }; \
+	})
+
+static int kind_of(struct vpmu_cost cost)
+{
+	if (cost.flow == VPMU_FLOW_CONDITIONAL)
+		return CONDITIONAL;
+	return cost.flow == VPMU_FLOW_BRANCH ? (int)cost.branch : NONE;
+}
+
+TEST(instructions_cost_what_the_manual_says)
+{
+	/* clang-format off */
+	const struct sample samples[] = {
+		INSN("nop", 1, NONE), INSN("addq $1, (%%r8)", 1, NONE), INSN("incl (%%rax)", 1, NONE),
+		INSN("notl %%eax", 1, NONE), INSN("xchg %%rbx, %%rcx", 1, NONE),
+		INSN("endbr64", 1, NONE), INSN("movsb", 1, NONE), INSN("clflush (%%rax)", 1, NONE),
+		INSN("ldmxcsr (%%rax)", 1, NONE), INSN("rdfsbase %%rax", 1, NONE),
+		INSN("clwb (%%rax)", 1, NONE), INSN("rdrand %%eax", 1, NONE),
+		INSN("pshufb %%xmm0, %%xmm1", 1, NONE), INSN("adcx %%eax, %%ebx", 1, NONE),
+		INSN("vpbroadcastb %%xmm0, %%ymm1", 1, NONE), INSN("fadd %%st(1)", 1, NONE),
+		INSN("fxtract", 1, NONE), INSN("fnstsw %%ax", 1, NONE), INSN("fcomip", 1, NONE),
+		INSN("imul %%rax, %%rbx", 3, NONE), INSN("imul $3, %%eax", 3, NONE),
+		INSN("mulb %%cl", 3, NONE), INSN("mulx %%rax, %%rbx, %%rcx", 3, NONE),
+		INSN("divq %%r9", 25, NONE), INSN("idivw (%%rax)", 25, NONE),
+		INSN("divsd %%xmm0, %%xmm1", 15, NONE), INSN("vsqrtps %%ymm9, %%ymm1", 15, NONE),
+		INSN("fdivrp", 15, NONE), INSN("fidivl (%%rax)", 15, NONE), INSN("fsqrt", 15, NONE),
+		INSN("fsin", 100, NONE), INSN("fyl2x", 100, NONE), INSN("fprem", 100, NONE),
+		INSN("lock incl (%%rax)", 20, NONE), INSN("xchg %%eax, (%%rbx)", 20, NONE),
+		INSN("mfence", 20, NONE), INSN("lfence", 20, NONE), INSN("rdtscp", 25, NONE),
+		INSN("rdpmc", 25, NONE), INSN("cpuid", 100, NONE), INSN("mov %%rax, %%cr3", 100, NONE),
+		INSN("outb %%al, %%dx", 100, NONE), INSN("xsave64 (%%rax)", 100, NONE),
+		INSN("fxrstor (%%rax)", 100, NONE), INSN("xsavec (%%rax)", 100, NONE),
+		INSN("pause", 150, NONE),
+		INSN("jne 1b", 1, CONDITIONAL), INSN("jne 1b + 1000", 1, CONDITIONAL),
+		INSN("loope 1b", 1, CONDITIONAL), INSN("jecxz 1b", 1, CONDITIONAL),
+		INSN("jmp 1b", 1, VPMU_EVENT_DIRECT_JUMPS),
+		INSN("notrack jmp *%%r11", 1, VPMU_EVENT_INDIRECT_JUMPS),
+		INSN("call 1b", 1, VPMU_EVENT_DIRECT_CALLS),
+		INSN("call *8(%%rax)", 1, VPMU_EVENT_INDIRECT_CALLS),
+		INSN("rep; ret", 1, VPMU_EVENT_RETURNS), INSN("ret $8", 1, VPMU_EVENT_RETURNS),
+		INSN("syscall", 50, VPMU_EVENT_FAR_BRANCHES), INSN("iretq", 50, VPMU_EVENT_FAR_BRANCHES),
+		INSN("lcall *(%%rax)", 50, VPMU_EVENT_FAR_BRANCHES),
+		INSN("int $0x80", 50, VPMU_EVENT_FAR_BRANCHES),
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		struct vpmu_cost cost = vpmu_x86_cost(samples[i].code, samples[i].length, true);
+
+		if (cost.cycles != samples[i].cycles || kind_of(cost) != samples[i].kind)
+			TH_LOG("%s", samples[i].name);
+		EXPECT_EQ(samples[i].cycles, cost.cycles);
+		EXPECT_EQ(samples[i].kind, kind_of(cost));
+	}
+	EXPECT_EQ(1, vpmu_cost_model_version());
+}
+
+TEST(a_repeat_costs_by_its_length)
+{
+	struct sample copy = INSN("rep movsq", 0, NONE), output = INSN("rep outsb", 0, NONE);
+	struct vpmu_cost cost = vpmu_x86_cost(copy.code, copy.length, true);
+
+	EXPECT_EQ(VPMU_FLOW_REPEAT, cost.flow);
+	EXPECT_EQ(20, cost.cycles);
+	EXPECT_EQ(1, cost.iteration_cycles);
+	EXPECT_EQ(100, vpmu_x86_cost(output.code, output.length, true).iteration_cycles);
+}
+
+TEST(prefixes_of_64_bit_code_are_instructions_elsewhere)
+{
+	static const uint8_t dec_then_ret[] = { 0x48, 0xc3 }, lds[] = { 0xc5, 0x78, 0x5e };
+
+	EXPECT_EQ(VPMU_FLOW_BRANCH, vpmu_x86_cost(dec_then_ret, 2, true).flow);
+	EXPECT_EQ(VPMU_FLOW_NEXT, vpmu_x86_cost(dec_then_ret, 2, false).flow);
+	EXPECT_EQ(15, vpmu_x86_cost(lds, 3, true).cycles);
+	EXPECT_EQ(1, vpmu_x86_cost(lds, 3, false).cycles);
+}
+
+TEST(any_bytes_have_a_cost_in_range)
+{
+	uint64_t seed = 5;
+
+	for (int round = 0; round < 300000; round++) {
+		uint64_t bytes = next_random(&seed);
+		size_t length = 1 + round % 5;
+		uint8_t *code = memcpy(malloc(length), &bytes, length);
+		struct vpmu_cost cost = vpmu_x86_cost(code, length, round % 2);
+
+		free(code);
+		ASSERT_GE(cost.cycles, 1);
+		ASSERT_LE(cost.cycles, VPMU_MAX_CYCLES);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+/* The models' event tables, against libpfm4's. */
+#include <kselftest_harness.h>
+#include <perfmon/pfmlib.h>
+
+#include "rig.h"
+
+/* An event select without its privilege, interrupt and enable bits. */
+#define CODE_BITS UINT64_C(0xfff84ffff)
+
+static const struct {
+	const char *model, *libpfm_name;
+} pmus[] = {
+	{ "core2", "core" },	   { "haswell", "hsw" },
+	{ "skylake", "skl" },	   { "icelake", "icx" },
+	{ "k8", "amd64_k8_revf" }, { "zen2", "amd64_fam17h_zen2" },
+	{ "zen4", "amd64_fam19h_zen4" },
+};
+
+static uint64_t libpfm_code(const char *pmu, const char *event)
+{
+	uint64_t code = 0;
+	pfm_pmu_encode_arg_t encoding = { .codes = &code, .count = 1 };
+	char name[200];
+
+	snprintf(name, sizeof(name), "%s::%s", pmu, event);
+	pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &encoding);
+	return code & CODE_BITS;
+}
+
+TEST(events_have_the_codes_that_libpfm_gives_their_names)
+{
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+	ASSERT_EQ(PFM_SUCCESS, pfm_initialize());
+	for (size_t p = 0; p < ARRAY_LENGTH(pmus); p++) {
+		const struct vpmu_model *model = vpmu_model_find(pmus[p].model);
+		const struct vpmu_event_info *event;
+
+		for (size_t i = 0; (event = vpmu_model_event(model, i)); i++) {
+			uint64_t code = libpfm_code(pmus[p].libpfm_name, event->name);
+
+			/* Intel's and Linux's lists have these two; libpfm has no name for them. */
+			if (event->code == 0x04c4 || event->code == 0xff60)
+				continue;
+			if (code != event->code)
+				TH_LOG("%s on %s: %#lx", event->name, pmus[p].model, code);
+			EXPECT_EQ(event->code, code);
+		}
+	}
+	pfm_terminate();
+}
+
+TEST(unit_masks_combine_only_when_every_bit_is_known)
+{
+	static const struct {
+		uint64_t code, count;
+	} cases[] = {
+		{ 0x0ac4, 11 }, /* calls and returns */
+		{ 0x22c4, 111 }, /* calls are among the taken branches, and count once */
+		{ 0x88c4, 0 }, /* returns, and a bit that Haswell lacks */
+		{ 0x0ac5, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct rig rig;
+
+		rig_start(&rig, vpmu_model_find("haswell"));
+		wrmsr(&rig, EVTSEL0, cases[i].code | USR | EN);
+		retire(&rig, USER, VPMU_EVENT_DIRECT_CALLS, 1);
+		retire(&rig, USER, VPMU_EVENT_RETURNS, 10);
+		retire(&rig, USER, VPMU_EVENT_COND_TAKEN, 100);
+		EXPECT_EQ(cases[i].count, rdmsr(&rig, PMC0));
+		EXPECT_EQ(!cases[i].count, rig.absent_events);
+		rig_stop(&rig);
+	}
+}
+
+TEST_HARNESS_MAIN
