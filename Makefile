@@ -39,7 +39,7 @@ demo:
 check:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(PYTHON) -B -m pytest -n $(JOBS) host/tests $(T)
+	$(Q)$(PYTHON) -B -m pytest -n $(JOBS) --dist loadgroup host/tests $(T)
 
 bench:
 	$(Q)scripts/install-packages build test

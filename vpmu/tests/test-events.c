@@ -11,9 +11,12 @@
 static const struct {
 	const char *model, *libpfm_name;
 } pmus[] = {
-	{ "core2", "core" },	   { "haswell", "hsw" },
-	{ "skylake", "skl" },	   { "icelake", "icx" },
-	{ "k8", "amd64_k8_revf" }, { "zen2", "amd64_fam17h_zen2" },
+	{ "core2", "core" },
+	{ "haswell", "hsw" },
+	{ "skylake", "skl" },
+	{ "icelake", "icx" },
+	{ "k8", "amd64_k8_revf" },
+	{ "zen2", "amd64_fam17h_zen2" },
 	{ "zen4", "amd64_fam19h_zen4" },
 };
 
@@ -39,8 +42,8 @@ TEST(events_have_the_codes_that_libpfm_gives_their_names)
 		for (size_t i = 0; (event = vpmu_model_event(model, i)); i++) {
 			uint64_t code = libpfm_code(pmus[p].libpfm_name, event->name);
 
-			/* Intel's and Linux's lists have these two; libpfm has no name for them. */
-			if (event->code == 0x04c4 || event->code == 0xff60)
+			/* libpfm names these on only some of the models, or on none. */
+			if (event->code == 0x04c4 || event->code == 0x4f2e || event->code == 0xff60)
 				continue;
 			if (code != event->code)
 				TH_LOG("%s on %s: %#lx", event->name, pmus[p].model, code);

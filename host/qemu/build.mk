@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+# The patched QEMU.
+
+QEMU := $(B)/bin/vpmu-qemu-x86_64
+
+PRODUCT += $(QEMU)
+$(call tidy,$(wildcard host/qemu/*.c),-std=gnu11 -Iinclude $(WARNINGS) @$(B)/obj/qemu/glue-flags)
+
+# The library is linked dynamically, so QEMU depends on its headers alone.
+$(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \
+		scripts/build-qemu | $(LIBVPMU)
+	$(call step,QEMU)
+	$(Q)scripts/build-qemu $(B)

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The PMU that a guest sees: its life in the machine, its accesses and its messages. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "qapi/error.h"
+#include "qemu/help_option.h"
+#include "qemu/lockable.h"
+#include "qemu/main-loop.h"
+#include "qemu/qemu-print.h"
+#include "system/cpus.h"
+#include "system/reset.h"
+#include "system/runstate.h"
+
+#include "guest-pmu.h"
+
+/* A guest can make up events without end. */
+#define MAX_NAMED_EVENTS 64
+#define EXIT_STRICT_EVENTS 125
+
+const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp)
+{
+	const struct vpmu_model *model = vpmu_model_find(name);
+	g_autoptr(GString) names = NULL;
+
+	if (model)
+		return model;
+	names = g_string_new(NULL);
+	for (size_t i = 0; (model = vpmu_model_at(i)); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", vpmu_model_info(model)->name);
+	if (is_help_option(name)) {
+		qemu_printf("vpmu models: %s\n", names->str);
+		exit(EXIT_SUCCESS);
+	}
+	error_setg(errp, "unknown PMU '%s': vpmu takes one of %s", name, names->str);
+	return NULL;
+}
+
+static void raise_interrupt(void *opaque)
+{
+	GuestPMU *guest = opaque;
+
+	BQL_LOCK_GUARD();
+	guest->interrupt(guest);
+}
+
+/* The lines start with "vpmu: ", so that a parent can tell them from QEMU's own. */
+static void name_absent_event(void *opaque, const char *event)
+{
+	static GMutex lock;
+	static GHashTable *named;
+	const GuestPMU *guest = opaque;
+
+	g_mutex_lock(&lock);
+	if (!named)
+		named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	if (g_hash_table_size(named) < MAX_NAMED_EVENTS && !g_hash_table_contains(named, event)) {
+		g_hash_table_add(named, g_strdup(event));
+		fprintf(stderr,
+			"vpmu: event %s is absent%s; 'vpmu list events' shows what counts\n", event,
+			guest->strict_events ? ", and events are strict" : " and counts 0");
+		if (g_hash_table_size(named) == MAX_NAMED_EVENTS)
+			fprintf(stderr, "vpmu: further absent events will not be named\n");
+	}
+	g_mutex_unlock(&lock);
+
+	if (guest->strict_events) {
+		qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_HOST_ERROR,
+						       EXIT_STRICT_EVENTS);
+		cpu_stop_current();
+	}
+}
+
+static void reset(void *opaque)
+{
+	GuestPMU *guest = opaque;
+
+	vpmu_reset(guest->pmu);
+	tcg_vpmu_replan(guest->cpu);
+}
+
+bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
+		       Error **errp)
+{
+	struct vpmu_config config = {
+		.size = sizeof(config),
+		.threads_per_core = threads,
+		.model = model,
+		.source_ops = vpmu_tally_ops(),
+		.source = guest->cpu->vpmu->tally,
+		.opaque = guest,
+		.interrupt = raise_interrupt,
+		.absent_event = name_absent_event,
+	};
+	int error = vpmu_new(&config, &guest->pmu);
+
+	if (error) {
+		error_setg_errno(errp, -error, "cannot create the PMU");
+		return false;
+	}
+	/* Not with the CPU's own reset, which also serves INIT. */
+	qemu_register_reset(reset, guest);
+	return true;
+}
+
+void guest_pmu_unrealize(GuestPMU *guest)
+{
+	qemu_unregister_reset(reset, guest);
+	vpmu_free(guest->pmu);
+}
+
+enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
+				enum vpmu_space space, uint32_t address, uint64_t *value)
+{
+	if (!vpmu_claims(guest->pmu, space, address))
+		return VPMU_ACCESS_UNCLAIMED;
+	tcg_vpmu_sync(guest->cpu, cost);
+	return vpmu_guest_read(guest->pmu, space, address, value);
+}
+
+enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
+				 enum vpmu_space space, uint32_t address, uint64_t value)
+{
+	CPUState *cpu = guest->cpu;
+	enum vpmu_access result;
+
+	if (!vpmu_claims(guest->pmu, space, address))
+		return VPMU_ACCESS_UNCLAIMED;
+	tcg_vpmu_sync(cpu, cost);
+	result = vpmu_guest_write(guest->pmu, space, address, value);
+
+	/* The write that starts a counter is the first instruction on it. */
+	if (result == VPMU_ACCESS_OK && !tcg_vpmu_counting_here(cpu))
+		tcg_vpmu_retire(cpu, cpu->vpmu->target->place(cpu), cost);
+	tcg_vpmu_replan(cpu);
+	return result;
+}

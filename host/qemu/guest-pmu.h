@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The PMU that a guest sees, as a part of a QEMU machine, for any target. */
+#ifndef VPMU_GUEST_PMU_H
+#define VPMU_GUEST_PMU_H
+
+#include "tcg-count.h"
+
+#include <vpmu/pmu.h>
+
+typedef struct GuestPMU {
+	/* The target fills these in. */
+	CPUState *cpu;
+	bool strict_events;
+	void (*interrupt)(struct GuestPMU *guest); /* called with the BQL */
+
+	struct vpmu *pmu;
+} GuestPMU;
+
+/* Lists the models and exits if @name is "help". */
+const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp);
+
+/* Needs the vCPU's counting to be set up. */
+bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
+		       Error **errp);
+void guest_pmu_unrealize(GuestPMU *guest);
+
+/* From the helper of an instruction with this @cost, which ends its block. */
+enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
+				enum vpmu_space space, uint32_t address, uint64_t *value);
+enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
+				 enum vpmu_space space, uint32_t address, uint64_t value);
+
+#endif

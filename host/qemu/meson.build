@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# scripts/build-qemu copies this directory into QEMU's tree as vpmu/, with libvpmu and its headers.
+
+libvpmu = declare_dependency(
+  include_directories: include_directories('include'),
+  link_args: ['-L' + meson.current_source_dir() / 'lib', '-lvpmu', '-Wl,-rpath,$ORIGIN/../lib'])
+
+specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'guest-pmu.c'))
+specific_ss.add(when: 'CONFIG_I386', if_true: files('x86-cpu.c', 'x86-tcg.c'))

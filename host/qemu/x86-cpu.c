@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gives an x86 CPU its PMU: which model, its CPUID bits, and its way to the APIC. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "hw/i386/apic.h"
+#include "qapi/error.h"
+#include "qemu/error-report.h"
+#include "system/tcg.h"
+
+#include "x86-pmu.h"
+
+#define FIRST_EXTENDED_LEAF 0x80000000u
+
+/* Hygon's CPUs have AMD's PMU. */
+static bool has_vendor(const X86CPU *cpu, enum vpmu_vendor vendor)
+{
+	g_autofree char *name = object_property_get_str(OBJECT(cpu), "vendor", &error_abort);
+
+	if (vendor == VPMU_VENDOR_INTEL)
+		return g_str_equal(name, CPUID_VENDOR_INTEL);
+	return g_str_equal(name, CPUID_VENDOR_AMD) || g_str_equal(name, CPUID_VENDOR_HYGON);
+}
+
+static const struct vpmu_model *fitting_model(const X86CPU *cpu, Error **errp)
+{
+	unsigned int family = object_property_get_uint(OBJECT(cpu), "family", &error_abort);
+	unsigned int number = object_property_get_uint(OBJECT(cpu), "model", &error_abort);
+	enum vpmu_vendor vendor =
+		has_vendor(cpu, VPMU_VENDOR_AMD) ? VPMU_VENDOR_AMD : VPMU_VENDOR_INTEL;
+	const struct vpmu_model *model =
+		has_vendor(cpu, vendor) ? vpmu_x86_model_for_cpu(vendor, family, number) : NULL;
+
+	if (!model)
+		error_setg(errp,
+			   "no PMU fits this CPU (family %u, model %u): "
+			   "choose one with vpmu=NAME, or set pmu=off",
+			   family, number);
+	return model;
+}
+
+static const struct vpmu_model *named_model(const X86CPU *cpu, Error **errp)
+{
+	const struct vpmu_model *model = guest_pmu_find_model(cpu->vpmu_name, errp);
+
+	if (model && !has_vendor(cpu, vpmu_model_info(model)->vendor))
+		warn_report_once("vpmu=%s is another vendor's PMU than this CPU's, "
+				 "so an operating system will not find it",
+				 cpu->vpmu_name);
+	return model;
+}
+
+static void deliver_pmi(GuestPMU *guest)
+{
+	DeviceState *apic = X86_CPU(guest->cpu)->apic_state;
+
+	if (apic)
+		apic_deliver_pmi(apic, vpmu_x86_masks_lvtpc(guest->pmu));
+}
+
+static void reach_cpuid_leaf(CPUX86State *env, uint32_t leaf)
+{
+	uint32_t *level = leaf >= FIRST_EXTENDED_LEAF ? &env->cpuid_xlevel : &env->cpuid_level;
+
+	*level = MAX(*level, leaf);
+}
+
+bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
+{
+	g_autofree GuestPMU *guest = NULL;
+	CPUX86State *env = &cpu->env;
+	const struct vpmu_model *model;
+
+	if (!cpu->vpmu_name && !(cpu->enable_pmu && tcg_enabled()))
+		return true;
+	if (!tcg_enabled()) {
+		error_setg(errp, "vpmu=%s needs TCG: use -accel tcg, or pmu=on for KVM's own PMU",
+			   cpu->vpmu_name);
+		return false;
+	}
+	model = cpu->vpmu_name ? named_model(cpu, errp) : fitting_model(cpu, errp);
+	if (!model)
+		return false;
+
+	guest = g_new0(GuestPMU, 1);
+	guest->cpu = CPU(cpu);
+	guest->strict_events = cpu->vpmu_strict_events;
+	guest->interrupt = deliver_pmi;
+	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
+		      env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
+	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
+		tcg_vpmu_destroy(CPU(cpu));
+		return false;
+	}
+	reach_cpuid_leaf(env, vpmu_x86_last_cpuid_leaf(guest->pmu));
+	cpu->vpmu = g_steal_pointer(&guest);
+	return true;
+}
+
+void x86_vpmu_unrealize(X86CPU *cpu)
+{
+	if (!cpu->vpmu)
+		return;
+	guest_pmu_unrealize(cpu->vpmu);
+	tcg_vpmu_destroy(CPU(cpu));
+	g_clear_pointer(&cpu->vpmu, g_free);
+}
+
+uint64_t x86_vpmu_features(const X86CPU *cpu, FeatureWord word)
+{
+	if (!cpu->vpmu)
+		return 0;
+	switch (word) {
+	case FEAT_1_ECX:
+		return CPUID_EXT_PDCM;
+	case FEAT_8000_0001_ECX:
+		/* Without TOPOEXT, Linux cannot tell which of AMD's threads are siblings. */
+		return CPUID_EXT3_PERFCORE | CPUID_EXT3_TOPOEXT;
+	case FEAT_8000_0022_EAX:
+		return CPUID_8000_0022_EAX_PERFMON_V2;
+	default:
+		return 0;
+	}
+}
+
+void x86_vpmu_cpuid(const X86CPU *cpu, uint32_t leaf, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
+		    uint32_t *edx)
+{
+	struct vpmu_cpuid regs = { *eax, *ebx, *ecx, *edx };
+
+	vpmu_x86_amend_cpuid(cpu->vpmu->pmu, leaf, &regs);
+	*eax = regs.eax;
+	*ebx = regs.ebx;
+	*ecx = regs.ecx;
+	*edx = regs.edx;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef VPMU_X86_PMU_H
+#define VPMU_X86_PMU_H
+
+#include <vpmu/x86.h>
+
+#include "guest-pmu.h"
+#include "x86-hooks.h"
+
+extern const VPMUTarget x86_vpmu_target;
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* x86 instructions under TCG: what they cost, and those that reach the PMU. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "target/i386/tcg/helper-tcg.h"
+
+#include "x86-pmu.h"
+
+static const uint8_t WRMSR[] = { 0x0f, 0x30 };
+static const uint8_t RDMSR[] = { 0x0f, 0x32 };
+static const uint8_t RDPMC[] = { 0x0f, 0x33 };
+static const uint8_t INT_N[] = { 0xcd, 0x00 };
+
+static struct vpmu_cost cost_of(const uint8_t insn[2])
+{
+	return vpmu_x86_cost(insn, 2, true);
+}
+
+static unsigned int place_under(uint32_t hflags)
+{
+	return (hflags & HF_CPL_MASK ? PLACE_USER : 0) |
+	       (hflags & HF_GUEST_MASK ? PLACE_NESTED : 0);
+}
+
+static unsigned int current_place(CPUState *cpu)
+{
+	return place_under(cpu_env(cpu)->hflags) % cpu->vpmu->places;
+}
+
+static bool interrupt_due(CPUState *cpu)
+{
+	uint32_t ours = CPU_INTERRUPT_NMI | CPU_INTERRUPT_HARD | CPU_INTERRUPT_SMI;
+
+	return !(cpu->singlestep_enabled & SSTEP_NOIRQ) &&
+	       x86_cpu_pending_interrupt(cpu, (int)(qatomic_read(&cpu->interrupt_request) & ours));
+}
+
+const VPMUTarget x86_vpmu_target = {
+	.place = current_place,
+	.interrupt_due = interrupt_due,
+};
+
+void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, bool code64)
+{
+	struct vpmu_cost cost = vpmu_x86_cost(bytes, length, code64);
+
+	tcg_vpmu_note_insn(block, &cost);
+}
+
+void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags)
+{
+	struct vpmu_cost cost = cost_of(INT_N);
+
+	tcg_vpmu_retire(CPU(cpu), place_under(hflags) % CPU(cpu)->vpmu->places, &cost);
+}
+
+static bool finish_access(CPUX86State *env, enum vpmu_access result, uintptr_t retaddr)
+{
+	if (result == VPMU_ACCESS_FAULT)
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	return result == VPMU_ACCESS_OK;
+}
+
+static void set_edx_eax(CPUX86State *env, uint64_t value)
+{
+	env->regs[R_EAX] = (uint32_t)value;
+	env->regs[R_EDX] = (uint32_t)(value >> 32);
+}
+
+static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space space,
+			  uintptr_t retaddr)
+{
+	struct vpmu_cost cost = cost_of(insn);
+	uint64_t value = 0;
+	enum vpmu_access result =
+		guest_pmu_read(env_archcpu(env)->vpmu, &cost, space, env->regs[R_ECX], &value);
+
+	if (result == VPMU_ACCESS_OK)
+		set_edx_eax(env, value);
+	return finish_access(env, result, retaddr);
+}
+
+bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr)
+{
+	const GuestPMU *guest = env_archcpu(env)->vpmu;
+
+	if (!guest)
+		return false;
+	if ((uint32_t)env->regs[R_ECX] != MSR_IA32_MISC_ENABLE)
+		return read_register(env, RDMSR, VPMU_SPACE_MSR, retaddr);
+	set_edx_eax(env, vpmu_x86_amend_misc_enable(guest->pmu, env->msr_ia32_misc_enable));
+	return true;
+}
+
+bool x86_vpmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
+{
+	return env_archcpu(env)->vpmu && read_register(env, RDPMC, VPMU_SPACE_RDPMC, retaddr);
+}
+
+bool x86_vpmu_wrmsr(CPUX86State *env, uintptr_t retaddr)
+{
+	GuestPMU *guest = env_archcpu(env)->vpmu;
+	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+	struct vpmu_cost cost;
+
+	if (!guest)
+		return false;
+	cost = cost_of(WRMSR);
+	return finish_access(env,
+			     guest_pmu_write(guest, &cost, VPMU_SPACE_MSR, env->regs[R_ECX], value),
+			     retaddr);
+}
