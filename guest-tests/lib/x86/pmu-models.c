@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* The properties and events that each model must have. */
+#include "x86/pmu.h"
+
+/* clang-format off */
+#define INTEL_EVENTS				\
+	{ 0x00c0, INSTRUCTIONS },		\
+	{ 0x003c, CYCLES },			\
+	{ 0x013c, REFERENCE_CYCLES },		\
+	{ 0x00c4, BRANCHES }
+
+#define BRANCH_UMASKS_SINCE_HASWELL		\
+	{ 0x02c4, CALLS },			\
+	{ 0x08c4, RETURN },			\
+	{ 0x10c4, NOT_TAKEN },			\
+	{ 0x20c4, NEAR_TAKEN },			\
+	{ 0x40c4, FAR },			\
+	{ 0x4ac4, FAR | CALLS | RETURN },	\
+	{ 0x22c4, NEAR_TAKEN }
+
+#define AMD_EVENTS				\
+	{ 0xc0, INSTRUCTIONS },			\
+	{ 0x76, CYCLES },			\
+	{ 0xc2, BRANCHES },			\
+	{ 0xc4, NEAR_TAKEN | FAR },		\
+	{ 0xc6, FAR },				\
+	{ 0xc8, RETURN }
+
+static const struct event core2_events[] = {
+	INTEL_EVENTS,
+	{ 0x0cc4, NEAR_TAKEN | FAR },
+	{ 0x03c4, NOT_TAKEN },
+	{ 0x0fc4, BRANCHES },
+	{ 0x008b, CONDITIONAL },
+	{ 0x008d, INDIRECT },
+	{ 0x008f, RETURN },
+	{ 0x0092, CALLS },
+	{ 0x0094, CALL_INDIRECT },
+	{ 0 },
+};
+
+static const struct event haswell_events[] = {
+	INTEL_EVENTS,
+	BRANCH_UMASKS_SINCE_HASWELL,
+	{ 0x01c0, INSTRUCTIONS },
+	{ 0x01c4, CONDITIONAL },
+	{ 0x04c4, BRANCHES },
+	{ 0 },
+};
+
+static const struct event icelake_events[] = {
+	INTEL_EVENTS,
+	BRANCH_UMASKS_SINCE_HASWELL,
+	{ 0x01c4, TAKEN },
+	{ 0x11c4, CONDITIONAL },
+	{ 0x80c4, INDIRECT },
+	{ 0 },
+};
+
+static const struct event k8_events[] = { AMD_EVENTS, { 0 } };
+
+static const struct event zen2_events[] = { AMD_EVENTS, { 0xd1, CONDITIONAL }, { 0 } };
+
+static const struct event zen4_events[] = {
+	AMD_EVENTS,
+	{ 0xd1, CONDITIONAL },
+	{ 0x100000120, REFERENCE_CYCLES },
+	{ 0 },
+};
+
+static const struct pmu_model models[] = {
+	/* name, Intel version, general, fixed, width */
+	{ "core2",   2, 2, 3, 40, .events = core2_events },
+	{ "haswell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true },
+	{ "skylake", 4, 4, 3, 48, .events = haswell_events, .full_width_alias = true },
+	{ "icelake", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true },
+	{ "k8",      0, 4, 0, 48, .events = k8_events },
+	{ "zen2",    0, 6, 0, 48, .events = zen2_events, .perfctr_core = true },
+	{ "zen4",    0, 6, 0, 48, .events = zen4_events, .perfctr_core = true, .perfmon_v2 = true },
+};
+/* clang-format on */
+
+const struct pmu_model *model;
+
+void choose_model(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		if (option_is("pmu", models[i].name))
+			model = &models[i];
+	if (!model)
+		bail_out("no known model on the command line: append pmu=skylake or the like");
+}
+
+const struct event *find_event(unsigned int counts)
+{
+	for (const struct event *event = model->events; event->counts; event++)
+		if (event->counts == counts)
+			return event;
+	return NULL;
+}
+
+bool is_intel(void)
+{
+	return model->intel_version;
+}
+
+bool is_amd(void)
+{
+	return !is_intel();
+}
+
+bool has_intel_v4(void)
+{
+	return model->intel_version >= 4;
+}
+
+bool has_global_control(void)
+{
+	return is_intel() || model->perfmon_v2;
+}
+
+bool has_status_set(void)
+{
+	return has_intel_v4() || model->perfmon_v2;
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+/* CPUID and the capability registers describe the model, and promise nothing more. */
+#include "test.h"
+#include "x86/pmu.h"
+#include "x86/trap.h"
+
+#define VENDOR_INTEL_EBX 0x756e6547 /* "Genu" */
+#define VENDOR_AMD_EBX 0x68747541 /* "Auth" */
+
+#define ABSENT_LLC_REFERENCES BIT(3)
+#define ABSENT_LLC_MISSES BIT(4)
+#define ABSENT_BRANCH_MISSES BIT(6)
+#define ABSENT_SLOTS BIT(7)
+#define ANY_THREAD_DEPRECATED BIT(15)
+
+#define MISC_PERFMON BIT(7)
+#define MISC_NO_BTS BIT(11)
+#define MISC_NO_PEBS BIT(12)
+
+static bool bit(uint32_t word, unsigned int n)
+{
+	return word >> n & 1;
+}
+
+GUEST_TEST(the_cpu_is_of_the_pmus_vendor)
+{
+	expect_eq(cpuid(0).ebx, is_intel() ? VENDOR_INTEL_EBX : VENDOR_AMD_EBX, "CPUID.0 EBX");
+}
+
+GUEST_TEST_IF(is_intel, leaf_0xa_describes_the_counters)
+{
+	bool v5 = model->intel_version >= 5;
+	struct cpuid leaf = cpuid(0xa);
+
+	expect_eq(leaf.eax & 0xff, model->intel_version, "version");
+	expect_eq(leaf.eax >> 8 & 0xff, model->general, "general counters");
+	expect_eq(leaf.eax >> 16 & 0xff, model->width, "their width");
+	expect_eq(leaf.eax >> 24, v5 ? 8 : 7, "length of the event mask");
+	expect_eq(leaf.ebx,
+		  ABSENT_LLC_REFERENCES | ABSENT_LLC_MISSES | ABSENT_BRANCH_MISSES |
+			  (v5 ? ABSENT_SLOTS : 0),
+		  "absent events");
+	expect_eq(leaf.ecx, v5 ? LOW_BITS(model->fixed) : 0, "bitmap of fixed counters");
+	expect_eq(leaf.edx, model->fixed | model->width << 5 | (v5 ? ANY_THREAD_DEPRECATED : 0),
+		  "fixed counters, their width, and AnyThread");
+}
+
+GUEST_TEST(only_working_features_are_advertised)
+{
+	uint32_t extended = cpuid(0x80000001).ecx;
+
+	expect_eq(bit(cpuid(1).ecx, 15), is_intel(), "PDCM");
+	expect_eq(bit(cpuid(1).ecx, 2), 0, "DTES64");
+	expect_eq(bit(cpuid(1).ecx, 4), 0, "DS-CPL");
+	expect_eq(bit(cpuid(1).edx, 21), 0, "DS");
+	expect_eq(bit(cpuid(7).ebx, 4), 0, "HLE");
+	expect_eq(bit(cpuid(7).ebx, 11), 0, "RTM");
+	expect_eq(bit(cpuid(7).edx, 19), 0, "architectural LBRs");
+	expect_eq(bit(extended, 10), 0, "IBS");
+	expect_eq(bit(extended, 23), model->perfctr_core, "PerfCtrCore");
+	expect_eq(bit(extended, 24), 0, "northbridge counters");
+	expect_eq(bit(extended, 28), 0, "LLC counters");
+}
+
+GUEST_TEST_IF(is_amd, leaf_0x80000022_describes_perfmon_v2)
+{
+	struct cpuid leaf = cpuid(0x80000022);
+
+	expect_eq(leaf.eax, model->perfmon_v2, "features");
+	expect_eq(leaf.ebx, model->perfmon_v2 ? model->general : 0, "counters");
+	expect_eq(cpuid(0xa).eax, 0, "Intel's leaf");
+}
+
+GUEST_TEST_IF(is_intel, perf_capabilities_offer_at_most_full_width_writes)
+{
+	expect_eq(rdmsr(IA32_PERF_CAPABILITIES),
+		  model->full_width_alias ? CAPABILITY_FULL_WIDTH : 0, "PERF_CAPABILITIES");
+}
+
+GUEST_TEST_IF(is_intel, misc_enable_shows_a_pmu_without_bts_or_pebs)
+{
+	const uint64_t bits = MISC_PERFMON | MISC_NO_BTS | MISC_NO_PEBS;
+	uint64_t value = rdmsr(IA32_MISC_ENABLE);
+
+	expect_eq(value & bits, bits, "at first");
+	try_wrmsr(IA32_MISC_ENABLE, value & ~bits);
+	expect_eq(rdmsr(IA32_MISC_ENABLE), value, "after an attempt to clear the bits");
+}
