@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Boots the user's own kernel. */
 #include <elf.h>
-#include <sys/socket.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
@@ -43,67 +43,72 @@ static void load_image(struct qemu *qemu, const char *image)
 }
 
 /*
- * QEMU's isa-debug-exit drops the value's top bit, and exits with the status that QEMU's own
- * errors have. A debug console on the same port hands over the byte as it is.
+ * isa-debug-exit has QEMU exit with (value << 1) | 1, which its own failures do too. Only the
+ * monitor's last event tells them apart, so the guest waits until the monitor sends events.
  */
-static int add_exit_port(struct qemu *qemu)
+static void watch_monitor(struct qemu *qemu, struct log *events)
 {
-	int fd = qemu_add_channel(qemu, "exit");
+	GPtrArray *users = qemu->config->qemu_args;
+	bool stay_paused = g_strv_contains((const char **)users->pdata, "-S");
+	int fd = qemu_add_channel(qemu, "events");
 
-	qemu_option(qemu->args, "-device", "isa-debugcon,chardev=exit,iobase=%#x", EXIT_PORT);
-	return fd;
+	qemu_option(qemu->args, "-mon", "chardev=events,mode=control");
+	strings_add(qemu->args, "-S");
+	must(dprintf(fd, "{\"execute\": \"qmp_capabilities\"}%s",
+		     stay_paused ? "" : "{\"execute\": \"cont\"}"),
+	     "write to QEMU's monitor");
+	log_open(events, fd, NULL);
 }
 
-/* Returns the signal that should end vpmu, or 0 if the guest or QEMU ended. */
-static int wait_for_end(struct qemu *qemu, int exit_port)
+/* Returns the signal that should end vpmu, or 0 if QEMU ended. */
+static int wait_for_end(struct qemu *qemu, struct log *events)
 {
-	struct pollfd fds[2 + QEMU_POLL_FDS] = {
-		{ .fd = exit_port, .events = POLLIN },
-		{ .fd = STDOUT_FILENO },
-	};
-	char byte;
+	struct pollfd fds[2 + QEMU_POLL_FDS] = { { .fd = STDOUT_FILENO } };
 
 	while (qemu->pid) {
 		int number;
 
+		fds[1] = (struct pollfd){ .fd = events->fd, .events = POLLIN };
 		qemu_prepare(qemu, fds + 2);
 		if (poll(fds, G_N_ELEMENTS(fds), -1) < 0)
 			continue;
+		/* QEMU would carry on with nobody reading. */
+		if (fds[0].revents)
+			return SIGPIPE;
+		if (fds[1].revents)
+			log_read(events);
 		number = qemu_dispatch(qemu, fds + 2);
 		if (number && number != SIGWINCH)
 			return number;
-		if (fds[0].revents && recv(exit_port, &byte, 1, MSG_PEEK) == 1)
-			break;
-		if (fds[0].revents)
-			fds[0].fd = -1;
-		/* QEMU would carry on with nobody reading. */
-		if (fds[1].revents)
-			return SIGPIPE;
 	}
 	return 0;
+}
+
+static int exit_code(const struct qemu *qemu, const struct log *events)
+{
+	if (WIFEXITED(qemu->status) && log_find(events, "\"reason\": \"guest-shutdown\""))
+		return WEXITSTATUS(qemu->status) >> 1;
+	return qemu_report_failure(qemu) ? EXIT_VPMU_FAILED : 0;
 }
 
 int vm_boot(const struct vm_config *config, const char *image)
 {
 	struct qemu qemu;
-	int exit_port, number, status;
-	guint8 value;
+	struct log events;
+	int number, status;
 
-	qemu_init(&qemu, config, "pc");
+	qemu_init(&qemu, config);
 	load_image(&qemu, image);
 	qemu_option(qemu.args, "-serial", "stdio");
-	exit_port = add_exit_port(&qemu);
+	qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", EXIT_PORT);
+	watch_monitor(&qemu, &events);
 
 	qemu_start(&qemu, true);
-	number = wait_for_end(&qemu, exit_port);
+	number = wait_for_end(&qemu, &events);
 	qemu_stop(&qemu);
-	if (number)
-		status = W_EXITCODE(0, number);
-	else if (qemu_report_failure(&qemu))
-		status = W_EXITCODE(EXIT_VPMU_FAILED, 0);
-	else
-		status = read(exit_port, &value, 1) == 1 ? W_EXITCODE(value, 0) : 0;
-	close(exit_port);
+	log_drain(&events);
+	status = number ? W_EXITCODE(0, number) : W_EXITCODE(exit_code(&qemu, &events), 0);
+	log_free(&events);
 	qemu_free(&qemu);
 	return status;
 }

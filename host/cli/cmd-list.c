@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <vpmu/cost.h>
+#include <vpmu/quirk.h>
 #include <vpmu/tally.h>
 #include "options.h"
 
@@ -84,6 +85,30 @@ static void list_registers(const struct vpmu_model *model)
 	print_table(rows);
 }
 
+static void list_quirks(const struct vpmu_model *only)
+{
+	g_autoptr(GPtrArray) rows = strings_new();
+	const struct vpmu_quirk_info *quirk;
+	const struct vpmu_model *model;
+
+	strings_add(rows, "QUIRK\tPMUS\tDESCRIPTION");
+	for (size_t i = 0; (quirk = vpmu_quirk_at(i)); i++) {
+		g_autoptr(GString) names = g_string_new(NULL);
+		bool all = true;
+
+		for (size_t m = 0; (model = vpmu_model_at(m)); m++) {
+			if (vpmu_quirk_fits(i, model))
+				g_string_append_printf(names, ",%s", vpmu_model_info(model)->name);
+			else
+				all = false;
+		}
+		if (!only || vpmu_quirk_fits(i, only))
+			strings_add(rows, "%s%s\t%s\t%s", quirk->name, quirk->max_value ? "=N" : "",
+				    all ? "all" : names->str + 1, quirk->description);
+	}
+	print_table(rows);
+}
+
 static void set_pmu(void *target, const char *value)
 {
 	*(const struct vpmu_model **)target = find_pmu(value);
@@ -92,7 +117,8 @@ static void set_pmu(void *target, const char *value)
 static int list_main(char **argv)
 {
 	static const struct cli_option options[] = {
-		{ "pmu", "NAME", set_pmu, "whose events or registers (" DEFAULT_PMU ")", 0 },
+		{ "pmu", "NAME", set_pmu, "whose events, registers or quirks (" DEFAULT_PMU ")",
+		  0 },
 		{ 0 },
 	};
 	const struct vpmu_model *model = NULL;
@@ -111,14 +137,16 @@ static int list_main(char **argv)
 		list_events(model ? model : find_pmu(DEFAULT_PMU));
 	else if (g_str_equal(topic, "registers"))
 		list_registers(model ? model : find_pmu(DEFAULT_PMU));
+	else if (g_str_equal(topic, "quirks"))
+		list_quirks(model);
 	else
-		die("cannot list '%s'; choose pmus, events or registers", topic);
+		die("cannot list '%s'; choose pmus, events, registers or quirks", topic);
 	return 0;
 }
 
 const struct subcommand list_subcommand = {
 	.name = "list",
-	.usage = "[pmus | events | registers] [--pmu NAME]",
+	.usage = "[pmus | events | registers | quirks] [--pmu NAME]",
 	.summary = "Show the PMUs, or what one of them offers",
 	.main = list_main,
 };

@@ -17,7 +17,8 @@ static const char *const fixed_args[] = {
 	"nmi_watchdog=0",
 	/* Emulation has no speculation to guard against, and page table isolation is slow in it. */
 	"mitigations=off",
-	"cryptomgr.notests",
+	/* Each of these saves a tenth of a second or more. */
+	"cryptomgr.notests rodata=off",
 };
 
 struct clock_sample {

@@ -42,6 +42,9 @@ extern const struct cli_option vm_options[], linux_options[];
 /* Exits if the options contradict each other. */
 void vm_options_check(const struct vm_config *config);
 
+/* Exits unless the model, which is NULL for none, has each of the quirks. */
+void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks);
+
 /* Exits, listing the names, if there is no such PMU. */
 const struct vpmu_model *find_pmu(const char *name);
 

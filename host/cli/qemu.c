@@ -33,10 +33,10 @@ char *qemu_escape(const char *text)
 	return g_string_free(escaped, FALSE);
 }
 
-void qemu_init(struct qemu *qemu, const struct vm_config *config, const char *machine)
+void qemu_init(struct qemu *qemu, const struct vm_config *config)
 {
 	*qemu = (struct qemu){
-		.args = vm_qemu_args(config, machine),
+		.args = vm_qemu_args(config),
 		.inherited = g_array_new(FALSE, FALSE, sizeof(int)),
 		.config = config,
 	};

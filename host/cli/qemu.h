@@ -29,7 +29,7 @@ void qemu_option(GPtrArray *args, const char *option, const char *format, ...) G
 char *qemu_escape(const char *text);
 
 /* Starts a command line in @qemu->args. The configuration's own arguments will come last. */
-void qemu_init(struct qemu *qemu, const struct vm_config *config, const char *machine);
+void qemu_init(struct qemu *qemu, const struct vm_config *config);
 /* Hands a descriptor over to QEMU, where it has the same number. */
 void qemu_inherit(struct qemu *qemu, int fd);
 /* Adds a character device, and returns its other end, which is non-blocking. */

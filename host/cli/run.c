@@ -8,7 +8,6 @@
 #include "qemu.h"
 #include "terminal.h"
 
-#define MACHINE "pc"
 #define MIN_MEMORY_MIB 128
 #define MAX_SHARES 20
 
@@ -98,7 +97,7 @@ static void build_guest(struct run *run, const struct vm_config *config, char *c
 	terminal_inspect(&run->terminal);
 	job_add(job, JOB_STDIO, "%s", run->terminal.kinds);
 
-	qemu_init(qemu, config, MACHINE);
+	qemu_init(qemu, config);
 	load_kernel(qemu, job);
 	export_files(qemu, shares);
 	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);

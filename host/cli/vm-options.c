@@ -2,6 +2,7 @@
 /* The options of every subcommand that starts a guest. */
 #include <errno.h>
 #include <unistd.h>
+#include <vpmu/quirk.h>
 #include "options.h"
 
 /* More would need x2APIC. */
@@ -79,6 +80,11 @@ static void set_strict_events(void *target, const char *value G_GNUC_UNUSED)
 	strings_add(vm(target)->cpu_properties, "vpmu-strict-events=on");
 }
 
+static void add_quirk(void *target, const char *value)
+{
+	strings_add(vm(target)->quirks, "%s", value);
+}
+
 static void set_icount(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->icount = true;
@@ -139,6 +145,7 @@ const struct cli_option vm_options[] = {
 	{ "mem", "SIZE", set_memory, "memory, such as 512M (1G)", 0 },
 	{ "append", "TEXT", add_kernel_args, "add to the kernel's command line", 0 },
 	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
+	{ "quirk", "NAME", add_quirk, "make the PMU misbehave; see 'vpmu list quirks'", 0 },
 	{ "icount", NULL, set_icount, "make guest time follow instructions, 1 ns each", 0 },
 	{ "qemu-arg", "ARG", add_qemu_arg, "pass one more argument to QEMU", 0 },
 	{ "verbose", NULL, set_verbose, "show boot messages and QEMU's own", 'v' },
@@ -155,10 +162,23 @@ const struct cli_option linux_options[] = {
 	{ 0 },
 };
 
+void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)
+{
+	struct vpmu_error error;
+
+	for (guint i = 0; i < quirks->len; i++) {
+		if (!model)
+			die("--quirk needs a PMU; leave out --pmu off");
+		if (!vpmu_check_quirk(model, quirks->pdata[i], &error))
+			die("%s; see 'vpmu list quirks'", error.message);
+	}
+}
+
 void vm_options_check(const struct vm_config *config)
 {
 	const char *problem;
 
+	check_quirks(config->pmu, config->quirks);
 	if (config->cpus % config->threads)
 		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
 		    config->cpus, config->threads);

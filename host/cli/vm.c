@@ -26,6 +26,7 @@ void vm_config_init(struct vm_config *config)
 		.pmu = vpmu_model_find(DEFAULT_PMU),
 		.threads = 1,
 		.memory_mib = 1024,
+		.quirks = strings_new(),
 		.cpu_properties = strings_new(),
 		.qemu_args = strings_new(),
 		.kernel_args = strings_new(),
@@ -63,6 +64,9 @@ static char *cpu_option(const struct vm_config *config)
 		g_string_append_printf(option, ",vpmu=%s", pmu);
 	else
 		g_string_append(option, ",pmu=off");
+	for (guint i = 0; i < config->quirks->len; i++)
+		g_string_append_printf(option, "%s%s",
+				       i ? "+" : ",vpmu-quirks=", (char *)config->quirks->pdata[i]);
 	for (guint i = 0; i < config->cpu_properties->len; i++) {
 		g_autofree char *property = qemu_escape(config->cpu_properties->pdata[i]);
 
@@ -71,7 +75,7 @@ static char *cpu_option(const struct vm_config *config)
 	return g_string_free(option, FALSE);
 }
 
-GPtrArray *vm_qemu_args(const struct vm_config *config, const char *machine)
+GPtrArray *vm_qemu_args(const struct vm_config *config)
 {
 	g_autofree char *cpu = cpu_option(config);
 	GPtrArray *args = strings_new();
@@ -81,7 +85,7 @@ GPtrArray *vm_qemu_args(const struct vm_config *config, const char *machine)
 	strings_add(args, "-no-user-config");
 	strings_add(args, "-no-reboot");
 	qemu_option(args, "-display", "none");
-	qemu_option(args, "-machine", "%s", machine);
+	qemu_option(args, "-machine", "pc");
 	qemu_option(args, "-accel", "%s", config->kvm ? "kvm" : "tcg");
 	qemu_option(args, "-cpu", "%s", cpu);
 	qemu_option(args, "-smp", "%u,sockets=1,threads=%u",

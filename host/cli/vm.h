@@ -18,6 +18,7 @@ struct vm_config {
 	unsigned int cpus; /* 0 for one core */
 	unsigned int threads;
 	guint64 memory_mib;
+	GPtrArray *quirks;
 	GPtrArray *cpu_properties; /* NAME=VALUE */
 	GPtrArray *qemu_args;
 	GPtrArray *kernel_args;
@@ -36,7 +37,7 @@ void vm_config_init(struct vm_config *config);
 char *kvm_problem(void);
 
 /* A QEMU command line with the configuration's CPUs and memory, and no devices. */
-GPtrArray *vm_qemu_args(const struct vm_config *config, const char *machine);
+GPtrArray *vm_qemu_args(const struct vm_config *config);
 
 /*
  * These two use the caller's stdin, stdout and stderr, and return a wait status when QEMU has
