@@ -83,6 +83,15 @@ static bool write_at_random(void)
 	return accepted;
 }
 
+/* By chance alone, a counter would seldom be ready to interrupt. */
+static void arm_at_random(void)
+{
+	struct counter counter = nth_counter(random32() % counter_count());
+
+	counter_write(&counter, -(int64_t)(random32() % 2000));
+	counter_start(&counter, BOTH_RINGS | SELECT_INT);
+}
+
 static uint64_t read_at_random(uint64_t bits)
 {
 	uint64_t ignored;
@@ -109,6 +118,8 @@ int main(void)
 
 	for (uint64_t round = 1;; round++) {
 		for (unsigned int i = 0; i < WRITES_PER_ROUND; i++) {
+			if (i % 16 == 0)
+				arm_at_random();
 			accepted += write_at_random();
 			run_in_user_mode(read_at_random, random32());
 		}

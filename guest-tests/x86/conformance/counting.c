@@ -2,6 +2,7 @@
 /* Counters count exactly what the programs do. */
 #include "program.h"
 #include "test.h"
+#include "workloads.h"
 
 static void check_total(const struct program *program, const struct counter *counter,
 			uint64_t rings)
@@ -53,6 +54,47 @@ GUEST_TEST(counters_count_different_events_at_once)
 						 SELECT_USR),
 				  CASE_FORMAT, CASE(&mixed_program, &counters[i], SELECT_USR));
 		pmu_clear();
+	}
+}
+
+static uint64_t events_of_branching(unsigned int counts, uint64_t rounds)
+{
+	const struct step steps[] = {
+		{ .kind = PLAIN, .cycles = 1, .times = 2 + rounds },
+		{ .kind = CALL, .cycles = 1, .times = rounds },
+		{ .kind = CALL_INDIRECT, .cycles = 1, .times = rounds + 1 },
+		{ .kind = RETURN, .cycles = 1, .times = 2 * rounds + 1 },
+		{ .kind = JUMP, .cycles = 1, .times = rounds },
+		{ .kind = JUMP_INDIRECT, .cycles = 1, .times = rounds },
+		{ .kind = NOT_TAKEN, .cycles = 1, .times = rounds + 1 },
+		{ .kind = TAKEN, .cycles = 1, .times = rounds - 1 },
+		{ .kind = FAR, .cycles = COST_FAR, .times = 1 },
+	};
+	const struct program program = { .steps = steps, .last = steps + ARRAY_SIZE(steps) };
+
+	return program_events(&program, counts, BOTH_RINGS);
+}
+
+/* An emulator may keep several events in one word, and let one spill into the next. */
+GUEST_TEST(millions_of_branches_count_exactly)
+{
+	const uint64_t rounds = BIT(20) + 1;
+	const struct event *event = model->events;
+
+	while (event->counts) {
+		const struct event *first = event;
+
+		pmu_clear();
+		for (; event->counts && event < first + model->general; event++) {
+			struct counter counter = general_counter(event - first, event);
+
+			counter_start(&counter, SELECT_USR);
+		}
+		run_in_user_mode(branch_every_way, rounds);
+		for (const struct event *e = first; e < event; e++)
+			if (e->counts != REFERENCE_CYCLES)
+				expect_eq(rdpmc(e - first), events_of_branching(e->counts, rounds),
+					  "event %#lx", e->code);
 	}
 }
 

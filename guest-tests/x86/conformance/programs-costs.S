@@ -3,7 +3,7 @@
 #include "program.inc"
 
 #define DELAY_PORT 0x80
-#define XSAVE_AREA (DATA + 0x4000)
+#define XSAVE_AREA (SCRATCH + 0x100000) /* XRSTOR faults on what other tests leave at DATA */
 
 .irp ring, 0, 3
 
@@ -112,6 +112,23 @@ program "XSAVE", \ring, needs=NEEDS_AVX
 end_program
 
 .endr
+
+program "more cycles than fit in 16 bits, without a branch"
+	op fninit
+	.rept 700
+	costs COST_TRANSCENDENTAL, fsin
+	.endr
+end_program
+
+program "instructions that end a translation block"
+	op sti
+	op cli
+	op nop
+	op clts
+	op invlpg DATA
+	costs COST_SYSTEM, mov %cr3, %rax
+	costs COST_SYSTEM, mov %rax, %cr3
+end_program
 
 program "system registers"
 	op xor %ecx, %ecx

@@ -20,6 +20,20 @@ fill_bytes_rep:
 	rep stosb
 	ret
 
+	.globl branch_every_way
+branch_every_way:
+	mov $2f, %eax
+	mov $3f, %edx
+1:	call 3f
+	call *%rdx
+	jmp *%rax
+2:	dec %rdi
+	js 3f
+	jmp 4f
+3:	ret
+4:	jnz 1b
+	ret
+
 	.globl add_across_boundaries
 add_across_boundaries:
 	lock incl sum_across_line

@@ -17,6 +17,9 @@ extern const char count_down_dec[], count_down_jnz[];
 uint64_t fill_bytes(uint64_t n);
 extern const char fill_bytes_rep[];
 
+/* n times: a near branch of each kind, with a RET for each CALL, and DEC. Two MOVs come first. */
+uint64_t branch_every_way(uint64_t n);
+
 /* n times: a LOCK INC across a cache line, another across a page, DEC and JNZ. */
 uint64_t add_across_boundaries(uint64_t n);
 extern uint32_t sum_across_line, sum_across_page;
