@@ -2,6 +2,7 @@
 """A QEMU process that a test talks to through QMP."""
 
 import contextlib
+import ctypes
 import json
 import socket
 import subprocess
@@ -9,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 from product import QEMU, TIMEOUT
+
+PR_SET_THP_DISABLE = 41
 
 
 class Qemu:
@@ -46,6 +49,11 @@ class Qemu:
         return int(rollup.partition("Rss:")[2].split()[0])
 
 
+def without_huge_pages():
+    """With them, resident memory jumps by 2 MiB whenever the host's kernel sees fit."""
+    ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+
 @contextlib.contextmanager
 def running_qemu(*arguments):
     """Starts QEMU with a serial port and no other default device, and kills it at the end."""
@@ -62,7 +70,7 @@ def running_qemu(*arguments):
 
         stderr = stack.enter_context(tempfile.NamedTemporaryFile())
         process = stack.enter_context(subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stderr=stderr,
+            command, stdin=subprocess.DEVNULL, stderr=stderr, preexec_fn=without_huge_pages,
             pass_fds=[end.fileno() for end in qemu_ends]))
         stack.callback(process.kill)
         for end in qemu_ends:

@@ -11,7 +11,8 @@ from qmp import running_qemu
 
 WARM_UP_ROUNDS = 5
 ROUNDS = 40
-# Room for the allocator and for a few late translations.
+# QEMU translates a block anew for each place in it where a counter overflows. There are only so
+# many places, but a guest finds some of them late.
 GROWTH_KIB = 512
 STDERR_LINES = 100
 
