@@ -6,6 +6,9 @@
 #include <sys/types.h>
 #include "protocol.h"
 
+#define KERNEL_ADVICE \
+	"it needs virtio_pci, virtio_console, 9pnet_virtio, 9p and overlay, built in or in lib/modules/RELEASE beside it"
+
 /* fail.c: these tell the host why, and stop the guest. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Fails with "cannot WHAT in the guest", and errno, if @result is negative. Else returns it. */
@@ -32,8 +35,8 @@ void configure_system(void);
 /* command.c */
 struct command {
 	pid_t pid;
-	int stdio[3]; /* our ends, non-blocking; -1 for one that shares another's channel */
-	int terminal; /* the master, or -1 */
+	int stdio[3]; /* our ends, non-blocking; -1 for one that needs no relay */
+	int master, slave; /* of the terminal, or -1 */
 };
 
 void start_command(struct command *command, const struct start *start);

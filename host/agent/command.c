@@ -11,50 +11,36 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent.h"
 
-/* The user must own a channel to open it again as /dev/stdout. */
-static void give_to_user(int fd)
+/* Sets our end in @command, and returns the command's. */
+static int open_stream(struct command *command, int stream, enum stdio_kind kind)
 {
-	must(fchown(fd, job_number(JOB_UID), job_number(JOB_GID)), "hand over a stream");
-}
+	/* As for pipe(): the first reads, and the second writes. */
+	int ends[2], ours = stream == STDIN_FILENO, theirs = !ours;
 
-static int open_terminal(struct command *command, const struct start *start)
-{
-	int slave;
-
-	must(openpty(&command->terminal, &slave, NULL, &start->modes, &start->size),
-	     "open a terminal");
-	give_to_user(slave);
-	return slave;
-}
-
-/* Sets our ends in @command, and the command's in @theirs. */
-static void open_streams(struct command *command, int slave, int theirs[3])
-{
-	const char *kinds = job_text(JOB_STDIO);
-
-	for (int i = 0; i < 3; i++) {
-		int ends[2];
-
-		if (i == STDERR_FILENO && kinds[i] == STDIO_AS_STDOUT) {
-			command->stdio[i] = -1;
-			theirs[i] = must(dup(theirs[STDOUT_FILENO]), "share stdout");
-			continue;
-		}
-		if (kinds[i] == STDIO_TERMINAL) {
-			command->stdio[i] = must(dup(command->terminal), "share the terminal");
-			theirs[i] = must(dup(slave), "share the terminal");
-		} else {
-			must(pipe(ends), "make a pipe");
-			give_to_user(ends[0]);
-			command->stdio[i] = ends[i == STDIN_FILENO];
-			theirs[i] = ends[i != STDIN_FILENO];
-		}
-		fcntl(command->stdio[i], F_SETFL, O_NONBLOCK);
+	switch (kind) {
+	case STDIO_NULL:
+		return must(open("/dev/null", O_RDWR), "open /dev/null");
+	case STDIO_TERMINAL:
+		ends[ours] = must(dup(command->master), "share the terminal");
+		ends[theirs] = must(dup(command->slave), "share the terminal");
+		break;
+	case STDIO_SOCKET:
+		must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "make a socket pair");
+		shutdown(ends[0], SHUT_WR);
+		break;
+	default:
+		must(pipe(ends), "make a pipe");
 	}
+	/* The user must own a stream to open it again as /dev/stdout. */
+	must(fchown(ends[theirs], job_number(JOB_UID), job_number(JOB_GID)), "hand over a stream");
+	fcntl(ends[ours], F_SETFL, O_NONBLOCK);
+	command->stdio[stream] = ends[ours];
+	return ends[theirs];
 }
 
 static void adopt_limits(void)
@@ -142,21 +128,26 @@ static _Noreturn void become_command(int slave, const int stdio[3])
 
 void start_command(struct command *command, const struct start *start)
 {
-	int slave = -1, theirs[3];
+	const char *kinds = job_text(JOB_STDIO);
+	int theirs[3];
 
+	*command = (struct command){ .stdio = { -1, -1, -1 }, .master = -1, .slave = -1 };
 	if (chdir(job_text(JOB_CWD)))
 		fail("cannot enter %s in the guest: %s; run vpmu from another directory",
 		     job_text(JOB_CWD), strerror(errno));
-	command->terminal = -1;
-	if (strchr(job_text(JOB_STDIO), STDIO_TERMINAL))
-		slave = open_terminal(command, start);
-	open_streams(command, slave, theirs);
+	if (strchr(kinds, STDIO_TERMINAL))
+		must(openpty(&command->master, &command->slave, NULL, &start->modes, &start->size),
+		     "open a terminal");
+	for (int i = 0; i < 3; i++) {
+		if (i == STDERR_FILENO && kinds[i] == STDIO_AS_STDOUT)
+			theirs[i] = must(dup(theirs[STDOUT_FILENO]), "share stdout");
+		else
+			theirs[i] = open_stream(command, i, kinds[i]);
+	}
 
 	command->pid = must(fork(), "start a process");
 	if (!command->pid)
-		become_command(slave, theirs);
+		become_command(command->slave, theirs);
 	for (int i = 0; i < 3; i++)
 		close(theirs[i]);
-	if (slave >= 0)
-		close(slave);
 }

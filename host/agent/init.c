@@ -57,7 +57,7 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		link_send(&agent->link, MESSAGE_ALIVE, 0, NULL, 0);
 		return true;
 	case MESSAGE_RESIZE:
-		ioctl(agent->command.terminal, TIOCSWINSZ, payload);
+		ioctl(agent->command.master, TIOCSWINSZ, payload);
 		return true;
 	default:
 		return false;
@@ -139,12 +139,15 @@ int main(void)
 	agent.link.on_finish = on_finish;
 	agent.link.opaque = &agent;
 	link_send(&agent.link, MESSAGE_READY, 0, NULL, 0);
-	while (!agent.all_ended || link_busy(&agent.link, STREAM_SENDING))
+	while (!agent.all_ended)
 		serve(&agent);
 
+	/* The terminal's output ends when nobody holds this. */
+	if (agent.command.slave >= 0)
+		close(agent.command.slave);
 	sync();
 	link_send(&agent.link, MESSAGE_EXIT, agent.status, NULL, 0);
-	/* The host stops the guest. */
+	/* The host stops the guest when it has all the output. */
 	for (;;)
 		serve(&agent);
 }

@@ -67,14 +67,6 @@ static void finish(struct link *link, int index)
 		link->on_finish(link->opaque, index, stream->fd);
 }
 
-bool link_busy(const struct link *link, enum stream_role role)
-{
-	for (int i = 0; i < LINK_STREAMS; i++)
-		if (link->streams[i].role == role)
-			return true;
-	return false;
-}
-
 static bool may_send(const struct link *link, const struct stream *stream)
 {
 	/* Data leaves part of the queue free, for messages. */
@@ -85,6 +77,22 @@ static bool may_send(const struct link *link, const struct stream *stream)
 static bool may_deliver(const struct stream *stream)
 {
 	return stream->role == STREAM_RECEIVING && stream->received.length;
+}
+
+bool link_receiving(const struct link *link)
+{
+	for (int i = 0; i < LINK_STREAMS; i++)
+		if (link->streams[i].role == STREAM_RECEIVING)
+			return true;
+	return false;
+}
+
+bool link_holds_data(const struct link *link)
+{
+	for (int i = 0; i < LINK_STREAMS; i++)
+		if (may_deliver(&link->streams[i]))
+			return true;
+	return false;
 }
 
 static void send_data(struct link *link, int index)

@@ -61,8 +61,10 @@ void link_attach(struct link *link, int stream, enum stream_role role, int fd);
 void link_send(struct link *link, enum message_type type, uint32_t value, const void *payload,
 	       uint16_t length);
 
-/* Whether any stream in that role has yet to finish. */
-bool link_busy(const struct link *link, enum stream_role role);
+/* Whether any stream that this end receives has yet to finish. */
+bool link_receiving(const struct link *link);
+/* Whether any data has arrived that is not written yet. */
+bool link_holds_data(const struct link *link);
 
 /* Call these before and after poll(), on LINK_POLL_FDS entries. */
 void link_prepare(const struct link *link, struct pollfd *fds);

@@ -54,9 +54,9 @@ static void mount_new(const char *type, const char *source, const char *target, 
 {
 	int result = try_mount(source, target, type, flags, options);
 
-	if (result && errno == ENODEV)
-		fail("the guest's kernel has no %s file system: build it in, or see 'Kernels' in Documentation/running.md",
-		     type);
+	if (result && (errno == ENODEV || !strcmp(target, HOST)))
+		fail("the guest's kernel cannot mount %s (%s); " KERNEL_ADVICE, type,
+		     strerror(errno));
 	must(result, "mount %s on %s", type, target);
 }
 

@@ -51,6 +51,8 @@ enum mount_kind {
 
 enum stdio_kind {
 	STDIO_PIPE = 'p',
+	STDIO_SOCKET = 's',
+	STDIO_NULL = 'n',
 	STDIO_TERMINAL = 't',
 	STDIO_AS_STDOUT = '1', /* stderr only: one channel for both keeps their order */
 };
@@ -70,7 +72,7 @@ enum message_type {
 	/* To the host. */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
-	MESSAGE_EXIT, /* value: wait status. All files are flushed and all output is sent. */
+	MESSAGE_EXIT, /* value: wait status. Files are flushed; output may still follow. */
 };
 
 struct message {

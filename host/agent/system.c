@@ -65,7 +65,7 @@ int open_host_port(void)
 	struct pollfd port = { .events = POLLOUT };
 
 	if (access(PORTS, F_OK))
-		fail("the guest's kernel has no virtio_console driver: build it in, or see 'Kernels' in Documentation/running.md");
+		fail("the guest's kernel has no virtio_console driver; " KERNEL_ADVICE);
 	while ((port.fd = try_host_port()) < 0)
 		usleep(1000);
 	while (poll(&port, 1, -1) < 0 || port.revents & POLLHUP)

@@ -14,6 +14,8 @@
 #define BOOT_SECONDS 300
 /* How long a guest may leave a signal unanswered before it counts as hung. */
 #define ANSWER_SECONDS 15
+/* How long a killed command's output may wait for a reader. */
+#define LAST_OUTPUT_SECONDS 3
 
 #define FAILED W_EXITCODE(EXIT_VPMU_FAILED, 0)
 
@@ -30,6 +32,7 @@ struct run {
 	struct terminal terminal;
 	enum phase phase;
 	int status; /* the command's */
+	int forwarded; /* the last signal that the command was sent */
 	int signal; /* one that ends the run, as the command cannot take it */
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
 };
@@ -120,10 +123,19 @@ static void start_command(struct run *run)
 	terminal_hand_over(&run->terminal, &start);
 	clock_gettime(CLOCK_REALTIME, &start.now);
 	link_send(&run->link, MESSAGE_START, 0, &start, sizeof(start));
-	link_attach(&run->link, STDIN_FILENO, STREAM_SENDING, STDIN_FILENO);
-	link_attach(&run->link, STDOUT_FILENO, STREAM_RECEIVING, STDOUT_FILENO);
-	if (run->terminal.kinds[STDERR_FILENO] != STDIO_AS_STDOUT)
-		link_attach(&run->link, STDERR_FILENO, STREAM_RECEIVING, STDERR_FILENO);
+	for (int fd = 0; fd < LINK_STREAMS; fd++) {
+		char kind = run->terminal.kinds[fd];
+
+		if (kind != STDIO_NULL && kind != STDIO_AS_STDOUT)
+			link_attach(&run->link, fd,
+				    fd == STDIN_FILENO ? STREAM_SENDING : STREAM_RECEIVING, fd);
+	}
+}
+
+static bool killed_on_request(const struct run *run)
+{
+	return run->phase == EXITED && WIFSIGNALED(run->status) &&
+	       WTERMSIG(run->status) == run->forwarded;
 }
 
 static bool on_message(void *opaque, const struct message *message,
@@ -131,16 +143,22 @@ static bool on_message(void *opaque, const struct message *message,
 {
 	struct run *run = opaque;
 
-	if (message->type == MESSAGE_READY && run->phase == BOOTING) {
-		start_command(run);
+	if (message->type == MESSAGE_ALIVE && run->phase != BOOTING) {
+		if (run->phase == RUNNING)
+			run->deadline = 0;
+	} else if (message->type == MESSAGE_READY && run->phase == BOOTING) {
 		run->phase = RUNNING;
+		run->deadline = 0;
+		start_command(run);
 	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING) {
-		run->status = (int)message->value;
 		run->phase = EXITED;
-	} else if (message->type != MESSAGE_ALIVE || run->phase == BOOTING) {
+		run->deadline = 0;
+		run->status = (int)message->value;
+		if (killed_on_request(run))
+			expect_answer(run, LAST_OUTPUT_SECONDS);
+	} else {
 		return false;
 	}
-	run->deadline = 0;
 	return true;
 }
 
@@ -168,6 +186,7 @@ static void on_signal(struct run *run, int number)
 		if (run->phase == RUNNING && !ioctl(run->terminal.fd, TIOCGWINSZ, &size))
 			link_send(&run->link, MESSAGE_RESIZE, 0, &size, sizeof(size));
 	} else if (run->phase == RUNNING && run->qemu.pid) {
+		run->forwarded = number;
 		send_signal(run, number);
 	} else {
 		run->signal = number;
@@ -179,6 +198,11 @@ static bool timed_out(const struct run *run)
 	return run->deadline && g_get_monotonic_time() > run->deadline;
 }
 
+static bool is_complete(const struct run *run)
+{
+	return run->phase == EXITED && !link_receiving(&run->link);
+}
+
 static bool is_over(const struct run *run)
 {
 	const struct link *link = &run->link;
@@ -186,10 +210,7 @@ static bool is_over(const struct run *run)
 	if (run->signal || link->garbled || timed_out(run))
 		return true;
 	/* Whatever became of the guest, pass on what it has written. */
-	for (int i = 0; i < LINK_STREAMS; i++)
-		if (link->streams[i].role == STREAM_RECEIVING && link->streams[i].received.length)
-			return false;
-	return run->phase == EXITED || (link->hung_up && !run->qemu.pid);
+	return is_complete(run) || (link->hung_up && !run->qemu.pid && !link_holds_data(link));
 }
 
 static void serve(struct run *run)
@@ -254,7 +275,7 @@ static int outcome(const struct run *run)
 		return W_EXITCODE(0, run->signal);
 	if (qemu_report_failure(&run->qemu))
 		return FAILED;
-	if (run->phase != EXITED) {
+	if (!is_complete(run) && !killed_on_request(run)) {
 		report_guest_failure(run);
 		return FAILED;
 	}

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include "terminal.h"
+
+#define NULL_DEVICE makedev(1, 3)
 
 static bool same_file(int one, int other)
 {
@@ -18,13 +21,30 @@ static bool same_terminal(int one, int other)
 	return !ioctl(one, TIOCGDEV, &a) && !ioctl(other, TIOCGDEV, &b) && a == b;
 }
 
+/*
+ * Some programs act on what kind of file they have: given a pipe, perf record writes its data to
+ * stdout and perf report reads stdin. So a socket stands in for a file as stdout, even though it
+ * cannot be opened again as /dev/stdout.
+ */
+static enum stdio_kind stand_in_for(int fd)
+{
+	struct stat file;
+
+	if (fstat(fd, &file) || S_ISFIFO(file.st_mode))
+		return STDIO_PIPE;
+	if (S_ISCHR(file.st_mode) && file.st_rdev == NULL_DEVICE)
+		return STDIO_NULL;
+	return S_ISSOCK(file.st_mode) || fd == STDOUT_FILENO ? STDIO_SOCKET : STDIO_PIPE;
+}
+
 void terminal_inspect(struct terminal *terminal)
 {
 	*terminal = (struct terminal){ .fd = -1 };
 	for (int fd = 0; fd < 3; fd++) {
 		if (terminal->fd < 0 && isatty(fd))
 			terminal->fd = fd;
-		terminal->kinds[fd] = same_terminal(fd, terminal->fd) ? STDIO_TERMINAL : STDIO_PIPE;
+		terminal->kinds[fd] =
+			same_terminal(fd, terminal->fd) ? STDIO_TERMINAL : stand_in_for(fd);
 	}
 	if (same_file(STDOUT_FILENO, STDERR_FILENO) || same_terminal(STDOUT_FILENO, STDERR_FILENO))
 		terminal->kinds[STDERR_FILENO] = STDIO_AS_STDOUT;
