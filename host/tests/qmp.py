@@ -41,6 +41,11 @@ class Qemu:
     def serial_line(self):
         return self._receive(self._serial).rstrip("\n")
 
+    def serial_send(self, text):
+        """Output that has not been read yet may be lost."""
+        self._serial.write(text)
+        self._serial.flush()
+
     def stderr(self):
         return self._stderr.read_text(errors="replace")
 

@@ -41,7 +41,6 @@
 #define TRAP_STUB_SIZE 16
 
 #define FLAGS_TF 0x100
-#define FLAGS_RF 0x10000
 #define CR0_PE 0x1
 #define CR0_MP 0x2
 #define CR0_NE 0x20

@@ -16,8 +16,6 @@ static uint64_t reload_period;
 
 static void record_pmi(struct trap_frame *frame)
 {
-	/* QEMU sets it for an interrupt as for a fault, which would skip a breakpoint. */
-	frame->rflags &= ~(uint64_t)FLAGS_RF;
 	if (reload_period) {
 		counter_write(&watched, (int64_t)(pmi_entry_value - reload_period));
 		apic_write(APIC_LVTPC, APIC_NMI);
