@@ -13,6 +13,11 @@
 
 struct vpmu;
 
+/* Why a call returned false: one line of printable ASCII. A caller may pass NULL for it. */
+struct vpmu_error {
+	char message[256];
+};
+
 /* Grows only at the end. The callbacks must not call into the PMU. */
 struct vpmu_config {
 	uint32_t size; /* sizeof this struct in the embedder's build */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Register reads and writes, driven by the model's table. */
-#include "core/pmu.h"
+#include "core/quirk.h"
 
 static enum vpmu_access no_such_register(const struct vpmu *pmu, enum vpmu_space space,
 					 uint32_t address)
@@ -15,13 +15,6 @@ bool vpmu_claims(const struct vpmu *pmu, enum vpmu_space space, uint32_t address
 	       no_such_register(pmu, space, address) == VPMU_ACCESS_FAULT;
 }
 
-/* False for a register that only works on another's bits, or that has none. */
-static bool holds_value(const struct reg *row)
-{
-	return row->storage != STORAGE_COMPUTED && row->write != WRITE_CLEARS_BITS &&
-	       row->write != WRITE_SETS_BITS;
-}
-
 static uint64_t load(struct vpmu *pmu, struct reg_ref reg)
 {
 	unsigned int slot = reg_slot(pmu->config.model, reg);
@@ -30,7 +23,7 @@ static uint64_t load(struct vpmu *pmu, struct reg_ref reg)
 		return reg.row->compute(pmu);
 	if (reg.row->storage == STORAGE_COUNTER)
 		return counter_read(pmu, slot);
-	return bits_if(holds_value(reg.row), pmu->controls[slot]);
+	return bits_if(reg_holds_value(reg.row), pmu->controls[slot]);
 }
 
 static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
@@ -53,20 +46,18 @@ enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32
 
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
+	if (pmu->quirks && quirks_hide(pmu, reg))
+		return VPMU_ACCESS_FAULT;
 	*value = load(pmu, reg);
 	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
 }
 
-enum vpmu_access vpmu_guest_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
-				  uint64_t value)
+enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 {
 	const struct vpmu_model *model = pmu->config.model;
-	struct reg_ref reg = model_find_reg(model, space, address);
 	uint64_t valid;
 
-	if (!reg.row)
-		return no_such_register(pmu, space, address);
 	if (reg.row->write == WRITE_FAULTS)
 		return VPMU_ACCESS_FAULT;
 	if (reg.row->write == WRITE_IGNORED)
@@ -87,6 +78,16 @@ enum vpmu_access vpmu_guest_write(struct vpmu *pmu, enum vpmu_space space, uint3
 	return VPMU_ACCESS_OK;
 }
 
+enum vpmu_access vpmu_guest_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
+				  uint64_t value)
+{
+	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+
+	if (!reg.row)
+		return no_such_register(pmu, space, address);
+	return pmu->quirks ? quirks_write(pmu, reg, value) : reg_write(pmu, reg, value);
+}
+
 enum vpmu_access vpmu_host_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
 				 uint64_t value)
 {
@@ -94,7 +95,7 @@ enum vpmu_access vpmu_host_write(struct vpmu *pmu, enum vpmu_space space, uint32
 
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
-	if (!holds_value(reg.row))
+	if (!reg_holds_value(reg.row))
 		return value == load(pmu, reg) ? VPMU_ACCESS_OK : VPMU_ACCESS_FAULT;
 	if (value & ~reg_valid_bits(pmu->config.model, reg))
 		return VPMU_ACCESS_FAULT;

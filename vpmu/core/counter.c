@@ -3,16 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/pmu.h"
+#include "core/quirk.h"
 
 static bool is_running(const struct counter *counter)
 {
 	return counter->channel != NO_CHANNEL && !counter->setup.held;
-}
-
-static uint64_t highest_value(const struct vpmu *pmu, unsigned int index)
-{
-	return LOW_BITS(vpmu_model_counter_width(pmu->config.model, index));
 }
 
 static uint64_t source_total(const struct vpmu *pmu, const struct counter *counter)
@@ -20,30 +15,45 @@ static uint64_t source_total(const struct vpmu *pmu, const struct counter *count
 	return pmu->config.source_ops->total(pmu->config.source, counter->channel);
 }
 
-static void arm_overflow(struct vpmu *pmu, unsigned int index)
+static uint64_t events_to_wrap(const struct vpmu *pmu, unsigned int index, uint64_t value)
 {
-	struct counter *counter = &pmu->counters[index];
-	uint64_t to_wrap = highest_value(pmu, index) - counter->value + 1;
+	return counter_highest(pmu, index) - value + 1;
+}
 
-	pmu->config.source_ops->arm(pmu->config.source, counter->channel, counter->seen + to_wrap);
+static void arm_overflow(struct vpmu *pmu, const struct counter *counter)
+{
+	pmu->config.source_ops->arm(pmu->config.source, counter->channel,
+				    counter->seen + counter->until_overflow);
+}
+
+struct counter counter_peek(const struct vpmu *pmu, unsigned int index)
+{
+	struct counter counter = pmu->counters[index];
+	uint64_t gained = is_running(&counter) ? source_total(pmu, &counter) - counter.seen : 0;
+
+	counter.seen += gained;
+	counter.value = (counter.value + gained) & counter_highest(pmu, index);
+	if (gained < counter.until_overflow) {
+		counter.until_overflow -= gained;
+	} else {
+		counter.until_overflow = events_to_wrap(pmu, index, counter.value);
+		counter.overflows++;
+	}
+	return counter;
 }
 
 static void catch_up(struct vpmu *pmu, unsigned int index)
 {
 	struct counter *counter = &pmu->counters[index];
-	uint64_t highest = highest_value(pmu, index), gained;
-	bool wraps;
+	uint64_t overflows = counter->overflows;
 
 	if (!is_running(counter))
 		return;
-	gained = source_total(pmu, counter) - counter->seen;
-	wraps = gained > highest - counter->value;
-	counter->seen += gained;
-	counter->value = (counter->value + gained) & highest;
-	if (wraps) {
+	*counter = counter_peek(pmu, index);
+	if (counter->overflows != overflows) {
 		pmu->overflowed |= (uint32_t)BIT(index);
-		pmu->overflow_interrupts |= counter->setup.interrupts;
-		arm_overflow(pmu, index);
+		pmu->interrupting |= (uint32_t)bits_if(counter->setup.interrupts, BIT(index));
+		arm_overflow(pmu, counter);
 	}
 }
 
@@ -53,12 +63,20 @@ uint64_t counter_read(struct vpmu *pmu, unsigned int index)
 	return pmu->counters[index].value;
 }
 
+void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events)
+{
+	struct counter *counter = &pmu->counters[index];
+
+	counter->until_overflow = events;
+	if (is_running(counter))
+		arm_overflow(pmu, counter);
+}
+
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value)
 {
 	catch_up(pmu, index);
 	pmu->counters[index].value = value;
-	if (is_running(&pmu->counters[index]))
-		arm_overflow(pmu, index);
+	counter_overflow_after(pmu, index, events_to_wrap(pmu, index, value));
 }
 
 /* Looks at every counter, so that those which one instruction overflows share an interrupt. */
@@ -132,7 +150,7 @@ static void apply_setup(struct vpmu *pmu, unsigned int index, const struct count
 	}
 	if (is_running(counter)) {
 		counter->seen = source_total(pmu, counter);
-		arm_overflow(pmu, index);
+		arm_overflow(pmu, counter);
 	} else if (counter->channel != NO_CHANNEL) {
 		pmu->config.source_ops->disarm(pmu->config.source, counter->channel);
 	}
@@ -156,14 +174,15 @@ void counters_report_overflows(struct vpmu *pmu)
 {
 	/* On a source with skid, freezing the counters can bring more overflows to light. */
 	while (pmu->overflowed) {
-		uint32_t counters = pmu->overflowed;
-		bool interrupting = pmu->overflow_interrupts;
+		uint32_t counters = pmu->overflowed, interrupting = pmu->interrupting;
 
 		pmu->overflowed = 0;
-		pmu->overflow_interrupts = false;
+		pmu->interrupting = 0;
 		pmu->config.model->family->overflow(pmu, counters, interrupting);
 		counters_follow_controls(pmu);
-		if (interrupting)
+		if (interrupting && pmu->quirks)
+			quirks_interrupt(pmu, interrupting);
+		else if (interrupting)
 			pmu->config.interrupt(pmu->config.opaque);
 	}
 }
@@ -172,8 +191,9 @@ void counters_clear(struct vpmu *pmu)
 {
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++) {
 		close_channel(pmu, &pmu->counters[i]);
-		pmu->counters[i] = (struct counter){ .channel = NO_CHANNEL };
+		pmu->counters[i] = (struct counter){ .channel = NO_CHANNEL,
+						     .until_overflow = events_to_wrap(pmu, i, 0) };
 	}
 	pmu->overflowed = 0;
-	pmu->overflow_interrupts = false;
+	pmu->interrupting = 0;
 }

@@ -34,8 +34,7 @@ unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned i
 	return counter < model->info.general_counters ? model->general_width : model->fixed_width;
 }
 
-/* 0 if the model lacks the row. */
-static unsigned int bank_length(const struct vpmu_model *model, const struct reg *row)
+unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *row)
 {
 	unsigned int length = 1;
 
@@ -54,7 +53,7 @@ const struct vpmu_register_info *vpmu_model_register(const struct vpmu_model *mo
 	for (size_t i = 0; i < model->family->reg_count; i++) {
 		const struct reg *row = &model->family->regs[i];
 
-		*count = bank_length(model, row);
+		*count = reg_bank_length(model, row);
 		if (*count && index-- == 0)
 			return &row->info;
 	}
@@ -69,7 +68,7 @@ struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space sp
 		uint32_t offset = address - row->info.address;
 		uint32_t stride = row->info.stride ? row->info.stride : 1;
 
-		if (row->info.space == space && offset < stride * bank_length(model, row) &&
+		if (row->info.space == space && offset < stride * reg_bank_length(model, row) &&
 		    offset % stride == 0)
 			return (struct reg_ref){ row, offset / stride };
 	}

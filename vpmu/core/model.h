@@ -75,6 +75,9 @@ struct family {
 
 	/* Updates the control registers after the @counters, a mask, overflowed together. */
 	void (*overflow)(struct vpmu *pmu, uint32_t counters, bool interrupting);
+
+	/* Whether a control register shows that the counter overflowed. */
+	bool (*flagged)(const struct vpmu *pmu, unsigned int counter);
 };
 
 struct vpmu_model {
@@ -107,6 +110,16 @@ static inline unsigned int model_counters(const struct vpmu_model *model)
 /* The row is NULL if the model has no such register. */
 struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
 			      uint32_t address);
+
+/* 0 if the model lacks the row. */
+unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *row);
+
+/* False for a register that only works on another's bits, or that has none. */
+static inline bool reg_holds_value(const struct reg *row)
+{
+	return row->storage != STORAGE_COMPUTED && row->write != WRITE_CLEARS_BITS &&
+	       row->write != WRITE_SETS_BITS;
+}
 
 /* The number of the control register or the counter behind a register. */
 unsigned int reg_slot(const struct vpmu_model *model, struct reg_ref reg);

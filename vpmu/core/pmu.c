@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/pmu.h"
+#include "core/quirk.h"
 
 /* The structs' sizes in the first release: no caller's are smaller. */
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
@@ -27,8 +27,9 @@ static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *the
 	       ours->source_ops->size >= FIRST_SOURCE_OPS_SIZE;
 }
 
-static void enter_reset_state(struct vpmu *pmu)
+void pmu_enter_reset_state(struct vpmu *pmu)
 {
+	late_interrupts_clear(pmu);
 	counters_clear(pmu);
 	memset(pmu->controls, 0, sizeof(pmu->controls));
 	pmu->config.model->family->reset(pmu);
@@ -48,19 +49,22 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	made->config = adopted;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
 		made->counters[i].channel = NO_CHANNEL;
-	enter_reset_state(made);
+	pmu_enter_reset_state(made);
 	*pmu = made;
 	return 0;
 }
 
 void vpmu_free(struct vpmu *pmu)
 {
-	if (pmu)
-		counters_clear(pmu);
+	if (!pmu)
+		return;
+	late_interrupts_clear(pmu);
+	counters_clear(pmu);
 	free(pmu);
 }
 
 void vpmu_reset(struct vpmu *pmu)
 {
-	enter_reset_state(pmu);
+	if (!(pmu->quirk_flags & QUIRK_SURVIVES_RESET))
+		pmu_enter_reset_state(pmu);
 }

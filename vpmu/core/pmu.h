@@ -6,13 +6,22 @@
 #include "core/model.h"
 
 #define NO_CHANNEL (-1)
+#define MAX_SKID 1000000
 
 /* A running counter holds @value plus whatever its channel's total has gained on @seen. */
 struct counter {
 	struct counter_setup setup;
 	int channel; /* open while the counter is enabled and its event is not absent */
 	uint64_t value;
+	uint64_t until_overflow; /* events on top of @value */
 	uint64_t seen;
+	uint64_t overflows;
+};
+
+struct late_interrupts {
+	uint32_t counters; /* that have one on its way */
+	int channel; /* open while there are any */
+	uint64_t due[MAX_COUNTERS];
 };
 
 struct vpmu {
@@ -22,11 +31,32 @@ struct vpmu {
 
 	/* Counters whose overflow the family has yet to hear of. Empty between calls. */
 	uint32_t overflowed;
-	bool overflow_interrupts;
+	uint32_t interrupting;
+
+	uint64_t quirks; /* a bit for each that is on */
+	uint32_t quirk_flags;
+	uint32_t skid;
+	struct late_interrupts late;
 };
+
+void pmu_enter_reset_state(struct vpmu *pmu);
+
+/* A guest's write, by the architecture's rules. */
+enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
+
+static inline uint64_t counter_highest(const struct vpmu *pmu, unsigned int index)
+{
+	return LOW_BITS(vpmu_model_counter_width(pmu->config.model, index));
+}
+
+/* The counter as it would be if it were read now. */
+struct counter counter_peek(const struct vpmu *pmu, unsigned int index);
 
 uint64_t counter_read(struct vpmu *pmu, unsigned int index);
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value);
+
+/* Brings the next overflow forward. Call it right after counter_write(). */
+void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events);
 
 /* Makes the counters do what the control registers now say. */
 void counters_follow_controls(struct vpmu *pmu);
@@ -36,5 +66,11 @@ void counters_report_overflows(struct vpmu *pmu);
 
 /* Stops and zeroes every counter, and forgets any overflow. */
 void counters_clear(struct vpmu *pmu);
+
+/* Raises an interrupt after that many instructions, unless the counter has one on its way. */
+void late_interrupt_add(struct vpmu *pmu, unsigned int counter, uint32_t instructions);
+/* In instructions; 0 if there is none. */
+uint32_t late_interrupt_distance(const struct vpmu *pmu, unsigned int counter);
+void late_interrupts_clear(struct vpmu *pmu);
 
 #endif

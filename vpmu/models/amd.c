@@ -102,6 +102,11 @@ static void amd_overflow(struct vpmu *pmu, uint32_t counters, bool interrupting)
 		pmu->controls[GLOBAL_STATUS] |= counters;
 }
 
+static bool amd_flagged(const struct vpmu *pmu, unsigned int counter)
+{
+	return pmu->controls[GLOBAL_STATUS] & BIT(counter);
+}
+
 const struct family amd_family = {
 	.regs = regs,
 	.reg_count = ARRAY_SIZE(regs),
@@ -110,6 +115,7 @@ const struct family amd_family = {
 	.reset = amd_reset,
 	.setup = amd_setup,
 	.overflow = amd_overflow,
+	.flagged = amd_flagged,
 };
 
 void amd_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid)

@@ -237,6 +237,11 @@ static void intel_overflow(struct vpmu *pmu, uint32_t counters, bool interruptin
 		freeze_on_pmi(pmu);
 }
 
+static bool intel_flagged(const struct vpmu *pmu, unsigned int counter)
+{
+	return pmu->controls[GLOBAL_STATUS] & global_bit(pmu->config.model, counter);
+}
+
 const struct family intel_family = {
 	.regs = regs,
 	.reg_count = ARRAY_SIZE(regs),
@@ -244,6 +249,7 @@ const struct family intel_family = {
 	.reset = intel_reset,
 	.setup = intel_setup,
 	.overflow = intel_overflow,
+	.flagged = intel_flagged,
 };
 
 static uint32_t absent_architectural_events(const struct vpmu *pmu, unsigned int count)

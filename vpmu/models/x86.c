@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The parts of an x86 PMU that do not depend on the vendor, or that choose between the two. */
+#include "core/quirk.h"
 #include "models/amd.h"
 
 #define CPUID_ECX_DTES64 (1u << 2)
@@ -109,5 +110,5 @@ uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value)
 
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu)
 {
-	return is_intel(pmu);
+	return is_intel(pmu) && !(pmu->quirk_flags & QUIRK_LVTPC_NOT_MASKED);
 }

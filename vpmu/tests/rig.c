@@ -188,3 +188,26 @@ struct write random_write(const struct vpmu_model *model, uint64_t *seed)
 		msr += (uint32_t)(next_random(seed) % 9) - 4;
 	return (struct write){ msr, random_value(model, seed) };
 }
+
+struct burst random_burst(uint64_t *seed)
+{
+	struct burst burst;
+
+	burst.place = next_random(seed) % 2 ? USER : KERNEL;
+	burst.event = next_random(seed) % (next_random(seed) % 2 ? 4 : VPMU_EVENT_FAR_BRANCHES + 1);
+	burst.count = next_random(seed) % 400;
+	return burst;
+}
+
+enum vpmu_access try_write(struct rig *rig, struct write write)
+{
+	return vpmu_guest_write(rig->pmu, VPMU_SPACE_MSR, write.msr, write.value);
+}
+
+void random_step(struct rig *rig, uint64_t *seed)
+{
+	struct burst burst = random_burst(seed);
+
+	try_write(rig, random_write(rig->model, seed));
+	retire(rig, burst.place, burst.event, burst.count);
+}

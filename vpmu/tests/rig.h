@@ -91,5 +91,17 @@ struct write {
 };
 
 struct write random_write(const struct vpmu_model *model, uint64_t *seed);
+enum vpmu_access try_write(struct rig *rig, struct write write);
+
+struct burst {
+	uint32_t place;
+	enum vpmu_event event;
+	uint64_t count;
+};
+
+struct burst random_burst(uint64_t *seed);
+
+/* A random write, then a random burst. */
+void random_step(struct rig *rig, uint64_t *seed);
 
 #endif

@@ -7,35 +7,6 @@
 #define SEEDS 40
 #define STEPS 400
 
-struct burst {
-	uint32_t place;
-	enum vpmu_event event;
-	uint64_t count;
-};
-
-static struct burst random_burst(uint64_t *seed)
-{
-	struct burst burst;
-
-	burst.place = next_random(seed) % 2 ? USER : KERNEL;
-	burst.event = next_random(seed) % (next_random(seed) % 2 ? 4 : VPMU_EVENT_FAR_BRANCHES + 1);
-	burst.count = next_random(seed) % 400;
-	return burst;
-}
-
-static enum vpmu_access try_write(struct rig *rig, struct write write)
-{
-	return vpmu_guest_write(rig->pmu, VPMU_SPACE_MSR, write.msr, write.value);
-}
-
-static void random_step(struct rig *rig, uint64_t *seed)
-{
-	struct burst burst = random_burst(seed);
-
-	try_write(rig, random_write(rig->model, seed));
-	retire(rig, burst.place, burst.event, burst.count);
-}
-
 TEST(a_refused_write_changes_nothing_and_no_write_interrupts)
 {
 	unsigned int refused = 0, accepted = 0;

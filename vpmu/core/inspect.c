@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+#include <vpmu/inspect.h>
+
+#include "core/pmu.h"
+
+static void fill(void *theirs, uint32_t their_size, const void *ours, size_t our_size)
+{
+	memset(theirs, 0, their_size);
+	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
+}
+
+bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space, uint32_t address,
+			   struct vpmu_register_facts *facts)
+{
+	struct reg_ref reg = model_find_reg(model, space, address);
+	struct vpmu_register_facts ours = { .size = facts->size, .index = reg.index };
+
+	if (!reg.row)
+		return false;
+	ours.info = &reg.row->info;
+	ours.counter = reg.row->storage == STORAGE_COUNTER ? (int)reg_slot(model, reg) : -1;
+	ours.clears_bits = reg.row->write == WRITE_CLEARS_BITS;
+	ours.sign_extends = reg.row->write == WRITE_SIGN_EXTENDS;
+	if (reg.row->storage != STORAGE_COMPUTED)
+		ours.valid_bits = reg_valid_bits(model, reg);
+	fill(facts, ours.size, &ours, sizeof(ours));
+	return true;
+}
+
+bool vpmu_inspect_counter(const struct vpmu *pmu, unsigned int counter,
+			  struct vpmu_counter_facts *facts)
+{
+	struct vpmu_counter_facts ours = { .size = facts->size };
+	struct counter now;
+
+	if (counter >= model_counters(pmu->config.model))
+		return false;
+	now = counter_peek(pmu, counter);
+	ours.running = now.setup.enabled && !now.setup.held;
+	ours.interrupts = now.setup.interrupts;
+	ours.flagged = pmu->config.model->family->flagged(pmu, counter);
+	ours.filter = now.setup.filter;
+	ours.code = now.setup.code;
+	ours.value = now.value;
+	ours.overflows = now.overflows;
+	fill(facts, ours.size, &ours, sizeof(ours));
+	return true;
+}

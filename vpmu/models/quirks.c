@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* The misbehaviour of real silicon and hypervisors. Documentation/repro.md tells the stories. */
+#include "core/quirk.h"
+#include "models/intel.h"
+
+#define MSR_GLOBAL_STATUS 0x38e
+#define INST_RETIRED_PREC_DIST 0x01c0
+#define SHORTEST_SAFE_PERIOD 128
+#define LATE_NMI_SKID 32
+
+static bool is_intel(const struct vpmu_model *model)
+{
+	return model->family == &intel_family;
+}
+
+static bool has_full_width(const struct vpmu_model *model)
+{
+	return is_intel(model) && model_has(model, INTEL_FULL_WIDTH);
+}
+
+static bool has_prec_dist(const struct vpmu_model *model)
+{
+	return is_intel(model) && model_decode_event(model, INST_RETIRED_PREC_DIST);
+}
+
+static bool is_counter(struct reg_ref reg, enum bank bank)
+{
+	return reg.row->storage == STORAGE_COUNTER && reg.row->bank == bank;
+}
+
+static uint64_t sign_extended(const struct vpmu *pmu, unsigned int counter, uint64_t value)
+{
+	return (uint64_t)(int64_t)(int32_t)value & counter_highest(pmu, counter);
+}
+
+static uint64_t extend_fixed(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	if (!is_counter(reg, BANK_FIXED))
+		return value;
+	return sign_extended(pmu, reg_slot(pmu->config.model, reg), value);
+}
+
+static bool is_full_width_alias(struct reg_ref reg)
+{
+	return reg.row->needs == INTEL_FULL_WIDTH;
+}
+
+static void wrap_after_negative(struct vpmu *pmu, struct reg_ref reg, uint64_t value, uint64_t old)
+{
+	(void)old;
+	if (reg.row->write == WRITE_SIGN_EXTENDS && (value & BIT(31)))
+		counter_overflow_after(pmu, reg_slot(pmu->config.model, reg), 1);
+}
+
+static bool is_too_short(const struct vpmu *pmu, unsigned int index)
+{
+	struct counter counter = counter_peek(pmu, index);
+
+	return counter.setup.enabled && counter.setup.code == INST_RETIRED_PREC_DIST &&
+	       counter.until_overflow < SHORTEST_SAFE_PERIOD;
+}
+
+static uint64_t keep_short_status(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	if (reg.row->write != WRITE_CLEARS_BITS)
+		return value;
+	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++)
+		value &= ~bits_if(is_too_short(pmu, i), BIT(i));
+	return value;
+}
+
+static void flag_short_reload(struct vpmu *pmu, struct reg_ref reg, uint64_t value, uint64_t old)
+{
+	(void)value;
+	if (is_counter(reg, BANK_GENERAL) && old <= counter_highest(pmu, reg.index) / 2 &&
+	    is_too_short(pmu, reg.index))
+		pmu->config.model->family->overflow(pmu, (uint32_t)BIT(reg.index), false);
+}
+
+static void bump_zeroes(struct vpmu *pmu, uint32_t counters)
+{
+	for_each_bit(counter, counters) {
+		if (!counter_read(pmu, counter))
+			counter_write(pmu, counter, 1);
+	}
+}
+
+static void spoil_restore(struct vpmu *pmu)
+{
+	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++)
+		counter_write(pmu, i, sign_extended(pmu, i, counter_read(pmu, i)));
+	vpmu_host_write(pmu, VPMU_SPACE_MSR, MSR_GLOBAL_STATUS, 0);
+}
+
+/* clang-format off */
+const struct quirk all_quirks[] = {
+	{ .info = { "skid", "Interrupts arrive N instructions after the overflow", MAX_SKID } },
+	{ { "fixed-sign-extend", "A write to a fixed counter sign-extends its low 32 bits", 0 },
+	  .fits = is_intel, .before_write = extend_fixed },
+	{ { "no-full-width-alias", "Full-width writes are advertised, but their MSRs fault", 0 },
+	  .fits = has_full_width, .hides = is_full_width_alias },
+	{ { "negative-write-storm",
+	    "After a negative 32-bit write, the next event counts as an overflow", 0 },
+	  .fits = is_intel, .after_write = wrap_after_negative },
+	{ { "short-period-stuck",
+	    "Event 0x01c0 reloaded with a period under 128 keeps its status bit", 0 },
+	  .fits = has_prec_dist, .before_write = keep_short_status,
+	  .after_write = flag_short_reload },
+	{ { "extra-count-on-pmi", "A counter that reads 0 at its interrupt becomes 1", 0 },
+	  .on_interrupt = bump_zeroes },
+	{ { "lvtpc-not-masked", "Delivering an interrupt leaves LVTPC unmasked", 0 },
+	  .fits = is_intel, .flags = QUIRK_LVTPC_NOT_MASKED },
+	{ { "late-nmi", "Each overflow has its own interrupt, 32 instructions (or the skid) late", 0 },
+	  .flags = QUIRK_INTERRUPT_EACH, .skid = LATE_NMI_SKID },
+	{ { "survives-reset", "A system reset leaves the PMU as it was", 0 },
+	  .flags = QUIRK_SURVIVES_RESET },
+	{ { "restore-as-guest-write",
+	    "Loading saved state sign-extends the general counters and loses the status", 0 },
+	  .fits = is_intel, .after_load = spoil_restore },
+	{ .info = { 0 } },
+};
+/* clang-format on */
+
+_Static_assert(ARRAY_SIZE(all_quirks) <= 64, "a PMU keeps its quirks in a 64-bit mask");

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Saved states as values, for the tests and the fuzzers. */
+#ifndef VPMU_TESTS_BLOB_H
+#define VPMU_TESTS_BLOB_H
+
+#include <string.h>
+#include <vpmu/state.h>
+#include <zlib.h>
+
+#include "rig.h"
+
+struct blob {
+	size_t size;
+	uint8_t bytes[2048];
+};
+
+static inline struct blob save(const struct rig *rig)
+{
+	struct blob blob = { 0 };
+
+	blob.size = vpmu_save(rig->pmu, blob.bytes, sizeof(blob.bytes));
+	return blob;
+}
+
+static inline bool same_blob(const struct blob *a, const struct blob *b)
+{
+	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+}
+
+/* Puts the checksum right. */
+static inline void seal(struct blob *blob)
+{
+	uLong crc = crc32(0, blob->bytes, (uInt)blob->size - 4);
+
+	for (size_t i = 0; i < 4; i++)
+		blob->bytes[blob->size - 4 + i] = (uint8_t)(crc >> 8 * i);
+}
+
+#endif

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+/* Any bytes are either refused with the state untouched, or loaded so that they save again. */
+#include <assert.h>
+
+#include "blob.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void try_load(const struct vpmu_model *model, const uint8_t *data, size_t size)
+{
+	struct blob before, after, again;
+	struct vpmu_error error = { "" };
+	struct rig rig;
+	bool loaded;
+
+	rig_start(&rig, model);
+	wrmsr(&rig, select_msr(&rig), 0xc0 | USR | EN);
+	before = save(&rig);
+	loaded = vpmu_load(rig.pmu, data, size, &error);
+	after = save(&rig);
+	assert(loaded || (same_blob(&before, &after) && *error.message));
+	assert(!rig.interrupts);
+
+	if (loaded) {
+		loaded = vpmu_load(rig.pmu, after.bytes, after.size, NULL);
+		again = save(&rig);
+		assert(loaded && same_blob(&after, &again));
+		retire(&rig, USER, VPMU_EVENT_INSTRUCTIONS, BIT64(41));
+	}
+	rig_stop(&rig);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct vpmu_model *named = vpmu_model_at(0);
+	struct blob sealed = { .size = size };
+
+	try_load(named, data, size);
+	if (size < 44 || size > sizeof(sealed.bytes))
+		return 0;
+
+	/* No mutation would get past the size and the checksum. */
+	memcpy(sealed.bytes, data, size);
+	sealed.bytes[12] = (uint8_t)size;
+	sealed.bytes[13] = (uint8_t)(size >> 8);
+	seal(&sealed);
+	for_each_model(model) {
+		if (!strncmp(vpmu_model_info(model)->name, (const char *)data + 16, 16))
+			named = model;
+	}
+	try_load(named, sealed.bytes, size);
+	return 0;
+}
