@@ -13,6 +13,8 @@
 
 #include "guest-pmu.h"
 
+#include <vpmu/quirk.h>
+
 /* A guest can make up events without end. */
 #define MAX_NAMED_EVENTS 64
 #define EXIT_STRICT_EVENTS 125
@@ -74,8 +76,34 @@ static void reset(void *opaque)
 {
 	GuestPMU *guest = opaque;
 
+	tcg_vpmu_sync(guest->cpu, NULL);
+	if (guest->trace) {
+		pmu_trace_events(guest->trace);
+		pmu_trace_line(guest->trace, 0, "reset");
+	}
 	vpmu_reset(guest->pmu);
 	tcg_vpmu_replan(guest->cpu);
+}
+
+/* Switches on the quirks, and a trace that says which they are. */
+static bool apply_options(GuestPMU *guest, const struct vpmu_config *config, Error **errp)
+{
+	g_auto(GStrv) quirks = g_strsplit(guest->quirks ?: "", "+", -1);
+	g_autoptr(GString) header = g_string_new(NULL);
+	struct vpmu_error error;
+
+	g_string_printf(header, "version 1\npmu %s\nthreads %u\n",
+			vpmu_model_info(config->model)->name, config->threads_per_core);
+	for (char **quirk = quirks; *quirk; quirk++) {
+		if (!vpmu_enable_quirk(guest->pmu, *quirk, &error)) {
+			error_setg(errp, "%s; see 'vpmu list quirks'", error.message);
+			return false;
+		}
+		g_string_append_printf(header, "quirk %s\n", *quirk);
+	}
+	if (guest->trace_path)
+		guest->trace = pmu_trace_open(guest->cpu, guest->trace_path, header->str, errp);
+	return guest->trace || !guest->trace_path;
 }
 
 bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
@@ -97,6 +125,11 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		error_setg_errno(errp, -error, "cannot create the PMU");
 		return false;
 	}
+	if (!apply_options(guest, &config, errp)) {
+		vpmu_free(guest->pmu);
+		return false;
+	}
+	guest_pmu_register_state(guest);
 	/* Not with the CPU's own reset, which also serves INIT. */
 	qemu_register_reset(reset, guest);
 	return true;
@@ -105,16 +138,37 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 void guest_pmu_unrealize(GuestPMU *guest)
 {
 	qemu_unregister_reset(reset, guest);
+	guest_pmu_unregister_state(guest);
+	g_clear_pointer(&guest->trace, pmu_trace_close);
 	vpmu_free(guest->pmu);
+}
+
+static void trace_access(const GuestPMU *guest, enum vpmu_space space, uint32_t address,
+			 const uint64_t *written, const uint64_t *read, enum vpmu_access result)
+{
+	const uint64_t *value = written ?: read;
+	char number[24] = "";
+
+	if (written || result == VPMU_ACCESS_OK)
+		snprintf(number, sizeof(number), " 0x%" PRIx64, *value);
+	pmu_trace_events(guest->trace);
+	pmu_trace_line(guest->trace, guest->cpu->cc->get_pc(guest->cpu), "%s %s0x%" PRIx32 "%s%s",
+		       written ? "write" : "read", space == VPMU_SPACE_RDPMC ? "rdpmc:" : "",
+		       address, number, result == VPMU_ACCESS_FAULT ? " fault" : "");
 }
 
 enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
 				enum vpmu_space space, uint32_t address, uint64_t *value)
 {
+	enum vpmu_access result;
+
 	if (!vpmu_claims(guest->pmu, space, address))
 		return VPMU_ACCESS_UNCLAIMED;
 	tcg_vpmu_sync(guest->cpu, cost);
-	return vpmu_guest_read(guest->pmu, space, address, value);
+	result = vpmu_guest_read(guest->pmu, space, address, value);
+	if (guest->trace)
+		trace_access(guest, space, address, NULL, value, result);
+	return result;
 }
 
 enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
@@ -127,6 +181,8 @@ enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
 		return VPMU_ACCESS_UNCLAIMED;
 	tcg_vpmu_sync(cpu, cost);
 	result = vpmu_guest_write(guest->pmu, space, address, value);
+	if (guest->trace)
+		trace_access(guest, space, address, &value, NULL, result);
 
 	/* The write that starts a counter is the first instruction on it. */
 	if (result == VPMU_ACCESS_OK && !tcg_vpmu_counting_here(cpu))

@@ -3,17 +3,22 @@
 #ifndef VPMU_GUEST_PMU_H
 #define VPMU_GUEST_PMU_H
 
-#include "tcg-count.h"
-
-#include <vpmu/pmu.h>
+#include "pmu-trace.h"
 
 typedef struct GuestPMU {
 	/* The target fills these in. */
 	CPUState *cpu;
 	bool strict_events;
+	const char *quirks; /* NAME+NAME, or NULL */
+	const char *trace_path; /* or NULL */
 	void (*interrupt)(struct GuestPMU *guest); /* called with the BQL */
 
+	/* The target's own: its interrupt controller's register, as the trace last showed it. */
+	uint32_t traced_route;
+
 	struct vpmu *pmu;
+	PMUTrace *trace; /* NULL while there is none */
+	VMChangeStateEntry *stop_handler;
 } GuestPMU;
 
 /* Lists the models and exits if @name is "help". */
@@ -23,6 +28,9 @@ const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp);
 bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
 		       Error **errp);
 void guest_pmu_unrealize(GuestPMU *guest);
+
+void guest_pmu_register_state(GuestPMU *guest);
+void guest_pmu_unregister_state(GuestPMU *guest);
 
 /* From the helper of an instruction with this @cost, which ends its block. */
 enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,

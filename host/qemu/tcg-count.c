@@ -24,12 +24,6 @@ static const struct {
 	{ VPMU_EVENT_BRANCHES, FIELD_BRANCHES },
 };
 
-static uint32_t tally_place(unsigned int place)
-{
-	return (place & PLACE_USER ? VPMU_IN_USER : VPMU_IN_KERNEL) |
-	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) | VPMU_IN_TASK;
-}
-
 static void tell_word(VPMUCounting *c, unsigned int place, uint64_t word)
 {
 	uint64_t gained = word - c->words_told[place];
@@ -75,6 +69,12 @@ void tcg_vpmu_replan(CPUState *cpu)
 	qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
 }
 
+void tcg_vpmu_restart(CPUState *cpu)
+{
+	cpu->vpmu->timing = false;
+	tcg_vpmu_replan(cpu);
+}
+
 /* Returns whether a deadline passed. */
 static bool tell_tally(CPUState *cpu, uint64_t unretired)
 {
@@ -90,6 +90,8 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 		tell_time(c);
 	if (!vpmu_tally_expire(c->tally))
 		return false;
+	if (c->after_deadline)
+		c->after_deadline(c->after_deadline_cookie);
 	c->steps_left = 0;
 	c->delivering = true;
 	return true;
@@ -253,9 +255,13 @@ void tcg_vpmu_enter(CPUState *cpu)
 	c->asleep = false;
 }
 
-/* The halting instruction may itself have overflowed a counter, which must then wake the vCPU. */
-void tcg_vpmu_leave(CPUState *cpu)
+void tcg_vpmu_leave(CPUState *cpu, int reason)
 {
+	/* The step that asked us to leave has yet to run, and would be turned away for ever. */
+	if (reason == EXCP_ATOMIC && cpu->neg.vpmu_attention)
+		qatomic_set(&cpu->neg.icount_decr.u16.high, 0);
+
+	/* The halting instruction may have overflowed a counter, which must wake the vCPU. */
 	if (cpu->halted) {
 		tcg_vpmu_sync(cpu, NULL);
 		cpu->vpmu->asleep = true;

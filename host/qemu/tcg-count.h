@@ -51,6 +51,8 @@ typedef struct VPMUCounting {
 	struct vpmu_tally *tally;
 	const VPMUTarget *target;
 	unsigned int places; /* that this CPU can be in */
+	vpmu_deadline_fn *after_deadline; /* optional */
+	void *after_deadline_cookie;
 
 	unsigned int steps_left; /* instructions to run one at a time */
 	bool delivering; /* no instruction may run before an interrupt that was raised */
@@ -61,6 +63,12 @@ typedef struct VPMUCounting {
 	unsigned int timed_place;
 	int64_t ticks_told;
 } VPMUCounting;
+
+static inline uint32_t tally_place(unsigned int place)
+{
+	return (place & PLACE_USER ? VPMU_IN_USER : VPMU_IN_KERNEL) |
+	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) | VPMU_IN_TASK;
+}
 
 static inline uint32_t level_for_place(unsigned int place)
 {
@@ -91,6 +99,9 @@ void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running);
 
 /* After anything that may have changed the tally's channels or deadlines. */
 void tcg_vpmu_replan(CPUState *cpu);
+
+/* The same, after the machine and its clock were set to another time. */
+void tcg_vpmu_restart(CPUState *cpu);
 
 /* Counts an instruction that no block was charged for. */
 void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *cost);

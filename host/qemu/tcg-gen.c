@@ -86,6 +86,7 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 
 	*block = (VPMUBlock){
 		.db = db,
+		.present = cpu->vpmu,
 		.counting = counting,
 		.branch_kinds = counting && (level & LEVEL_BRANCH_KINDS),
 		.branch = NO_BRANCH,

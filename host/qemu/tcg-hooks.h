@@ -9,7 +9,7 @@
 
 /* The execution loop, on the vCPU's thread. */
 void tcg_vpmu_enter(CPUState *cpu);
-void tcg_vpmu_leave(CPUState *cpu);
+void tcg_vpmu_leave(CPUState *cpu, int reason);
 void tcg_vpmu_attend(CPUState *cpu);
 
 /* @tb left before its first instruction. Returns whether one of our budgets was the reason. */
@@ -24,6 +24,7 @@ static inline void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, ui
 /* A block in translation. The functions on it do nothing unless it is @counting. */
 typedef struct VPMUBlock {
 	DisasContextBase *db;
+	bool present; /* the CPU has a PMU, which may be idle */
 	bool counting;
 	bool branch_kinds;
 

@@ -2,7 +2,6 @@
 /* Gives an x86 CPU its PMU: which model, its CPUID bits, and its way to the APIC. */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "hw/i386/apic.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "system/tcg.h"
@@ -49,14 +48,6 @@ static const struct vpmu_model *named_model(const X86CPU *cpu, Error **errp)
 	return model;
 }
 
-static void deliver_pmi(GuestPMU *guest)
-{
-	DeviceState *apic = X86_CPU(guest->cpu)->apic_state;
-
-	if (apic)
-		apic_deliver_pmi(apic, vpmu_x86_masks_lvtpc(guest->pmu));
-}
-
 static void reach_cpuid_leaf(CPUX86State *env, uint32_t leaf)
 {
 	uint32_t *level = leaf >= FIRST_EXTENDED_LEAF ? &env->cpuid_xlevel : &env->cpuid_level;
@@ -70,8 +61,12 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 	CPUX86State *env = &cpu->env;
 	const struct vpmu_model *model;
 
-	if (!cpu->vpmu_name && !(cpu->enable_pmu && tcg_enabled()))
-		return true;
+	if (!cpu->vpmu_name && !(cpu->enable_pmu && tcg_enabled())) {
+		if (!cpu->vpmu_quirks && !cpu->vpmu_trace)
+			return true;
+		error_setg(errp, "vpmu-quirks and vpmu-trace need a PMU: add vpmu=NAME");
+		return false;
+	}
 	if (!tcg_enabled()) {
 		error_setg(errp, "vpmu=%s needs TCG: use -accel tcg, or pmu=on for KVM's own PMU",
 			   cpu->vpmu_name);
@@ -84,7 +79,9 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 	guest = g_new0(GuestPMU, 1);
 	guest->cpu = CPU(cpu);
 	guest->strict_events = cpu->vpmu_strict_events;
-	guest->interrupt = deliver_pmi;
+	guest->interrupt = x86_vpmu_deliver_pmi;
+	guest->quirks = cpu->vpmu_quirks;
+	guest->trace_path = cpu->vpmu_trace;
 	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
 		      env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {

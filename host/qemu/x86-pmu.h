@@ -9,4 +9,6 @@
 
 extern const VPMUTarget x86_vpmu_target;
 
+void x86_vpmu_deliver_pmi(GuestPMU *guest);
+
 #endif

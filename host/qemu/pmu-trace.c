@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A trace is one more user of the tally, with a channel for each event in each place. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "qapi/error.h"
+
+#include "pmu-trace.h"
+
+#define EVENTS (VPMU_EVENT_FAR_BRANCHES + 1)
+
+struct PMUTrace {
+	CPUState *cpu;
+	int channels[PLACES][EVENTS];
+	uint64_t written[PLACES][EVENTS];
+};
+
+static FILE *file;
+
+static void write_out(const char *text)
+{
+	static bool failed;
+
+	if (qatomic_read(&failed) || (fputs(text, file) >= 0 && !fflush(file)))
+		return;
+	if (!qatomic_xchg(&failed, true))
+		fprintf(stderr, "vpmu: the trace ends here, since it cannot be written: %s\n",
+			g_strerror(errno));
+}
+
+static void on_deadline(void *trace)
+{
+	pmu_trace_events(trace);
+}
+
+PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Error **errp)
+{
+	PMUTrace *trace;
+
+	if (!file) {
+		file = fopen(path, "we");
+		if (!file) {
+			error_setg_file_open(errp, errno, path);
+			return NULL;
+		}
+		write_out(header);
+	}
+
+	trace = g_new0(PMUTrace, 1);
+	trace->cpu = cpu;
+	for (unsigned int place = 0; place < cpu->vpmu->places; place++) {
+		for (int event = 0; event < EVENTS; event++) {
+			struct vpmu_selector selector = { VPMU_EVENT_BIT(event),
+							  tally_place(place) };
+			int channel =
+				vpmu_tally_ops()->open(cpu->vpmu->tally, &selector, NULL, NULL);
+
+			if (channel < 0)
+				g_error("cannot count for the trace: %s", g_strerror(-channel));
+			trace->channels[place][event] = channel;
+		}
+	}
+	/* A replay must stop where the vCPU did, even if the deadline has no visible effect yet. */
+	cpu->vpmu->after_deadline = on_deadline;
+	cpu->vpmu->after_deadline_cookie = trace;
+	tcg_vpmu_replan(cpu);
+	return trace;
+}
+
+void pmu_trace_close(PMUTrace *trace)
+{
+	VPMUCounting *counting = trace->cpu->vpmu;
+
+	counting->after_deadline = NULL;
+	for (unsigned int place = 0; place < counting->places; place++) {
+		for (int event = 0; event < EVENTS; event++)
+			vpmu_tally_ops()->close(counting->tally, trace->channels[place][event]);
+	}
+	g_free(trace);
+}
+
+void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	va_list args;
+
+	g_string_printf(line, "cpu%d ", trace->cpu->cpu_index);
+	if (pc)
+		g_string_append_printf(line, "@0x%" VADDR_PRIx " ", pc);
+	va_start(args, format);
+	g_string_append_vprintf(line, format, args);
+	va_end(args);
+	g_string_append_c(line, '\n');
+	write_out(line->str);
+}
+
+static void append_place(PMUTrace *trace, unsigned int place, GString *text)
+{
+	bool named = false;
+
+	for (int event = 0; event < EVENTS; event++) {
+		uint64_t total = vpmu_tally_ops()->total(trace->cpu->vpmu->tally,
+							 trace->channels[place][event]);
+		uint64_t gained = total - trace->written[place][event];
+
+		if (!gained)
+			continue;
+		if (!named)
+			g_string_append_printf(text, " %s%s", place & PLACE_NESTED ? "nested-" : "",
+					       place & PLACE_USER ? "user" : "kernel");
+		named = true;
+		g_string_append_printf(text, " %s=%" PRIu64, vpmu_event_name(event), gained);
+		trace->written[place][event] = total;
+	}
+}
+
+void pmu_trace_events(PMUTrace *trace)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (unsigned int place = 0; place < trace->cpu->vpmu->places; place++)
+		append_place(trace, place, text);
+	if (text->len)
+		pmu_trace_line(trace, 0, "events%s", text->str);
+}

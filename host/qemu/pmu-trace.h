@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes what happens to one vCPU's PMU as a script for `vpmu replay`. */
+#ifndef VPMU_PMU_TRACE_H
+#define VPMU_PMU_TRACE_H
+
+#include "tcg-count.h"
+
+#include <vpmu/pmu.h>
+
+typedef struct PMUTrace PMUTrace;
+
+/* All vCPUs write to the file that the first one names. @header starts it. */
+PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Error **errp);
+void pmu_trace_close(PMUTrace *trace);
+
+/* Writes a statement as it is. */
+void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Writes the events that the tally has seen since the last call, if there are any. */
+void pmu_trace_events(PMUTrace *trace);
+
+#endif

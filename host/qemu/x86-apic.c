@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The way from an x86 PMU to its CPU, through the local APIC's LVTPC. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "hw/i386/apic.h"
+#include "hw/i386/apic_internal.h"
+#include "tcg/insn-start-words.h"
+
+#include "x86-pmu.h"
+
+static uint32_t lvtpc(const X86CPU *cpu)
+{
+	return APIC_COMMON(cpu->apic_state)->lvt[APIC_LVT_PERFORM];
+}
+
+static void trace_lvtpc(X86CPU *cpu, vaddr pc)
+{
+	cpu->vpmu->traced_route = lvtpc(cpu);
+	pmu_trace_line(cpu->vpmu->trace, pc, "write LVTPC 0x%" PRIx32, lvtpc(cpu));
+}
+
+/* Whether the last interrupt's handler is still running, as far as the CPU can tell. */
+static bool in_handler(const X86CPU *cpu)
+{
+	if (extract32(lvtpc(cpu), 8, 3) == APIC_DM_NMI)
+		return cpu->env.hflags2 & HF2_NMI_MASK;
+	return !(cpu->env.eflags & IF_MASK);
+}
+
+static void trace_interrupt(X86CPU *cpu)
+{
+	/* Reset, INIT and loading a snapshot all change it without a write. */
+	if (lvtpc(cpu) != cpu->vpmu->traced_route || !lvtpc(cpu))
+		trace_lvtpc(cpu, 0);
+	pmu_trace_events(cpu->vpmu->trace);
+	pmu_trace_line(cpu->vpmu->trace, CPU(cpu)->cc->get_pc(CPU(cpu)), "interrupt %s%s",
+		       lvtpc(cpu) & APIC_LVT_MASKED ? "masked" : "delivered",
+		       in_handler(cpu) ? " in-handler" : "");
+}
+
+void x86_vpmu_deliver_pmi(GuestPMU *guest)
+{
+	X86CPU *cpu = X86_CPU(guest->cpu);
+
+	if (!cpu->apic_state)
+		return;
+	if (guest->trace)
+		trace_interrupt(cpu);
+	apic_deliver_pmi(cpu->apic_state, vpmu_x86_masks_lvtpc(guest->pmu));
+	guest->traced_route = lvtpc(cpu);
+}
+
+void x86_vpmu_lvtpc_written(X86CPU *cpu)
+{
+	uint64_t insn[TARGET_INSN_START_WORDS];
+	CPUState *cs = CPU(cpu);
+	vaddr pc;
+
+	if (!cpu->vpmu->trace)
+		return;
+	/* A store, unlike WRMSR, finds the program counter still at an earlier instruction. */
+	pc = cs->cc->get_pc(cs);
+	if (!is_x2apic_mode(cpu->apic_state) && cpu_unwind_state_data(cs, cs->mem_io_pc, insn))
+		pc = (pc & TARGET_PAGE_MASK) | insn[0];
+	trace_lvtpc(cpu, pc);
+}
