@@ -71,7 +71,13 @@ void tcg_vpmu_replan(CPUState *cpu)
 
 void tcg_vpmu_restart(CPUState *cpu)
 {
-	cpu->vpmu->timing = false;
+	VPMUCounting *c = cpu->vpmu;
+
+	/* Time counts from now, and not from whenever the vCPU's thread gets to plan. */
+	c->timing = true;
+	c->asleep = cpu->halted;
+	c->timed_place = c->target->place(cpu);
+	c->ticks_told = cpus_get_elapsed_ticks();
 	tcg_vpmu_replan(cpu);
 }
 
