@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The vpmu command, and the kernels that it runs.
 
-CLI_SOURCES := $(wildcard host/cli/*.c)
+CLI_SOURCES := $(wildcard host/cli/*.c host/lab/*.c)
 CLI_PACKAGES := glib-2.0 libkmod libarchive
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags $(CLI_PACKAGES) 2>/dev/null))
@@ -10,7 +10,7 @@ KERNELS := $(B)/share/vpmu/kernels
 PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release
 $(call tidy,$(CLI_SOURCES),$(CLI_FLAGS) $(CLI_INCLUDES))
 
-$(B)/obj/host/cli/%.o: host/cli/%.c
+$(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(CLI_FLAGS) $(CLI_INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
 

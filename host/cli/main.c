@@ -12,6 +12,9 @@
 static const struct subcommand *const subcommands[] = {
 	&run_subcommand,
 	&boot_subcommand,
+	&trace_subcommand,
+	&replay_subcommand,
+	&repro_subcommand,
 	&list_subcommand,
 	&doctor_subcommand,
 };

@@ -28,6 +28,7 @@ struct subcommand {
 };
 
 extern const struct subcommand run_subcommand, boot_subcommand, list_subcommand, doctor_subcommand;
+extern const struct subcommand trace_subcommand, replay_subcommand, repro_subcommand;
 
 /*
  * Applies the options up to the first other word, or up to and including "--". Returns the

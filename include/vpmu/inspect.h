@@ -16,6 +16,7 @@ struct vpmu_register_facts {
 	bool clears_bits; /* writing 1 to a bit clears it elsewhere */
 	bool sign_extends; /* a write ignores the upper half of its value */
 	uint64_t valid_bits;
+	uint64_t probed_bits; /* reserved here, but drivers try them to find a feature */
 };
 
 /* Returns false if the model has no such register. */

@@ -22,6 +22,7 @@ bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space
 	ours.counter = reg.row->storage == STORAGE_COUNTER ? (int)reg_slot(model, reg) : -1;
 	ours.clears_bits = reg.row->write == WRITE_CLEARS_BITS;
 	ours.sign_extends = reg.row->write == WRITE_SIGN_EXTENDS;
+	ours.probed_bits = reg.row->probed_bits;
 	if (reg.row->storage != STORAGE_COMPUTED)
 		ours.valid_bits = reg_valid_bits(model, reg);
 	fill(facts, ours.size, &ours, sizeof(ours));

@@ -42,6 +42,7 @@ struct reg {
 	unsigned int slot;
 	enum write_effect write;
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
+	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
 	uint64_t (*compute)(const struct vpmu *pmu); /* STORAGE_COMPUTED */
 };
 

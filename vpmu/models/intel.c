@@ -33,6 +33,7 @@ enum {
 #define DEBUGCTL_BTF BIT(1)
 #define DEBUGCTL_FREEZE_LBRS BIT(11)
 #define DEBUGCTL_FREEZE_COUNTERS BIT(12)
+#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
 
 #define CAPABILITY_FULL_WIDTH BIT(13)
 #define CPUID_EDX_ANY_THREAD_DEPRECATED (1u << 15)
@@ -164,7 +165,7 @@ static const struct reg regs[] = {
 	{ MSR(0x186, "IA32_PERFEVTSEL", "Event select", .stride = 1, .fields = evtsel_fields),
 	  .bank = BANK_GENERAL, .slot = EVTSEL0, .valid_bits = evtsel_bits },
 	{ MSR(0x1d9, "IA32_DEBUGCTL", "Freezing on an interrupt", .fields = debugctl_fields),
-	  .slot = DEBUGCTL, .valid_bits = debugctl_bits },
+	  .slot = DEBUGCTL, .valid_bits = debugctl_bits, .probed_bits = DEBUGCTL_FREEZE_IN_SMM },
 	{ MSR(0x309, "IA32_FIXED_CTR", "Instructions, core cycles, reference cycles", .stride = 1),
 	  .bank = BANK_FIXED, .storage = STORAGE_COUNTER },
 	{ MSR(0x345, "IA32_PERF_CAPABILITIES", "Optional features", .read_only = true,

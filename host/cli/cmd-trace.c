@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* QEMU writes a bare script to a pipe. A thread replays it, which decodes and checks it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "lab/player.h"
+#include "options.h"
+
+struct trace {
+	const char *path;
+	const char *image;
+	struct play_options play;
+	FILE *raw;
+	enum play_result result;
+};
+
+static void set_output(void *target, const char *value)
+{
+	((struct trace *)target)->path = value;
+}
+
+static void set_image(void *target, const char *value)
+{
+	((struct trace *)target)->image = value;
+}
+
+static void tell(const char *line)
+{
+	complain("%s", line);
+}
+
+static void *decode(void *data)
+{
+	struct trace *trace = data;
+
+	trace->result = play(trace->raw, &trace->play);
+	/* The guest must not be left waiting on a full pipe. */
+	while (getc(trace->raw) != EOF)
+		continue;
+	return NULL;
+}
+
+/* Signals are for the thread that runs the guest. */
+static GThread *start_decoding(struct trace *trace)
+{
+	sigset_t all, old;
+	GThread *thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	thread = g_thread_new("trace", decode, trace);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return thread;
+}
+
+static int run_traced(struct trace *trace, struct vm_config *config, char **command)
+{
+	GThread *decoder;
+	int ends[2], status;
+
+	must(pipe2(ends, O_CLOEXEC), "make a pipe");
+	must(fcntl(ends[1], F_SETFD, 0), "pass a pipe to QEMU");
+	trace->raw = fdopen(ends[0], "r");
+	must(trace->raw ? 0 : -1, "read a pipe");
+	strings_add(config->cpu_properties, "vpmu-trace=/dev/fd/%d", ends[1]);
+
+	decoder = start_decoding(trace);
+	status = trace->image ? vm_boot(config, trace->image) : vm_run(config, command);
+	close(ends[1]);
+	g_thread_join(decoder);
+	fclose(trace->raw);
+	return status;
+}
+
+static char **parse_target(struct trace *trace, struct vm_config *config, char **argv)
+{
+	static const struct cli_option options[] = {
+		{ "output", "FILE", set_output, "where the trace goes (stderr)", 'o' },
+		{ "boot", "IMAGE", set_image, "boot this kernel instead of running a command", 0 },
+		{ 0 },
+	};
+	const struct option_group groups[] = {
+		{ "Options", options, trace },
+		{ "VM options", vm_options, config },
+		{ "Guest options", linux_options, config },
+		{ 0 },
+	};
+	char **command;
+
+	vm_config_init(config);
+	command = parse_options(&trace_subcommand, groups, argv);
+	vm_options_check(config);
+	if (!config->pmu)
+		die("there is no PMU to trace; leave out --pmu off");
+	if (!trace->image == !*command)
+		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
+	return command;
+}
+
+static int trace_main(char **argv)
+{
+	static struct trace trace = { .play = { .show_all = true, .tell = tell, .name = "trace" } };
+	static struct vm_config config;
+	char **command = parse_target(&trace, &config, argv);
+	int status;
+
+	trace.play.out = trace.path ? fopen(trace.path, "we") : stderr;
+	trace.play.findings_in_out = trace.path;
+	if (!trace.play.out)
+		die("cannot write '%s': %s; give -o another file", trace.path, g_strerror(errno));
+
+	status = run_traced(&trace, &config, command);
+	if (trace.path && (ferror(trace.play.out) | fclose(trace.play.out)))
+		die("the trace in '%s' is incomplete: it could not be written; check the free space",
+		    trace.path);
+	if (trace.result != PLAY_OK && !WIFSIGNALED(status))
+		die("the trace does not replay as it was recorded; report this");
+	return status;
+}
+
+const struct subcommand trace_subcommand = {
+	.name = "trace",
+	.usage = "[-o FILE] [OPTION]... {-- COMMAND [ARG]... | --boot IMAGE}",
+	.summary = "Log a guest's PMU accesses, decoded, and name the driver mistakes in them",
+	.main = trace_main,
+};

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Registers by name. */
+#ifndef LAB_REGISTERS_H
+#define LAB_REGISTERS_H
+
+#include <vpmu/inspect.h>
+
+#include "script.h"
+
+static inline bool is_lvtpc(struct location reg)
+{
+	return reg.space == VPMU_SPACE_MSR && reg.address == MSR_LVTPC;
+}
+
+/* The info is NULL if the model has no such register. */
+struct vpmu_register_facts register_facts(const struct vpmu_model *model, struct location reg);
+
+/* Knows every model's names, so that a script means the same whichever it runs against. */
+bool register_by_name(const char *name, struct location *reg);
+
+/* Its name if the model has it, or else its number. */
+void append_register(GString *out, const struct vpmu_model *model, struct location reg);
+
+/* The fields that are not 0, each after a space. */
+void append_fields(GString *out, const struct vpmu_model *model, struct location reg,
+		   uint64_t value);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+#include "vcpu.h"
+
+#include <vpmu/quirk.h>
+#include <vpmu/state.h>
+#include <vpmu/x86.h>
+
+#include "registers.h"
+
+/* Unmasked, unlike the APIC's, so that a script need not mention it. */
+#define LVTPC_AT_START 0x400
+
+static void take_interrupt(void *opaque)
+{
+	struct vcpu *vcpu = opaque;
+
+	vcpu->last_was_lost = vcpu->lvtpc & LVTPC_MASKED;
+	if (vcpu->last_was_lost)
+		vcpu->lost++;
+	else
+		vcpu->delivered++;
+	if (vpmu_x86_masks_lvtpc(vcpu->pmu))
+		vcpu->lvtpc |= LVTPC_MASKED;
+}
+
+static void note_absent_event(void *opaque, const char *event)
+{
+	struct vcpu *vcpu = opaque;
+
+	g_free(vcpu->absent_event);
+	vcpu->absent_event = g_strdup(event);
+}
+
+struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads, const GPtrArray *quirks)
+{
+	struct vcpu *vcpu = g_new0(struct vcpu, 1);
+	struct vpmu_config config = {
+		.size = sizeof(config),
+		.threads_per_core = threads,
+		.model = model,
+		.source_ops = vpmu_tally_ops(),
+		.source = vpmu_tally_new(),
+		.opaque = vcpu,
+		.interrupt = take_interrupt,
+		.absent_event = note_absent_event,
+	};
+
+	if (!config.source || vpmu_new(&config, &vcpu->pmu))
+		g_error("out of memory");
+	vcpu->model = model;
+	vcpu->tally = config.source;
+	vcpu->lvtpc = LVTPC_AT_START;
+	for (guint i = 0; i < quirks->len; i++)
+		vpmu_enable_quirk(vcpu->pmu, quirks->pdata[i], NULL);
+	return vcpu;
+}
+
+void vcpu_free(struct vcpu *vcpu)
+{
+	vpmu_free(vcpu->pmu);
+	vpmu_tally_free(vcpu->tally);
+	g_free(vcpu->absent_event);
+	g_free(vcpu);
+}
+
+enum vpmu_access vcpu_read(struct vcpu *vcpu, struct location reg, uint64_t *value)
+{
+	if (!is_lvtpc(reg))
+		return vpmu_guest_read(vcpu->pmu, reg.space, reg.address, value);
+	*value = vcpu->lvtpc;
+	return VPMU_ACCESS_OK;
+}
+
+enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t value)
+{
+	if (!is_lvtpc(reg))
+		return vpmu_guest_write(vcpu->pmu, reg.space, reg.address, value);
+	vcpu->lvtpc = (uint32_t)value;
+	return VPMU_ACCESS_OK;
+}
+
+void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count)
+{
+	for (const struct term *term = terms; term < terms + count; term++) {
+		vpmu_tally_add(vcpu->tally, term->place, term->event, term->count);
+		if (term->event != VPMU_EVENT_INSTRUCTIONS)
+			continue;
+		vcpu->instructions += term->count;
+		if (term->place & VPMU_IN_USER)
+			vcpu->user_instructions += term->count;
+	}
+	vpmu_tally_expire(vcpu->tally);
+}
+
+void vcpu_retire(struct vcpu *vcpu, const struct term *term)
+{
+	/* A branch of any kind is also a branch. */
+	struct term step[] = { *term, { term->place, VPMU_EVENT_BRANCHES, 0 } };
+	bool is_kind =
+		term->event >= VPMU_EVENT_COND_TAKEN && term->event <= VPMU_EVENT_FAR_BRANCHES;
+	unsigned int count = is_kind ? 2 : 1;
+
+	for (uint64_t left = term->count; left; left -= step[0].count) {
+		struct vpmu_budget budget = { .place = term->place };
+		uint64_t now = left;
+
+		vpmu_tally_budget(vcpu->tally, &budget, 1);
+		for (unsigned int i = 0; i < count; i++) {
+			if ((budget.wanted & VPMU_EVENT_BIT(step[i].event)) &&
+			    budget.allowed[step[i].event] < now)
+				now = budget.allowed[step[i].event] + 1;
+		}
+		step[0].count = step[1].count = now;
+		vcpu_add_events(vcpu, step, count);
+	}
+}
+
+bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error)
+{
+	g_autoptr(GByteArray) blob = g_byte_array_new();
+	struct vpmu_error reason;
+
+	for (; *hex; hex += 2) {
+		guint8 byte;
+
+		if (!g_ascii_isxdigit(hex[0]) || !g_ascii_isxdigit(hex[1]))
+			return script_fail(error, "a saved state is pairs of hexadecimal digits");
+		byte = (guint8)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]));
+		g_byte_array_append(blob, &byte, 1);
+	}
+	return vpmu_load(vcpu->pmu, blob->data, blob->len, &reason) ||
+	       script_fail(error, "%s", reason.message);
+}

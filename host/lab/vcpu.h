@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* A vCPU with no guest: a PMU, the events that it is told of, and an LVTPC. */
+#ifndef LAB_VCPU_H
+#define LAB_VCPU_H
+
+#include <vpmu/tally.h>
+
+#include "script.h"
+
+struct vcpu {
+	const struct vpmu_model *model;
+	struct vpmu_tally *tally;
+	struct vpmu *pmu;
+	uint64_t lvtpc;
+
+	/* Totals, which nothing resets. */
+	uint64_t instructions;
+	uint64_t user_instructions;
+	uint64_t delivered;
+	uint64_t lost; /* interrupts that found LVTPC masked */
+
+	bool last_was_lost;
+	char *absent_event; /* the latest, for whoever takes and frees it */
+};
+
+/* The quirks must have been checked. */
+struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads,
+		      const GPtrArray *quirks);
+void vcpu_free(struct vcpu *vcpu);
+
+enum vpmu_access vcpu_read(struct vcpu *vcpu, struct location reg, uint64_t *value);
+enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t value);
+
+/* The events happen one after another, so a counter can stop or interrupt among them. */
+void vcpu_retire(struct vcpu *vcpu, const struct term *term);
+/* The events happen all at once. */
+void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count);
+
+bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error);
+
+#endif
