@@ -24,7 +24,7 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check bench lint clean $(TIDY)
+.PHONY: all test-inputs demo check bench fuzz lint clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -45,6 +45,10 @@ bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
+
+fuzz:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) $(FUZZERS:%=fuzz-%)
 
 SOURCES = $(shell find .ci include vpmu host guest-tests scripts -type f ! -name '*.pyc' | sort)
 SHELL_SOURCES = $(shell grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell=)' $(SOURCES))
