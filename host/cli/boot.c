@@ -26,7 +26,7 @@ static bool is_bootable(const char *image)
 	return is_bzimage(image) || (count && !memcmp(words, ELFMAG, SELFMAG));
 }
 
-static void load_image(struct qemu *qemu, const char *image)
+void qemu_load_image(struct qemu *qemu, const char *image)
 {
 	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
 	const char *problem = file_problem(image);
@@ -98,7 +98,7 @@ int vm_boot(const struct vm_config *config, const char *image)
 	int number, status;
 
 	qemu_init(&qemu, config);
-	load_image(&qemu, image);
+	qemu_load_image(&qemu, image);
 	qemu_option(qemu.args, "-serial", "stdio");
 	qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", EXIT_PORT);
 	watch_monitor(&qemu, &events);

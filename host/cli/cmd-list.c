@@ -6,28 +6,6 @@
 #include <vpmu/tally.h>
 #include "options.h"
 
-/* Prints rows of tab-separated cells as aligned columns. */
-static void print_table(const GPtrArray *rows)
-{
-	int widths[8] = { 0 };
-
-	for (int printing = 0; printing < 2; printing++) {
-		for (guint row = 0; row < rows->len; row++) {
-			g_auto(GStrv) cells =
-				g_strsplit(rows->pdata[row], "\t", G_N_ELEMENTS(widths));
-
-			for (int i = 0; cells[i]; i++) {
-				if (!printing)
-					widths[i] = MAX(widths[i], (int)strlen(cells[i]));
-				else if (cells[i + 1])
-					printf("%-*s  ", widths[i], cells[i]);
-				else
-					puts(cells[i]);
-			}
-		}
-	}
-}
-
 static void list_pmus(const struct vpmu_model *only)
 {
 	g_autoptr(GPtrArray) rows = strings_new();

@@ -30,6 +30,8 @@ char *qemu_escape(const char *text);
 
 /* Starts a command line in @qemu->args. The configuration's own arguments will come last. */
 void qemu_init(struct qemu *qemu, const struct vm_config *config);
+/* Has QEMU boot the image with the configuration's kernel arguments. Exits if it is no kernel. */
+void qemu_load_image(struct qemu *qemu, const char *image);
 /* Hands a descriptor over to QEMU, where it has the same number. */
 void qemu_inherit(struct qemu *qemu, int fd);
 /* Adds a character device, and returns its other end, which is non-blocking. */

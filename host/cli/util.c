@@ -118,3 +118,24 @@ void strings_add(GPtrArray *strings, const char *format, ...)
 	g_ptr_array_add(strings, g_strdup_vprintf(format, args));
 	va_end(args);
 }
+
+void print_table(const GPtrArray *rows)
+{
+	int widths[8] = { 0 };
+
+	for (int printing = 0; printing < 2; printing++) {
+		for (guint row = 0; row < rows->len; row++) {
+			g_auto(GStrv) cells =
+				g_strsplit(rows->pdata[row], "\t", G_N_ELEMENTS(widths));
+
+			for (int i = 0; cells[i]; i++) {
+				if (!printing)
+					widths[i] = MAX(widths[i], (int)strlen(cells[i]));
+				else if (cells[i + 1])
+					printf("%-*s  ", widths[i], cells[i]);
+				else
+					puts(cells[i]);
+			}
+		}
+	}
+}

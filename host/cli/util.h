@@ -26,5 +26,7 @@ const char *file_problem(const char *path);
 
 GPtrArray *strings_new(void);
 void strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Prints rows of tab-separated cells as aligned columns. */
+void print_table(const GPtrArray *rows);
 
 #endif

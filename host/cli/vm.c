@@ -37,6 +37,16 @@ void vm_config_init(struct vm_config *config)
 	};
 }
 
+void vm_config_free(struct vm_config *config)
+{
+	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
+				config->kernel_args, config->writable,	     config->env,
+				config->sysctls };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+		g_ptr_array_unref(arrays[i]);
+}
+
 char *kvm_problem(void)
 {
 	if (!access("/dev/kvm", R_OK | W_OK))

@@ -32,6 +32,7 @@ struct vm_config {
 };
 
 void vm_config_init(struct vm_config *config);
+void vm_config_free(struct vm_config *config);
 
 /* Returns why KVM cannot be used, with the cure, or NULL if it can. */
 char *kvm_problem(void);

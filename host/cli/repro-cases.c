@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include "repro-cases.h"
+#include "util.h"
+
+#define PERFMON_LIST "the perfmon2-devel mailing list, December 2009"
+
+const struct repro_case repro_cases[] = {
+	{
+		.name = "write-readback",
+		.pmu = "core2",
+		.symptom = "A counter's high bits read back as ff",
+		.why = "A write to IA32_PMCx takes 32 bits and copies bit 31 into the rest of the\n"
+		       "counter. That is the architecture, which lets a driver load -period. Keep the\n"
+		       "count in software and load at most 31 bits, or use IA32_A_PMCx where it exists.",
+		.reported_in = PERFMON_LIST,
+	},
+	{
+		.name = "write-retry-hang",
+		.pmu = "core2",
+		.symptom = "A loop that writes a counter until it reads back never ends",
+		.why = "The write is not lost but sign-extended, in the same way each time. Without a\n"
+		       "bound the kernel spins, and nothing faults to say where. Bound such a loop,\n"
+		       "report its failure, and write only values that the register can hold.",
+		.reported_in = PERFMON_LIST,
+	},
+	{
+		.name = "nmi-after-restore",
+		.pmu = "core2",
+		.symptom = "After a context switch, a task gets an NMI that nobody expects",
+		.why = "No bit of a data register stops a counter, and here sign extension even puts the\n"
+		       "cleared bit back. And a counter runs from the moment its control is written, on\n"
+		       "whatever count the last task left. So stop it by its control, restore the data,\n"
+		       "and only then restore the control.",
+		.reported_in = PERFMON_LIST,
+	},
+	{
+		.name = "fixed-sign-extend",
+		.pmu = "skylake",
+		.is_quirk = true,
+		.symptom = "A fixed counter loses the high bits of a write",
+		.why = "A hypervisor treated fixed counters like IA32_PMCx, and sign-extended the low\n"
+		       "32 bits of each write. A fixed counter takes its whole width.",
+		.reported_in = "Linux commit 2924b52117b2",
+	},
+	{
+		.name = "no-full-width-alias",
+		.pmu = "skylake",
+		.is_quirk = true,
+		.symptom = "Full-width writes are advertised, but raise #GP",
+		.why = "A hypervisor showed the capability bit without providing IA32_A_PMCx. A driver\n"
+		       "believes the bit, faults in its first test of a counter, and gives up the PMU.",
+		.reported_in = "Xen commit 330c2e4e94",
+	},
+	{
+		.name = "negative-write-storm",
+		.pmu = "haswell",
+		.is_quirk = true,
+		.symptom = "After a write of -period, every event raises a PMI",
+		.why = "A hypervisor kept the sign-extended value in 64 bits. Adding an event cut it to\n"
+		       "the counter's width, and the drop looked like a wrap. The handler's reload is\n"
+		       "negative too, so the storm never ends.",
+		.reported_in = "Linux commit b29a2acd36dd",
+	},
+	{
+		.name = "short-period-stuck",
+		.pmu = "haswell",
+		.is_quirk = true,
+		.symptom = "With a period of 1, the status bit cannot be cleared",
+		.why = "When event 0x01c0 is reloaded close to its overflow, the status bit comes\n"
+		       "straight back, and a handler that loops until the status is clear never returns.\n"
+		       "Give this event a period of at least 128, and bound the loop.",
+		.reported_in = "Linux commit 25dfc9e357af; Intel errata HSW11 and HSW143",
+	},
+	{
+		.name = "extra-count-on-pmi",
+		.pmu = "skylake",
+		.is_quirk = true,
+		.symptom = "500 branches count as 501",
+		.why = "A hypervisor wrote 1 to any counter that read 0 at a PMI, which adds an event\n"
+		       "that never happened. rr, which replays a program by its branch count, tests for\n"
+		       "this and refuses to run.",
+		.reported_in = "Xen commit 75a92f551a",
+	},
+	{
+		.name = "lvtpc-not-masked",
+		.pmu = "skylake",
+		.is_quirk = true,
+		.symptom = "A second NMI arrives before the driver has unmasked LVTPC",
+		.why = "An Intel CPU masks LVTPC as it delivers a PMI, and drivers rely on getting no\n"
+		       "other until they unmask it. A hypervisor left it unmasked, so guests got NMIs\n"
+		       "that they could not account for. AMD's CPUs do not mask it.",
+		.reported_in = "Linux commit a16eb25b09c0",
+	},
+	{
+		.name = "late-nmi",
+		.pmu = "zen2",
+		.is_quirk = true,
+		.symptom = "An NMI finds that its overflow has been handled already",
+		.why = "Each overflow sends an NMI of its own, some instructions later. The first finds\n"
+		       "both counters wrapped and reloads both, which leaves the second nothing to do.\n"
+		       "A driver must expect such an NMI after it has handled several counters.",
+		.reported_in = "Linux commit 6d3edaae16c6",
+	},
+	{
+		.name = "survives-reset",
+		.pmu = "zen2",
+		.is_quirk = true,
+		.reboots = true,
+		.symptom = "A counter is still running after a reset of the VM",
+		.why = "A hypervisor left the PMU's registers out of its reset. The next kernel finds a\n"
+		       "counter enabled, and concludes that the firmware is using it.",
+		.reported_in = "QEMU commit 4c7f05232c",
+	},
+	{
+		.name = "restore-as-guest-write",
+		.pmu = "skylake",
+		.is_quirk = true,
+		.symptom = "Restoring a VM corrupts a count and loses an overflow",
+		.why = "A hypervisor loaded saved registers as if the guest had written them: counters\n"
+		       "were sign-extended from 32 bits, and the read-only status was not set. The host\n"
+		       "needs a path of its own, which stores each value as it is.",
+		.reported_in = "Linux commit afd80d85aefa",
+	},
+	{ 0 },
+};
+
+static const struct {
+	const char *name;
+	const char *needs;
+} out_of_reach[] = {
+	{ "ds-restore-order", "a PMU with PEBS" },
+	{ "sibling-leak", "a PMU whose SMT siblings affect each other" },
+	{ "narrow-counter-storm", "the cell PMU" },
+	{ "pmao-lost", "the power8 PMU" },
+	{ "fcece-cleared", "the power9 PMU" },
+	{ "pmc-rollback", "the power8 PMU" },
+};
+
+const struct repro_case *find_repro_case(const char *name)
+{
+	for (const struct repro_case *bug = repro_cases; bug->name; bug++)
+		if (g_str_equal(bug->name, name))
+			return bug;
+	for (size_t i = 0; i < G_N_ELEMENTS(out_of_reach); i++)
+		if (g_str_equal(out_of_reach[i].name, name))
+			die("'%s' needs %s, which vpmu does not have yet; choose a case from 'vpmu repro --list'",
+			    name, out_of_reach[i].needs);
+	die("unknown case '%s'; choose one from 'vpmu repro --list'", name);
+}

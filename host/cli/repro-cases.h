@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The known counter bugs. Each that can run has a kernel of its name in guest-tests/repro/. */
+#ifndef CLI_REPRO_CASES_H
+#define CLI_REPRO_CASES_H
+
+#include <stdbool.h>
+
+struct repro_case {
+	const char *name; /* NULL ends the table */
+	const char *pmu;
+	bool is_quirk; /* which has the case's name; otherwise the driver is at fault */
+	bool reboots;
+	const char *symptom;
+	const char *why;
+	const char *reported_in;
+};
+
+extern const struct repro_case repro_cases[];
+
+/* Exits, saying why, if there is no such case or it cannot run. */
+const struct repro_case *find_repro_case(const char *name);
+
+#endif
