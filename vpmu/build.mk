@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: MIT
 # libvpmu, the engine.
 
-ENGINE_SOURCES := $(wildcard vpmu/core/*.c vpmu/models/*.c vpmu/uarch/*.c)
+ENGINE_SOURCES := $(wildcard vpmu/core/*.c vpmu/models/*.c vpmu/sched/*.c vpmu/uarch/*.c)
 ENGINE_FLAGS := -std=c11 -Iinclude -Ivpmu $(WARNINGS)
 LIBVPMU := $(B)/lib/libvpmu.so
 # How a program in $(B)/bin links with it.
 LIBVPMU_LIBS := -L$(B)/lib -lvpmu -Wl,-rpath,'$$ORIGIN/../lib'
+# The same for the library that host/sources/build.mk builds on it.
+LIBVPMU_HOST := $(B)/lib/libvpmu-host.so
+LIBVPMU_HOST_LIBS := -lvpmu-host $(LIBVPMU_LIBS)
 
 PRODUCT += $(LIBVPMU)
 $(call tidy,$(ENGINE_SOURCES),$(ENGINE_FLAGS))
