@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+# libvpmu-host: the KVM front end, and the sources that count on the host.
+
+HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c)
+HOST_LIB_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
+
+PRODUCT += $(LIBVPMU_HOST)
+$(call tidy,$(HOST_LIB_SOURCES),$(HOST_LIB_FLAGS))
+
+$(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(HOST_LIB_FLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
+
+$(LIBVPMU_HOST).0: $(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o) vpmu/libvpmu.map $(LIBVPMU)
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=vpmu/libvpmu.map,-z,defs \
+		-o $@ $(filter %.o,$^) $(LIBVPMU_LIBS)
+
+$(LIBVPMU_HOST): $(LIBVPMU_HOST).0
+	$(Q)ln -sf $(<F) $@
