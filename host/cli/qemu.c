@@ -162,23 +162,28 @@ int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds)
 }
 
 /* SIGTERM comes first, so that QEMU can flush disk images and plugins can report. */
-void qemu_stop(struct qemu *qemu)
+int qemu_stop(struct qemu *qemu)
 {
 	gint64 deadline = g_get_monotonic_time() + STOP_SECONDS * G_TIME_SPAN_SECOND;
 	struct pollfd fds[QEMU_POLL_FDS];
+	int ending = 0;
 
 	if (qemu->pid) {
 		qemu->stopped_by_us = true;
 		kill(qemu->pid, SIGTERM);
 	}
 	while (qemu->pid) {
+		int number;
+
 		if (g_get_monotonic_time() > deadline)
 			kill(qemu->pid, SIGKILL);
 		qemu_prepare(qemu, fds);
-		if (poll(fds, QEMU_POLL_FDS, 1000) > 0)
-			qemu_dispatch(qemu, fds);
+		number = poll(fds, QEMU_POLL_FDS, 1000) > 0 ? qemu_dispatch(qemu, fds) : 0;
+		if (number && number != SIGWINCH)
+			ending = number;
 	}
 	log_drain(&qemu->log);
+	return ending;
 }
 
 /* What QEMU said, less its warnings and its own name, as one line. */

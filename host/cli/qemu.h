@@ -47,8 +47,11 @@ void qemu_start(struct qemu *qemu, bool with_stdio);
 void qemu_prepare(const struct qemu *qemu, struct pollfd *fds);
 int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds);
 
-/* Ends QEMU, unless it has ended already, and waits for that. */
-void qemu_stop(struct qemu *qemu);
+/*
+ * Ends QEMU, unless it has ended already, and waits for that. Returns a signal that came meanwhile
+ * and would have ended vpmu, or 0.
+ */
+int qemu_stop(struct qemu *qemu);
 /* After qemu_stop(): if QEMU failed or somebody else ended it, says so and returns true. */
 bool qemu_report_failure(const struct qemu *qemu);
 void qemu_free(struct qemu *qemu);

@@ -130,11 +130,11 @@ static char *restore(struct guest *guest)
 
 static bool finish(struct guest *guest, const char *problem)
 {
+	int late_signal = qemu_stop(&guest->qemu);
 	bool qemu_failed;
 
-	qemu_stop(&guest->qemu);
-	if (guest->signal)
-		exit_like(W_EXITCODE(0, guest->signal));
+	if (guest->signal || late_signal)
+		exit_like(W_EXITCODE(0, guest->signal ? guest->signal : late_signal));
 	qemu_failed = qemu_report_failure(&guest->qemu);
 	if (problem && !qemu_failed)
 		complain("%s; run make to bring the build up to date, or see more with -v",

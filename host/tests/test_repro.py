@@ -4,6 +4,8 @@
 import os
 import re
 import shutil
+import signal
+import sys
 
 import pytest
 
@@ -173,3 +175,20 @@ def test_kernel_that_ends_without_a_verdict_is_no_pass(moved_vpmu):
     result = run(command, "repro", "write-readback")
     assert result.returncode == 125
     assert "no verdict" in result.stderr and "PASS" not in result.stdout
+
+
+def test_signal_that_comes_while_qemu_is_ending_ends_the_run(moved_vpmu):
+    command, kernels = moved_vpmu
+    shutil.copy(KERNELS / "write-readback", kernels)
+    # Gives a verdict on the serial port, and answers vpmu's SIGTERM with one of its own.
+    stand_in = kernels.parents[2] / "bin" / QEMU.name
+    stand_in.unlink()
+    stand_in.write_text(f"""#!{sys.executable}
+import os, re, signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.write(int(re.search(r"id=serial,fd=(\\d+)", " ".join(sys.argv))[1]), b"bug: seen\\n")
+signal.sigwait([signal.SIGTERM])
+os.kill(os.getppid(), signal.SIGTERM)
+""")
+    stand_in.chmod(0o755)
+    assert run(command, "repro", "write-readback").returncode == -signal.SIGTERM
