@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A trace is one more user of the tally, with a channel for each event in each place. */
+/* The trace file, and the events that go between its accesses. */
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "qapi/error.h"
 
 #include "pmu-trace.h"
 
-#define EVENTS (VPMU_EVENT_FAR_BRANCHES + 1)
-
 struct PMUTrace {
 	CPUState *cpu;
-	int channels[PLACES][EVENTS];
 	uint64_t written[PLACES][EVENTS];
 };
 
@@ -47,18 +44,8 @@ PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Er
 
 	trace = g_new0(PMUTrace, 1);
 	trace->cpu = cpu;
-	for (unsigned int place = 0; place < cpu->vpmu->places; place++) {
-		for (int event = 0; event < EVENTS; event++) {
-			struct vpmu_selector selector = { VPMU_EVENT_BIT(event),
-							  tally_place(place) };
-			int channel =
-				vpmu_tally_ops()->open(cpu->vpmu->tally, &selector, NULL, NULL);
-
-			if (channel < 0)
-				g_error("cannot count for the trace: %s", g_strerror(-channel));
-			trace->channels[place][event] = channel;
-		}
-	}
+	/* All events but the timed one, so that the trace also replays with other programming. */
+	cpu->vpmu->least_level = LEVEL_USER | LEVEL_KERNEL | LEVEL_BRANCH_KINDS;
 	/* A replay must stop where the vCPU did, even if the deadline has no visible effect yet. */
 	cpu->vpmu->after_deadline = on_deadline;
 	cpu->vpmu->after_deadline_cookie = trace;
@@ -68,13 +55,8 @@ PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Er
 
 void pmu_trace_close(PMUTrace *trace)
 {
-	VPMUCounting *counting = trace->cpu->vpmu;
-
-	counting->after_deadline = NULL;
-	for (unsigned int place = 0; place < counting->places; place++) {
-		for (int event = 0; event < EVENTS; event++)
-			vpmu_tally_ops()->close(counting->tally, trace->channels[place][event]);
-	}
+	trace->cpu->vpmu->after_deadline = NULL;
+	trace->cpu->vpmu->least_level = 0;
 	g_free(trace);
 }
 
@@ -98,8 +80,7 @@ static void append_place(PMUTrace *trace, unsigned int place, GString *text)
 	bool named = false;
 
 	for (int event = 0; event < EVENTS; event++) {
-		uint64_t total = vpmu_tally_ops()->total(trace->cpu->vpmu->tally,
-							 trace->channels[place][event]);
+		uint64_t total = trace->cpu->vpmu->totals[place][event];
 		uint64_t gained = total - trace->written[place][event];
 
 		if (!gained)

@@ -24,6 +24,12 @@ static const struct {
 	{ VPMU_EVENT_BRANCHES, FIELD_BRANCHES },
 };
 
+static void tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count)
+{
+	c->totals[place][event] += count;
+	vpmu_tally_add(c->tally, tally_place(place), event, count);
+}
+
 static void tell_word(VPMUCounting *c, unsigned int place, uint64_t word)
 {
 	uint64_t gained = word - c->words_told[place];
@@ -33,8 +39,8 @@ static void tell_word(VPMUCounting *c, unsigned int place, uint64_t word)
 	c->words_told[place] = word;
 	c->lingered += extract64(gained, FIELD_CYCLES, FIELD_BITS);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		vpmu_tally_add(c->tally, tally_place(place), fields[i].event,
-			       extract64(gained, (int)fields[i].shift, FIELD_BITS));
+		tell(c, place, fields[i].event,
+		     extract64(gained, (int)fields[i].shift, FIELD_BITS));
 }
 
 static void tell_branch_kinds(VPMUCounting *c, unsigned int place)
@@ -43,8 +49,7 @@ static void tell_branch_kinds(VPMUCounting *c, unsigned int place)
 		int32_t gained = c->branches_told[place][kind] - c->branches_left[place][kind];
 
 		if (gained)
-			vpmu_tally_add(c->tally, tally_place(place), FIRST_BRANCH_KIND + kind,
-				       gained);
+			tell(c, place, FIRST_BRANCH_KIND + kind, gained);
 		c->branches_told[place][kind] = c->branches_left[place][kind];
 	}
 }
@@ -53,8 +58,8 @@ static void tell_time(VPMUCounting *c)
 {
 	int64_t now = cpus_get_elapsed_ticks();
 
-	vpmu_tally_add(c->tally, tally_place(c->timed_place), VPMU_EVENT_REF_CYCLES,
-		       now > c->ticks_told ? now - c->ticks_told : 0);
+	tell(c, c->timed_place, VPMU_EVENT_REF_CYCLES,
+	     now > c->ticks_told ? now - c->ticks_told : 0);
 	c->ticks_told = now;
 }
 
@@ -192,7 +197,7 @@ static void plan(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
 	struct vpmu_budget budgets[PLACES];
-	uint32_t needed = 0;
+	uint32_t needed = c->least_level;
 
 	tell_tally(cpu, 0);
 	for (unsigned int place = 0; place < c->places; place++)

@@ -28,6 +28,7 @@
 
 #define FIRST_BRANCH_KIND VPMU_EVENT_COND_TAKEN
 #define BRANCH_KINDS (VPMU_EVENT_FAR_BRANCHES - FIRST_BRANCH_KIND + 1)
+#define EVENTS (VPMU_EVENT_FAR_BRANCHES + 1)
 
 /* The level of instrumentation, in cflags. */
 #define LEVEL_USER (1u << CF_VPMU_SHIFT)
@@ -47,10 +48,12 @@ typedef struct VPMUCounting {
 	/* The values up to which the tally has been told. */
 	int32_t branches_told[PLACES][BRANCH_KINDS];
 	uint64_t words_told[PLACES];
+	uint64_t totals[PLACES][EVENTS];
 
 	struct vpmu_tally *tally;
 	const VPMUTarget *target;
 	unsigned int places; /* that this CPU can be in */
+	uint32_t least_level; /* whatever the tally needs */
 	vpmu_deadline_fn *after_deadline; /* optional */
 	void *after_deadline_cookie;
 
