@@ -109,7 +109,11 @@ static void check_data_write(struct checker *c, const struct vpmu_register_facts
 {
 	struct watch *watch = &c->watches[reg->counter];
 	uint64_t stored = inspect(c, reg->counter).value;
-	uint64_t changed = (watch->value_read ^ value) & reg->valid_bits;
+	uint64_t difference = watch->value_read ^ value;
+	/* A driver may leave out the half that such a write ignores. */
+	uint64_t changed =
+		difference &
+		(reg->sign_extends && (uint32_t)difference ? UINT32_MAX : reg->valid_bits);
 	bool clears_a_bit = (changed & watch->value_read) && !(changed & (changed - 1));
 	bool is_reload = watch->needs_reload && !watch->started_changed;
 

@@ -133,6 +133,10 @@ def test_bad_settings_are_refused(script, cause):
     ("skylake", "write DEBUGCTL 0x4000 fault", ["1 x note probe: IA32_DEBUGCTL"]),
     ("k8", "write 0xc0010000 0x4100c0\nwrite 0xc0010004 0",
      ["1 x mistake control-before-data: PERF_LEGACY_CTR0"]),
+    ("core2", "write PMC0 -2\nwrite PERFEVTSEL0 0x5100c0\nread PMC0\nwrite PMC0 0xffffbffffe",
+     ["1 x mistake stopped-by-data: IA32_PMC0"]),
+    ("core2", "write PMC0 -2\nwrite PERFEVTSEL0 0x5100c0\nread PMC0\nwrite PMC0 0x7ffffffe",
+     ["1 x mistake stopped-by-data: IA32_PMC0"]),
     # Pausing and resuming, then reloading after an overflow.
     ("zen2", "write CTR0 -9\nwrite CTL0 0x5100c0\nwrite CTL0 0x1100c0\nwrite CTL0 0x5100c0\n"
      "retire 9\nread CTR0\nwrite CTR0 -9", []),

@@ -40,7 +40,7 @@ def trace_and_replay(tmp_path, model, *arguments):
 @pytest.mark.parametrize("case, expected", [
     ("write-readback", {"write-readback"}),
     ("write-retry-hang", {"write-readback"}),
-    ("nmi-after-restore", {"stopped-by-data", "control-before-data"}),
+    ("nmi-after-restore", {"stopped-by-data", "write-readback", "control-before-data"}),
 ])
 def test_each_driver_case_has_its_mistake_named(case, expected, tmp_path):
     _, wrong = trace_and_replay(tmp_path, "core2", "--append", "wrong", "--boot", CASES / case)
