@@ -83,6 +83,8 @@ void tcg_vpmu_restart(CPUState *cpu)
 	c->asleep = cpu->halted;
 	c->timed_place = c->target->place(cpu);
 	c->ticks_told = cpus_get_elapsed_ticks();
+	/* An overflow interrupt may have come along, and must still have no skid. */
+	c->delivering = true;
 	tcg_vpmu_replan(cpu);
 }
 
