@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Ends every test run with one plain line of totals."""
+"""Shares the nested rig among test files, and ends every run with one plain line of totals."""
+
+from nested_rig import rig  # noqa: F401
 
 
 def pytest_unconfigure(config):

@@ -12,7 +12,7 @@
  *	handle the exit, with vpmu_host_source_credit() for an instruction that it completes
  *
  * When a deadline passes, the host kernel sends that thread the kick signal, and KVM_RUN fails
- * with EINTR. The signal must be unblocked and have a handler, which should set immediate_exit.
+ * with EINTR. The signal must be unblocked and have a handler, which must set immediate_exit.
  * A kick may be spurious, and the signal may be one that the VMM also uses.
  */
 #ifndef VPMU_HOST_SOURCE_H
@@ -21,6 +21,7 @@
 #include <vpmu/pmu.h>
 
 struct vpmu_host_source;
+struct vpmu_smt;
 
 enum vpmu_host_source_kind {
 	VPMU_HOST_SOURCE_AUTO, /* perf, or the clock on a host that has no counters at all */
@@ -47,7 +48,7 @@ struct vpmu_host_source_config {
 
 	int kick_signal;
 	uint32_t tsc_khz; /* the guest's, from KVM_GET_TSC_KHZ */
-	uint32_t max_counters; /* physical ones in use at a time; 0 for as many as the host has */
+	struct vpmu_smt *smt; /* rations the physical counters; NULL, or must outlive the source */
 	bool guest_may_nest; /* its CPUID offers SVM or VMX */
 
 	/*
@@ -70,12 +71,10 @@ const struct vpmu_source_ops *vpmu_host_source_ops(void);
 /* Never VPMU_HOST_SOURCE_AUTO. */
 enum vpmu_host_source_kind vpmu_host_source_kind(const struct vpmu_host_source *source);
 
-/* Whether any channel is open. */
-bool vpmu_host_source_in_use(const struct vpmu_host_source *source);
-
 /*
  * Brings the host's events and timers into line with the channels, and calls nobody back. The
- * first call ties the source to the calling thread, and until then nothing counts.
+ * first call ties the source to the calling thread, and until then nothing counts. It may take
+ * counters, so it goes before vpmu_smt_enter().
  */
 void vpmu_host_source_before_run(struct vpmu_host_source *source);
 
@@ -88,5 +87,12 @@ void vpmu_host_source_after_run(struct vpmu_host_source *source);
  * VPMU_IN_KERNEL. Calls back as vpmu_host_source_after_run() does.
  */
 void vpmu_host_source_credit(struct vpmu_host_source *source, uint32_t privilege);
+
+/*
+ * Counts the general counters of the CPU that the calling thread runs on, and how many of them
+ * the host has not pinned for itself. Fails as making a perf source does.
+ */
+bool vpmu_host_survey_counters(unsigned int *present, unsigned int *available,
+			       struct vpmu_error *error);
 
 #endif

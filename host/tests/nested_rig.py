@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: MIT
+"""A KVM host that needs no hardware: Linux 6.12 and kvm-amd, emulated, on the zen2 PMU.
+
+Its counters are as physical as its guests can tell, and yet give exact answers. A test that takes
+the `rig` fixture gets root's shell there, and must carry the `in_rig` mark so that all share a boot.
+"""
+
+import contextlib
+import sys
+
+import pytest
+
+from product import BUILD, ROOT, VPMU
+
+sys.path.append(str(ROOT / "scripts"))
+from guest_shell import guest_shell  # noqa: E402
+
+KERNEL = BUILD / "share/vpmu/kernels/6.12"
+COUNTERS = 6
+
+in_rig = pytest.mark.xdist_group("rig")
+
+
+@contextlib.contextmanager
+def nested_rig():
+    command = [VPMU, "run", "--pmu", "zen2", "--kernel", "6.12", "--smp", 2, "--threads", 2,
+               "--mem", "3G", "--root", "--"]
+    # The working directory is there even if the checkout lies under /tmp.
+    with guest_shell(command, cwd=BUILD) as shell:
+        shell.run("/sbin/modprobe", "--dirname", KERNEL, "kvm-amd")
+        for cpu in 0, 1:
+            siblings = f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"
+            assert shell.run("cat", siblings) == "0-1\n"
+        yield shell
+
+
+@pytest.fixture(scope="session")
+def rig():
+    with nested_rig() as shell:
+        yield shell
