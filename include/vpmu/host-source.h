@@ -21,7 +21,6 @@
 #include <vpmu/pmu.h>
 
 struct vpmu_host_source;
-struct vpmu_smt;
 
 enum vpmu_host_source_kind {
 	VPMU_HOST_SOURCE_AUTO, /* perf, or the clock on a host that has no counters at all */
@@ -48,7 +47,7 @@ struct vpmu_host_source_config {
 
 	int kick_signal;
 	uint32_t tsc_khz; /* the guest's, from KVM_GET_TSC_KHZ */
-	struct vpmu_smt *smt; /* rations the physical counters; NULL, or must outlive the source */
+	uint32_t max_counters; /* physical ones in use at a time; 0 for as many as the host has */
 	bool guest_may_nest; /* its CPUID offers SVM or VMX */
 
 	/*
@@ -71,14 +70,16 @@ const struct vpmu_source_ops *vpmu_host_source_ops(void);
 /* Never VPMU_HOST_SOURCE_AUTO. */
 enum vpmu_host_source_kind vpmu_host_source_kind(const struct vpmu_host_source *source);
 
+/* Whether a channel is open, or a physical counter still runs for one that was. */
+bool vpmu_host_source_in_use(const struct vpmu_host_source *source);
+
 /*
  * Brings the host's events and timers into line with the channels, and calls nobody back. The
- * first call ties the source to the calling thread, and until then nothing counts. It may take
- * counters, so it goes before vpmu_smt_enter().
+ * first call ties the source to the calling thread, and until then nothing counts.
  */
 void vpmu_host_source_before_run(struct vpmu_host_source *source);
 
-/* Calls back the channels whose deadlines have passed, so the PMU may raise its interrupt. */
+/* Calls back the channels whose deadlines have passed, so the PMU may interrupt. Keeps errno. */
 void vpmu_host_source_after_run(struct vpmu_host_source *source);
 
 /*

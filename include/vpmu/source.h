@@ -36,6 +36,10 @@ struct vpmu_source_ops {
 	 */
 	void (*arm)(void *source, int channel, uint64_t deadline);
 	void (*disarm)(void *source, int channel);
+
+	/* Optional. As open(), for a code that has no meaning in the guest's model. */
+	int (*open_raw)(void *source, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
+			void *cookie);
 };
 
 /* The fidelity of a sum of events: that of its weakest part. An empty set is absent. */

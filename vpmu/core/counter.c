@@ -32,6 +32,7 @@ struct counter counter_peek(const struct vpmu *pmu, unsigned int index)
 	uint64_t gained = is_running(&counter) ? source_total(pmu, &counter) - counter.seen : 0;
 
 	counter.seen += gained;
+	counter.counted += gained;
 	counter.value = (counter.value + gained) & counter_highest(pmu, index);
 	if (gained < counter.until_overflow) {
 		counter.until_overflow -= gained;
@@ -108,11 +109,14 @@ static void open_channel(struct vpmu *pmu, struct counter *counter)
 		.events = model_decode_event(pmu->config.model, counter->setup.code),
 		.filter = counter->setup.filter,
 	};
+	const struct vpmu_source_ops *ops = pmu->config.source_ops;
 	int channel = NO_CHANNEL;
 
 	if (selector.events)
-		channel = pmu->config.source_ops->open(pmu->config.source, &selector,
-						       deadline_reached, pmu);
+		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
+	else if (ops->size > offsetof(struct vpmu_source_ops, open_raw) && ops->open_raw)
+		channel = ops->open_raw(pmu->config.source, counter->setup.code, selector.filter,
+					deadline_reached, pmu);
 	if (channel >= 0)
 		counter->channel = channel;
 	else

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "host-pmu.h"
+#include "host-source.h"
+
+#define GUEST_PRIVILEGES (VPMU_IN_USER | VPMU_IN_KERNEL)
+
+static struct channel *channels_end(struct vpmu_host_source *source)
+{
+	return source->channels + MAX_CHANNELS;
+}
+
+const char *vpmu_host_source_name(enum vpmu_host_source_kind kind)
+{
+	static const char *const names[] = { [VPMU_HOST_SOURCE_AUTO] = "auto",
+					     [VPMU_HOST_SOURCE_PERF] = "perf",
+					     [VPMU_HOST_SOURCE_CLOCK] = "clock" };
+
+	return (size_t)kind < sizeof(names) / sizeof(names[0]) ? names[kind] : NULL;
+}
+
+/* A guest chooses the events that messages name, so it must not be able to flood the log. */
+void source_say(struct vpmu_host_source *source, const char *format, ...)
+{
+	char message[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+
+	for (int i = 0; i < MAX_MESSAGES; i++) {
+		if (!source->said[i]) {
+			source->said[i] = strdup(message);
+			source->config.log(
+				source->config.opaque,
+				i < MAX_MESSAGES - 1 ?
+					message :
+					"too many messages; from now on counts may be short without one");
+			return;
+		}
+		if (!strcmp(source->said[i], message))
+			return;
+	}
+}
+
+static uint64_t channel_total(struct vpmu_host_source *source, const struct channel *channel)
+{
+	if (channel->meter == NO_METER)
+		return 0;
+	return source->backend->read_meter(source, channel->meter) + channel->offset;
+}
+
+/* 0 once the deadline has passed. */
+static uint64_t channel_distance(struct vpmu_host_source *source, const struct channel *channel)
+{
+	uint64_t distance = channel->deadline - channel_total(source, channel);
+
+	return distance > INT64_MAX ? 0 : distance;
+}
+
+uint64_t source_distance(struct vpmu_host_source *source, int meter)
+{
+	uint64_t nearest = NO_DEADLINE;
+
+	for (struct channel *channel = source->channels; channel < channels_end(source);
+	     channel++) {
+		if (channel->armed && channel->meter == meter) {
+			uint64_t distance = channel_distance(source, channel);
+
+			nearest = distance < nearest ? distance : nearest;
+		}
+	}
+	return nearest;
+}
+
+static void expire(struct vpmu_host_source *source)
+{
+	for (struct channel *channel = source->channels; channel < channels_end(source);
+	     channel++) {
+		if (channel->armed && !channel_distance(source, channel)) {
+			channel->armed = false;
+			source->deadlines_moved = true;
+			channel->due(channel->cookie);
+		}
+	}
+}
+
+/* To the host, a guest and its own guests are one; and it never shows a sibling's events. */
+static bool can_filter(const struct vpmu_host_source *source, uint32_t filter)
+{
+	return !(filter & VPMU_WITH_SIBLINGS) &&
+	       (filter & VPMU_ANY_ACTIVITY) == VPMU_ANY_ACTIVITY &&
+	       ((filter & VPMU_ANY_NESTING) == VPMU_ANY_NESTING || !source->config.guest_may_nest);
+}
+
+static int open_channel(struct vpmu_host_source *source, struct request request, uint32_t filter,
+			vpmu_deadline_fn *due, void *cookie)
+{
+	struct channel *channel = source->channels;
+	int meter = NO_METER;
+
+	if (!can_filter(source, filter))
+		return -ENOTSUP;
+	while (channel->due) {
+		if (++channel == channels_end(source))
+			return -EMFILE;
+	}
+
+	request.privilege = filter & VPMU_IN_HOST ? filter & GUEST_PRIVILEGES : 0;
+	if (request.privilege) {
+		meter = source->backend->get_meter(source, &request);
+		if (meter < 0)
+			return meter;
+	}
+	*channel = (struct channel){ due, cookie, request, .meter = meter };
+	channel->offset = -channel_total(source, channel);
+	source->open_channels++;
+	return (int)(channel - source->channels);
+}
+
+static bool offers(struct vpmu_host_source *source, uint64_t events)
+{
+	return filter_allows(&source->filter, events) && source->backend->can_count(source, events);
+}
+
+static enum vpmu_fidelity host_fidelity(void *opaque, enum vpmu_event event)
+{
+	struct vpmu_host_source *source = opaque;
+
+	return vpmu_event_name(event) && offers(source, VPMU_EVENT_BIT(event)) ?
+		       source->backend->fidelity :
+		       VPMU_FIDELITY_ABSENT;
+}
+
+static int host_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
+		     void *cookie)
+{
+	if (!selector->events || !offers(source, selector->events))
+		return -ENOTSUP;
+	return open_channel(source, (struct request){ .events = selector->events },
+			    selector->filter, due, cookie);
+}
+
+static int host_open_raw(void *opaque, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
+			 void *cookie)
+{
+	struct vpmu_host_source *source = opaque;
+
+	if (!filter_allows_raw(&source->filter, code))
+		return -ENOTSUP;
+	return open_channel(source, (struct request){ .raw_code = code }, filter, due, cookie);
+}
+
+static void host_close(void *opaque, int number)
+{
+	struct vpmu_host_source *source = opaque;
+	struct channel *channel = &source->channels[number];
+
+	if (channel->meter != NO_METER && source->backend->put_meter)
+		source->backend->put_meter(source, channel->meter);
+	*channel = (struct channel){ 0 };
+	source->open_channels--;
+}
+
+static uint64_t host_total(void *opaque, int number)
+{
+	struct vpmu_host_source *source = opaque;
+
+	return channel_total(source, &source->channels[number]);
+}
+
+static void host_arm(void *opaque, int number, uint64_t deadline)
+{
+	struct vpmu_host_source *source = opaque;
+
+	source->channels[number].deadline = deadline;
+	source->channels[number].armed = true;
+	source->deadlines_moved = true;
+}
+
+static void host_disarm(void *opaque, int number)
+{
+	((struct vpmu_host_source *)opaque)->channels[number].armed = false;
+}
+
+const struct vpmu_source_ops *vpmu_host_source_ops(void)
+{
+	static const struct vpmu_source_ops ops = {
+		.size = sizeof(ops),
+		.fidelity = host_fidelity,
+		.open = host_open,
+		.close = host_close,
+		.total = host_total,
+		.arm = host_arm,
+		.disarm = host_disarm,
+		.open_raw = host_open_raw,
+	};
+
+	return &ops;
+}
+
+bool vpmu_host_source_in_use(const struct vpmu_host_source *source)
+{
+	return source->open_channels || source->physical_counters;
+}
+
+void vpmu_host_source_before_run(struct vpmu_host_source *source)
+{
+	if (!source->tid) {
+		source->tid = gettid();
+		source->thread = pthread_self();
+	}
+	source->backend->before_run(source);
+}
+
+void vpmu_host_source_after_run(struct vpmu_host_source *source)
+{
+	int run_errno = errno;
+
+	if (source->backend->after_run(source))
+		expire(source);
+	errno = run_errno;
+}
+
+void vpmu_host_source_credit(struct vpmu_host_source *source, uint32_t privilege)
+{
+	bool credited = false;
+
+	for (struct channel *channel = source->channels; channel < channels_end(source);
+	     channel++) {
+		if ((channel->request.events & VPMU_EVENT_BIT(VPMU_EVENT_INSTRUCTIONS)) &&
+		    (channel->request.privilege & privilege)) {
+			channel->offset++;
+			credited = true;
+		}
+	}
+	if (credited)
+		expire(source);
+}
+
+/* A newer caller's config is fine as long as it asks for nothing that is unknown here. */
+static bool is_usable(const struct vpmu_host_source_config *config)
+{
+	for (size_t i = sizeof(*config); i < config->size; i++) {
+		if (((const char *)config)[i])
+			return false;
+	}
+	return config->size >= sizeof(*config) && vpmu_host_source_name(config->kind) &&
+	       config->model && config->log && config->kick_signal > 0 &&
+	       config->kick_signal <= SIGRTMAX;
+}
+
+struct vpmu_host_source *vpmu_host_source_new(const struct vpmu_host_source_config *config,
+					      struct vpmu_error *error)
+{
+	const struct backend *backend = &perf_backend;
+	struct vpmu_host_source *source;
+
+	if (!is_usable(config)) {
+		host_refuse(error, "bad vpmu_host_source_config; see <vpmu/host-source.h>");
+		return NULL;
+	}
+	if (config->kind == VPMU_HOST_SOURCE_CLOCK ||
+	    (config->kind == VPMU_HOST_SOURCE_AUTO && host_pmu_is_missing()))
+		backend = &clock_backend;
+
+	source = calloc(1, backend->size);
+	if (!source) {
+		host_refuse(error, "out of memory");
+		return NULL;
+	}
+	source->config = *config;
+	source->backend = backend;
+	if (filter_parse(&source->filter, config->events, error) && backend->init(source, error))
+		return source;
+	free(source);
+	return NULL;
+}
+
+void vpmu_host_source_free(struct vpmu_host_source *source)
+{
+	if (!source)
+		return;
+	source->backend->destroy(source);
+	for (int i = 0; i < MAX_MESSAGES; i++)
+		free(source->said[i]);
+	free(source);
+}
+
+enum vpmu_host_source_kind vpmu_host_source_kind(const struct vpmu_host_source *source)
+{
+	return source->backend->kind;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/* What the host's sources share: channels, deadlines, the vCPU's thread and the log. */
+#ifndef VPMU_SOURCES_HOST_SOURCE_H
+#define VPMU_SOURCES_HOST_SOURCE_H
+
+#include <pthread.h>
+#include <sys/types.h>
+#include <time.h>
+#include <vpmu/host-source.h>
+
+#include "filter.h"
+
+#define MAX_CHANNELS 32
+#define MAX_MESSAGES 64
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND (1000 * NS_PER_MS)
+
+#define NO_METER (-1)
+#define NO_DEADLINE UINT64_MAX
+
+/* A request has events, or else a raw code. */
+struct request {
+	uint64_t events;
+	uint64_t raw_code;
+	uint32_t privilege;
+};
+
+/* Its total is its meter's reading plus @offset. Channels that count alike share a meter. */
+struct channel {
+	vpmu_deadline_fn *due; /* NULL if the channel is free */
+	void *cookie;
+	struct request request;
+	int meter; /* NO_METER if its filter matches nothing */
+	uint64_t offset;
+	uint64_t deadline;
+	bool armed;
+};
+
+/* One kind of source. Its own struct starts with a struct vpmu_host_source. */
+struct backend {
+	enum vpmu_host_source_kind kind;
+	enum vpmu_fidelity fidelity;
+	size_t size;
+
+	bool (*init)(struct vpmu_host_source *source, struct vpmu_error *error);
+	void (*destroy)(struct vpmu_host_source *source);
+	bool (*can_count)(struct vpmu_host_source *source, uint64_t events);
+
+	/* Returns a meter's number, or a negative errno. */
+	int (*get_meter)(struct vpmu_host_source *source, const struct request *request);
+	void (*put_meter)(struct vpmu_host_source *source, int meter); /* optional */
+	uint64_t (*read_meter)(struct vpmu_host_source *source, int meter);
+
+	void (*before_run)(struct vpmu_host_source *source);
+	/* Returns whether a deadline may have passed. */
+	bool (*after_run)(struct vpmu_host_source *source);
+};
+
+extern const struct backend perf_backend, clock_backend;
+
+/* Sends the kick signal. Made when it is first set. */
+struct kick_timer {
+	timer_t id;
+	bool made;
+};
+
+struct vpmu_host_source {
+	struct vpmu_host_source_config config;
+	const struct backend *backend;
+	struct event_filter filter;
+
+	pid_t tid; /* the vCPU's; 0 until it first runs */
+	pthread_t thread;
+
+	struct channel channels[MAX_CHANNELS];
+	unsigned int open_channels, physical_counters;
+	bool deadlines_moved; /* for the backend to clear */
+
+	char *said[MAX_MESSAGES];
+};
+
+/* How far the meter is from the nearest deadline of its channels, or NO_DEADLINE. */
+uint64_t source_distance(struct vpmu_host_source *source, int meter);
+
+/* Logs a line, unless it has been logged before. */
+void source_say(struct vpmu_host_source *source, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Call it on the vCPU's thread, always with the same clock. A @delay_ns of 0 stops the timer. */
+void kick_timer_set(struct vpmu_host_source *source, struct kick_timer *timer, clockid_t clock,
+		    uint64_t delay_ns, bool repeats);
+void kick_timer_free(struct kick_timer *timer);
+
+uint64_t clock_ns(clockid_t clock);
+
+#endif
