@@ -2,5 +2,5 @@
 # The x86 test kernels.
 
 $(call x86_kernel,x86/conformance,$(sort $(wildcard guest-tests/x86/conformance/*.[cS])))
-$(foreach name,reset random-writes period-one sloppy-driver, \
+$(foreach name,reset random-writes period-one sloppy-driver siblings, \
 	$(call x86_kernel,x86/$(name),guest-tests/x86/$(name).c))

@@ -62,6 +62,8 @@ static void configure(struct vm_config *config, const struct request *request,
 			strings_add(config->quirks, "%s", (char *)request->quirks->pdata[i]);
 	if (!bug->is_quirk)
 		strings_add(config->kernel_args, "%s", half->word);
+	if (bug->has_sibling)
+		config->threads = 2;
 	if (bug->reboots)
 		qemu_option(config->qemu_args, "-action", "reboot=reset");
 }

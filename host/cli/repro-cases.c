@@ -121,6 +121,17 @@ const struct repro_case repro_cases[] = {
 		       "needs a path of its own, which stores each value as it is.",
 		.reported_in = "Linux commit afd80d85aefa",
 	},
+	{
+		.name = "sibling-leak",
+		.pmu = "haswell",
+		.is_quirk = true,
+		.has_sibling = true,
+		.symptom = "A counter counts some of the loads of its SMT sibling",
+		.why = "The events on memory operations lose counts to the sibling's counter of the same\n"
+		       "number, whatever that one measures. Keep the sibling's slot unused while such an\n"
+		       "event runs. That protects the sibling, but the lost counts stay lost.",
+		.reported_in = "Intel errata BJ122, BV98 and HSD29",
+	},
 	{ 0 },
 };
 
@@ -129,7 +140,6 @@ static const struct {
 	const char *needs;
 } out_of_reach[] = {
 	{ "ds-restore-order", "a PMU with PEBS" },
-	{ "sibling-leak", "a PMU whose SMT siblings affect each other" },
 	{ "narrow-counter-storm", "the cell PMU" },
 	{ "pmao-lost", "the power8 PMU" },
 	{ "fcece-cleared", "the power9 PMU" },

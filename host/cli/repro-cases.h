@@ -10,6 +10,7 @@ struct repro_case {
 	const char *pmu;
 	bool is_quirk; /* which has the case's name; otherwise the driver is at fault */
 	bool reboots;
+	bool has_sibling;
 	const char *symptom;
 	const char *why;
 	const char *reported_in;

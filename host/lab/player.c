@@ -255,6 +255,22 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 	}
 }
 
+static void fill_seat(struct player *p, unsigned int cpu)
+{
+	struct vcpu *vcpu = vcpu_new(p->model, p->threads, p->quirks);
+	unsigned int first = p->threads ? cpu - cpu % p->threads : cpu;
+
+	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
+	     other++) {
+		if (p->seats[other].vcpu) {
+			vpmu_join_core(vcpu->pmu, p->seats[other].vcpu->pmu);
+			break;
+		}
+	}
+	p->seats[cpu].vcpu = vcpu;
+	p->seats[cpu].checker = checker_new(vcpu, &p->findings);
+}
+
 static bool run(struct player *p, struct statement *s, GError **error)
 {
 	struct seat *seat = &p->seats[s->cpu];
@@ -269,10 +285,8 @@ static bool run(struct player *p, struct statement *s, GError **error)
 	}
 	if (!p->started && !start(p, error))
 		return false;
-	if (!seat->vcpu) {
-		seat->vcpu = vcpu_new(p->model, p->threads, p->quirks);
-		seat->checker = checker_new(seat->vcpu, &p->findings);
-	}
+	if (!seat->vcpu)
+		fill_seat(p, s->cpu);
 
 	delivered = seat->vcpu->delivered;
 	if (!run_on_vcpu(p, seat, s, error))

@@ -20,6 +20,8 @@ const struct place_name script_places[] = {
 	{ "kernel", VPMU_IN_KERNEL | VPMU_IN_HOST | VPMU_IN_TASK },
 	{ "nested-user", VPMU_IN_USER | VPMU_IN_NESTED | VPMU_IN_TASK },
 	{ "nested-kernel", VPMU_IN_KERNEL | VPMU_IN_NESTED | VPMU_IN_TASK },
+	{ "sibling-user", VPMU_IN_USER | VPMU_IN_HOST | VPMU_IN_TASK | VPMU_WITH_SIBLINGS },
+	{ "sibling-kernel", VPMU_IN_KERNEL | VPMU_IN_HOST | VPMU_IN_TASK | VPMU_WITH_SIBLINGS },
 	{ 0 },
 };
 

@@ -11,7 +11,7 @@
 #define SCRIPT_MAX_LINE 8192
 #define SCRIPT_MAX_CPUS 4096
 #define SCRIPT_MAX_COUNT (UINT64_C(1) << 50)
-#define SCRIPT_MAX_TERMS 64
+#define SCRIPT_MAX_TERMS 128
 
 /* The local APIC's entry for the PMU, under its x2APIC number. */
 #define MSR_LVTPC 0x834

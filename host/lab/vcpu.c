@@ -47,6 +47,7 @@ struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads, cons
 
 	if (!config.source || vpmu_new(&config, &vcpu->pmu))
 		g_error("out of memory");
+	vpmu_tally_hear_siblings(config.source);
 	vcpu->model = model;
 	vcpu->tally = config.source;
 	vcpu->lvtpc = LVTPC_AT_START;
@@ -83,7 +84,7 @@ void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int c
 {
 	for (const struct term *term = terms; term < terms + count; term++) {
 		vpmu_tally_add(vcpu->tally, term->place, term->event, term->count);
-		if (term->event != VPMU_EVENT_INSTRUCTIONS)
+		if (term->event != VPMU_EVENT_INSTRUCTIONS || (term->place & VPMU_WITH_SIBLINGS))
 			continue;
 		vcpu->instructions += term->count;
 		if (term->place & VPMU_IN_USER)

@@ -12,12 +12,16 @@
 #include "system/runstate.h"
 
 #include "guest-pmu.h"
+#include "tcg-siblings.h"
 
 #include <vpmu/quirk.h>
 
 /* A guest can make up events without end. */
 #define MAX_NAMED_EVENTS 64
 #define EXIT_STRICT_EVENTS 125
+
+/* Under the BQL. */
+static QLIST_HEAD(, GuestPMU) guests;
 
 const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp)
 {
@@ -106,6 +110,25 @@ static bool apply_options(GuestPMU *guest, const struct vpmu_config *config, Err
 	return guest->trace || !guest->trace_path;
 }
 
+static void join_core(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads)
+{
+	const VPMUCounting *counting = guest->cpu->vpmu;
+	GuestPMU *sibling;
+
+	QLIST_FOREACH(sibling, &guests, link) {
+		if (sibling->cpu->cpu_index / threads == guest->cpu->cpu_index / threads)
+			break;
+	}
+	QLIST_INSERT_HEAD(&guests, guest, link);
+	if (sibling)
+		vpmu_join_core(guest->pmu, sibling->pmu);
+	/* Only Intel's counters can count for a whole core; the others are spared its lock. */
+	if (threads > 1 && counting && counting->places == SIBLING_PLACES &&
+	    vpmu_model_info(model)->vendor == VPMU_VENDOR_INTEL)
+		siblings_join(guest->cpu,
+			      sibling && sibling->cpu->vpmu->thread ? sibling->cpu : NULL);
+}
+
 bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
 		       Error **errp)
 {
@@ -129,6 +152,7 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		vpmu_free(guest->pmu);
 		return false;
 	}
+	join_core(guest, model, threads);
 	guest_pmu_register_state(guest);
 	/* Not with the CPU's own reset, which also serves INIT. */
 	qemu_register_reset(reset, guest);
@@ -138,6 +162,7 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 void guest_pmu_unrealize(GuestPMU *guest)
 {
 	qemu_unregister_reset(reset, guest);
+	QLIST_REMOVE(guest, link);
 	guest_pmu_unregister_state(guest);
 	g_clear_pointer(&guest->trace, pmu_trace_close);
 	vpmu_free(guest->pmu);
@@ -151,10 +176,10 @@ static void trace_access(const GuestPMU *guest, enum vpmu_space space, uint32_t 
 
 	if (written || result == VPMU_ACCESS_OK)
 		snprintf(number, sizeof(number), " 0x%" PRIx64, *value);
-	pmu_trace_events(guest->trace);
 	pmu_trace_line(guest->trace, guest->cpu->cc->get_pc(guest->cpu), "%s %s0x%" PRIx32 "%s%s",
 		       written ? "write" : "read", space == VPMU_SPACE_RDPMC ? "rdpmc:" : "",
 		       address, number, result == VPMU_ACCESS_FAULT ? " fault" : "");
+	pmu_trace_end_access();
 }
 
 enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
@@ -165,6 +190,8 @@ enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
 	if (!vpmu_claims(guest->pmu, space, address))
 		return VPMU_ACCESS_UNCLAIMED;
 	tcg_vpmu_sync(guest->cpu, cost);
+	if (guest->trace)
+		pmu_trace_begin_access(guest->trace);
 	result = vpmu_guest_read(guest->pmu, space, address, value);
 	if (guest->trace)
 		trace_access(guest, space, address, NULL, value, result);
@@ -180,6 +207,8 @@ enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
 	if (!vpmu_claims(guest->pmu, space, address))
 		return VPMU_ACCESS_UNCLAIMED;
 	tcg_vpmu_sync(cpu, cost);
+	if (guest->trace)
+		pmu_trace_begin_access(guest->trace);
 	result = vpmu_guest_write(guest->pmu, space, address, value);
 	if (guest->trace)
 		trace_access(guest, space, address, &value, NULL, result);

@@ -19,6 +19,7 @@ typedef struct GuestPMU {
 	struct vpmu *pmu;
 	PMUTrace *trace; /* NULL while there is none */
 	VMChangeStateEntry *stop_handler;
+	QLIST_ENTRY(GuestPMU) link;
 } GuestPMU;
 
 /* Lists the models and exits if @name is "help". */

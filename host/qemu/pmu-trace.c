@@ -8,10 +8,11 @@
 
 struct PMUTrace {
 	CPUState *cpu;
-	uint64_t written[PLACES][EVENTS];
+	uint64_t written[PLACES + SIBLING_PLACES][EVENTS];
 };
 
 static FILE *file;
+static GMutex access_lock; /* taken before the BQL */
 
 static void write_out(const char *text)
 {
@@ -44,7 +45,7 @@ PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Er
 
 	trace = g_new0(PMUTrace, 1);
 	trace->cpu = cpu;
-	/* All events but the timed one, so that the trace also replays with other programming. */
+	/* The cheap events, so that the trace also replays with other programming. */
 	cpu->vpmu->least_level = LEVEL_USER | LEVEL_KERNEL | LEVEL_BRANCH_KINDS;
 	/* A replay must stop where the vCPU did, even if the deadline has no visible effect yet. */
 	cpu->vpmu->after_deadline = on_deadline;
@@ -86,7 +87,9 @@ static void append_place(PMUTrace *trace, unsigned int place, GString *text)
 		if (!gained)
 			continue;
 		if (!named)
-			g_string_append_printf(text, " %s%s", place & PLACE_NESTED ? "nested-" : "",
+			g_string_append_printf(text, " %s%s%s",
+					       place & PLACE_SIBLING ? "sibling-" : "",
+					       place & PLACE_NESTED ? "nested-" : "",
 					       place & PLACE_USER ? "user" : "kernel");
 		named = true;
 		g_string_append_printf(text, " %s=%" PRIu64, vpmu_event_name(event), gained);
@@ -98,8 +101,19 @@ void pmu_trace_events(PMUTrace *trace)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (unsigned int place = 0; place < trace->cpu->vpmu->places; place++)
+	for (unsigned int place = 0; place < PLACES + SIBLING_PLACES; place++)
 		append_place(trace, place, text);
 	if (text->len)
 		pmu_trace_line(trace, 0, "events%s", text->str);
+}
+
+void pmu_trace_begin_access(PMUTrace *trace)
+{
+	pmu_trace_events(trace);
+	g_mutex_lock(&access_lock);
+}
+
+void pmu_trace_end_access(void)
+{
+	g_mutex_unlock(&access_lock);
 }

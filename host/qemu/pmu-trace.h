@@ -19,4 +19,8 @@ void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...) G_GNUC_P
 /* Writes the events that the tally has seen since the last call, if there are any. */
 void pmu_trace_events(PMUTrace *trace);
 
+/* Round an access and its line, so that those of siblings are written in the order they took. */
+void pmu_trace_begin_access(PMUTrace *trace);
+void pmu_trace_end_access(void);
+
 #endif

@@ -5,9 +5,7 @@
 #include "accel/tcg/internal-common.h"
 #include "system/cpu-timers.h"
 
-#include "tcg-count.h"
-
-#define BRANCH_KIND_EVENTS MAKE_64BIT_MASK(FIRST_BRANCH_KIND, BRANCH_KINDS)
+#include "tcg-siblings.h"
 
 /* Guests stop their counters at every context switch, and two sets of hot blocks cost more. */
 #define LINGER_CYCLES (1u << 24)
@@ -24,33 +22,41 @@ static const struct {
 	{ VPMU_EVENT_BRANCHES, FIELD_BRANCHES },
 };
 
-static void tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count)
+void tcg_vpmu_tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count)
 {
 	c->totals[place][event] += count;
 	vpmu_tally_add(c->tally, tally_place(place), event, count);
 }
 
-static void tell_word(VPMUCounting *c, unsigned int place, uint64_t word)
+void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired,
+		     uint64_t counts[EVENTS])
 {
-	uint64_t gained = word - c->words_told[place];
+	const VPMUCounting *c = cpu->vpmu;
+	uint64_t gained =
+		qatomic_read(&cpu->neg.vpmu_words[place]) - unretired - c->words_told[place];
 
-	if (!gained)
-		return;
-	c->words_told[place] = word;
-	c->lingered += extract64(gained, FIELD_CYCLES, FIELD_BITS);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		tell(c, place, fields[i].event,
-		     extract64(gained, (int)fields[i].shift, FIELD_BITS));
+		counts[fields[i].event] += extract64(gained, (int)fields[i].shift, FIELD_BITS);
+	for (int i = 0; i < LATE_EVENTS; i++)
+		counts[FIRST_LATE_EVENT + i] +=
+			c->late_told[place][i] - qatomic_read(&c->late_left[place][i]);
 }
 
-static void tell_branch_kinds(VPMUCounting *c, unsigned int place)
+static void tell_place(CPUState *cpu, unsigned int place, uint64_t unretired)
 {
-	for (int kind = 0; kind < BRANCH_KINDS; kind++) {
-		int32_t gained = c->branches_told[place][kind] - c->branches_left[place][kind];
+	VPMUCounting *c = cpu->vpmu;
+	uint64_t word = cpu->neg.vpmu_words[place] - unretired, counts[EVENTS] = { 0 };
 
-		if (gained)
-			tell(c, place, FIRST_BRANCH_KIND + kind, gained);
-		c->branches_told[place][kind] = c->branches_left[place][kind];
+	/* Whatever is counted also costs a cycle. */
+	if (word == c->words_told[place])
+		return;
+	tcg_vpmu_untold(cpu, place, unretired, counts);
+	c->words_told[place] = word;
+	memcpy(c->late_told[place], c->late_left[place], sizeof(c->late_told[place]));
+	c->lingered += counts[VPMU_EVENT_CYCLES];
+	for (int event = 0; event < EVENTS; event++) {
+		if (counts[event])
+			tcg_vpmu_tell(c, place, event, counts[event]);
 	}
 }
 
@@ -58,8 +64,8 @@ static void tell_time(VPMUCounting *c)
 {
 	int64_t now = cpus_get_elapsed_ticks();
 
-	tell(c, c->timed_place, VPMU_EVENT_REF_CYCLES,
-	     now > c->ticks_told ? now - c->ticks_told : 0);
+	tcg_vpmu_tell(c, c->timed_place, VPMU_EVENT_REF_CYCLES,
+		      now > c->ticks_told ? now - c->ticks_told : 0);
 	c->ticks_told = now;
 }
 
@@ -70,7 +76,7 @@ bool tcg_vpmu_counting_here(CPUState *cpu)
 
 void tcg_vpmu_replan(CPUState *cpu)
 {
-	cpu->neg.vpmu_attention = true;
+	qatomic_set_mb(&cpu->neg.vpmu_attention, true);
 	qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
 }
 
@@ -85,6 +91,8 @@ void tcg_vpmu_restart(CPUState *cpu)
 	c->ticks_told = cpus_get_elapsed_ticks();
 	/* An overflow interrupt may have come along, and must still have no skid. */
 	c->delivering = true;
+	/* A halted vCPU may be counting its siblings' events. */
+	tcg_vpmu_plan(cpu);
 	tcg_vpmu_replan(cpu);
 }
 
@@ -94,11 +102,12 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int here = c->target->place(cpu);
 
-	for (unsigned int place = 0; place < c->places; place++) {
-		tell_word(c, place, cpu->neg.vpmu_words[place] - (place == here ? unretired : 0));
-		if (cpu->tcg_cflags & LEVEL_BRANCH_KINDS)
-			tell_branch_kinds(c, place);
-	}
+	siblings_lock(c);
+	for (unsigned int place = 0; place < c->places; place++)
+		tell_place(cpu, place, place == here ? unretired : 0);
+	if (c->thread)
+		siblings_hear(c->thread);
+	siblings_unlock(c);
 	if (c->timing && !c->asleep)
 		tell_time(c);
 	if (!vpmu_tally_expire(c->tally))
@@ -120,7 +129,7 @@ void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *
 {
 	cpu->neg.vpmu_words[place] += charge_for(cost);
 	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & LEVEL_BRANCH_KINDS))
-		cpu->vpmu->branches_left[place][cost->branch - FIRST_BRANCH_KIND]--;
+		cpu->vpmu->late_left[place][cost->branch - FIRST_LATE_EVENT]--;
 	tcg_vpmu_replan(cpu);
 }
 
@@ -187,43 +196,48 @@ static void load_budget(CPUState *cpu, unsigned int place, const struct vpmu_bud
 			<< fields[i].shift;
 	cpu->neg.vpmu_words[place] = c->words_told[place] = word;
 
-	if (!(cpu->tcg_cflags & LEVEL_BRANCH_KINDS))
+	if (!(cpu->tcg_cflags & LEVEL_LATE))
 		return;
-	for (int kind = 0; kind < BRANCH_KINDS; kind++)
-		c->branches_left[place][kind] = c->branches_told[place][kind] =
-			(int32_t)allowed(budget, FIRST_BRANCH_KIND + kind, FIELD_TOP);
+	for (int i = 0; i < LATE_EVENTS; i++)
+		c->late_left[place][i] = c->late_told[place][i] =
+			(int32_t)allowed(budget, FIRST_LATE_EVENT + i, FIELD_TOP);
 }
 
-/* Only between blocks: a block must finish with the level and the word that it started with. */
-static void plan(CPUState *cpu)
+void tcg_vpmu_plan(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
-	struct vpmu_budget budgets[PLACES];
+	unsigned int count = c->places + (c->thread ? SIBLING_PLACES : 0);
+	struct vpmu_budget budgets[PLACES + SIBLING_PLACES];
 	uint32_t needed = c->least_level;
 
 	tell_tally(cpu, 0);
-	for (unsigned int place = 0; place < c->places; place++)
-		budgets[place].place = tally_place(place);
-	vpmu_tally_budget(c->tally, budgets, c->places);
+	for (unsigned int i = 0; i < count; i++)
+		budgets[i].place = tally_place(i < c->places ? i : PLACE_SIBLING + i - c->places);
+	vpmu_tally_budget(c->tally, budgets, count);
 	plan_time(cpu, budgets);
+	for (unsigned int place = 0; place < c->places; place++)
+		needed |= level_for(place, budgets[place].wanted);
 
-	for (unsigned int place = 0; place < c->places; place++) {
-		if (budgets[place].wanted)
-			needed |= level_for_place(place);
-		if (budgets[place].wanted & BRANCH_KIND_EVENTS)
-			needed |= LEVEL_BRANCH_KINDS;
+	siblings_lock(c);
+	if (c->thread) {
+		uint64_t patience = siblings_plan(c->thread, budgets + c->places, &needed);
+
+		for (unsigned int place = 0; place < c->places; place++)
+			restrict_cycles(&budgets[place], patience);
 	}
 	set_level(cpu, needed);
 	for (unsigned int place = 0; place < c->places; place++)
 		load_budget(cpu, place, &budgets[place]);
+	siblings_unlock(c);
 }
 
 void tcg_vpmu_attend(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
 
-	plan(cpu);
-	cpu->neg.vpmu_attention = false;
+	/* Cleared first, since a sibling may set it at any time. */
+	qatomic_set(&cpu->neg.vpmu_attention, false);
+	tcg_vpmu_plan(cpu);
 
 	/* The loop takes one request a round, and ours may not be the first. */
 	c->delivering = c->delivering && c->target->interrupt_due(cpu);
@@ -248,7 +262,7 @@ bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb)
 {
 	if (!exceeds_budget(cpu, tb))
 		return false;
-	plan(cpu);
+	tcg_vpmu_plan(cpu);
 	if (exceeds_budget(cpu, tb) && !cpu->vpmu->delivering)
 		cpu->vpmu->steps_left = tb->icount;
 	if (cpu->vpmu->steps_left || cpu->vpmu->delivering)
@@ -277,6 +291,9 @@ void tcg_vpmu_leave(CPUState *cpu, int reason)
 	/* The halting instruction may have overflowed a counter, which must wake the vCPU. */
 	if (cpu->halted) {
 		tcg_vpmu_sync(cpu, NULL);
+		/* Its siblings must know when to wake it. */
+		if (cpu->vpmu->thread)
+			tcg_vpmu_plan(cpu);
 		cpu->vpmu->asleep = true;
 	}
 }
@@ -295,6 +312,8 @@ void tcg_vpmu_init(CPUState *cpu, const VPMUTarget *target, bool can_nest)
 
 void tcg_vpmu_destroy(CPUState *cpu)
 {
+	if (cpu->vpmu->thread)
+		siblings_leave(cpu->vpmu->thread);
 	vpmu_tally_free(cpu->vpmu->tally);
 	g_clear_pointer(&cpu->vpmu, g_free);
 }

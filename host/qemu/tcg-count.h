@@ -17,6 +17,9 @@
 #define PLACE_USER 1
 #define PLACE_NESTED 2
 #define PLACES 4
+/* Added to a place's number, for that place on the core's other threads. */
+#define PLACE_SIBLING PLACES
+#define SIBLING_PLACES PLACE_NESTED /* the CPUs that count for a whole core do not nest */
 
 #define FIELD_BITS 21
 #define FIELD_CYCLES 0
@@ -26,14 +29,17 @@
 #define WORD_EXCEEDED \
 	(FIELD_TOP << FIELD_CYCLES | FIELD_TOP << FIELD_INSTRUCTIONS | FIELD_TOP << FIELD_BRANCHES)
 
-#define FIRST_BRANCH_KIND VPMU_EVENT_COND_TAKEN
-#define BRANCH_KINDS (VPMU_EVENT_FAR_BRANCHES - FIRST_BRANCH_KIND + 1)
-#define EVENTS (VPMU_EVENT_FAR_BRANCHES + 1)
+/* These have no field: they are counted after their instruction, which ends its block. */
+#define FIRST_LATE_EVENT VPMU_EVENT_COND_TAKEN
+#define LATE_EVENTS (VPMU_EVENT_LOADS - FIRST_LATE_EVENT + 1)
+#define EVENTS (VPMU_EVENT_LOADS + 1)
 
 /* The level of instrumentation, in cflags. */
 #define LEVEL_USER (1u << CF_VPMU_SHIFT)
 #define LEVEL_KERNEL (2u << CF_VPMU_SHIFT)
 #define LEVEL_BRANCH_KINDS (4u << CF_VPMU_SHIFT)
+#define LEVEL_LOADS (8u << CF_VPMU_SHIFT)
+#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_LOADS)
 
 typedef struct VPMUTarget {
 	unsigned int (*place)(CPUState *cpu);
@@ -43,12 +49,12 @@ typedef struct VPMUTarget {
 
 typedef struct VPMUCounting {
 	/* Translated code counts these down, and asks for attention below 0. */
-	int32_t branches_left[PLACES][BRANCH_KINDS];
+	int32_t late_left[PLACES][LATE_EVENTS];
 
 	/* The values up to which the tally has been told. */
-	int32_t branches_told[PLACES][BRANCH_KINDS];
+	int32_t late_told[PLACES][LATE_EVENTS];
 	uint64_t words_told[PLACES];
-	uint64_t totals[PLACES][EVENTS];
+	uint64_t totals[PLACES + SIBLING_PLACES][EVENTS];
 
 	struct vpmu_tally *tally;
 	const VPMUTarget *target;
@@ -65,17 +71,31 @@ typedef struct VPMUCounting {
 	bool asleep;
 	unsigned int timed_place;
 	int64_t ticks_told;
+
+	struct VPMUThread *thread; /* NULL unless the core has several */
 } VPMUCounting;
 
 static inline uint32_t tally_place(unsigned int place)
 {
 	return (place & PLACE_USER ? VPMU_IN_USER : VPMU_IN_KERNEL) |
-	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) | VPMU_IN_TASK;
+	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) | VPMU_IN_TASK |
+	       (place & PLACE_SIBLING ? VPMU_WITH_SIBLINGS : 0);
 }
 
 static inline uint32_t level_for_place(unsigned int place)
 {
 	return place & PLACE_USER ? LEVEL_USER : LEVEL_KERNEL;
+}
+
+/* The instrumentation that counts these events in this place. */
+static inline uint32_t level_for(unsigned int place, uint64_t events)
+{
+	uint64_t branch_kinds =
+		VPMU_EVENT_BIT(VPMU_EVENT_FAR_BRANCHES + 1) - VPMU_EVENT_BIT(FIRST_LATE_EVENT);
+
+	return (events ? level_for_place(place) : 0) |
+	       (events & branch_kinds ? LEVEL_BRANCH_KINDS : 0) |
+	       (events & VPMU_EVENT_BIT(VPMU_EVENT_LOADS) ? LEVEL_LOADS : 0);
 }
 
 /* What an instruction adds to its place's word when it retires. */
@@ -90,6 +110,14 @@ static inline uint64_t charge_for(const struct vpmu_cost *cost)
 /* Sets up and releases cpu->vpmu. */
 void tcg_vpmu_init(CPUState *cpu, const VPMUTarget *target, bool can_nest);
 void tcg_vpmu_destroy(CPUState *cpu);
+
+/* Adds to @counts the events in a place that the tally has yet to be told of. */
+void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired,
+		     uint64_t counts[EVENTS]);
+void tcg_vpmu_tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count);
+
+/* Syncs, and sets the level and the budgets. Not from within a block, which must keep both. */
+void tcg_vpmu_plan(CPUState *cpu);
 
 /* Records what the instruction in translation is. */
 void tcg_vpmu_note_insn(VPMUBlock *block, const struct vpmu_cost *cost);

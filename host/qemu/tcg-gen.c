@@ -59,12 +59,11 @@ static void gen_check(TCGv_i64 word, TCGLabel *then)
 	gen_set_label(within);
 }
 
-/* A branch ends its block, so it can be checked after the fact and still have no skid. */
-static void gen_branch_kind(const VPMUBlock *block, int event)
+/* The instruction ends its block, so a check after the fact still has no skid. */
+static void gen_late_event(const VPMUBlock *block, int event)
 {
-	size_t cell = block->db->tb->vpmu_place * BRANCH_KINDS + event - FIRST_BRANCH_KIND;
-	ptrdiff_t offset =
-		(ptrdiff_t)(offsetof(VPMUCounting, branches_left) + cell * sizeof(int32_t));
+	size_t cell = block->db->tb->vpmu_place * LATE_EVENTS + event - FIRST_LATE_EVENT;
+	ptrdiff_t offset = (ptrdiff_t)(offsetof(VPMUCounting, late_left) + cell * sizeof(int32_t));
 	TCGv_ptr counting = tcg_temp_new_ptr();
 	TCGv_i32 left = tcg_temp_new_i32();
 	TCGLabel *within = gen_new_label();
@@ -89,6 +88,7 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 		.present = cpu->vpmu,
 		.counting = counting,
 		.branch_kinds = counting && (level & LEVEL_BRANCH_KINDS),
+		.loads = counting && (level & LEVEL_LOADS),
 		.branch = NO_BRANCH,
 	};
 	db->tb->vpmu_place = place;
@@ -98,6 +98,9 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 void tcg_vpmu_note_insn(VPMUBlock *block, const struct vpmu_cost *cost)
 {
 	block->branch = cost->flow == VPMU_FLOW_BRANCH ? (int)cost->branch : NO_BRANCH;
+	block->load = block->loads && cost->loads;
+	if (block->load)
+		block->db->max_insns = block->db->num_insns;
 	if (cost->flow == VPMU_FLOW_REPEAT) {
 		block->iteration_charge = (uint64_t)cost->iteration_cycles << FIELD_CYCLES;
 		block->completion_charge = charge_for(cost);
@@ -110,37 +113,46 @@ void tcg_vpmu_cancel_insn(VPMUBlock *block)
 {
 	tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM, 0);
 	block->branch = NO_BRANCH;
+	block->load = false;
 }
 
 void tcg_vpmu_gen_branch(VPMUBlock *block)
 {
 	if (block->branch_kinds && block->branch != NO_BRANCH)
-		gen_branch_kind(block, block->branch);
+		gen_late_event(block, block->branch);
+	if (block->load)
+		gen_late_event(block, VPMU_EVENT_LOADS);
 	block->branch = NO_BRANCH;
+	block->load = false;
 }
 
 void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken)
 {
 	if (block->branch_kinds)
-		gen_branch_kind(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN);
+		gen_late_event(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN);
 }
 
 void tcg_vpmu_gen_iteration(VPMUBlock *block)
 {
 	if (block->counting)
 		gen_charge(block, block->iteration_charge);
+	if (block->load)
+		gen_late_event(block, VPMU_EVENT_LOADS);
 }
 
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 {
 	if (block->counting)
 		gen_check(gen_word_plus(block, 0), reenter);
+	if (block->load)
+		tcg_gen_br(reenter);
 }
 
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 {
 	if (block->counting)
 		gen_check(gen_charge(block, block->completion_charge), NULL);
+	block->load = false;
 }
 
 /*

@@ -27,9 +27,11 @@ typedef struct VPMUBlock {
 	bool present; /* the CPU has a PMU, which may be idle */
 	bool counting;
 	bool branch_kinds;
+	bool loads;
 
 	/* What the latest instruction adds as it runs, and not at the head of the block. */
 	int branch; /* an enum vpmu_event, or -1 */
+	bool load;
 	uint64_t iteration_charge;
 	uint64_t completion_charge;
 } VPMUBlock;
@@ -39,7 +41,7 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 /* The current instruction raises an exception whenever it runs. */
 void tcg_vpmu_cancel_insn(VPMUBlock *block);
 
-/* Past the last point where a branch can fault, and before it leaves the block. */
+/* Past the last point where an instruction can fault, and before it leaves the block. */
 void tcg_vpmu_gen_branch(VPMUBlock *block);
 void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken);
 

@@ -34,6 +34,8 @@ QUIRK_CASES = {
     "survives-reset": ("reads 0x530076 after", "reads 0x0 after"),
     "restore-as-guest-write": ("back as 0xffff80000000, and the status 0x2 as 0x0",
                                "back as 0x180000000, and the status 0x2 as 0x2"),
+    "sibling-leak": ("750 of 1000 loads; B counts 250 in the same slot, and 0 in another",
+                     "1000 of 1000 loads; B counts 0 in the same slot, and 0 in another"),
 }
 CASES = DRIVER_CASES | QUIRK_CASES
 

@@ -20,6 +20,8 @@ enum vpmu_event {
 	VPMU_EVENT_INDIRECT_CALLS,
 	VPMU_EVENT_RETURNS,
 	VPMU_EVENT_FAR_BRANCHES,
+	/* Instructions, and iterations of repeated ones, that read memory. */
+	VPMU_EVENT_LOADS,
 };
 
 /* A set of events is a 64-bit mask. A counter adds up all the events in its set. */
@@ -53,7 +55,7 @@ enum vpmu_fidelity {
 #define VPMU_IN_INTERRUPT (1u << 7)
 #define VPMU_ANY_ACTIVITY (VPMU_IN_TASK | VPMU_IN_INTERRUPT)
 
-/* In a filter only: add the events of the core's other threads. */
+/* In a place: on another thread of the core. In a filter: on those as well. */
 #define VPMU_WITH_SIBLINGS (1u << 8)
 
 struct vpmu_selector {

@@ -3,7 +3,7 @@
  * One vCPU's PMU: a model's registers over a source's events.
  *
  * A PMU belongs to its vCPU's thread. Another thread may use it only while that one is stopped.
- * Separate PMUs share nothing.
+ * Separate PMUs need no locking, even on one core.
  */
 #ifndef VPMU_PMU_H
 #define VPMU_PMU_H
@@ -43,6 +43,12 @@ struct vpmu_config {
 /* Makes a PMU in its reset state. Returns 0, -EINVAL for a bad @config, or -ENOMEM. */
 int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu);
 void vpmu_free(struct vpmu *pmu);
+
+/*
+ * Puts a new PMU on the same core as @sibling, whose vCPU may be running. Calls for one core must
+ * not overlap. Either PMU may be freed first.
+ */
+void vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling);
 
 /* A power-on or system reset. An x86 INIT is not one. */
 void vpmu_reset(struct vpmu *pmu);

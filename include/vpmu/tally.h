@@ -22,6 +22,13 @@ void vpmu_tally_free(struct vpmu_tally *tally);
 /* The operations whose first argument is a tally. Their fidelity() also accepts NULL. */
 const struct vpmu_source_ops *vpmu_tally_ops(void);
 
+/*
+ * Promises that the emulator will also report the events of the core's other threads, at places
+ * with VPMU_WITH_SIBLINGS. Until then a channel that asks for them is refused, and one for their
+ * reference cycles always is.
+ */
+void vpmu_tally_hear_siblings(struct vpmu_tally *tally);
+
 /* Records @count events (less than 2^63) at a place. Calls nobody back. */
 void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event,
 		    uint64_t count);

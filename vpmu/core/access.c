@@ -46,7 +46,7 @@ enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32
 
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
-	if (pmu->quirks && quirks_hide(pmu, reg))
+	if (pmu->quirks && !quirks_admit(pmu, reg))
 		return VPMU_ACCESS_FAULT;
 	*value = load(pmu, reg);
 	counters_report_overflows(pmu);

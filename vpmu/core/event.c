@@ -19,6 +19,7 @@ const char *vpmu_event_name(enum vpmu_event event)
 		[VPMU_EVENT_INDIRECT_CALLS] = "indirect-calls",
 		[VPMU_EVENT_RETURNS] = "returns",
 		[VPMU_EVENT_FAR_BRANCHES] = "far-branches",
+		[VPMU_EVENT_LOADS] = "loads",
 	};
 
 	return (size_t)event < ARRAY_SIZE(names) ? names[event] : NULL;

@@ -31,6 +31,7 @@ void pmu_enter_reset_state(struct vpmu *pmu)
 {
 	late_interrupts_clear(pmu);
 	counters_clear(pmu);
+	memset(pmu->leak_marks, 0, sizeof(pmu->leak_marks));
 	memset(pmu->controls, 0, sizeof(pmu->controls));
 	pmu->config.model->family->reset(pmu);
 	counters_follow_controls(pmu);
@@ -46,6 +47,12 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return -ENOMEM;
+	made->core = calloc(1, sizeof(*made->core));
+	if (!made->core) {
+		free(made);
+		return -ENOMEM;
+	}
+	atomic_init(&made->core->users, 1);
 	made->config = adopted;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
 		made->counters[i].channel = NO_CHANNEL;
@@ -54,12 +61,27 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	return 0;
 }
 
+static void leave_core(struct vpmu *pmu)
+{
+	if (atomic_fetch_sub(&pmu->core->users, 1) == 1)
+		free(pmu->core);
+}
+
+void vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling)
+{
+	atomic_fetch_add(&sibling->core->users, 1);
+	leave_core(pmu);
+	pmu->core = sibling->core;
+	pmu->thread_parity = !sibling->thread_parity;
+}
+
 void vpmu_free(struct vpmu *pmu)
 {
 	if (!pmu)
 		return;
 	late_interrupts_clear(pmu);
 	counters_clear(pmu);
+	leave_core(pmu);
 	free(pmu);
 }
 

@@ -3,6 +3,8 @@
 #ifndef VPMU_CORE_PMU_H
 #define VPMU_CORE_PMU_H
 
+#include <stdatomic.h>
+
 #include "core/model.h"
 
 #define NO_CHANNEL (-1)
@@ -16,12 +18,20 @@ struct counter {
 	uint64_t until_overflow; /* events on top of @value */
 	uint64_t seen;
 	uint64_t overflows;
+	uint64_t counted; /* in all, whatever was written */
 };
 
 struct late_interrupts {
 	uint32_t counters; /* that have one on its way */
 	int channel; /* open while there are any */
 	uint64_t due[MAX_COUNTERS];
+};
+
+/* What the threads of a core share. */
+struct core {
+	atomic_uint users;
+	/* Counts on their way to each counter of the even threads, and of the odd ones. */
+	_Atomic uint64_t leaked[2][MAX_COUNTERS];
 };
 
 struct vpmu {
@@ -37,6 +47,10 @@ struct vpmu {
 	uint32_t quirk_flags;
 	uint32_t skid;
 	struct late_interrupts late;
+	uint64_t leak_marks[MAX_COUNTERS]; /* what each had counted at the last access */
+
+	struct core *core;
+	unsigned int thread_parity;
 };
 
 void pmu_enter_reset_state(struct vpmu *pmu);

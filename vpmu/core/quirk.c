@@ -84,20 +84,25 @@ bool vpmu_enable_quirk(struct vpmu *pmu, const char *quirk, struct vpmu_error *e
 	return true;
 }
 
-bool quirks_hide(const struct vpmu *pmu, struct reg_ref reg)
+bool quirks_admit(struct vpmu *pmu, struct reg_ref reg)
 {
 	for_each_bit(i, pmu->quirks) {
 		if (all_quirks[i].hides && all_quirks[i].hides(reg))
-			return true;
+			return false;
 	}
-	return false;
+	for_each_bit(i, pmu->quirks) {
+		if (all_quirks[i].before_access)
+			all_quirks[i].before_access(pmu);
+	}
+	counters_report_overflows(pmu);
+	return true;
 }
 
 enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 {
 	uint64_t old = 0;
 
-	if (quirks_hide(pmu, reg))
+	if (!quirks_admit(pmu, reg))
 		return VPMU_ACCESS_FAULT;
 	if (reg.row->storage == STORAGE_COUNTER)
 		old = counter_peek(pmu, reg_slot(pmu->config.model, reg)).value;

@@ -19,6 +19,7 @@ struct quirk {
 	uint32_t flags;
 	uint32_t skid; /* unless a quirk's value sets it */
 
+	void (*before_access)(struct vpmu *pmu);
 	bool (*hides)(struct reg_ref reg);
 	/* Returns the value to write instead. */
 	uint64_t (*before_write)(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
@@ -31,7 +32,7 @@ struct quirk {
 extern const struct quirk all_quirks[]; /* ends with one that has no name */
 
 /* Call these only if the PMU has quirks. */
-bool quirks_hide(const struct vpmu *pmu, struct reg_ref reg);
+bool quirks_admit(struct vpmu *pmu, struct reg_ref reg); /* starts each access; false: it faults */
 enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
 void quirks_interrupt(struct vpmu *pmu, uint32_t counters);
 void quirks_after_load(struct vpmu *pmu);

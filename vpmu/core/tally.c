@@ -18,6 +18,7 @@ struct channel {
 struct vpmu_tally {
 	struct channel *channels;
 	int count;
+	bool hears_siblings;
 };
 
 struct vpmu_tally *vpmu_tally_new(void)
@@ -30,6 +31,11 @@ void vpmu_tally_free(struct vpmu_tally *tally)
 	if (tally)
 		free(tally->channels);
 	free(tally);
+}
+
+void vpmu_tally_hear_siblings(struct vpmu_tally *tally)
+{
+	tally->hears_siblings = true;
 }
 
 static bool counts_at(const struct channel *channel, uint32_t place)
@@ -143,8 +149,9 @@ static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_d
 	struct vpmu_tally *tally = source;
 	int channel;
 
-	/* A tally hears of one thread only. */
-	if ((selector->filter & VPMU_WITH_SIBLINGS) ||
+	/* The time for which either of two threads ran is not a sum. */
+	if (((selector->filter & VPMU_WITH_SIBLINGS) &&
+	     (!tally->hears_siblings || (selector->events & BIT(VPMU_EVENT_REF_CYCLES)))) ||
 	    vpmu_source_fidelity(vpmu_tally_ops(), tally, selector->events) == VPMU_FIDELITY_ABSENT)
 		return -ENOTSUP;
 

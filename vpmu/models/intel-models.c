@@ -56,6 +56,18 @@ static const struct event_row before_icelake[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row haswell[] = {
+	EVENT(0x81d0, "MEM_UOPS_RETIRED:ALL_LOADS", "L1-dcache-loads", LOADS,
+	      "Instructions that read memory"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row since_skylake[] = {
+	EVENT(0x81d0, "MEM_INST_RETIRED:ALL_LOADS", "L1-dcache-loads", LOADS,
+	      "Instructions that read memory"),
+	END_OF_EVENTS,
+};
+
 static const struct event_row icelake[] = {
 	UMASK(0x11c4, "BR_INST_RETIRED:COND", CONDITIONAL, "Conditional branches"),
 	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
@@ -82,7 +94,7 @@ const struct vpmu_model intel_haswell = {
 	.general_width = 48,
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
-						     NULL },
+						     haswell, NULL },
 };
 
 const struct vpmu_model intel_skylake = {
@@ -93,7 +105,7 @@ const struct vpmu_model intel_skylake = {
 	.general_width = 48,
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
-						     NULL },
+						     since_skylake, NULL },
 };
 
 /* The silicon's fourth fixed counter counts issue slots, which no source has. */
@@ -104,6 +116,7 @@ const struct vpmu_model intel_icelake = {
 	.features = INTEL_V5 | INTEL_FULL_WIDTH,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ since_core2, since_haswell, icelake, NULL },
+	.events = (const struct event_row *const[]){ since_core2, since_haswell, since_skylake,
+						     icelake, NULL },
 };
 /* clang-format on */

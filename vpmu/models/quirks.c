@@ -7,6 +7,7 @@
 #define INST_RETIRED_PREC_DIST 0x01c0
 #define SHORTEST_SAFE_PERIOD 128
 #define LATE_NMI_SKID 32
+#define LEAK_ONE_IN 4
 
 static bool is_intel(const struct vpmu_model *model)
 {
@@ -21,6 +22,11 @@ static bool has_full_width(const struct vpmu_model *model)
 static bool has_prec_dist(const struct vpmu_model *model)
 {
 	return is_intel(model) && model_decode_event(model, INST_RETIRED_PREC_DIST);
+}
+
+static bool is_haswell(const struct vpmu_model *model)
+{
+	return model == &intel_haswell;
 }
 
 static bool is_counter(struct reg_ref reg, enum bank bank)
@@ -92,6 +98,35 @@ static void spoil_restore(struct vpmu *pmu)
 	vpmu_host_write(pmu, VPMU_SPACE_MSR, MSR_GLOBAL_STATUS, 0);
 }
 
+/* The events on retired memory operations, 0xd0 to 0xd3. */
+static bool corrupts_sibling(const struct counter_setup *setup)
+{
+	return (setup->code & 0xfc) == 0xd0;
+}
+
+/* Each thread sends and takes the stray counts when it next touches its own PMU. */
+static void exchange_leaks(struct vpmu *pmu)
+{
+	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++) {
+		uint64_t value = counter_read(pmu, i), lost = 0,
+			 room = counter_highest(pmu, i) - value;
+		uint64_t gained = atomic_exchange(&pmu->core->leaked[pmu->thread_parity][i], 0);
+		const struct counter *counter = &pmu->counters[i];
+
+		if (corrupts_sibling(&counter->setup) && pmu->config.threads_per_core > 1)
+			lost = counter->counted / LEAK_ONE_IN - pmu->leak_marks[i] / LEAK_ONE_IN;
+		pmu->leak_marks[i] = counter->counted;
+		if (!counter->setup.enabled || counter->setup.held)
+			continue;
+		/* Neither side is taken across its wrap. */
+		lost = lost < value ? lost : value;
+		gained = gained < room ? gained : room;
+		atomic_fetch_add(&pmu->core->leaked[!pmu->thread_parity][i], lost);
+		if (gained != lost)
+			counter_write(pmu, i, value + gained - lost);
+	}
+}
+
 /* clang-format off */
 const struct quirk all_quirks[] = {
 	{ .info = { "skid", "Interrupts arrive N instructions after the overflow", MAX_SKID } },
@@ -117,6 +152,9 @@ const struct quirk all_quirks[] = {
 	{ { "restore-as-guest-write",
 	    "Loading saved state sign-extends the general counters and loses the status", 0 },
 	  .fits = is_intel, .after_load = spoil_restore },
+	{ { "sibling-leak",
+	    "A quarter of a load event's counts go to the SMT sibling's like-numbered counter", 0 },
+	  .fits = is_haswell, .before_access = exchange_leaks },
 	{ .info = { 0 } },
 };
 /* clang-format on */

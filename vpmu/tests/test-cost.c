@@ -10,7 +10,7 @@ struct sample {
 	const uint8_t *code;
 	size_t length;
 	uint32_t cycles;
-	int kind; /* of branch */
+	int kind; /* of branch, or whether it loads */
 };
 
 #define NONE (-1)
@@ -79,6 +79,44 @@ TEST(instructions_cost_what_the_manual_says)
 		EXPECT_EQ(samples[i].kind, kind_of(cost));
 	}
 	EXPECT_EQ(1, vpmu_cost_model_version());
+}
+
+TEST(only_instructions_that_read_memory_are_loads)
+{
+#define LOAD(text) INSN(text, 0, true)
+#define OTHER(text) INSN(text, 0, false)
+	/* clang-format off */
+	const struct sample samples[] = {
+		LOAD("mov (%%rax), %%ebx"), OTHER("mov %%ebx, (%%rax)"), OTHER("mov %%eax, %%ebx"),
+		LOAD("add %%eax, (%%rbx)"), LOAD("cmpb $1, (%%rax)"), OTHER("add $1, %%eax"),
+		OTHER("cmp $0x10000, %%eax"), OTHER("movl $1, (%%rax)"), OTHER("lea (%%rax), %%rbx"),
+		LOAD("pop %%r9"), OTHER("push %%rax"), LOAD("pushq (%%rax)"), LOAD("leave"), LOAD("ret"),
+		OTHER("call 1b"), LOAD("call *(%%rax)"), OTHER("jmp *%%rax"), OTHER("jne 1b + 1000"),
+		LOAD("rep movsb"), OTHER("rep stosb"), LOAD("scasb"), LOAD("movabs 0, %%al"),
+		LOAD("lock xadd %%eax, (%%rbx)"), LOAD("cmpxchg16b (%%rax)"), LOAD("movslq (%%rax), %%rbx"),
+		LOAD("movzbl (%%rax), %%ebx"), LOAD("cmovne (%%rax), %%ebx"), OTHER("sete (%%rax)"),
+		OTHER("nopl (%%rax)"), OTHER("prefetcht0 (%%rax)"), OTHER("clflush (%%rax)"),
+		OTHER("invlpg (%%rax)"), LOAD("lidt (%%rax)"), OTHER("sgdt (%%rax)"), OTHER("syscall"),
+		OTHER("bswap %%eax"), OTHER("cpuid"), OTHER("vzeroupper"), OTHER("rdtscp"),
+		LOAD("fldl (%%rax)"), OTHER("fstpl (%%rax)"), LOAD("fmuls (%%rax)"), LOAD("fldcw (%%rax)"),
+		OTHER("fnstcw (%%rax)"), OTHER("fistpll (%%rax)"), LOAD("fildll (%%rax)"),
+		LOAD("xrstor (%%rax)"), OTHER("xsave (%%rax)"), OTHER("stmxcsr (%%rax)"),
+		LOAD("movq (%%rax), %%xmm0"), OTHER("movq %%xmm0, (%%rax)"), OTHER("movd %%xmm0, (%%rax)"),
+		LOAD("vmovq (%%rax), %%xmm0"), LOAD("vmovdqu (%%rax), %%ymm0"),
+		OTHER("vmovdqu %%ymm0, (%%rax)"), OTHER("movaps %%xmm0, (%%rax)"),
+		LOAD("pshufb (%%rax), %%xmm0"), LOAD("pinsrd $1, (%%rax), %%xmm0"),
+		OTHER("pextrd $1, %%xmm0, (%%rax)"), OTHER("vextracti128 $1, %%ymm0, (%%rax)"),
+		LOAD("movbe (%%rax), %%ebx"), OTHER("movbe %%ebx, (%%rax)"), LOAD("crc32l (%%rax), %%ebx"),
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		int loads = vpmu_x86_cost(samples[i].code, samples[i].length, true).loads;
+
+		if (loads != samples[i].kind)
+			TH_LOG("%s", samples[i].name);
+		EXPECT_EQ(samples[i].kind, loads);
+	}
 }
 
 TEST(a_repeat_costs_by_its_length)

@@ -144,7 +144,7 @@ TEST(an_absent_event_is_named_and_counts_nothing)
 	rig_stop(&rig);
 }
 
-TEST(any_thread_is_absent_rather_than_short_when_there_is_a_sibling)
+TEST(any_thread_is_absent_rather_than_short_if_the_source_hears_no_sibling)
 {
 	for (uint32_t threads = 1; threads <= 2; threads++) {
 		struct rig rig;

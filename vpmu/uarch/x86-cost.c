@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The x86 cost model: which instructions branch, and how many cycles each is said to take. */
-#include <vpmu/cost.h>
+#include "uarch/x86-insn.h"
 
 /* Raise the version with any change to these, or to which instruction gets which. */
 #define COST_MODEL_VERSION 1
@@ -17,106 +17,6 @@ enum {
 	MICROCODED = 100,
 	PAUSE = 150,
 };
-
-enum map {
-	MAP_ONE_BYTE,
-	MAP_0F,
-	MAP_0F38,
-	MAP_0F3A,
-};
-
-struct insn {
-	enum map map;
-	uint8_t opcode;
-	uint8_t modrm; /* the byte after the opcode, whether or not it is one */
-	uint8_t repeat; /* the last of the prefixes F2 and F3, or 0 */
-	bool lock;
-	bool operand_size;
-	bool rex_b;
-	bool vex;
-};
-
-struct reader {
-	const uint8_t *next;
-	size_t left;
-};
-
-static uint8_t peek(const struct reader *reader)
-{
-	return reader->left ? *reader->next : 0;
-}
-
-static uint8_t take(struct reader *reader)
-{
-	if (!reader->left)
-		return 0;
-	reader->left--;
-	return *reader->next++;
-}
-
-static bool is_legacy_prefix(uint8_t byte)
-{
-	return (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 || byte == 0xf0 || byte == 0xf2 ||
-	       byte == 0xf3;
-}
-
-static void read_prefixes(struct reader *reader, bool code64, struct insn *insn)
-{
-	while (is_legacy_prefix(peek(reader)) || (code64 && (peek(reader) & 0xf0) == 0x40)) {
-		uint8_t prefix = take(reader);
-
-		insn->lock |= prefix == 0xf0;
-		insn->operand_size |= prefix == 0x66;
-		insn->rex_b = (prefix & 0xf1) == 0x41;
-		if (prefix == 0xf2 || prefix == 0xf3)
-			insn->repeat = prefix;
-	}
-}
-
-static void read_vex(struct reader *reader, struct insn *insn)
-{
-	static const uint8_t implied_repeat[] = { 0, 0, 0xf3, 0xf2 };
-	uint8_t implied;
-
-	insn->vex = true;
-	insn->map = insn->opcode == 0xc4 ? (enum map)(take(reader) & 3) : MAP_0F;
-	implied = take(reader) & 3;
-	insn->operand_size = implied == 1;
-	insn->repeat = implied_repeat[implied];
-	insn->opcode = take(reader);
-}
-
-static struct insn decode(const uint8_t *code, size_t length, bool code64)
-{
-	struct reader reader = { code, length };
-	struct insn insn = { 0 };
-
-	read_prefixes(&reader, code64, &insn);
-	insn.opcode = take(&reader);
-	/* Outside 64-bit code these are LES and LDS, unless a register operand follows. */
-	if ((insn.opcode & 0xfe) == 0xc4 && (code64 || peek(&reader) >= 0xc0)) {
-		read_vex(&reader, &insn);
-	} else if (insn.opcode == 0x0f) {
-		insn.map = MAP_0F;
-		insn.opcode = take(&reader);
-		if (insn.opcode == 0x38 || insn.opcode == 0x3a) {
-			insn.map = insn.opcode == 0x38 ? MAP_0F38 : MAP_0F3A;
-			insn.opcode = take(&reader);
-		}
-	}
-	insn.modrm = peek(&reader);
-	return insn;
-}
-
-static unsigned int extension(const struct insn *insn)
-{
-	return insn->modrm >> 3 & 7;
-}
-
-static bool on_memory(const struct insn *insn)
-{
-	return insn->modrm < 0xc0;
-}
 
 static struct vpmu_cost plain(uint32_t cycles)
 {
@@ -265,20 +165,27 @@ static struct vpmu_cost two_byte_cost(const struct insn *insn)
 	}
 }
 
-struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64)
+static struct vpmu_cost cost_of(const struct insn *insn)
 {
-	struct insn insn = decode(code, length, code64);
-
-	if (insn.lock)
+	if (insn->lock)
 		return plain(ATOMIC);
-	if (insn.map == MAP_ONE_BYTE)
-		return one_byte_cost(&insn);
-	if (insn.map == MAP_0F)
-		return two_byte_cost(&insn);
+	if (insn->map == MAP_ONE_BYTE)
+		return one_byte_cost(insn);
+	if (insn->map == MAP_0F)
+		return two_byte_cost(insn);
 	/* MULX */
-	if (insn.map == MAP_0F38 && insn.vex && insn.opcode == 0xf6)
+	if (insn->map == MAP_0F38 && insn->vex && insn->opcode == 0xf6)
 		return plain(MULTIPLY);
 	return plain(SIMPLE);
+}
+
+struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64)
+{
+	struct insn insn = x86_decode(code, length, code64);
+	struct vpmu_cost cost = cost_of(&insn);
+
+	cost.loads = x86_loads(&insn);
+	return cost;
 }
 
 unsigned int vpmu_cost_model_version(void)
