@@ -95,7 +95,7 @@ int vm_boot(const struct vm_config *config, const char *image)
 {
 	struct qemu qemu;
 	struct log events;
-	int number, status;
+	int number, late_signal, status;
 
 	qemu_init(&qemu, config);
 	qemu_load_image(&qemu, image);
@@ -105,7 +105,9 @@ int vm_boot(const struct vm_config *config, const char *image)
 
 	qemu_start(&qemu, true);
 	number = wait_for_end(&qemu, &events);
-	qemu_stop(&qemu);
+	late_signal = qemu_stop(&qemu);
+	if (!number)
+		number = late_signal;
 	log_drain(&events);
 	status = number ? W_EXITCODE(0, number) : W_EXITCODE(exit_code(&qemu, &events), 0);
 	log_free(&events);

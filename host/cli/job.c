@@ -23,7 +23,7 @@ void job_add(GString *job, const char *key, const char *format, ...)
 static void add_identity(GString *job, bool root)
 {
 	int count = root ? 0 : getgroups(0, NULL);
-	g_autofree gid_t *groups = g_new(gid_t, count + 1);
+	gid_t *groups = g_new(gid_t, count + 1);
 
 	job_add(job, JOB_UID, "%u", root ? 0 : geteuid());
 	job_add(job, JOB_GID, "%u", root ? 0 : getegid());
@@ -31,6 +31,7 @@ static void add_identity(GString *job, bool root)
 		count = getgroups(count, groups);
 	for (int i = 0; i < count; i++)
 		job_add(job, JOB_GROUP, "%u", groups[i]);
+	g_free(groups);
 }
 
 static void add_inheritance(GString *job)

@@ -285,7 +285,7 @@ static int outcome(const struct run *run)
 int vm_run(const struct vm_config *config, char *const *command)
 {
 	g_autofree struct run *run = g_new0(struct run, 1);
-	int status;
+	int late_signal, status;
 
 	build_guest(run, config, command);
 	run->link.on_message = on_message;
@@ -297,7 +297,9 @@ int vm_run(const struct vm_config *config, char *const *command)
 		serve(run);
 
 	terminal_restore(&run->terminal);
-	qemu_stop(&run->qemu);
+	late_signal = qemu_stop(&run->qemu);
+	if (!run->signal)
+		run->signal = late_signal;
 	log_drain(&run->console);
 	status = outcome(run);
 	close(run->link.fd);

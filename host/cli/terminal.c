@@ -26,10 +26,12 @@ static bool same_terminal(int one, int other)
  * stdout and perf report reads stdin. So a socket stands in for a file as stdout, even though it
  * cannot be opened again as /dev/stdout.
  */
-static enum stdio_kind stand_in_for(int fd)
+static enum stdio_kind stand_in_for(int fd, int terminal)
 {
 	struct stat file;
 
+	if (same_terminal(fd, terminal))
+		return STDIO_TERMINAL;
 	if (fstat(fd, &file) || S_ISFIFO(file.st_mode))
 		return STDIO_PIPE;
 	if (S_ISCHR(file.st_mode) && file.st_rdev == NULL_DEVICE)
@@ -43,8 +45,7 @@ void terminal_inspect(struct terminal *terminal)
 	for (int fd = 0; fd < 3; fd++) {
 		if (terminal->fd < 0 && isatty(fd))
 			terminal->fd = fd;
-		terminal->kinds[fd] =
-			same_terminal(fd, terminal->fd) ? STDIO_TERMINAL : stand_in_for(fd);
+		terminal->kinds[fd] = (char)stand_in_for(fd, terminal->fd);
 	}
 	if (same_file(STDOUT_FILENO, STDERR_FILENO) || same_terminal(STDOUT_FILENO, STDERR_FILENO))
 		terminal->kinds[STDERR_FILENO] = STDIO_AS_STDOUT;
