@@ -19,7 +19,7 @@ struct clock_source {
 	uint64_t running_ns;
 	bool stale; /* the guest has run since @running_ns was read */
 
-	uint64_t check_at; /* on CLOCK_MONOTONIC; 0 for never */
+	int64_t check_at; /* on CLOCK_MONOTONIC; 0 for never */
 	uint64_t wait_ns, running_ns_before_wait;
 	bool mostly_halted;
 	struct kick_timer wall_timer, thread_timer;
@@ -97,11 +97,11 @@ static void wait_for(struct clock_source *clock, uint64_t cycles)
 {
 	struct vpmu_host_source *source = &clock->source;
 	uint64_t khz = source->config.tsc_khz, ns = LONGEST_WAIT_MS * NS_PER_MS;
-	uint64_t check_at;
+	int64_t check_at;
 
 	if (cycles / khz < LONGEST_WAIT_MS)
 		ns = cycles / khz * NS_PER_MS + cycles % khz * NS_PER_MS / khz + 1;
-	check_at = clock_ns(CLOCK_MONOTONIC) + ns;
+	check_at = clock_ns(CLOCK_MONOTONIC) + (int64_t)ns;
 	/* A kick that comes early costs less than moving the timer on every access. */
 	if (clock->check_at && clock->check_at <= check_at)
 		return;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "error.h"
 #include "host-pmu.h"
 #include "host-source.h"
@@ -247,40 +248,38 @@ void vpmu_host_source_credit(struct vpmu_host_source *source, uint32_t privilege
 		expire(source);
 }
 
-/* A newer caller's config is fine as long as it asks for nothing that is unknown here. */
-static bool is_usable(const struct vpmu_host_source_config *config)
+static const struct backend *choose_backend(enum vpmu_host_source_kind kind)
 {
-	for (size_t i = sizeof(*config); i < config->size; i++) {
-		if (((const char *)config)[i])
-			return false;
-	}
-	return config->size >= sizeof(*config) && vpmu_host_source_name(config->kind) &&
-	       config->model && config->log && config->kick_signal > 0 &&
-	       config->kick_signal <= SIGRTMAX;
+	if (kind == VPMU_HOST_SOURCE_AUTO)
+		return host_pmu_is_missing() ? &clock_backend : &perf_backend;
+	return kind == VPMU_HOST_SOURCE_CLOCK ? &clock_backend : &perf_backend;
 }
 
 struct vpmu_host_source *vpmu_host_source_new(const struct vpmu_host_source_config *config,
 					      struct vpmu_error *error)
 {
-	const struct backend *backend = &perf_backend;
+	struct vpmu_host_source_config adopted;
+	const struct backend *backend;
 	struct vpmu_host_source *source;
 
-	if (!is_usable(config)) {
-		host_refuse(error, "bad vpmu_host_source_config; see <vpmu/host-source.h>");
+	if (!host_adopt(&adopted, sizeof(adopted), config, "vpmu_host_source_config", error))
+		return NULL;
+	if (!vpmu_host_source_name(adopted.kind) || !adopted.model || !adopted.log ||
+	    adopted.kick_signal <= 0 || adopted.kick_signal > SIGRTMAX) {
+		host_refuse(error,
+			    "vpmu_host_source_config needs a kind, a model, a log and a signal");
 		return NULL;
 	}
-	if (config->kind == VPMU_HOST_SOURCE_CLOCK ||
-	    (config->kind == VPMU_HOST_SOURCE_AUTO && host_pmu_is_missing()))
-		backend = &clock_backend;
 
+	backend = choose_backend(adopted.kind);
 	source = calloc(1, backend->size);
 	if (!source) {
 		host_refuse(error, "out of memory");
 		return NULL;
 	}
-	source->config = *config;
+	source->config = adopted;
 	source->backend = backend;
-	if (filter_parse(&source->filter, config->events, error) && backend->init(source, error))
+	if (filter_parse(&source->filter, adopted.events, error) && backend->init(source, error))
 		return source;
 	free(source);
 	return NULL;

@@ -5,15 +5,13 @@
 
 #include <pthread.h>
 #include <sys/types.h>
-#include <time.h>
 #include <vpmu/host-source.h>
 
+#include "clocks.h"
 #include "filter.h"
 
 #define MAX_CHANNELS 32
 #define MAX_MESSAGES 64
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND (1000 * NS_PER_MS)
 
 #define NO_METER (-1)
 #define NO_DEADLINE UINT64_MAX
@@ -90,7 +88,5 @@ void source_say(struct vpmu_host_source *source, const char *format, ...)
 void kick_timer_set(struct vpmu_host_source *source, struct kick_timer *timer, clockid_t clock,
 		    uint64_t delay_ns, bool repeats);
 void kick_timer_free(struct kick_timer *timer);
-
-uint64_t clock_ns(clockid_t clock);
 
 #endif

@@ -12,8 +12,8 @@
 void kick_timer_set(struct vpmu_host_source *source, struct kick_timer *timer, clockid_t clock,
 		    uint64_t delay_ns, bool repeats)
 {
-	struct itimerspec setting = { .it_value = { (time_t)(delay_ns / NS_PER_SECOND),
-						    (long)(delay_ns % NS_PER_SECOND) } };
+	struct itimerspec setting = { .it_value = { (time_t)(delay_ns / NS_PER_S),
+						    (long)(delay_ns % NS_PER_S) } };
 
 	if (repeats)
 		setting.it_interval = setting.it_value;
@@ -36,12 +36,4 @@ void kick_timer_free(struct kick_timer *timer)
 {
 	if (timer->made)
 		timer_delete(timer->id);
-}
-
-uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
