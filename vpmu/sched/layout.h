@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* A described PMU under one policy, and what fits on it. */
+#ifndef VPMU_SCHED_LAYOUT_H
+#define VPMU_SCHED_LAYOUT_H
+
+#include "sched/match.h"
+
+struct layout {
+	enum vpmu_smt_policy policy;
+	unsigned int threads;
+	unsigned int counter_count;
+	struct vpmu_physical_counter counters[VPMU_SCHED_MAX_COUNTERS];
+	uint64_t usable[VPMU_SCHED_MAX_THREADS]; /* counters, by thread */
+	uint64_t shared_counters;
+	uint64_t corrupting_events; /* 0 unless the policy heeds them */
+	uint64_t leaky_counters; /* those that can count one of them */
+};
+
+bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *pmu,
+		 enum vpmu_smt_policy policy, struct vpmu_error *error);
+
+struct demand layout_demand(const struct layout *layout, unsigned int thread,
+			    const struct vpmu_request *request);
+
+/* Gives each demand a counter within the policy, if that can be done. If not, changes nothing. */
+bool layout_assign(const struct layout *layout, struct demands *demands);
+
+#endif
