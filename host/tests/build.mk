@@ -31,3 +31,13 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(B)/tests/fuzz/%
 	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=2048 -artifact_prefix=$<. \
 		$<.corpus $(FUZZ_SEEDS_$*) 2>$<.log || { tail -n 60 $<.log; exit 1; }
 	@printf '  %-7s %s: %s\n' FUZZ $* "$$(tail -n 1 $<.log)"
+
+# A stand-in for a VMM, for the SMT policies.
+FAKE_VCPU_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
+
+TEST_INPUTS += $(B)/tests/smt/fake-vcpu
+$(call tidy,host/tests/smt/fake-vcpu.c,$(FAKE_VCPU_FLAGS))
+
+$(B)/tests/smt/fake-vcpu: host/tests/smt/fake-vcpu.c $(LIBVPMU_HOST)
+	$(call step,CC)
+	$(Q)$(CC) $(FAKE_VCPU_FLAGS) $(CFLAGS) -MMD -MP -MF $@.d -o $@ $< $(LIBVPMU_HOST_LIBS)
