@@ -80,23 +80,59 @@ static const struct pmu_model models[] = {
 };
 /* clang-format on */
 
-const struct pmu_model *model;
+#define MOST_EVENTS 32
+
+static struct event lacking[MOST_EVENTS];
+
+const struct pmu_model *model, *kvm_host;
+const struct event *const events_the_host_lacks = lacking;
+
+static const struct pmu_model *model_named_by(const char *option)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		if (option_is(option, models[i].name))
+			return &models[i];
+	bail_out("no known model on the command line: append %s=skylake or the like", option);
+}
+
+static const struct event *find_event_of(const struct pmu_model *owner, unsigned int counts)
+{
+	for (const struct event *event = owner->events; event->counts; event++)
+		if (event->counts == counts)
+			return event;
+	return NULL;
+}
+
+static void narrow_to_host(void)
+{
+	static struct event shared[MOST_EVENTS];
+	static struct pmu_model narrowed;
+	struct event *next_shared = shared, *next_lacking = lacking;
+
+	for (const struct event *event = model->events; event->counts; event++)
+		*(find_event_of(kvm_host, event->counts) ? next_shared++ : next_lacking++) = *event;
+	narrowed = *model;
+	narrowed.events = shared;
+	model = &narrowed;
+}
 
 void choose_model(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
-		if (option_is("pmu", models[i].name))
-			model = &models[i];
-	if (!model)
-		bail_out("no known model on the command line: append pmu=skylake or the like");
+	model = model_named_by("pmu");
+	if (option_given("kvm-host")) {
+		kvm_host = model_named_by("kvm-host");
+		narrow_to_host();
+	}
 }
 
 const struct event *find_event(unsigned int counts)
 {
-	for (const struct event *event = model->events; event->counts; event++)
-		if (event->counts == counts)
-			return event;
-	return NULL;
+	return find_event_of(model, counts);
+}
+
+bool under_kvm(void)
+{
+	return kvm_host;
 }
 
 bool is_intel(void)

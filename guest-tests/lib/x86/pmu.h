@@ -26,6 +26,14 @@ struct pmu_model {
 extern const struct pmu_model *model;
 void choose_model(void);
 
+/*
+ * kvm-host=NAME says that the machine is a KVM guest, whose host has that PMU. The model's events
+ * are then only those that the host has too, and the others are here.
+ */
+extern const struct pmu_model *kvm_host;
+extern const struct event *const events_the_host_lacks;
+bool under_kvm(void);
+
 /* The model's first event that counts exactly this, or NULL. */
 const struct event *find_event(unsigned int counts);
 

@@ -155,6 +155,21 @@ GUEST_TEST(absent_events_count_nothing)
 	}
 }
 
+static bool host_lacks_events(void)
+{
+	return events_the_host_lacks->counts;
+}
+
+GUEST_TEST_IF(host_lacks_events, events_that_the_host_lacks_count_nothing)
+{
+	for (const struct event *event = events_the_host_lacks; event->counts; event++) {
+		struct counter counter = general_counter(0, event);
+
+		expect_eq(program_measure(&mixed_program, &counter, BOTH_RINGS), 0, "event %#lx",
+			  event->code);
+	}
+}
+
 static bool accepts_any_thread(void)
 {
 	return model->intel_version >= 3;

@@ -7,6 +7,7 @@
 #define VENDOR_INTEL_EBX 0x756e6547 /* "Genu" */
 #define VENDOR_AMD_EBX 0x68747541 /* "Auth" */
 
+#define ABSENT_REFERENCE_CYCLES BIT(2)
 #define ABSENT_LLC_REFERENCES BIT(3)
 #define ABSENT_LLC_MISSES BIT(4)
 #define ABSENT_BRANCH_MISSES BIT(6)
@@ -38,7 +39,8 @@ GUEST_TEST_IF(is_intel, leaf_0xa_describes_the_counters)
 	expect_eq(leaf.eax >> 24, v5 ? 8 : 7, "length of the event mask");
 	expect_eq(leaf.ebx,
 		  ABSENT_LLC_REFERENCES | ABSENT_LLC_MISSES | ABSENT_BRANCH_MISSES |
-			  (v5 ? ABSENT_SLOTS : 0),
+			  (v5 ? ABSENT_SLOTS : 0) |
+			  (find_event(REFERENCE_CYCLES) ? 0 : ABSENT_REFERENCE_CYCLES),
 		  "absent events");
 	expect_eq(leaf.ecx, v5 ? LOW_BITS(model->fixed) : 0, "bitmap of fixed counters");
 	expect_eq(leaf.edx, model->fixed | model->width << 5 | (v5 ? ANY_THREAD_DEPRECATED : 0),

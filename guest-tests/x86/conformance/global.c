@@ -68,6 +68,8 @@ GUEST_TEST_IF(has_global_control, status_bits_stay_until_they_are_cleared)
 		struct counter counter = nth_counter(n);
 		uint64_t bit = counter.global_bit;
 
+		if (!find_event(counter.event.counts))
+			continue;
 		overflow_once(&counter, BOTH_RINGS);
 		expect_eq(status(), bit, "after an overflow without the INT bit");
 		counter_write(&counter, 0);

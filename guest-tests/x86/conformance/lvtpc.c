@@ -11,16 +11,16 @@ static void overflow(void)
 	overflow_once(&counter, BOTH_RINGS | SELECT_INT);
 }
 
-static void check_delivery(uint32_t lvt, unsigned int vector)
+static void check_delivery(uint32_t lvt, unsigned int vector, bool masks)
 {
 	apic_write(APIC_LVTPC, lvt);
 	overflow();
 	expect_eq(pmi.count, 1, "LVTPC %#x: PMIs", lvt);
 	expect_eq(pmi.vector, vector, "LVTPC %#x: vector", lvt);
-	expect_eq(apic_read(APIC_LVTPC), is_intel() ? lvt | APIC_MASKED : lvt,
+	expect_eq(apic_read(APIC_LVTPC), masks ? lvt | APIC_MASKED : lvt,
 		  "LVTPC, which only Intel masks on delivery");
 	overflow();
-	expect_eq(pmi.count, is_amd(), "LVTPC %#x: PMIs of a second overflow", lvt);
+	expect_eq(pmi.count, !masks, "LVTPC %#x: PMIs of a second overflow", lvt);
 
 	apic_write(APIC_LVTPC, lvt | APIC_MASKED);
 	overflow();
@@ -33,10 +33,13 @@ static void check_delivery(uint32_t lvt, unsigned int vector)
 
 static void check_deliveries(enum apic_mode mode)
 {
+	/* KVM offers no safe way to write one register of an xAPIC. */
+	bool masks = is_intel() && (!under_kvm() || mode == X2APIC);
+
 	apic_enable(mode);
 	enable_interrupts();
-	check_delivery(APIC_NMI, VECTOR_NMI);
-	check_delivery(VECTOR_PMI, VECTOR_PMI);
+	check_delivery(APIC_NMI, VECTOR_NMI, masks);
+	check_delivery(VECTOR_PMI, VECTOR_PMI, masks);
 	disable_interrupts();
 	apic_enable(XAPIC);
 }

@@ -17,7 +17,10 @@ static void went_astray(struct trap_frame *frame)
 
 void programs_init(void)
 {
-	if (is_intel())
+	if (!under_kvm())
+		needs_met |= NEEDS_NO_KVM_EMULATION | NEEDS_DEBUG_REGISTERS;
+	/* On an AMD host, KVM emulates what only Intel has. */
+	if (is_intel() && (!under_kvm() || kvm_host->intel_version))
 		needs_met |= NEEDS_INTEL;
 	if (cpuid(0x80000001).edx & CPUID_EXT_EDX_RDTSCP)
 		needs_met |= NEEDS_RDTSCP;
@@ -70,11 +73,22 @@ uint64_t program_measure(const struct program *program, const struct counter *co
 	return counter_read(counter);
 }
 
+/* Under KVM a PMU access leaves the guest, and is credited as an instruction of no cycles. */
+static uint64_t step_cycles(const struct step *step)
+{
+	const uint8_t *code = (const uint8_t *)(uintptr_t)step->address;
+
+	if (under_kvm() && step->cycles > 1 && code[0] == 0x0f &&
+	    (code[1] == 0x30 || code[1] == 0x33))
+		return 0;
+	return step->cycles;
+}
+
 uint64_t step_events(const struct step *step, unsigned int counts, uint64_t rings)
 {
 	if (!(rings & (step->ring ? SELECT_USR : SELECT_OS)))
 		return 0;
-	return counts == CYCLES ? step->cycles : (step->kind & counts) != 0;
+	return counts == CYCLES ? step_cycles(step) : (step->kind & counts) != 0;
 }
 
 uint64_t program_events(const struct program *program, unsigned int counts, uint64_t rings)

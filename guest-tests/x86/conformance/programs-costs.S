@@ -90,10 +90,13 @@ program "atomics and fences", \ring
 	costs COST_FENCE, mfence
 end_program
 
-program "RDTSC, CPUID, PAUSE and FXSAVE", \ring
-	costs COST_READ_COUNTER, rdtsc
+program "CPUID", \ring, needs=NEEDS_NO_KVM_EMULATION
 	op xor %eax, %eax
 	costs COST_SYSTEM, cpuid
+end_program
+
+program "RDTSC, PAUSE and FXSAVE", \ring
+	costs COST_READ_COUNTER, rdtsc
 	costs COST_PAUSE, pause
 	costs COST_SYSTEM, fxsave DATA
 	costs COST_SYSTEM, fxrstor DATA
@@ -130,9 +133,12 @@ program "instructions that end a translation block"
 	costs COST_SYSTEM, mov %rax, %cr3
 end_program
 
-program "system registers"
+program "RDPMC"
 	op xor %ecx, %ecx
 	costs COST_READ_COUNTER, rdpmc
+end_program
+
+program "system registers", needs=NEEDS_NO_KVM_EMULATION
 	op mov $MSR_LSTAR, %ecx
 	costs COST_SYSTEM, rdmsr
 	costs COST_SYSTEM, wrmsr
@@ -142,7 +148,7 @@ program "system registers"
 	costs COST_SYSTEM, mov %rax, %dr1
 end_program
 
-program "ports"
+program "ports", needs=NEEDS_NO_KVM_EMULATION
 	op mov $DELAY_PORT, %edx
 	op mov $DATA, %esi
 	op mov $DATA, %edi

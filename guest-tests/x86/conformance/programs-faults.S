@@ -119,14 +119,14 @@ program "single steps", \ring, VECTOR_DB
 	caught
 end_program
 
-program "a data breakpoint", \ring, VECTOR_DB
+program "a data breakpoint", \ring, VECTOR_DB, NEEDS_DEBUG_REGISTERS
 	try
 	op mov WATCHED, %eax
 	op mov %eax, WATCHED
 	caught
 end_program
 
-program "an instruction breakpoint", 0, VECTOR_DB
+program "an instruction breakpoint", 0, VECTOR_DB, NEEDS_DEBUG_REGISTERS
 	op mov $1f, %eax
 	costs COST_SYSTEM, mov %rax, %dr1
 	op mov $DR7_DR1_ON_EXECUTION, %eax

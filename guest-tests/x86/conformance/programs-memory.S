@@ -10,7 +10,7 @@
 
 .irp ring, 0, 3
 
-program "MMIO", \ring
+program "MMIO", \ring, needs=NEEDS_NO_KVM_EMULATION
 	op mov $APIC_BASE, %ebx
 	op mov APIC_VERSION(%rbx), %eax
 	costs COST_MULTIPLY, imul %eax, %eax

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The PMI is taken right after the instruction that overflows the counter. */
+/*
+ * The PMI is taken right after the instruction that overflows the counter. Under KVM it may come
+ * up to KVM_SKID events later.
+ */
 #include "pmi.h"
 #include "test.h"
 #include "workloads.h"
 #include "x86/apic.h"
 
 #define PERIOD_FORMAT CASE_FORMAT ", period %lu: "
+#define WRMSR_LENGTH 2
 
 static uint32_t pmi_lvt = APIC_NMI;
 
@@ -27,10 +31,43 @@ static const struct step *find_overflow(const struct program *program, unsigned 
 	return NULL;
 }
 
+static uint64_t handler_events(unsigned int counts, uint64_t rings)
+{
+	static const struct step handler_step = { .kind = PLAIN, .cycles = 1 };
+
+	return PMI_LEAD * step_events(&handler_step, counts, rings);
+}
+
+/*
+ * Whether the latest PMI came at a step within KVM_SKID events of the overflow, and found the count
+ * that goes with that step. Any exit on the way delivers it, and so does the final WRMSR.
+ */
+static bool pmi_within_skid(const struct program *program, unsigned int counts, uint64_t rings,
+			    uint64_t period)
+{
+	uint64_t seen = period + pmi.value - handler_events(counts, rings), before = 0, excess = 0;
+	const struct step *latest =
+		find_overflow(program, counts, rings, period + KVM_SKID, &excess);
+
+	if (!latest && pmi.address == program->last->address + WRMSR_LENGTH)
+		return period + pmi.value == program_events(program, counts, rings);
+	if (seen < period || seen > period + KVM_SKID + excess)
+		return false;
+	for (const struct step *step = program->steps; step <= (latest ? latest : program->last);
+	     step++) {
+		uint64_t each = step_events(step, counts, rings);
+
+		if (pmi.address == step->address && pmi.ring == step->ring && seen >= before &&
+		    seen <= before + each * (step->times - 1))
+			return true;
+		before += each * step->times;
+	}
+	return false;
+}
+
 static void check_period(const struct program *program, const struct counter *counter,
 			 uint64_t rings, uint64_t period)
 {
-	static const struct step handler_step = { .kind = PLAIN, .cycles = 1 };
 	unsigned int counts = counter->event.counts;
 	uint64_t excess = 0;
 	const struct step *next = find_overflow(program, counts, rings, period, &excess);
@@ -43,12 +80,14 @@ static void check_period(const struct program *program, const struct counter *co
 		       period) ||
 	    !next)
 		return;
+	if (under_kvm() && pmi_within_skid(program, counts, rings, period))
+		return;
 	expect_eq(pmi.address, next->address, PERIOD_FORMAT "return address",
 		  CASE(program, counter, rings), period);
 	expect_eq(pmi.ring, next->ring, PERIOD_FORMAT "ring", CASE(program, counter, rings),
 		  period);
-	expect_eq(pmi.value, excess + PMI_LEAD * step_events(&handler_step, counts, rings),
-		  PERIOD_FORMAT "counter", CASE(program, counter, rings), period);
+	expect_eq(pmi.value, excess + handler_events(counts, rings), PERIOD_FORMAT "counter",
+		  CASE(program, counter, rings), period);
 }
 
 /* Up to the first period that is too long to overflow. */
@@ -91,6 +130,10 @@ GUEST_TEST(no_skid_at_any_step_of_any_program)
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 			struct counter counter = counter_of(0, kinds[i]);
 
+			/* Most cases are of the cost model, which physical counters do not follow.
+			 */
+			if (under_kvm() && kinds[i] == CYCLES)
+				continue;
 			check_each_step(p, &counter, BOTH_RINGS);
 			check_each_step(p, &counter, SELECT_USR);
 		}
@@ -108,8 +151,13 @@ GUEST_TEST(no_skid_with_a_fixed_vector)
 	pmi_lvt = APIC_NMI;
 }
 
+static bool counts_hlt(void)
+{
+	return !under_kvm();
+}
+
 /* Nothing else would wake the CPU, so a lost PMI shows as a hang. */
-GUEST_TEST(an_overflow_on_hlt_wakes_the_cpu)
+GUEST_TEST_IF(counts_hlt, an_overflow_on_hlt_wakes_the_cpu)
 {
 	struct counter instructions = counter_of(0, INSTRUCTIONS), cycles = counter_of(0, CYCLES);
 
