@@ -18,3 +18,16 @@ $(LIBVPMU_HOST).0: $(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o) vpmu/libvpmu.map $(LIBVP
 
 $(LIBVPMU_HOST): $(LIBVPMU_HOST).0
 	$(Q)ln -sf $(<F) $@
+
+# Their tests, which run in the nested rig.
+SOURCE_TESTS := $(wildcard host/tests/sources/test-*.c)
+SOURCE_TEST_FLAGS := $(UNIT_FLAGS) -D_GNU_SOURCE -Wno-missing-prototypes
+
+TEST_INPUTS += $(SOURCE_TESTS:host/%.c=$(B)/%)
+$(call tidy,$(wildcard host/tests/sources/*.c),$(SOURCE_TEST_FLAGS))
+
+$(B)/tests/sources/%: host/tests/sources/%.c $(wildcard host/tests/sources/*.h) \
+		host/tests/sources/tiny-vm.c $(HARNESS) $(LIBVPMU_HOST)
+	$(call step,CC)
+	$(Q)$(CC) $(SOURCE_TEST_FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LIBVPMU_HOST_LIBS) \
+		-Wl,-rpath,'$$ORIGIN/../../lib'

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The clock source: cycles and reference cycles are the vCPU thread's time, at the TSC's rate. */
+#include <signal.h>
+
 #include "error.h"
 #include "host-source.h"
 
@@ -117,6 +119,11 @@ static void wait_for(struct clock_source *clock, uint64_t cycles)
 	clock->mostly_halted = false;
 }
 
+static bool is_time_to_check(const struct clock_source *clock)
+{
+	return clock->check_at && clock_ns(CLOCK_MONOTONIC) >= clock->check_at;
+}
+
 static void clock_before_run(struct vpmu_host_source *source)
 {
 	struct clock_source *clock = clock_of(source);
@@ -127,6 +134,9 @@ static void clock_before_run(struct vpmu_host_source *source)
 		clock->start_ns = clock_ns(clock->thread_clock);
 		clock->started = true;
 	}
+	/* The VMM may have taken the timer's kick for one of its own. */
+	if (is_time_to_check(clock))
+		pthread_kill(source->thread, source->config.kick_signal);
 	if (!source->deadlines_moved)
 		return;
 	source->deadlines_moved = false;
@@ -140,7 +150,7 @@ static bool clock_after_run(struct vpmu_host_source *source)
 	struct clock_source *clock = clock_of(source);
 
 	clock->stale = true;
-	if (!clock->check_at || clock_ns(CLOCK_MONOTONIC) < clock->check_at)
+	if (!is_time_to_check(clock))
 		return false;
 	clock->check_at = 0;
 	clock->mostly_halted =

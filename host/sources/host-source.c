@@ -262,7 +262,7 @@ struct vpmu_host_source *vpmu_host_source_new(const struct vpmu_host_source_conf
 	const struct backend *backend;
 	struct vpmu_host_source *source;
 
-	if (!host_adopt(&adopted, sizeof(adopted), config, "vpmu_host_source_config", error))
+	if (!host_adopt(&adopted, sizeof(adopted), config, "host source", error))
 		return NULL;
 	if (!vpmu_host_source_name(adopted.kind) || !adopted.model || !adopted.log ||
 	    adopted.kick_signal <= 0 || adopted.kick_signal > SIGRTMAX) {
