@@ -68,7 +68,7 @@ bool claim_open(struct claim *claim, const char *directory, struct vpmu_error *e
 		return true;
 	}
 	host_refuse(error,
-		    "cannot take locks on %s: %s; name a local directory that all VMs can read",
+		    "cannot take locks on %s: %s; make it a local directory that all VMs can read",
 		    directory, strerror(errno));
 	claim_close(claim);
 	return false;

@@ -123,6 +123,7 @@ static bool wait_for_core(struct keeper *keeper, unsigned int core)
 			complain(keeper, &trouble);
 			if (topology_next_core(&keeper->topology, core) != core)
 				break;
+			gate_sleep(&keeper->gate, keeper->slice); /* no hurry now */
 		} else if (owner >= claim->ticket) {
 			/* We were too slow, and an owner makes way only for those behind it. */
 			claim_queue(claim, core);
