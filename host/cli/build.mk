@@ -14,9 +14,9 @@ $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(CLI_FLAGS) $(CLI_INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBVPMU)
+$(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBVPMU_HOST)
 	$(call step,LD)
-	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_LIBS) $$(pkgconf --libs $(CLI_PACKAGES))
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) $$(pkgconf --libs $(CLI_PACKAGES))
 
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)

@@ -2,7 +2,9 @@
 /* The options of every subcommand that starts a guest. */
 #include <errno.h>
 #include <unistd.h>
+#include <vpmu/host-source.h>
 #include <vpmu/quirk.h>
+#include <vpmu/sched.h>
 #include "options.h"
 
 /* More would need x2APIC. */
@@ -37,6 +39,32 @@ static void set_accel(void *target, const char *value)
 	vm(target)->kvm = g_str_equal(value, "kvm");
 	if (!vm(target)->kvm && !g_str_equal(value, "tcg"))
 		die("unknown accelerator '%s'; choose tcg or kvm", value);
+}
+
+static void set_source(void *target, const char *value)
+{
+	const char *name;
+
+	for (int kind = 0; (name = vpmu_host_source_name(kind)) && !g_str_equal(name, value);)
+		kind++;
+	if (!name)
+		die("unknown source '%s'; choose auto, perf or clock", value);
+	strings_add(vm(target)->kvm_properties, "vpmu-source=%s", value);
+}
+
+static void set_event_filter(void *target, const char *value)
+{
+	strings_add(vm(target)->kvm_properties, "vpmu-filter=%s", value);
+}
+
+static void set_smt(void *target, const char *value)
+{
+	enum vpmu_smt_policy policy;
+	struct vpmu_error error;
+
+	if (!vpmu_smt_policy_find(value, &policy, &error))
+		die("%s", error.message);
+	strings_add(vm(target)->kvm_properties, "vpmu-smt=%s", value);
 }
 
 static unsigned int parse_cpus(const char *option, const char *value)
@@ -139,7 +167,10 @@ static void set_root(void *target, const char *value G_GNUC_UNUSED)
 
 const struct cli_option vm_options[] = {
 	{ "pmu", "NAME|off", set_pmu, "the PMU, and a CPU to go with it (" DEFAULT_PMU ")", 0 },
-	{ "accel", "tcg|kvm", set_accel, "the accelerator (tcg); kvm needs --pmu off", 0 },
+	{ "accel", "tcg|kvm", set_accel, "the accelerator (tcg)", 0 },
+	{ "source", "NAME", set_source, "under KVM, count with perf or by the clock (auto)", 0 },
+	{ "event-filter", "LIST", set_event_filter, "under KVM, what the guest may count", 0 },
+	{ "smt", "POLICY", set_smt, "under KVM: per-thread, split or exclusive (per-thread)", 0 },
 	{ "smp", "N", set_smp, "the number of vCPUs (one core)", 0 },
 	{ "threads", "N", set_threads, "vCPUs in each core (1)", 0 },
 	{ "mem", "SIZE", set_memory, "memory, such as 512M (1G)", 0 },
@@ -182,10 +213,11 @@ void vm_options_check(const struct vm_config *config)
 	if (config->cpus % config->threads)
 		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
 		    config->cpus, config->threads);
+	if (config->kvm_properties->len && !(config->kvm && config->pmu))
+		die("--source, --event-filter and --smt are for a PMU under KVM; %s",
+		    config->kvm ? "leave out --pmu off" : "add --accel kvm");
 	if (!config->kvm)
 		return;
-	if (config->pmu)
-		die("there is no virtual PMU under KVM yet; use --accel tcg, or add --pmu off");
 	if (config->icount)
 		die("--icount needs emulation; use --accel tcg");
 	problem = kvm_problem();

@@ -28,6 +28,7 @@ void vm_config_init(struct vm_config *config)
 		.memory_mib = 1024,
 		.quirks = strings_new(),
 		.cpu_properties = strings_new(),
+		.kvm_properties = strings_new(),
 		.qemu_args = strings_new(),
 		.kernel_args = strings_new(),
 		.kernel = DEFAULT_KERNEL,
@@ -41,7 +42,7 @@ void vm_config_free(struct vm_config *config)
 {
 	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
 				config->kernel_args, config->writable,	     config->env,
-				config->sysctls };
+				config->sysctls,     config->kvm_properties };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
@@ -63,6 +64,17 @@ static const char *cpu_for(const char *pmu)
 	die("QEMU has no CPU for the PMU '%s': choose another with --pmu", pmu);
 }
 
+/* Ends an option with its properties, and returns its text. */
+static char *with_properties(GString *option, const GPtrArray *properties)
+{
+	for (guint i = 0; i < properties->len; i++) {
+		g_autofree char *property = qemu_escape(properties->pdata[i]);
+
+		g_string_append_printf(option, ",%s", property);
+	}
+	return g_string_free(option, FALSE);
+}
+
 static char *cpu_option(const struct vm_config *config)
 {
 	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : NULL;
@@ -74,20 +86,22 @@ static char *cpu_option(const struct vm_config *config)
 		g_string_append_printf(option, ",vpmu=%s", pmu);
 	else
 		g_string_append(option, ",pmu=off");
+	/* Under KVM it would be the host's, and a guest would look for that vendor's PMU. */
+	if (pmu && config->kvm)
+		g_string_append(option, vpmu_model_info(config->pmu)->vendor == VPMU_VENDOR_INTEL ?
+						",vendor=GenuineIntel" :
+						",vendor=AuthenticAMD");
 	for (guint i = 0; i < config->quirks->len; i++)
 		g_string_append_printf(option, "%s%s",
 				       i ? "+" : ",vpmu-quirks=", (char *)config->quirks->pdata[i]);
-	for (guint i = 0; i < config->cpu_properties->len; i++) {
-		g_autofree char *property = qemu_escape(config->cpu_properties->pdata[i]);
-
-		g_string_append_printf(option, ",%s", property);
-	}
-	return g_string_free(option, FALSE);
+	return with_properties(option, config->cpu_properties);
 }
 
 GPtrArray *vm_qemu_args(const struct vm_config *config)
 {
 	g_autofree char *cpu = cpu_option(config);
+	g_autofree char *accelerator =
+		with_properties(g_string_new(config->kvm ? "kvm" : "tcg"), config->kvm_properties);
 	GPtrArray *args = strings_new();
 
 	g_ptr_array_add(args, installed_path(QEMU_PROGRAM));
@@ -96,7 +110,7 @@ GPtrArray *vm_qemu_args(const struct vm_config *config)
 	strings_add(args, "-no-reboot");
 	qemu_option(args, "-display", "none");
 	qemu_option(args, "-machine", "pc");
-	qemu_option(args, "-accel", "%s", config->kvm ? "kvm" : "tcg");
+	qemu_option(args, "-accel", "%s", accelerator);
 	qemu_option(args, "-cpu", "%s", cpu);
 	qemu_option(args, "-smp", "%u,sockets=1,threads=%u",
 		    config->cpus ? config->cpus : config->threads, config->threads);

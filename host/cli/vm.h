@@ -20,6 +20,7 @@ struct vm_config {
 	guint64 memory_mib;
 	GPtrArray *quirks;
 	GPtrArray *cpu_properties; /* NAME=VALUE */
+	GPtrArray *kvm_properties; /* NAME=VALUE */
 	GPtrArray *qemu_args;
 	GPtrArray *kernel_args;
 

@@ -8,6 +8,6 @@ $(call tidy,$(wildcard host/qemu/*.c),-std=gnu11 -Iinclude $(WARNINGS) @$(B)/obj
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \
-		scripts/build-qemu | $(LIBVPMU)
+		scripts/build-qemu | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)

@@ -14,11 +14,11 @@
 #include "guest-pmu.h"
 #include "tcg-siblings.h"
 
+#include <vpmu/kvm.h>
 #include <vpmu/quirk.h>
 
 /* A guest can make up events without end. */
 #define MAX_NAMED_EVENTS 64
-#define EXIT_STRICT_EVENTS 125
 
 /* Under the BQL. */
 static QLIST_HEAD(, GuestPMU) guests;
@@ -41,7 +41,7 @@ const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp)
 	return NULL;
 }
 
-static void raise_interrupt(void *opaque)
+void guest_pmu_raise_interrupt(void *opaque)
 {
 	GuestPMU *guest = opaque;
 
@@ -50,7 +50,7 @@ static void raise_interrupt(void *opaque)
 }
 
 /* The lines start with "vpmu: ", so that a parent can tell them from QEMU's own. */
-static void name_absent_event(void *opaque, const char *event)
+void guest_pmu_name_absent_event(void *opaque, const char *event)
 {
 	static GMutex lock;
 	static GHashTable *named;
@@ -70,8 +70,7 @@ static void name_absent_event(void *opaque, const char *event)
 	g_mutex_unlock(&lock);
 
 	if (guest->strict_events) {
-		qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_HOST_ERROR,
-						       EXIT_STRICT_EVENTS);
+		qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_HOST_ERROR, EXIT_VPMU_FAILED);
 		cpu_stop_current();
 	}
 }
@@ -80,6 +79,11 @@ static void reset(void *opaque)
 {
 	GuestPMU *guest = opaque;
 
+	if (guest->kvm) {
+		vpmu_reset(guest->pmu);
+		vpmu_kvm_restart(guest->kvm);
+		return;
+	}
 	tcg_vpmu_sync(guest->cpu, NULL);
 	if (guest->trace) {
 		pmu_trace_events(guest->trace);
@@ -90,14 +94,15 @@ static void reset(void *opaque)
 }
 
 /* Switches on the quirks, and a trace that says which they are. */
-static bool apply_options(GuestPMU *guest, const struct vpmu_config *config, Error **errp)
+static bool apply_options(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
+			  Error **errp)
 {
 	g_auto(GStrv) quirks = g_strsplit(guest->quirks ?: "", "+", -1);
 	g_autoptr(GString) header = g_string_new(NULL);
 	struct vpmu_error error;
 
-	g_string_printf(header, "version 1\npmu %s\nthreads %u\n",
-			vpmu_model_info(config->model)->name, config->threads_per_core);
+	g_string_printf(header, "version 1\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
+			threads);
 	for (char **quirk = quirks; *quirk; quirk++) {
 		if (!vpmu_enable_quirk(guest->pmu, *quirk, &error)) {
 			error_setg(errp, "%s; see 'vpmu list quirks'", error.message);
@@ -129,6 +134,26 @@ static void join_core(GuestPMU *guest, const struct vpmu_model *model, unsigned 
 			      sibling && sibling->cpu->vpmu->thread ? sibling->cpu : NULL);
 }
 
+bool guest_pmu_attach(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
+		      Error **errp)
+{
+	if (!apply_options(guest, model, threads, errp))
+		return false;
+	join_core(guest, model, threads);
+	guest_pmu_register_state(guest);
+	/* Not with the CPU's own reset, which also serves INIT. */
+	qemu_register_reset(reset, guest);
+	return true;
+}
+
+void guest_pmu_detach(GuestPMU *guest)
+{
+	qemu_unregister_reset(reset, guest);
+	QLIST_REMOVE(guest, link);
+	guest_pmu_unregister_state(guest);
+	g_clear_pointer(&guest->trace, pmu_trace_close);
+}
+
 bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
 		       Error **errp)
 {
@@ -139,8 +164,8 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		.source_ops = vpmu_tally_ops(),
 		.source = guest->cpu->vpmu->tally,
 		.opaque = guest,
-		.interrupt = raise_interrupt,
-		.absent_event = name_absent_event,
+		.interrupt = guest_pmu_raise_interrupt,
+		.absent_event = guest_pmu_name_absent_event,
 	};
 	int error = vpmu_new(&config, &guest->pmu);
 
@@ -148,23 +173,16 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		error_setg_errno(errp, -error, "cannot create the PMU");
 		return false;
 	}
-	if (!apply_options(guest, &config, errp)) {
+	if (!guest_pmu_attach(guest, model, threads, errp)) {
 		vpmu_free(guest->pmu);
 		return false;
 	}
-	join_core(guest, model, threads);
-	guest_pmu_register_state(guest);
-	/* Not with the CPU's own reset, which also serves INIT. */
-	qemu_register_reset(reset, guest);
 	return true;
 }
 
 void guest_pmu_unrealize(GuestPMU *guest)
 {
-	qemu_unregister_reset(reset, guest);
-	QLIST_REMOVE(guest, link);
-	guest_pmu_unregister_state(guest);
-	g_clear_pointer(&guest->trace, pmu_trace_close);
+	guest_pmu_detach(guest);
 	vpmu_free(guest->pmu);
 }
 

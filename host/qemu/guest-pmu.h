@@ -5,6 +5,9 @@
 
 #include "pmu-trace.h"
 
+/* QEMU's status after a "vpmu: " line that says why it ends. */
+#define EXIT_VPMU_FAILED 125
+
 typedef struct GuestPMU {
 	/* The target fills these in. */
 	CPUState *cpu;
@@ -17,6 +20,7 @@ typedef struct GuestPMU {
 	uint32_t traced_route;
 
 	struct vpmu *pmu;
+	struct vpmu_kvm_vcpu *kvm; /* which then owns the PMU; NULL under TCG */
 	PMUTrace *trace; /* NULL while there is none */
 	VMChangeStateEntry *stop_handler;
 	QLIST_ENTRY(GuestPMU) link;
@@ -25,7 +29,16 @@ typedef struct GuestPMU {
 /* Lists the models and exits if @name is "help". */
 const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp);
 
-/* Needs the vCPU's counting to be set up. */
+/* A PMU's callbacks, whose first argument is a GuestPMU. */
+void guest_pmu_raise_interrupt(void *opaque);
+void guest_pmu_name_absent_event(void *opaque, const char *event);
+
+/* Makes guest->pmu a part of the machine, with its quirks, reset and saved state. */
+bool guest_pmu_attach(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
+		      Error **errp);
+void guest_pmu_detach(GuestPMU *guest);
+
+/* Under TCG, these also make and free the PMU. They need the vCPU's counting to be set up. */
 bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
 		       Error **errp);
 void guest_pmu_unrealize(GuestPMU *guest);

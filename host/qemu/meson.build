@@ -3,8 +3,10 @@
 
 libvpmu = declare_dependency(
   include_directories: include_directories('include'),
-  link_args: ['-L' + meson.current_source_dir() / 'lib', '-lvpmu', '-Wl,-rpath,$ORIGIN/../lib'])
+  link_args: ['-L' + meson.current_source_dir() / 'lib', '-lvpmu-host', '-lvpmu',
+              '-Wl,-rpath,$ORIGIN/../lib'])
 
 specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-siblings.c', 'guest-pmu.c',
                                'pmu-migration.c', 'pmu-trace.c'))
-specific_ss.add(when: 'CONFIG_I386', if_true: files('x86-apic.c', 'x86-cpu.c', 'x86-tcg.c'))
+specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'x86-apic.c', 'x86-cpu.c',
+                                                    'x86-tcg.c'))

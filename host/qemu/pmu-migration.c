@@ -10,6 +10,7 @@
 
 #include "guest-pmu.h"
 
+#include <vpmu/kvm.h>
 #include <vpmu/state.h>
 
 static int put_blob(QEMUFile *file, void *opaque, size_t size, const VMStateField *field,
@@ -44,7 +45,10 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 	length = qemu_get_buffer(file, blob, length);
 	if (!vpmu_load(guest->pmu, blob, length, &error))
 		return refuse_state(guest, error.message);
-	tcg_vpmu_restart(guest->cpu);
+	if (guest->kvm)
+		vpmu_kvm_restart(guest->kvm);
+	else
+		tcg_vpmu_restart(guest->cpu);
 
 	if (guest->trace) {
 		g_autoptr(GString) hex = qemu_hexdump_line(NULL, blob, length, 0, 0);
@@ -78,7 +82,10 @@ static void settle_on_stop(void *opaque, bool running, RunState state)
 
 	if (running)
 		return;
-	tcg_vpmu_sync(guest->cpu, NULL);
+	if (guest->kvm)
+		vpmu_kvm_settle(guest->kvm);
+	else
+		tcg_vpmu_sync(guest->cpu, NULL);
 	if (guest->trace)
 		pmu_trace_events(guest->trace);
 }

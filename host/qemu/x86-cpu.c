@@ -6,7 +6,7 @@
 #include "qemu/error-report.h"
 #include "system/tcg.h"
 
-#include "x86-pmu.h"
+#include "kvm-pmu.h"
 
 #define FIRST_EXTENDED_LEAF 0x80000000u
 
@@ -43,13 +43,15 @@ static const struct vpmu_model *named_model(const X86CPU *cpu, Error **errp)
 
 	if (model && !has_vendor(cpu, vpmu_model_info(model)->vendor))
 		warn_report_once("vpmu=%s is another vendor's PMU than this CPU's, "
-				 "so an operating system will not find it",
+				 "so an operating system will not find it; set vendor= to match",
 				 cpu->vpmu_name);
 	return model;
 }
 
-static void reach_cpuid_leaf(CPUX86State *env, uint32_t leaf)
+void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu)
 {
+	CPUX86State *env = &cpu->env;
+	uint32_t leaf = vpmu_x86_last_cpuid_leaf(cpu->vpmu->pmu);
 	uint32_t *level = leaf >= FIRST_EXTENDED_LEAF ? &env->cpuid_xlevel : &env->cpuid_level;
 
 	*level = MAX(*level, leaf);
@@ -63,17 +65,16 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 
 	if (!cpu->vpmu_name && !(cpu->enable_pmu && tcg_enabled())) {
 		if (!cpu->vpmu_quirks && !cpu->vpmu_trace)
-			return true;
+			return kvm_vpmu_check_absence(errp);
 		error_setg(errp, "vpmu-quirks and vpmu-trace need a PMU: add vpmu=NAME");
 		return false;
 	}
-	if (!tcg_enabled()) {
-		error_setg(errp, "vpmu=%s needs TCG: use -accel tcg, or pmu=on for KVM's own PMU",
-			   cpu->vpmu_name);
+	if (!tcg_enabled() && !kvm_enabled()) {
+		error_setg(errp, "vpmu=%s needs -accel tcg or -accel kvm", cpu->vpmu_name);
 		return false;
 	}
 	model = cpu->vpmu_name ? named_model(cpu, errp) : fitting_model(cpu, errp);
-	if (!model)
+	if (!model || (kvm_enabled() && !kvm_vpmu_prepare(cpu, model, errp)))
 		return false;
 
 	guest = g_new0(GuestPMU, 1);
@@ -82,19 +83,24 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 	guest->interrupt = x86_vpmu_deliver_pmi;
 	guest->quirks = cpu->vpmu_quirks;
 	guest->trace_path = cpu->vpmu_trace;
+	if (kvm_enabled()) {
+		cpu->vpmu = g_steal_pointer(&guest);
+		return true;
+	}
 	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
 		      env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		return false;
 	}
-	reach_cpuid_leaf(env, vpmu_x86_last_cpuid_leaf(guest->pmu));
 	cpu->vpmu = g_steal_pointer(&guest);
+	x86_vpmu_reach_cpuid_leaf(cpu);
 	return true;
 }
 
 void x86_vpmu_unrealize(X86CPU *cpu)
 {
+	/* Under KVM, it has gone with the vCPU's thread. */
 	if (!cpu->vpmu)
 		return;
 	guest_pmu_unrealize(cpu->vpmu);
@@ -124,7 +130,9 @@ void x86_vpmu_cpuid(const X86CPU *cpu, uint32_t leaf, uint32_t *eax, uint32_t *e
 {
 	struct vpmu_cpuid regs = { *eax, *ebx, *ecx, *edx };
 
-	vpmu_x86_amend_cpuid(cpu->vpmu->pmu, leaf, &regs);
+	/* Under KVM there is none until the vCPU has a thread. */
+	if (cpu->vpmu->pmu)
+		vpmu_x86_amend_cpuid(cpu->vpmu->pmu, leaf, &regs);
 	*eax = regs.eax;
 	*ebx = regs.ebx;
 	*ecx = regs.ecx;

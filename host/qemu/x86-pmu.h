@@ -9,6 +9,9 @@
 
 extern const VPMUTarget x86_vpmu_target;
 
+/* Raises the highest CPUID leaf to the PMU's. */
+void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu);
+
 void x86_vpmu_deliver_pmi(GuestPMU *guest);
 
 #endif

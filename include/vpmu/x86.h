@@ -19,6 +19,20 @@ void vpmu_x86_amend_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpu
 /* The highest leaf, basic or extended, that the guest must be able to reach. */
 uint32_t vpmu_x86_last_cpuid_leaf(const struct vpmu *pmu);
 
+struct vpmu_msr_range {
+	uint32_t first, last;
+};
+
+/*
+ * Lists the MSRs that a PMU of this model claims, for an embedder that must ask for their
+ * accesses in advance. Ranges may overlap. Returns false past the last one.
+ */
+bool vpmu_x86_claimed_msrs(const struct vpmu_model *model, size_t index,
+			   struct vpmu_msr_range *range);
+
+/* The bits of IA32_MISC_ENABLE that always read as 1. The register itself is never claimed. */
+uint64_t vpmu_x86_misc_enable_bits(const struct vpmu_model *model);
+
 /* Returns IA32_MISC_ENABLE with its read-only PMU bits put right. */
 uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value);
 

@@ -15,9 +15,7 @@
 #define MISC_ENABLE_NO_PEBS BIT(12)
 
 /* Reading 0 from one of these would tell a driver that it has a feature which is not there. */
-static const struct msr_range {
-	uint32_t first, last;
-} pmu_msrs[] = {
+static const struct vpmu_msr_range pmu_msrs[] = {
 	{ 0x040, 0x047 }, /* Core 2's last-branch sources */
 	{ 0x060, 0x067 }, /* and targets */
 	{ 0x0c1, 0x0cc }, /* counters */
@@ -49,6 +47,27 @@ bool x86_reserves(enum vpmu_space space, uint32_t address)
 	for (size_t i = 0; i < ARRAY_SIZE(pmu_msrs); i++) {
 		if (address >= pmu_msrs[i].first && address <= pmu_msrs[i].last)
 			return true;
+	}
+	return false;
+}
+
+bool vpmu_x86_claimed_msrs(const struct vpmu_model *model, size_t index,
+			   struct vpmu_msr_range *range)
+{
+	const struct vpmu_register_info *info;
+	unsigned int count;
+
+	if (index < ARRAY_SIZE(pmu_msrs)) {
+		*range = pmu_msrs[index];
+		return true;
+	}
+	index -= ARRAY_SIZE(pmu_msrs);
+	for (size_t i = 0; (info = vpmu_model_register(model, i, &count)); i++) {
+		if (info->space == VPMU_SPACE_MSR && index-- == 0) {
+			range->first = info->address;
+			range->last = info->address + (count - 1) * info->stride;
+			return true;
+		}
 	}
 	return false;
 }
@@ -102,10 +121,15 @@ uint32_t vpmu_x86_last_cpuid_leaf(const struct vpmu *pmu)
 							      CPUID_EXT_FEATURES;
 }
 
+uint64_t vpmu_x86_misc_enable_bits(const struct vpmu_model *model)
+{
+	return bits_if(model->info.vendor == VPMU_VENDOR_INTEL,
+		       MISC_ENABLE_PERFMON | MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS);
+}
+
 uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value)
 {
-	return value | bits_if(is_intel(pmu),
-			       MISC_ENABLE_PERFMON | MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS);
+	return value | vpmu_x86_misc_enable_bits(pmu->config.model);
 }
 
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu)

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* Page tables and descriptor tables. KVM_TRANSLATE will not do: SMAP hides user pages from it. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "kvm/guest.h"
+#include "sources/error.h"
+
+#define PAGE_SHIFT 12
+#define PAGE_PRESENT 0x1u
+#define PAGE_LARGE 0x80u
+#define PAGE_ADDRESS UINT64_C(0x000ffffffffff000)
+#define PAE_ROOT_ADDRESS UINT64_C(0xffffffe0)
+
+#define SELECTOR_IN_LDT 0x4u
+#define SELECTOR_OFFSET 0xfff8u
+#define TYPE_ACCESSED 0x1u
+/* The present bit and the type, less the bit that tells interrupt gates from trap gates. */
+#define GATE_KIND 0x9eu
+#define GATE_PRESENT_AND_WIDE 0x8eu
+
+static uint64_t field(uint64_t value, unsigned int shift, unsigned int width)
+{
+	return (value >> shift) & ((UINT64_C(1) << width) - 1);
+}
+
+void guest_fail(struct guest *guest, const char *request)
+{
+	struct vpmu_error error;
+
+	if (guest->failed)
+		return;
+	guest->failed = true;
+	host_refuse(&error, "%s failed, so the PMU cannot go on: %s", request, strerror(errno));
+	guest->config.log(guest->config.opaque, error.message);
+}
+
+bool guest_request(struct guest *guest, unsigned long request, const char *name, void *argument)
+{
+	if (ioctl(guest->config.fd, request, argument) >= 0)
+		return true;
+	guest_fail(guest, name);
+	return false;
+}
+
+bool guest_fetch(struct guest *guest)
+{
+	return guest_ioctl(guest, KVM_GET_SREGS, &guest->sregs);
+}
+
+static unsigned int paging_levels(const struct guest *guest)
+{
+	if (guest_in_long_mode(guest))
+		return guest->sregs.cr4 & X86_CR4_LA57 ? 5 : 4;
+	return guest->sregs.cr4 & X86_CR4_PAE ? 3 : 2;
+}
+
+bool guest_is_canonical(const struct guest *guest, uint64_t linear)
+{
+	unsigned int sign = PAGE_SHIFT + 9 * paging_levels(guest) - 1;
+
+	return !guest_in_long_mode(guest) || !(linear >> sign) || !(~linear >> sign);
+}
+
+static bool walk_page_tables(const struct guest *guest, uint64_t linear, uint64_t *physical)
+{
+	unsigned int levels = paging_levels(guest);
+	bool narrow = levels == 2;
+	bool has_large_pages = !narrow || (guest->sregs.cr4 & X86_CR4_PSE);
+	unsigned int index_bits = narrow ? 10 : 9;
+	size_t entry_size = PAGE_BYTES >> index_bits;
+	uint64_t table = guest->sregs.cr3 & (levels == 3 ? PAE_ROOT_ADDRESS : PAGE_ADDRESS);
+
+	for (unsigned int shift = PAGE_SHIFT + index_bits * (levels - 1);; shift -= index_bits) {
+		uint64_t address = table + field(linear, shift, index_bits) * entry_size;
+		uint64_t entry = 0;
+
+		if (!guest->config.read_memory(guest->config.opaque, address, &entry, entry_size) ||
+		    !(entry & PAGE_PRESENT))
+			return false;
+		table = entry & PAGE_ADDRESS;
+		if (shift == PAGE_SHIFT || (has_large_pages && (entry & PAGE_LARGE))) {
+			*physical = table >> shift << shift | field(linear, 0, shift);
+			/* A 4 MiB page keeps its address's high bits low down. */
+			if (narrow && shift != PAGE_SHIFT)
+				*physical |= field(entry, 13, 8) << 32;
+			return true;
+		}
+	}
+}
+
+static bool translate(const struct guest *guest, uint64_t linear, uint64_t *physical)
+{
+	if (!guest_in_long_mode(guest))
+		linear = (uint32_t)linear;
+	*physical = linear;
+	if (!(guest->sregs.cr0 & X86_CR0_PG))
+		return true;
+	return guest_is_canonical(guest, linear) && walk_page_tables(guest, linear, physical);
+}
+
+bool guest_read(const struct guest *guest, uint64_t linear, void *data, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		uint64_t physical;
+
+		if (!translate(guest, linear + done, &physical))
+			return false;
+		part = PAGE_BYTES - physical % PAGE_BYTES;
+		if (part > size - done)
+			part = size - done;
+		if (!guest->config.read_memory(guest->config.opaque, physical, (char *)data + done,
+					       part))
+			return false;
+	}
+	return true;
+}
+
+static bool read_descriptor(const struct guest *guest, uint16_t selector, uint64_t *descriptor)
+{
+	const struct kvm_sregs *sregs = &guest->sregs;
+	bool local = selector & SELECTOR_IN_LDT;
+	uint32_t offset = selector & SELECTOR_OFFSET;
+
+	if (local ? sregs->ldt.unusable : !offset)
+		return false;
+	return offset + sizeof(*descriptor) - 1 <= (local ? sregs->ldt.limit : sregs->gdt.limit) &&
+	       guest_read(guest, (local ? sregs->ldt.base : sregs->gdt.base) + offset, descriptor,
+			  sizeof(*descriptor));
+}
+
+bool guest_segment(const struct guest *guest, uint16_t selector, struct kvm_segment *segment)
+{
+	uint64_t descriptor;
+
+	if (!read_descriptor(guest, selector, &descriptor))
+		return false;
+	*segment = (struct kvm_segment){
+		.selector = selector,
+		.base = field(descriptor, 16, 24) | field(descriptor, 56, 8) << 24,
+		.limit = field(descriptor, 0, 16) | field(descriptor, 48, 4) << 16,
+		.type = field(descriptor, 40, 4) | TYPE_ACCESSED,
+		.s = field(descriptor, 44, 1),
+		.dpl = field(descriptor, 45, 2),
+		.present = field(descriptor, 47, 1),
+		.avl = field(descriptor, 52, 1),
+		.l = field(descriptor, 53, 1),
+		.db = field(descriptor, 54, 1),
+		.g = field(descriptor, 55, 1),
+	};
+	if (segment->g)
+		segment->limit = segment->limit << PAGE_SHIFT | (PAGE_BYTES - 1);
+	return segment->s && segment->present;
+}
+
+bool guest_gp_gate(const struct guest *guest, struct gate *gate)
+{
+	const struct kvm_dtable *idt = &guest->sregs.idt;
+	size_t size = guest_in_long_mode(guest) ? 16 : 8;
+	uint64_t words[2] = { 0 };
+	struct kvm_segment code;
+
+	if (!(guest->sregs.cr0 & X86_CR0_PE) || (VECTOR_GP + 1) * size - 1 > idt->limit ||
+	    !guest_read(guest, idt->base + VECTOR_GP * size, words, size) ||
+	    (field(words[0], 40, 8) & GATE_KIND) != GATE_PRESENT_AND_WIDE)
+		return false;
+	gate->selector = field(words[0], 16, 16);
+	gate->handler = field(words[0], 0, 16) | field(words[0], 48, 16) << 16 | words[1] << 32;
+	if (guest_in_long_mode(guest))
+		return guest_is_canonical(guest, gate->handler);
+	if (!guest_segment(guest, gate->selector, &code))
+		return false;
+	gate->handler = (uint32_t)(gate->handler + code.base);
+	return true;
+}

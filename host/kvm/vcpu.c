@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+/* One vCPU's PMU, source and SMT claim, and their part in the VMM's run loop. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "kvm/vcpu.h"
+#include "sources/config.h"
+#include "sources/error.h"
+
+static void raise_interrupt(void *opaque)
+{
+	struct vpmu_kvm_vcpu *vcpu = opaque;
+	const struct vpmu_kvm_vcpu_config *config = &vcpu->guest.config;
+
+	if (config->interrupt)
+		config->interrupt(config->opaque);
+	else
+		pmi_deliver(vcpu);
+}
+
+static void name_absent_event(void *opaque, const char *event)
+{
+	const struct vpmu_kvm_vcpu_config *config = &((struct vpmu_kvm_vcpu *)opaque)->guest.config;
+
+	if (config->absent_event)
+		config->absent_event(config->opaque, event);
+}
+
+static bool read_counter(void *opaque, uint32_t index, unsigned int ring, uint64_t *value)
+{
+	struct vpmu_kvm_vcpu *vcpu = opaque;
+
+	if (vpmu_guest_read(vcpu->pmu, VPMU_SPACE_RDPMC, index, value) != VPMU_ACCESS_OK)
+		return false;
+	vpmu_host_source_credit(vcpu->source, ring ? VPMU_IN_USER : VPMU_IN_KERNEL);
+	return true;
+}
+
+static bool adopt_config(struct vpmu_kvm_vcpu_config *ours,
+			 const struct vpmu_kvm_vcpu_config *theirs, struct vpmu_error *error)
+{
+	if (!host_adopt(ours, sizeof(*ours), theirs, "vCPU", error))
+		return false;
+	if (!ours->run || !ours->kick_signal || !ours->read_memory || !ours->log)
+		return host_refuse(error, "a vCPU needs run, kick_signal, read_memory and log");
+	return true;
+}
+
+static bool claim_core(struct vpmu_kvm_vcpu *vcpu, struct vpmu_error *error)
+{
+	const struct vpmu_kvm_vcpu_config *config = &vcpu->guest.config;
+	struct vpmu_smt_config smt = {
+		.size = sizeof(smt),
+		.policy = config->smt_policy,
+		.kick_signal = config->kick_signal,
+		.lock_directory = config->smt_lock_directory,
+		.notice = config->log,
+		.opaque = config->opaque,
+	};
+
+	vcpu->smt = vpmu_smt_new(&smt, error);
+	return vcpu->smt;
+}
+
+static bool make_source(struct vpmu_kvm_vcpu *vcpu, struct vpmu_error *error)
+{
+	const struct vpmu_kvm_vcpu_config *config = &vcpu->guest.config;
+	int tsc_khz = ioctl(config->fd, KVM_GET_TSC_KHZ, 0);
+	struct vpmu_host_source_config source = {
+		.size = sizeof(source),
+		.kind = config->source,
+		.model = vcpu->vm->model,
+		.events = config->events,
+		.kick_signal = config->kick_signal,
+		.tsc_khz = tsc_khz,
+		.max_counters = vpmu_smt_quota(vcpu->smt),
+		.log = config->log,
+		.opaque = config->opaque,
+	};
+
+	if (tsc_khz < 0)
+		return host_refuse(error, "KVM does not know the guest's TSC frequency: %s",
+				   strerror(errno));
+	vcpu->source = vpmu_host_source_new(&source, error);
+	return vcpu->source;
+}
+
+static bool make_pmu(struct vpmu_kvm_vcpu *vcpu, struct vpmu_error *error)
+{
+	struct vpmu_config config = {
+		.size = sizeof(config),
+		.threads_per_core = vcpu->guest.config.threads_per_core,
+		.model = vcpu->vm->model,
+		.source_ops = vpmu_host_source_ops(),
+		.source = vcpu->source,
+		.opaque = vcpu,
+		.interrupt = raise_interrupt,
+		.absent_event = name_absent_event,
+	};
+	int result = vpmu_new(&config, &vcpu->pmu);
+
+	return !result || host_refuse(error, "cannot create the PMU: %s", strerror(-result));
+}
+
+struct vpmu_kvm_vcpu *vpmu_kvm_vcpu_new(const struct vpmu_kvm *vm,
+					const struct vpmu_kvm_vcpu_config *config,
+					struct vpmu_error *error)
+{
+	struct vpmu_kvm_vcpu *vcpu = calloc(1, sizeof(*vcpu));
+
+	if (!vcpu) {
+		host_refuse(error, "cannot create the PMU: %s", strerror(errno));
+		return NULL;
+	}
+	vcpu->vm = vm;
+	vcpu->trap = (struct trap){ .guest = &vcpu->guest, .rdpmc = read_counter, .opaque = vcpu };
+	vcpu->restarted = true;
+	if (adopt_config(&vcpu->guest.config, config, error) && claim_core(vcpu, error) &&
+	    make_source(vcpu, error) && make_pmu(vcpu, error))
+		return vcpu;
+	vpmu_kvm_vcpu_free(vcpu);
+	return NULL;
+}
+
+void vpmu_kvm_vcpu_free(struct vpmu_kvm_vcpu *vcpu)
+{
+	if (!vcpu)
+		return;
+	if (vcpu->trap.handler_count)
+		trap_remove(&vcpu->trap);
+	vpmu_free(vcpu->pmu);
+	if (vcpu->source)
+		vpmu_host_source_free(vcpu->source);
+	vpmu_smt_free(vcpu->smt);
+	free(vcpu);
+}
+
+struct vpmu *vpmu_kvm_pmu(const struct vpmu_kvm_vcpu *vcpu)
+{
+	return vcpu->pmu;
+}
+
+void vpmu_kvm_restart(struct vpmu_kvm_vcpu *vcpu)
+{
+	vcpu->restarted = true;
+}
+
+/* Reading a counter brings its overflow to light. */
+void vpmu_kvm_settle(struct vpmu_kvm_vcpu *vcpu)
+{
+	const struct vpmu_register_info *info;
+	unsigned int count;
+	uint64_t value;
+
+	for (size_t i = 0; (info = vpmu_model_register(vcpu->vm->model, i, &count)); i++) {
+		for (unsigned int n = 0; info->space == VPMU_SPACE_RDPMC && n < count; n++)
+			vpmu_guest_read(vcpu->pmu, info->space, info->address + n, &value);
+	}
+}
+
+static void forget_the_guest(struct vpmu_kvm_vcpu *vcpu)
+{
+	trap_remove(&vcpu->trap);
+	memset(vcpu->written, 0, sizeof(vcpu->written));
+	vcpu->restarted = false;
+	vcpu->accessed = false;
+	vcpu->idt_in_doubt = true;
+}
+
+/* Looking costs about as much as an exit, so without cause we look once in a clock tick. */
+static void check_idt(struct vpmu_kvm_vcpu *vcpu)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	if (!vcpu->idt_in_doubt && now.tv_nsec == vcpu->idt_checked_ns)
+		return;
+	vcpu->idt_in_doubt = false;
+	vcpu->idt_checked_ns = now.tv_nsec;
+	trap_follow_idt(&vcpu->trap);
+}
+
+void vpmu_kvm_before_run(struct vpmu_kvm_vcpu *vcpu)
+{
+	if (vcpu->restarted)
+		forget_the_guest(vcpu);
+	check_idt(vcpu);
+	if (vcpu->kick_in_doubt)
+		vpmu_host_source_after_run(vcpu->source);
+	vpmu_host_source_before_run(vcpu->source);
+	/* KVM_RUN then completes the last exit's instruction, and runs no other. */
+	if (!vpmu_smt_enter(vcpu->smt, vpmu_host_source_in_use(vcpu->source)))
+		vcpu->guest.config.run->immediate_exit = 1;
+}
+
+void vpmu_kvm_after_run(struct vpmu_kvm_vcpu *vcpu)
+{
+	int run_errno = errno;
+
+	vcpu->kick_in_doubt = vcpu->guest.config.run->immediate_exit;
+	vpmu_smt_leave(vcpu->smt);
+	vpmu_host_source_after_run(vcpu->source);
+	errno = run_errno;
+}
+
+enum vpmu_kvm_exit vpmu_kvm_handle_exit(struct vpmu_kvm_vcpu *vcpu)
+{
+	bool ours = false;
+
+	switch (vcpu->guest.config.run->exit_reason) {
+	case KVM_EXIT_X86_RDMSR:
+	case KVM_EXIT_X86_WRMSR:
+		ours = msr_handle_exit(vcpu);
+		break;
+	case KVM_EXIT_DEBUG:
+		trap_handle_exit(&vcpu->trap);
+		ours = true;
+		break;
+	default:
+		break;
+	}
+	if (vcpu->guest.failed)
+		return VPMU_KVM_FAILED;
+	return ours ? VPMU_KVM_HANDLED : VPMU_KVM_UNCLAIMED;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* Takes a VM's PMU away from KVM, and has the accesses to its MSRs come to us. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <vpmu/x86.h>
+
+#include "kvm/vm.h"
+#include "sources/error.h"
+
+#define READ_AND_WRITE (KVM_MSR_FILTER_READ | KVM_MSR_FILTER_WRITE)
+
+static const uint32_t windows[VPMU_KVM_FILTER_RANGES] = { 0, 0xc0000000, 0xc0010000 };
+
+static bool enable_capability(int vm_fd, uint32_t capability, uint64_t argument)
+{
+	struct kvm_enable_cap request = { .cap = capability, .args = { argument } };
+
+	return !ioctl(vm_fd, KVM_ENABLE_CAP, &request);
+}
+
+/* A kernel lacks the capability if its PMU is off already, or too old. The probe tells which. */
+bool turn_off_kvm_pmu(int vm_fd, struct vpmu_error *error)
+{
+	if (ioctl(vm_fd, KVM_CHECK_EXTENSION, KVM_CAP_PMU_CAPABILITY) <= 0 ||
+	    enable_capability(vm_fd, KVM_CAP_PMU_CAPABILITY, KVM_PMU_CAP_DISABLE))
+		return true;
+	return host_refuse(error, "cannot turn off KVM's own PMU: %s; do so before making a vCPU",
+			   strerror(errno));
+}
+
+static bool has_bit(const uint8_t *bitmap, uint32_t bit)
+{
+	return bitmap[bit / 8] & (1u << bit % 8);
+}
+
+static void claim(struct vpmu_kvm *vm, uint32_t msr)
+{
+	for (unsigned int i = 0; i < VPMU_KVM_FILTER_RANGES; i++) {
+		uint32_t bit = msr - windows[i];
+
+		if (bit < WINDOW_MSRS)
+			vm->allowed[i][bit / 8] &= ~(1u << bit % 8);
+	}
+}
+
+static void claim_msrs(struct vpmu_kvm *vm)
+{
+	struct vpmu_msr_range range;
+
+	memset(vm->allowed, 0xff, sizeof(vm->allowed));
+	for (size_t i = 0; vpmu_x86_claimed_msrs(vm->model, i, &range); i++) {
+		for (uint32_t msr = range.first; msr <= range.last; msr++)
+			claim(vm, msr);
+	}
+	if (vpmu_x86_misc_enable_bits(vm->model))
+		claim(vm, MSR_MISC_ENABLE);
+}
+
+struct vpmu_kvm *vpmu_kvm_new(int kvm_fd, int vm_fd, const struct vpmu_model *model,
+			      struct vpmu_error *error)
+{
+	struct vpmu_kvm *vm;
+
+	if (!vpmu_kvm_probe(kvm_fd, error) || !turn_off_kvm_pmu(vm_fd, error))
+		return NULL;
+	vm = enable_capability(vm_fd, KVM_CAP_X86_USER_SPACE_MSR, KVM_MSR_EXIT_REASON_FILTER) ?
+		     malloc(sizeof(*vm)) :
+		     NULL;
+	if (!vm) {
+		host_refuse(error, "cannot take over the VM's MSRs: %s", strerror(errno));
+		return NULL;
+	}
+	vm->fd = vm_fd;
+	vm->model = model;
+	claim_msrs(vm);
+	return vm;
+}
+
+void vpmu_kvm_free(struct vpmu_kvm *vm)
+{
+	free(vm);
+}
+
+/* The first range that covers an MSR decides, and the VMM's come first. */
+static bool leaves_our_msrs(const struct vpmu_kvm *vm, const struct kvm_msr_filter_range *range,
+			    struct vpmu_error *error)
+{
+	for (unsigned int i = 0; i < VPMU_KVM_FILTER_RANGES; i++) {
+		for (uint32_t bit = 0; bit < WINDOW_MSRS; bit++) {
+			uint32_t msr = windows[i] + bit;
+
+			if (!has_bit(vm->allowed[i], bit) && msr - range->base < range->nmsrs &&
+			    has_bit(range->bitmap, msr - range->base))
+				return host_refuse(
+					error,
+					"the VMM's filter leaves the PMU's MSR %#x to KVM; deny it",
+					msr);
+		}
+	}
+	return true;
+}
+
+bool vpmu_kvm_set_msr_filter(const struct vpmu_kvm *vm, const struct kvm_msr_filter *own,
+			     struct vpmu_error *error)
+{
+	struct kvm_msr_filter filter = { .flags = own ? own->flags : 0 };
+	/* Where the rest is denied, our MSRs are too. */
+	unsigned int ours = filter.flags & KVM_MSR_FILTER_DEFAULT_DENY ? 0 : VPMU_KVM_FILTER_RANGES;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; own && i < KVM_MSR_FILTER_MAX_RANGES; i++) {
+		if (!own->ranges[i].nmsrs)
+			continue;
+		if (!leaves_our_msrs(vm, &own->ranges[i], error))
+			return false;
+		filter.ranges[count++] = own->ranges[i];
+	}
+	if (count + ours > KVM_MSR_FILTER_MAX_RANGES)
+		return host_refuse(error, "the VMM's MSR filter has %u ranges; merge them into %u",
+				   count, KVM_MSR_FILTER_MAX_RANGES - ours);
+	for (unsigned int i = 0; i < ours; i++)
+		filter.ranges[count++] = (struct kvm_msr_filter_range){
+			.flags = READ_AND_WRITE,
+			.base = windows[i],
+			.nmsrs = WINDOW_MSRS,
+			.bitmap = (uint8_t *)vm->allowed[i],
+		};
+	if (ioctl(vm->fd, KVM_X86_SET_MSR_FILTER, &filter))
+		return host_refuse(error, "KVM refused the MSR filter: %s", strerror(errno));
+	return true;
+}

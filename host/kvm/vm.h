@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What a VM's vCPUs share. It never changes, so they need no lock. */
+#ifndef KVM_VM_H
+#define KVM_VM_H
+
+#include <vpmu/kvm.h>
+
+#define MSR_MISC_ENABLE 0x1a0u
+
+/* MSRs lie in a few windows, and one filter range covers each. */
+#define WINDOW_MSRS 0x2000u
+
+struct vpmu_kvm {
+	int fd;
+	const struct vpmu_model *model;
+	uint8_t allowed[VPMU_KVM_FILTER_RANGES][WINDOW_MSRS / 8];
+};
+
+/* Must come before the VM's first vCPU. */
+bool turn_off_kvm_pmu(int vm_fd, struct vpmu_error *error);
+
+#endif
