@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <linux/perf_event.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vpmu/kvm.h>
 #include "job.h"
 #include "options.h"
 #include "qemu.h"
@@ -92,31 +92,73 @@ static void check_perf(void)
 static void check_kvm(void)
 {
 	g_autofree char *problem = kvm_problem();
+	struct vpmu_error error;
+	int fd;
 
-	if (problem)
+	if (problem) {
 		report(NOTE, "KVM", "%s", problem);
-	else
-		report(FINE, "KVM", "/dev/kvm is open to you, for guests with --pmu off");
-}
-
-static void check_host_counters(void)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-
-	if (fd < 0) {
-		report(NOTE, "host counters", "%s; emulated guests need none",
-		       errno == EACCES || errno == EPERM ? "closed to you" : "none");
 		return;
 	}
+	fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+	if (vpmu_kvm_probe(fd, &error))
+		report(FINE, "KVM", "/dev/kvm is open to you, and lets vpmu answer RDPMC");
+	else
+		report(NOTE, "KVM", "%s", error.message);
 	close(fd);
-	report(FINE, "host counters", "present, though emulated guests do not use them");
+}
+
+static void ignore_message(void *opaque G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
+{
+}
+
+/* Counters are pinned to a CPU, so this visits each. */
+static void check_free_counters(void)
+{
+	unsigned int present = 0, fewest = UINT_MAX, fullest_cpu = 0;
+	cpu_set_t allowed;
+
+	must(sched_getaffinity(0, sizeof(allowed), &allowed), "list the CPUs");
+	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		unsigned int available;
+		cpu_set_t only = { 0 };
+
+		CPU_SET(cpu, &only);
+		if (CPU_ISSET(cpu, &allowed) && !sched_setaffinity(0, sizeof(only), &only) &&
+		    vpmu_host_survey_counters(&present, &available, NULL) && available < fewest) {
+			fewest = available;
+			fullest_cpu = cpu;
+		}
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+
+	if (fewest >= present)
+		report(FINE, "host counters", "all %u are free", present);
+	else
+		report(NOTE, "host counters",
+		       "the host has taken %u of %u on CPU %u, and a KVM guest that needs them loses counts; set kernel.nmi_watchdog=0, and stop what pins perf events",
+		       present - fewest, present, fullest_cpu);
+}
+
+static void check_source(void)
+{
+	const struct vpmu_host_source_config config = { .size = sizeof(config),
+							.model = vpmu_model_find(DEFAULT_PMU),
+							.kick_signal = SIGUSR1,
+							.tsc_khz = 1,
+							.log = ignore_message };
+	struct vpmu_error error;
+	struct vpmu_host_source *source = vpmu_host_source_new(&config, &error);
+
+	if (!source) {
+		report(NOTE, "KVM source", "%s", error.message);
+	} else if (vpmu_host_source_kind(source) == VPMU_HOST_SOURCE_CLOCK) {
+		report(NOTE, "KVM source",
+		       "clock, as this host has no counters: only cycles, on Intel PMUs, with user and kernel time not split");
+	} else {
+		report(FINE, "KVM source", "perf: KVM guests count on the host's counters");
+		check_free_counters();
+	}
+	vpmu_host_source_free(source);
 }
 
 /* The proof: a guest boots, and its kernel recognises the PMU. */
@@ -148,7 +190,7 @@ static int doctor_main(char **argv)
 		well &= check_kernel(*name);
 	check_perf();
 	check_kvm();
-	check_host_counters();
+	check_source();
 	return W_EXITCODE(well && check_guest() ? 0 : 1, 0);
 }
 

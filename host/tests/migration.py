@@ -90,9 +90,10 @@ def cpio_entry(name, mode, content=b""):
     return padded(header + name) + padded(content)
 
 
-def write_initramfs(path, *host_programs):
-    """Packs init, echo, and the host's programs with their libraries."""
+def write_initramfs(path, *host_programs, others=()):
+    """Packs init, echo, the other files in /, and the host's programs with their libraries."""
     files = {Path("/init"): GUESTS / "init", Path("/echo"): GUESTS / "echo"}
+    files.update({Path("/", other.name): other for other in others})
     for program in host_programs:
         for name in program, *re.findall(r"(/\S+) \(0x", output_of("ldd", program)):
             files[Path(name)] = Path(name)

@@ -2,10 +2,11 @@
 """A KVM host that needs no hardware: Linux 6.12 and kvm-amd, emulated, on the zen2 PMU.
 
 Its counters are as physical as its guests can tell, and yet give exact answers. A test that takes
-the `rig` fixture gets root's shell there, and must carry the `in_rig` mark so that all share a boot.
+the `rig` fixture gets root's shell there, and needs the `in_rig` mark so that all share a boot.
 """
 
 import contextlib
+import shlex
 import sys
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from product import BUILD, ROOT, VPMU
 
 sys.path.append(str(ROOT / "scripts"))
-from guest_shell import guest_shell  # noqa: E402
+from guest_shell import GuestError, guest_shell  # noqa: E402, F401
 
 KERNEL = BUILD / "share/vpmu/kernels/6.12"
 COUNTERS = 6
@@ -32,6 +33,12 @@ def nested_rig():
             siblings = f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"
             assert shell.run("cat", siblings) == "0-1\n"
         yield shell
+
+
+def boot_in(rig, *arguments):
+    """`vpmu boot` under the rig's KVM. Its own messages follow the guest's, to cut no line."""
+    command = shlex.join(map(str, [VPMU, "boot", "--accel", "kvm", *arguments]))
+    return rig.script(f"{command} 2>/tmp/said; status=$?; cat /tmp/said; exit $status")
 
 
 @pytest.fixture(scope="session")

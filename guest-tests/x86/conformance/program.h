@@ -27,8 +27,7 @@
 #define NEEDS_AVX 0x2
 #define NEEDS_RDTSCP 0x4
 #define NEEDS_OVERFLOW 0x8 /* to wake from HLT */
-#define NEEDS_NO_KVM_EMULATION 0x10 /* no physical counter sees an instruction that KVM emulates \
-				     */
+#define NEEDS_NO_KVM_EMULATION 0x10 /* no physical counter sees what KVM emulates */
 #define NEEDS_DEBUG_REGISTERS 0x20 /* under KVM, the RDPMC trap has them */
 
 #define DATA SCRATCH
@@ -43,7 +42,7 @@
 /* The instructions, of one cycle each, that the PMI's handler runs before it reads a counter. */
 #define PMI_LEAD 4
 
-/* Under KVM, the most events between an overflow and its PMI, if the host's own PMI has no skid. */
+/* Under KVM, the most events between an overflow and its PMI, if the host's has no skid. */
 #define KVM_SKID 1
 
 #ifndef __ASSEMBLER__

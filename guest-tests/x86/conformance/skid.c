@@ -117,9 +117,19 @@ static void check_each_step(const struct program *program, const struct counter 
 	}
 }
 
+/* Each case takes many exits under KVM, and the periods that end within one step are alike. */
+static void check_distinct_periods(const struct program *program, const struct counter *counter,
+				   uint64_t rings)
+{
+	if (under_kvm() && counter->event.counts == CYCLES)
+		check_each_step(program, counter, rings);
+	else
+		check_all_periods(program, counter, rings);
+}
+
 GUEST_TEST(no_skid_at_any_period_of_any_event)
 {
-	for_each_exact_counter(&mixed_program, check_all_periods);
+	for_each_exact_counter(&mixed_program, check_distinct_periods);
 }
 
 GUEST_TEST(no_skid_at_any_step_of_any_program)

@@ -53,14 +53,21 @@ static uint64_t passes(int fd)
 	return value;
 }
 
-/* An event of a CPU's comes before any of a thread's. */
-static void take_counters(int *fds, int number)
+static int stay_on_this_cpu(void)
 {
 	int cpu = sched_getcpu();
 	cpu_set_t only = { 0 };
 
 	CPU_SET(cpu, &only);
 	sched_setaffinity(0, sizeof(only), &only);
+	return cpu;
+}
+
+/* An event of a CPU's comes before any of a thread's. */
+static void take_counters(int *fds, int number)
+{
+	int cpu = stay_on_this_cpu();
+
 	for (int i = 0; i < number; i++)
 		fds[i] = open_event((struct perf_event_attr){ .pinned = 1 }, -1, cpu);
 }
@@ -96,12 +103,12 @@ SOURCE_TEST(a_guest_sees_neither_the_host_nor_another_vm)
 {
 	struct tiny_vm *vm = &self->vm;
 	struct vpmu_selector both_threads = { VPMU_EVENT_BIT(VPMU_EVENT_INSTRUCTIONS), UINT32_MAX };
-	uint64_t runs = 0;
+	uint64_t runs;
 	pid_t other;
 	int status;
 
 	START("icelake");
-	take_counters(NULL, 0);
+	stay_on_this_cpu();
 	count(vm, 0, INSTRUCTIONS | USER | KERNEL);
 	tiny_vm_run(vm, ROUNDS);
 	other = fork();
