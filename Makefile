@@ -44,6 +44,7 @@ check:
 bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)$(MAKE) bench-kvm
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 
 fuzz:

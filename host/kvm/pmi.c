@@ -50,8 +50,9 @@ static void send_to_self(struct vpmu_kvm_vcpu *vcpu, uint32_t id, uint32_t lvt)
 	ioctl(vcpu->vm->fd, KVM_SIGNAL_MSI, &message);
 }
 
-void pmi_deliver(struct vpmu_kvm_vcpu *vcpu)
+void pmi_deliver(void *opaque)
 {
+	struct vpmu_kvm_vcpu *vcpu = opaque;
 	struct guest *guest = &vcpu->guest;
 	uint64_t base = guest->config.run->apic_base;
 	struct kvm_lapic_state apic;

@@ -10,17 +10,6 @@
 #include "sources/config.h"
 #include "sources/error.h"
 
-static void raise_interrupt(void *opaque)
-{
-	struct vpmu_kvm_vcpu *vcpu = opaque;
-	const struct vpmu_kvm_vcpu_config *config = &vcpu->guest.config;
-
-	if (config->interrupt)
-		config->interrupt(config->opaque);
-	else
-		pmi_deliver(vcpu);
-}
-
 static void name_absent_event(void *opaque, const char *event)
 {
 	const struct vpmu_kvm_vcpu_config *config = &((struct vpmu_kvm_vcpu *)opaque)->guest.config;
@@ -97,7 +86,7 @@ static bool make_pmu(struct vpmu_kvm_vcpu *vcpu, struct vpmu_error *error)
 		.source_ops = vpmu_host_source_ops(),
 		.source = vcpu->source,
 		.opaque = vcpu,
-		.interrupt = raise_interrupt,
+		.interrupt = pmi_deliver,
 		.absent_event = name_absent_event,
 	};
 	int result = vpmu_new(&config, &vcpu->pmu);

@@ -33,7 +33,7 @@ bool msr_handle_exit(struct vpmu_kvm_vcpu *vcpu);
 bool msr_access_in_kvm(const struct guest *guest, unsigned long request, uint32_t msr,
 		       uint64_t *value);
 
-/* Through the LVTPC of KVM's local APIC. */
-void pmi_deliver(struct vpmu_kvm_vcpu *vcpu);
+/* Interrupts a struct vpmu_kvm_vcpu through the LVTPC of KVM's local APIC. */
+void pmi_deliver(void *opaque);
 
 #endif

@@ -41,7 +41,7 @@ const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp)
 	return NULL;
 }
 
-void guest_pmu_raise_interrupt(void *opaque)
+static void raise_interrupt(void *opaque)
 {
 	GuestPMU *guest = opaque;
 
@@ -164,7 +164,7 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		.source_ops = vpmu_tally_ops(),
 		.source = guest->cpu->vpmu->tally,
 		.opaque = guest,
-		.interrupt = guest_pmu_raise_interrupt,
+		.interrupt = raise_interrupt,
 		.absent_event = guest_pmu_name_absent_event,
 	};
 	int error = vpmu_new(&config, &guest->pmu);

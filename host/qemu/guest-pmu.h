@@ -29,8 +29,7 @@ typedef struct GuestPMU {
 /* Lists the models and exits if @name is "help". */
 const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp);
 
-/* A PMU's callbacks, whose first argument is a GuestPMU. */
-void guest_pmu_raise_interrupt(void *opaque);
+/* A PMU's callback, whose first argument is a GuestPMU. */
 void guest_pmu_name_absent_event(void *opaque, const char *event);
 
 /* Makes guest->pmu a part of the machine, with its quirks, reset and saved state. */

@@ -208,7 +208,6 @@ void kvm_vpmu_init_vcpu(X86CPU *cpu)
 		.read_memory = read_memory,
 		.log = say_once,
 		.absent_event = guest_pmu_name_absent_event,
-		.interrupt = kvm_irqchip_in_kernel() ? NULL : guest_pmu_raise_interrupt,
 	};
 	struct vpmu_error error;
 

@@ -15,7 +15,8 @@
  *			... the VMM's own exits ...
  *	}
  *
- * The front end owns KVM_SET_GUEST_DEBUG: the VMM must not use it.
+ * The local APICs must be KVM's own. The front end owns KVM_SET_GUEST_DEBUG, so the VMM must
+ * not use it.
  */
 #ifndef VPMU_KVM_H
 #define VPMU_KVM_H
@@ -84,9 +85,6 @@ struct vpmu_kvm_vcpu_config {
 
 	/* Optional, as in struct vpmu_config. */
 	void (*absent_event)(void *opaque, const char *event);
-
-	/* Only for a VMM whose local APIC is not KVM's: deliver an interrupt through LVTPC. */
-	void (*interrupt)(void *opaque);
 };
 
 /* Set the vCPU's TSC frequency first. Returns NULL on failure. */
