@@ -6,6 +6,7 @@
 #define SERIAL_DATA 0x3f8
 #define SERIAL_STATUS 0x3fd
 #define SERIAL_HAS_ROOM 0x20
+#define PIC_MASK 0x21
 #define DEBUG_EXIT 0xf4
 #define RESET_CONTROL 0xcf9
 #define FULL_RESET 0x6
@@ -66,6 +67,8 @@ void first_cpu_main(const struct multiboot_info *info)
 	if (info->flags & MULTIBOOT_HAS_COMMAND_LINE)
 		boot_command_line = (const char *)(uintptr_t)info->command_line;
 	traps_init(0);
+	/* Withdraw any timer tick: once LVT0 is masked, QEMU would deliver it as a #GP. */
+	outb(PIC_MASK, 0xff);
 	apic_enable(XAPIC);
 	kernel_exit(main());
 }
