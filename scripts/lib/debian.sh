@@ -17,8 +17,9 @@ debian_sources() {
 	security=${DEBIAN_SECURITY_MIRROR:-$(debian_mirror Debian-Security)}
 	[ -n "$main" ] ||
 		die "apt knows no Debian mirror: run 'apt-get update', or set DEBIAN_MIRROR"
-	printf '%s\n' {deb,deb-src}" $key $main $suite main"
-	[ -z "$security" ] || printf '%s\n' {deb,deb-src}" $key $security $suite-security main"
+	# Debian 12 has Linux 6.12 in its security archive alone, which mirrors keep beside the main one.
+	printf '%s\n' {deb,deb-src}" $key $main $suite main" \
+		{deb,deb-src}" $key ${security:-${main%/}-security} $suite-security main"
 }
 
 # debian_apt SUITE TOOL ARGS...: runs apt-get or apt-cache on that suite's lists.
