@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Measures what counting costs a guest, beside what QEMU's inline `insn` plugin costs it.
 
-Three guests with the same CPU stay up: one with no PMU, one that counts instructions, branches
-and cycles in user and kernel mode, and one with no PMU and the plugin. In each round they take
-turns at each workload, timed from the host. A ratio compares runs from one round, which are
-seconds apart at most, so that a slow spell of the machine falls on both.
+Four guests with the same CPU stay up: one with no PMU, one with no PMU and the plugin, and two
+that count instructions, branches and cycles in user and kernel mode. One of those counts all that
+runs, as the plugin does. The other counts for each task, which also gives Linux work to do at
+every context switch. In each round they take turns at each workload, timed from the host. A ratio
+compares runs from one round, which are seconds apart at most, so that a slow spell of the machine
+falls on both.
 """
 
 import argparse
@@ -23,10 +25,11 @@ EVENTS = ["instructions", "branches", "cycles"]
 PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline=true"
 
 BASELINE = "no PMU"
-COUNTING = "counting"
+PERF_STAT = ["--", "perf", "stat", "-x,", "-e", ",".join(EVENTS)]
+COUNTING = {"counting": [*PERF_STAT, "-a", "--"], "counting per task": [*PERF_STAT, "--"]}
 SETUPS = {
     BASELINE: ["--pmu", "off", "--"],
-    COUNTING: ["--", "perf", "stat", "-x,", "-e", ",".join(EVENTS), "--"],
+    **COUNTING,
     "insn plugin": ["--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN, "--"],
 }
 
@@ -43,7 +46,7 @@ WORKLOADS = {
     "perl": Workload("branchy", "perl -e '$sum += $_ % 3 ? $_ : -1 for 1 .. 1000000'"),
     "sort": Workload("branchy", "head -n 100000 /tmp/input | sort -n"),
     "dd": Workload("syscall-heavy", "dd if=/dev/zero bs=1 count=200000 status=none"),
-    # Each context switch has Linux reprogram the counters.
+    # Little but context switches.
     "pipe": Workload("syscall-heavy", "perl -e '" + """
         pipe PING_IN, PING; pipe PONG_IN, PONG;
         if (fork) { syswrite PING, 1 and sysread PONG_IN, $_, 1 for 1 .. 5000; wait }
@@ -95,7 +98,8 @@ def measure(workloads: list[str], rounds: int) -> Timings:
                 for setup in order:
                     timings[name][setup].append(time_workload(guests[setup], name))
             order.append(order.pop(0))
-        check_counted(guests[COUNTING].finish())
+        for setup in COUNTING:
+            check_counted(guests[setup].finish())
     return timings
 
 

@@ -1,5 +1,24 @@
 # SPDX-License-Identifier: MIT
-"""Ends every test run with one plain line of totals."""
+"""Keeps the usual test run short, and ends every run with one plain line of totals."""
+
+from collections import Counter
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run slow tests in every combination")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--full"):
+        return
+    seen = Counter()
+
+    def has_its_turn(item):
+        mark = item.get_closest_marker("one_in")
+        seen[item.originalname] += 1
+        return not mark or seen[item.originalname] % mark.args[0] == 1
+
+    items[:] = filter(has_its_turn, items)
 
 
 def pytest_unconfigure(config):

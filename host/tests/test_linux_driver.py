@@ -127,19 +127,22 @@ def trace_of_sampled():
     return trace
 
 
+@pytest.mark.one_in(3)
 def test_every_sample_is_at_the_instruction_after_the_overflow(unthrottled):
     trace = trace_of_sampled()
     least = unthrottled.driver.least_period
     # When a task comes back to a CPU, Linux rounds what is left of its period up to the least
     # one. So the program must not sleep for the host's files, nor give way to another task.
     unthrottled.shell.run("cp", "sampled", "/tmp")
-    for period in least, least + 1, 101:
-        # Overflowing on the last SYSCALL would interrupt the kernel, and perf drop the sample.
-        assert len(trace) % period
+    entry = int(unthrottled.shell.run("grep", "-w", "entry_SYSCALL_64", "/proc/kallsyms")[:16], 16)
+    for period in least, least + 1, 101, len(trace):
         recording = unthrottled.record("--per-thread", "-e", "instructions:u", "-c", period,
                                        "/tmp/sampled", before=["chrt", "--fifo", 1])
         addresses = sample_addresses(recording)
         assert len(addresses) == len(trace) // period
+        if len(trace) % period == 0:
+            # The instruction after the last one, a SYSCALL, is the kernel's.
+            assert addresses.pop() == entry
         assert addresses == trace[period::period]
 
 
@@ -149,6 +152,7 @@ def test_a_long_run_takes_one_sample_a_period(machine):
     assert record_kinds(recording)["SAMPLE"] == symbols("long_loop")["total_instructions"] // period
 
 
+@pytest.mark.one_in(5)
 @pytest.mark.parametrize("options", ["", "-g", "--call-graph dwarf"], ids=["plain", "fp", "dwarf"])
 def test_default_recording_of_python_is_never_throttled(machine, options):
     recording = machine.record(*options.split(), "/usr/bin/python3", "-c", PYTHON_SCRIPT)
@@ -159,6 +163,7 @@ def test_default_recording_of_python_is_never_throttled(machine, options):
     assert output_of("perf", "evlist", "--force", "-i", recording).split() == ["cycles"]
 
 
+@pytest.mark.one_in(5)
 @pytest.mark.parametrize("event", ["cycles", "instructions"])
 def test_a_short_period_with_the_kernel_included_finishes(machine, event):
     addresses = sample_addresses(machine.record("-e", event, "-c", 101, "./sampled"))
