@@ -4,7 +4,8 @@
 QEMU := $(B)/bin/vpmu-qemu-x86_64
 
 PRODUCT += $(QEMU)
-$(call tidy,$(wildcard host/qemu/*.c),-std=gnu11 -Iinclude $(WARNINGS) @$(B)/obj/qemu/glue-flags)
+$(call tidy,$(wildcard host/qemu/*.c),-std=gnu11 -Iinclude $(WARNINGS) -Wno-unused-parameter \
+	$$(shell cat $(B)/obj/qemu/glue-flags))
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \

@@ -35,12 +35,11 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 {
 	GuestPMU *guest = opaque;
 	size_t length = qemu_get_be32(file);
-	g_autofree uint8_t *blob = NULL;
+	uint8_t blob[VPMU_MAX_STATE_SIZE];
 	struct vpmu_error error;
 
-	if (length > VPMU_MAX_STATE_SIZE)
+	if (length > sizeof(blob))
 		return refuse_state(guest, "the saved state is corrupt: it is too large");
-	blob = g_malloc(length);
 	length = qemu_get_buffer(file, blob, length);
 	if (!vpmu_load(guest->pmu, blob, length, &error))
 		return refuse_state(guest, error.message);

@@ -15,7 +15,7 @@
 	((ptrdiff_t)offsetof(ArchCPU, parent_obj.member) - (ptrdiff_t)offsetof(ArchCPU, env))
 
 /* A block on top of an exhausted budget must not carry into the next field. */
-QEMU_BUILD_BUG_ON(2 * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
+QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
 QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != PLACES * sizeof(uint64_t));
 
 static ptrdiff_t word_offset(const VPMUBlock *block)

@@ -62,6 +62,6 @@ void x86_vpmu_lvtpc_written(X86CPU *cpu)
 	/* A store, unlike WRMSR, finds the program counter still at an earlier instruction. */
 	pc = cs->cc->get_pc(cs);
 	if (!is_x2apic_mode(cpu->apic_state) && cpu_unwind_state_data(cs, cs->mem_io_pc, insn))
-		pc = (pc & TARGET_PAGE_MASK) | insn[0];
+		pc = QEMU_ALIGN_DOWN(pc, TARGET_PAGE_SIZE) | insn[0];
 	trace_lvtpc(cpu, pc);
 }

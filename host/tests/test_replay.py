@@ -65,7 +65,8 @@ def test_a_script_runs_against_any_model():
 def test_quirks_come_from_the_script_or_the_command_line():
     script = "write FIXED_CTR0 0xff0123456789\nread FIXED_CTR0\n"
     assert values(replay(script, "--pmu", "skylake")) == [0xff0123456789]
-    assert values(replay(script, "--pmu", "skylake", "--quirk", "fixed-sign-extend")) == [0x23456789]
+    spoilt = replay(script, "--pmu", "skylake", "--quirk", "fixed-sign-extend")
+    assert values(spoilt) == [0x23456789]
     assert values(replay("pmu skylake\nquirk Fixed-Sign-Extend\n" + script)) == [0x23456789]
 
 

@@ -66,8 +66,8 @@ def test_a_sloppy_driver_has_just_its_mistake_named_once(model, mistake, tmp_pat
 def test_a_line_has_the_vcpu_the_address_the_name_and_the_fields():
     kernel = KERNELS / "sloppy-driver"
     stderr = vpmu("trace", "--append", "pmu=skylake", "--boot", kernel).stderr
-    code = dict(re.findall(r"^ *([0-9a-f]+):\t(.*)$",
-                           run("objdump", "-d", "--no-show-raw-insn", f"{kernel}.elf").stdout, re.M))
+    listing = run("objdump", "-d", "--no-show-raw-insn", f"{kernel}.elf").stdout
+    code = dict(re.findall(r"^ *([0-9a-f]+):\t(.*)$", listing, re.M))
 
     def instruction(line):
         return code[re.search(rf"^cpu0 @0x(\w+) {line}$", stderr, re.M)[1]]

@@ -98,13 +98,14 @@ static uint64_t debugctl_bits(const struct vpmu_model *model)
 static uint64_t evtsel_of(const struct vpmu *pmu, unsigned int counter)
 {
 	unsigned int general = pmu->config.model->info.general_counters;
+	unsigned int fixed = counter - general;
 	uint64_t field;
 
-	if (counter < general)
+	if (counter < general || fixed >= ARRAY_SIZE(fixed_counter_events))
 		return pmu->controls[EVTSEL0 + counter];
-	field = pmu->controls[FIXED_CTRL] >> ((counter - general) * FIXED_CTRL_BITS);
-	return fixed_counter_events[counter - general] | EVTSEL_EN |
-	       bits_if(field & FIXED_OS, EVTSEL_OS) | bits_if(field & FIXED_USR, EVTSEL_USR) |
+	field = pmu->controls[FIXED_CTRL] >> (fixed * FIXED_CTRL_BITS);
+	return fixed_counter_events[fixed] | EVTSEL_EN | bits_if(field & FIXED_OS, EVTSEL_OS) |
+	       bits_if(field & FIXED_USR, EVTSEL_USR) |
 	       bits_if(field & FIXED_ANY_THREAD, EVTSEL_ANY_THREAD) |
 	       bits_if(field & FIXED_PMI, EVTSEL_INT);
 }
