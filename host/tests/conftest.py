@@ -1,7 +1,26 @@
 # SPDX-License-Identifier: MIT
-"""Shares the nested rig among test files, and ends every run with one plain line of totals."""
+"""Shares the nested rig, keeps the usual run short, and ends each with a plain line of totals."""
+
+from collections import Counter
 
 from nested_rig import rig  # noqa: F401
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run slow tests in every combination")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--full"):
+        return
+    seen = Counter()
+
+    def has_its_turn(item):
+        mark = item.get_closest_marker("one_in")
+        seen[item.originalname] += 1
+        return not mark or seen[item.originalname] % mark.args[0] == 1
+
+    items[:] = filter(has_its_turn, items)
 
 
 def pytest_unconfigure(config):
