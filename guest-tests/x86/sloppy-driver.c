@@ -5,6 +5,7 @@
 #include "x86/trap.h"
 
 #define PERIOD 50000
+#define ROUNDS 500000
 #define STORM_PMIS 2500
 
 static struct counter counter;
@@ -39,8 +40,10 @@ int main(void)
 		try_wrmsr(global_status_msr(), 0);
 	counter_write(&counter, -PERIOD);
 	counter_start(&counter, BOTH_RINGS | SELECT_INT);
-	for (int i = 0; i < 2 * PERIOD; i++)
+	for (int i = 0; i < ROUNDS; i++)
 		asm volatile("nop");
+	/* Too late, but with no PMU access since the interrupt was lost. */
+	apic_write(APIC_LVTPC, APIC_NMI);
 	counter_stop(&counter);
 	return 0;
 }

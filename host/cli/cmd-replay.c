@@ -66,6 +66,8 @@ static int replay_main(char **argv)
 		return 0;
 	case PLAY_UNEXPECTED:
 		return W_EXITCODE(1, 0);
+	case PLAY_EMPTY:
+		die("'%s' has no access or event to replay; name a script or a trace", *path);
 	default:
 		return W_EXITCODE(EXIT_VPMU_FAILED, 0);
 	}

@@ -35,6 +35,10 @@ static void *decode(void *data)
 {
 	struct trace *trace = data;
 
+	/* An older trace stays until there is a new one. Only a file can be cut short. */
+	if (ungetc(getc(trace->raw), trace->raw) != EOF && trace->path &&
+	    ftruncate(fileno(trace->play.out), 0) && errno != EINVAL)
+		complain("cannot empty '%s': %s", trace->path, g_strerror(errno));
 	trace->result = play(trace->raw, &trace->play);
 	/* The guest must not be left waiting on a full pipe. */
 	while (getc(trace->raw) != EOF)
@@ -96,6 +100,9 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 		die("there is no PMU to trace; leave out --pmu off");
 	if (!trace->image == !*command)
 		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
+	if (trace->image && (config->root || config->writable->len || config->env->len ||
+			     config->sysctls->len || !g_str_equal(config->kernel, DEFAULT_KERNEL)))
+		die("--kernel, --rw, --env, --sysctl and --root are for a command; leave them out with --boot");
 	return command;
 }
 
@@ -106,7 +113,7 @@ static int trace_main(char **argv)
 	char **command = parse_target(&trace, &config, argv);
 	int status;
 
-	trace.play.out = trace.path ? fopen(trace.path, "we") : stderr;
+	trace.play.out = trace.path ? fopen(trace.path, "ae") : stderr;
 	trace.play.findings_in_out = trace.path;
 	if (!trace.play.out)
 		die("cannot write '%s': %s; give -o another file", trace.path, g_strerror(errno));
@@ -115,7 +122,7 @@ static int trace_main(char **argv)
 	if (trace.path && (ferror(trace.play.out) | fclose(trace.play.out)))
 		die("the trace in '%s' is incomplete: it could not be written; check the free space",
 		    trace.path);
-	if (trace.result != PLAY_OK && !WIFSIGNALED(status))
+	if (trace.result != PLAY_OK && trace.result != PLAY_EMPTY && !WIFSIGNALED(status))
 		die("the trace does not replay as it was recorded; report this");
 	return status;
 }

@@ -9,6 +9,7 @@
 
 /* More would need x2APIC. */
 #define MAX_CPUS 255
+#define MIN_MEMORY_MIB 16
 #define MAX_MEMORY_MIB (UINT64_C(1) << 20)
 
 static struct vm_config *vm(void *target)
@@ -93,8 +94,9 @@ static void set_memory(void *target, const char *value)
 	guint64 scale = g_ascii_strcasecmp(unit, "G") ? 1 : 1024;
 	bool known_unit = !*unit || scale > 1 || !g_ascii_strcasecmp(unit, "M");
 
-	if (!g_ascii_isdigit(*value) || !known_unit || !number || number > MAX_MEMORY_MIB / scale)
-		die("bad --mem '%s'; give a size from 1M to 1024G, such as 512M or 4G", value);
+	if (!g_ascii_isdigit(*value) || !known_unit || number > MAX_MEMORY_MIB / scale ||
+	    number * scale < MIN_MEMORY_MIB)
+		die("bad --mem '%s'; give a size from 16M to 1024G, such as 512M or 4G", value);
 	vm(target)->memory_mib = number * scale;
 }
 

@@ -14,7 +14,7 @@
 struct seat {
 	struct vcpu *vcpu;
 	struct checker *checker;
-	uint64_t matched; /* interrupts that the script has mentioned */
+	uint64_t claimed_delivered, claimed_lost; /* interrupts that the script has mentioned */
 };
 
 struct player {
@@ -173,6 +173,8 @@ static bool start(struct player *p, GError **error)
 	for (guint i = 0; quirks && i < quirks->len; i++) {
 		if (!add_quirk(p, quirks->pdata[i], error))
 			return false;
+		if (p->options->show_all)
+			fprintf(p->options->out, "quirk %s\n", (char *)quirks->pdata[i]);
 	}
 	p->started = true;
 	return true;
@@ -215,14 +217,22 @@ static bool run_access(struct player *p, struct vcpu *vcpu, struct statement *s,
 
 static void match_interrupt(struct player *p, struct seat *seat, const struct statement *s)
 {
-	const struct vcpu *vcpu = seat->vcpu;
+	uint64_t *claimed = s->masked ? &seat->claimed_lost : &seat->claimed_delivered;
 
-	if (seat->matched == vcpu->delivered + vcpu->lost)
-		surprise(p, "expected an interrupt, got none");
-	else if (++seat->matched == vcpu->delivered + vcpu->lost &&
-		 s->masked != vcpu->last_was_lost)
-		surprise(p, "expected an interrupt that finds LVTPC %smasked",
-			 s->masked ? "" : "un");
+	if (*claimed < (s->masked ? seat->vcpu->lost : seat->vcpu->delivered))
+		++*claimed;
+	else
+		surprise(p, "expected an interrupt%s, got none",
+			 s->masked ? " that finds LVTPC masked" : "");
+}
+
+/* The checker must see each overflow when it happens, however the script groups the events. */
+static void retire(struct seat *seat, const struct statement *s)
+{
+	for (struct term left = s->terms[0]; left.count;) {
+		left.count -= vcpu_retire_some(seat->vcpu, &left);
+		checker_observe(seat->checker, s);
+	}
 }
 
 static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s, GError **error)
@@ -231,7 +241,7 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 
 	switch (s->verb) {
 	case VERB_RETIRE:
-		vcpu_retire(vcpu, s->terms);
+		retire(seat, s);
 		return true;
 	case VERB_EVENTS:
 		vcpu_add_events(vcpu, s->terms, s->term_count);
@@ -334,7 +344,10 @@ enum play_result play(FILE *script, const struct play_options *options)
 		tell_at_line(p, error->message);
 	else if (p->started)
 		summarise(p);
-	result = error ? PLAY_BAD_SCRIPT : p->surprises ? PLAY_UNEXPECTED : PLAY_OK;
+	if (error || !p->started)
+		result = error ? PLAY_BAD_SCRIPT : PLAY_EMPTY;
+	else
+		result = p->surprises ? PLAY_UNEXPECTED : PLAY_OK;
 	free_player(p);
 	return result;
 }

@@ -24,6 +24,7 @@ enum play_result {
 	PLAY_OK,
 	PLAY_UNEXPECTED, /* it ran to its end, but not as it said it would */
 	PLAY_BAD_SCRIPT,
+	PLAY_EMPTY, /* it has no access and no event */
 };
 
 enum play_result play(FILE *script, const struct play_options *options);

@@ -14,8 +14,7 @@ static void take_interrupt(void *opaque)
 {
 	struct vcpu *vcpu = opaque;
 
-	vcpu->last_was_lost = vcpu->lvtpc & LVTPC_MASKED;
-	if (vcpu->last_was_lost)
+	if (vcpu->lvtpc & LVTPC_MASKED)
 		vcpu->lost++;
 	else
 		vcpu->delivered++;
@@ -93,27 +92,25 @@ void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int c
 	vpmu_tally_expire(vcpu->tally);
 }
 
-void vcpu_retire(struct vcpu *vcpu, const struct term *term)
+uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
 {
 	/* A branch of any kind is also a branch. */
 	struct term step[] = { *term, { term->place, VPMU_EVENT_BRANCHES, 0 } };
 	bool is_kind =
 		term->event >= VPMU_EVENT_COND_TAKEN && term->event <= VPMU_EVENT_FAR_BRANCHES;
 	unsigned int count = is_kind ? 2 : 1;
+	struct vpmu_budget budget = { .place = term->place };
+	uint64_t now = term->count;
 
-	for (uint64_t left = term->count; left; left -= step[0].count) {
-		struct vpmu_budget budget = { .place = term->place };
-		uint64_t now = left;
-
-		vpmu_tally_budget(vcpu->tally, &budget, 1);
-		for (unsigned int i = 0; i < count; i++) {
-			if ((budget.wanted & VPMU_EVENT_BIT(step[i].event)) &&
-			    budget.allowed[step[i].event] < now)
-				now = budget.allowed[step[i].event] + 1;
-		}
-		step[0].count = step[1].count = now;
-		vcpu_add_events(vcpu, step, count);
+	vpmu_tally_budget(vcpu->tally, &budget, 1);
+	for (unsigned int i = 0; i < count; i++) {
+		if ((budget.wanted & VPMU_EVENT_BIT(step[i].event)) &&
+		    budget.allowed[step[i].event] < now)
+			now = budget.allowed[step[i].event] + 1;
 	}
+	step[0].count = step[1].count = now;
+	vcpu_add_events(vcpu, step, count);
+	return now;
 }
 
 bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error)

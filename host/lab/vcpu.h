@@ -19,7 +19,6 @@ struct vcpu {
 	uint64_t delivered;
 	uint64_t lost; /* interrupts that found LVTPC masked */
 
-	bool last_was_lost;
 	char *absent_event; /* the latest, for whoever takes and frees it */
 };
 
@@ -31,8 +30,8 @@ void vcpu_free(struct vcpu *vcpu);
 enum vpmu_access vcpu_read(struct vcpu *vcpu, struct location reg, uint64_t *value);
 enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t value);
 
-/* The events happen one after another, so a counter can stop or interrupt among them. */
-void vcpu_retire(struct vcpu *vcpu, const struct term *term);
+/* Makes some of the events happen, and none past an overflow. Returns how many. */
+uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term);
 /* The events happen all at once. */
 void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count);
 

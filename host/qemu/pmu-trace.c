@@ -76,15 +76,18 @@ void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...)
 	write_out(line->str);
 }
 
-static void append_place(PMUTrace *trace, unsigned int place, GString *text)
+static void append_place(PMUTrace *trace, unsigned int place, bool ahead, GString *text)
 {
+	uint64_t totals[EVENTS];
 	bool named = false;
 
+	memcpy(totals, trace->cpu->vpmu->totals[place], sizeof(totals));
+	if (ahead && place < PLACES)
+		tcg_vpmu_untold(trace->cpu, place, 0, totals);
 	for (int event = 0; event < EVENTS; event++) {
-		uint64_t total = trace->cpu->vpmu->totals[place][event];
-		uint64_t gained = total - trace->written[place][event];
+		uint64_t total = totals[event], gained = total - trace->written[place][event];
 
-		if (!gained)
+		if (total <= trace->written[place][event])
 			continue;
 		if (!named)
 			g_string_append_printf(text, " %s%s%s",
@@ -97,14 +100,27 @@ static void append_place(PMUTrace *trace, unsigned int place, GString *text)
 	}
 }
 
-void pmu_trace_events(PMUTrace *trace)
+static void write_events(PMUTrace *trace, bool ahead)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (unsigned int place = 0; place < PLACES + SIBLING_PLACES; place++)
-		append_place(trace, place, text);
+		append_place(trace, place, ahead, text);
 	if (text->len)
 		pmu_trace_line(trace, 0, "events%s", text->str);
+}
+
+void pmu_trace_events(PMUTrace *trace)
+{
+	write_events(trace, false);
+}
+
+/* While no budget is exceeded, these events reach no deadline, and so may be written early. */
+void pmu_trace_events_so_far(PMUTrace *trace)
+{
+	uint64_t word = trace->cpu->neg.vpmu_words[trace->cpu->vpmu->target->place(trace->cpu)];
+
+	write_events(trace, !(word & WORD_EXCEEDED));
 }
 
 void pmu_trace_begin_access(PMUTrace *trace)

@@ -18,6 +18,8 @@ void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...) G_GNUC_P
 
 /* Writes the events that the tally has seen since the last call, if there are any. */
 void pmu_trace_events(PMUTrace *trace);
+/* The same from within a block, with those that the tally has yet to see. */
+void pmu_trace_events_so_far(PMUTrace *trace);
 
 /* Round an access and its line, so that those of siblings are written in the order they took. */
 void pmu_trace_begin_access(PMUTrace *trace);

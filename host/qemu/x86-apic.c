@@ -63,5 +63,6 @@ void x86_vpmu_lvtpc_written(X86CPU *cpu)
 	pc = cs->cc->get_pc(cs);
 	if (!is_x2apic_mode(cpu->apic_state) && cpu_unwind_state_data(cs, cs->mem_io_pc, insn))
 		pc = QEMU_ALIGN_DOWN(pc, TARGET_PAGE_SIZE) | insn[0];
+	pmu_trace_events_so_far(cpu->vpmu->trace);
 	trace_lvtpc(cpu, pc);
 }

@@ -100,12 +100,17 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 
 void x86_vpmu_unrealize(X86CPU *cpu)
 {
-	/* Under KVM, it has gone with the vCPU's thread. */
-	if (!cpu->vpmu)
-		return;
-	guest_pmu_unrealize(cpu->vpmu);
-	tcg_vpmu_destroy(CPU(cpu));
+	/* Under KVM, the PMU itself comes and goes with the vCPU's thread. */
+	if (CPU(cpu)->vpmu) {
+		guest_pmu_unrealize(cpu->vpmu);
+		tcg_vpmu_destroy(CPU(cpu));
+	}
 	g_clear_pointer(&cpu->vpmu, g_free);
+}
+
+void x86_vpmu_finalize(Object *cpu)
+{
+	x86_vpmu_unrealize(X86_CPU(cpu));
 }
 
 uint64_t x86_vpmu_features(const X86CPU *cpu, FeatureWord word)

@@ -8,6 +8,8 @@
 /* Sets cpu->vpmu if the CPU's properties ask for a PMU of ours. */
 bool x86_vpmu_realize(X86CPU *cpu, Error **errp);
 void x86_vpmu_unrealize(X86CPU *cpu);
+/* A CPU that fails to realize is never unrealized. */
+void x86_vpmu_finalize(Object *cpu);
 
 /* The features that the accelerator need not support, because the PMU sees to them. */
 uint64_t x86_vpmu_features(const X86CPU *cpu, FeatureWord word);

@@ -5,6 +5,7 @@ import pytest
 
 from bare_metal import KERNELS
 from product import QEMU, run, vpmu
+from qmp import running_qemu
 from test_conformance import passed_tests
 
 
@@ -60,3 +61,15 @@ def test_it_has_what_real_machines_need(tmp_path):
         assert device in result.stdout
     assert "kvm" in run(QEMU, "-accel", "help").stdout.split()
     assert "qcow2" in run(QEMU, "-drive", "format=help").stdout.split()
+
+
+def test_a_cpu_that_fails_to_plug_in_leaves_nothing_behind(monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "165")
+    cpu = {"driver": "Haswell-x86_64-cpu", "socket-id": 0, "core-id": 0, "thread-id": 1}
+    with running_qemu("-cpu", "Haswell,pmu=on", "-smp", "1,threads=2,maxcpus=2") as qemu:
+        with pytest.raises(AssertionError, match="TCG doesn't support"):
+            qemu.command("device_add", **cpu, enforce=True)
+        for command in "stop", "system_reset", "cont":
+            qemu.command(command)
+        qemu.command("device_add", **cpu)
+        assert len(qemu.command("query-cpus-fast")) == 2

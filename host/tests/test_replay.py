@@ -70,6 +70,18 @@ def test_quirks_come_from_the_script_or_the_command_line():
     assert values(replay("pmu skylake\nquirk Fixed-Sign-Extend\n" + script)) == [0x23456789]
 
 
+def test_verbose_output_keeps_the_command_lines_quirks():
+    script = "pmu skylake\nwrite FIXED_CTR0 0x123456789\nread FIXED_CTR0\n"
+    again = replay(replay(script, "-v", "--quirk", "fixed-sign-extend").stdout)
+    assert (again.returncode, values(again)) == (0, [0x23456789])
+
+
+def test_each_interrupt_is_claimed_as_what_it_was():
+    two = "pmu skylake\nwrite PERFEVTSEL0 0x5300c0" + "\nwrite PMC0 -1\nretire 1" * 2
+    assert replay(f"{two}\ninterrupt\ninterrupt masked").returncode == 0
+    assert replay(f"{two}\ninterrupt masked\ninterrupt masked").returncode == 1
+
+
 def test_each_vcpu_has_its_own_pmu():
     script = "cpu7 write CTL0 0x4100c0\ncpu7 retire 9\nretire 5\ncpu7 read CTR0\nread CTR0\n"
     assert values(replay(script, "--pmu", "zen2")) == [9, 0]
@@ -116,6 +128,7 @@ def test_an_error_names_its_line_and_cause(line, cause):
     ("read PMC0", "give --pmu NAME"),
     ("pmu pentium", "unknown PMU 'pentium'"),
     ("version 2", "newer"),
+    ("pmu k8 # and no more", "no access or event"),
     ("pmu k8\nquirk lvtpc-not-masked", "does not fit k8"),
 ])
 def test_bad_settings_are_refused(script, cause):
@@ -138,6 +151,10 @@ def test_bad_settings_are_refused(script, cause):
      ["1 x mistake stopped-by-data: IA32_PMC0"]),
     ("core2", "write PMC0 -2\nwrite PERFEVTSEL0 0x5100c0\nread PMC0\nwrite PMC0 0x7ffffffe",
      ["1 x mistake stopped-by-data: IA32_PMC0"]),
+    ("skylake", "write PMC0 -10\nwrite PERFEVTSEL0 0x5300c0\nretire 5000000",
+     ["1 x mistake unacknowledged-overflow: counter 0"]),
+    ("zen2", "write LVTPC 0x10400\nwrite CTR0 -10\nwrite CTL0 0x5300c0\nretire 5000000 kernel\n"
+     "write LVTPC 0x400", ["1 x mistake lvtpc-masked: LVTPC"]),
     # Pausing and resuming, then reloading after an overflow.
     ("zen2", "write CTR0 -9\nwrite CTL0 0x5100c0\nwrite CTL0 0x1100c0\nwrite CTL0 0x5100c0\n"
      "retire 9\nread CTR0\nwrite CTR0 -9", []),

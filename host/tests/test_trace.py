@@ -111,6 +111,7 @@ def test_linux_makes_no_mistakes(kernel, model, tmp_path):
     ([], "either '-- COMMAND' or '--boot IMAGE'"),
     (["--pmu", "off", "--", "true"], "no PMU to trace"),
     (["-o", "/nonexistent/trace", "--", "true"], "cannot write '/nonexistent/trace'"),
+    (["--root", "--boot", KERNELS / "reset"], "are for a command"),
     (["--quirk", "nonesuch", "--", "true"], "unknown quirk 'nonesuch'"),
     (["-o", "/dev/full", "--append", "pmu=skylake", "--boot", KERNELS / "sloppy-driver"],
      "is incomplete"),
@@ -119,3 +120,13 @@ def test_a_failure_names_its_cause(arguments, cause):
     result = vpmu("trace", *arguments)
     assert result.returncode == 125
     assert cause in result.stderr.splitlines()[-1]
+
+
+def test_an_older_trace_is_replaced_only_by_a_new_one(tmp_path):
+    path = tmp_path / "trace"
+    path.write_text("older\n" * 100000)
+    assert vpmu("trace", "-o", path, "--boot", "nonesuch").returncode == 125
+    assert vpmu("trace", "-o", path, "--qemu-arg", "-z", "--boot", KERNELS / "reset").returncode
+    assert path.read_text() == "older\n" * 100000
+    vpmu("trace", "-o", path, "--append", "pmu=skylake", "--boot", KERNELS / "sloppy-driver")
+    assert path.read_text().startswith("version 1\n") and "older" not in path.read_text()
