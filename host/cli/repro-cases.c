@@ -139,10 +139,8 @@ static const struct {
 	const char *name;
 	const char *needs;
 } out_of_reach[] = {
-	{ "ds-restore-order", "a PMU with PEBS" },
-	{ "narrow-counter-storm", "the cell PMU" },
-	{ "pmao-lost", "the power8 PMU" },
-	{ "fcece-cleared", "the power9 PMU" },
+	{ "ds-restore-order", "a PMU with PEBS" }, { "narrow-counter-storm", "the cell PMU" },
+	{ "pmao-lost", "the power8 PMU" },	   { "fcece-cleared", "the power9 PMU" },
 	{ "pmc-rollback", "the power8 PMU" },
 };
 
