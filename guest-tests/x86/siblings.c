@@ -95,7 +95,7 @@ GUEST_TEST_IF(adds_sibling, a_siblings_events_overflow_the_counter_of_a_halted_t
 	struct counter counter = counter_of(0, INSTRUCTIONS);
 
 	pmis = 0;
-	counter_write(&counter, -5 * ROUNDS);
+	counter_write(&counter, -5L * ROUNDS);
 	counter_start(&counter, SELECT_USR | SELECT_INT | SELECT_ANY_THREAD);
 	second_cpu_begin(work_until_told);
 	/* The timer mends the race between the test and the HLT. Only the PMI sets pmis. */
