@@ -2,10 +2,11 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state script
+FUZZERS := registers state context script
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_SEEDS_state := vpmu/tests/states
+FUZZ_SEEDS_context := vpmu/tests/contexts
 FUZZ_SEEDS_script := host/tests/scripts
 
 TEST_INPUTS += $(FUZZERS:%=$(B)/tests/fuzz/%)
@@ -17,6 +18,7 @@ $(B)/obj/fuzz/%.o: %.c
 
 $(B)/tests/fuzz/registers: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-registers.o rig.o)
 $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
+$(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-script.c $(wildcard host/lab/*.c))
 

@@ -11,6 +11,7 @@ RUNS = 20000
 @pytest.mark.parametrize("name, seeds", [
     ("registers", []),
     ("state", [ROOT / "vpmu/tests/states"]),
+    ("context", [ROOT / "vpmu/tests/contexts"]),
     ("script", [ROOT / "host/tests/scripts"]),
 ])
 def test_fuzzer_finds_nothing(name, seeds, tmp_path):

@@ -47,6 +47,9 @@ struct vpmu_event_info {
 /* Returns NULL past the last event. A code that is not listed is absent. */
 const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index);
 
+/* The set of events that a code counts, with unit masks combined: empty if any part is absent. */
+uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code);
+
 /* How a guest reaches a register. */
 enum vpmu_space {
 	VPMU_SPACE_MSR,

@@ -36,6 +36,9 @@ void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event ev
 /* Calls back the channels whose deadlines were reached. Returns whether there were any. */
 bool vpmu_tally_expire(struct vpmu_tally *tally);
 
+/* Whether anybody tells VPMU_IN_INTERRUPT from VPMU_IN_TASK. If not, either will do for both. */
+bool vpmu_tally_splits_activity(const struct vpmu_tally *tally);
+
 #define VPMU_UNLIMITED UINT64_MAX
 
 struct vpmu_budget {

@@ -106,7 +106,7 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 static void open_channel(struct vpmu *pmu, struct counter *counter)
 {
 	struct vpmu_selector selector = {
-		.events = model_decode_event(pmu->config.model, counter->setup.code),
+		.events = vpmu_model_decode_event(pmu->config.model, counter->setup.code),
 		.filter = counter->setup.filter,
 	};
 	const struct vpmu_source_ops *ops = pmu->config.source_ops;

@@ -118,7 +118,7 @@ const struct event_row *model_find_event(const struct vpmu_model *model, uint64_
 	return row;
 }
 
-uint64_t model_decode_event(const struct vpmu_model *model, uint64_t code)
+uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
 {
 	const struct event_row *row = model_find_event(model, code);
 	uint64_t events = 0, explained = 0;

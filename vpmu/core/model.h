@@ -131,7 +131,4 @@ uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg);
 /* The row with just this code, or NULL. */
 const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code);
 
-/* The set of events that a code counts: empty if any part of it is absent. */
-uint64_t model_decode_event(const struct vpmu_model *model, uint64_t code);
-
 #endif

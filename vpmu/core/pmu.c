@@ -5,26 +5,12 @@
 #include <string.h>
 
 #include "core/quirk.h"
+#include "core/sized.h"
 
-/* The structs' sizes in the first release: no caller's are smaller. */
-#define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
-#define FIRST_CONFIG_SIZE END_OF(struct vpmu_config, absent_event)
-#define FIRST_SOURCE_OPS_SIZE END_OF(struct vpmu_source_ops, disarm)
-
-/* A newer caller's config is fine as long as it asks for nothing that is unknown here. */
 static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *theirs)
 {
-	const unsigned char *bytes = (const unsigned char *)theirs;
-
-	if (theirs->size < FIRST_CONFIG_SIZE)
-		return false;
-	for (size_t i = sizeof(*ours); i < theirs->size; i++) {
-		if (bytes[i])
-			return false;
-	}
-	memcpy(ours, theirs, theirs->size < sizeof(*ours) ? theirs->size : sizeof(*ours));
-	return ours->model && ours->interrupt && ours->source_ops &&
-	       ours->source_ops->size >= FIRST_SOURCE_OPS_SIZE;
+	return ADOPT(ours, theirs, absent_event, NULL) && ours->model && ours->interrupt &&
+	       ours->source_ops && ours->source_ops->size >= FIRST_SOURCE_OPS_SIZE;
 }
 
 void pmu_enter_reset_state(struct vpmu *pmu)

@@ -4,18 +4,22 @@
 #include <string.h>
 #include <vpmu/state.h>
 
-#include "core/error.h"
+#include "core/blob.h"
 #include "core/quirk.h"
 
-#define MAGIC "vpmustat"
-#define FORMAT_VERSION 1
-
-#define MAGIC_SIZE 8
 #define NAME_SIZE 16
-#define HEADER_SIZE (MAGIC_SIZE + 4 + 4 + NAME_SIZE + 4 + 4)
+#define HEADER_SIZE (BLOB_HEADER_SIZE + NAME_SIZE + 4 + 4)
 #define CONTROL_SIZE (4 + 4 + 8)
 #define COUNTER_SIZE (8 + 8 + 4)
-#define CHECKSUM_SIZE 4
+
+static const struct blob_format format = {
+	.magic = "vpmustat",
+	.title = "PMU state",
+	.noun = "state",
+	.version = 1,
+	.least_size = HEADER_SIZE + BLOB_CHECKSUM_SIZE,
+	.most_size = VPMU_MAX_STATE_SIZE,
+};
 
 struct saved_control {
 	enum vpmu_space space;
@@ -36,44 +40,9 @@ struct saved {
 	struct saved_counter counters[MAX_COUNTERS];
 };
 
-/* CRC-32 as in zlib, which the engine may not link. */
-static uint32_t checksum(const uint8_t *bytes, size_t size)
-{
-	uint32_t crc = UINT32_MAX;
-
-	for (size_t i = 0; i < size; i++) {
-		crc ^= bytes[i];
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return ~crc;
-}
-
-static void put(uint8_t **next, uint64_t value, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		*(*next)++ = (uint8_t)(value >> 8 * i);
-}
-
-static void put_text(uint8_t **next, const char *text, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		put(next, *text ? (uint8_t)*text++ : 0, 1);
-}
-
-static uint64_t get(const uint8_t **next, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value |= (uint64_t)(*next)[i] << 8 * i;
-	*next += size;
-	return value;
-}
-
 static uint64_t blob_size(uint64_t controls, uint64_t counters)
 {
-	return HEADER_SIZE + controls * CONTROL_SIZE + counters * COUNTER_SIZE + CHECKSUM_SIZE;
+	return HEADER_SIZE + controls * CONTROL_SIZE + counters * COUNTER_SIZE + BLOB_CHECKSUM_SIZE;
 }
 
 static bool is_control(const struct reg *row)
@@ -115,58 +84,24 @@ size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
 	if (size > capacity)
 		return size;
 
-	put_text(&next, MAGIC, MAGIC_SIZE);
-	put(&next, FORMAT_VERSION, 4);
-	put(&next, size, 4);
-	put_text(&next, pmu->config.model->info.name, NAME_SIZE);
-	put(&next, saved.control_count, 4);
-	put(&next, counters, 4);
+	next += BLOB_HEADER_SIZE;
+	blob_put_text(&next, pmu->config.model->info.name, NAME_SIZE);
+	blob_put(&next, saved.control_count, 4);
+	blob_put(&next, counters, 4);
 	for (unsigned int i = 0; i < saved.control_count; i++) {
-		put(&next, saved.controls[i].space, 4);
-		put(&next, saved.controls[i].address, 4);
-		put(&next, saved.controls[i].value, 8);
+		blob_put(&next, saved.controls[i].space, 4);
+		blob_put(&next, saved.controls[i].address, 4);
+		blob_put(&next, saved.controls[i].value, 8);
 	}
 	for (unsigned int i = 0; i < counters; i++) {
 		struct counter counter = counter_peek(pmu, i);
 
-		put(&next, counter.value, 8);
-		put(&next, counter.until_overflow, 8);
-		put(&next, late_interrupt_distance(pmu, i), 4);
+		blob_put(&next, counter.value, 8);
+		blob_put(&next, counter.until_overflow, 8);
+		blob_put(&next, late_interrupt_distance(pmu, i), 4);
 	}
-	put(&next, checksum(blob, size - CHECKSUM_SIZE), CHECKSUM_SIZE);
+	blob_seal(&format, blob, size);
 	return size;
-}
-
-/* Every version starts with the magic, the version and the size, and ends with the checksum. */
-static bool check_envelope(const uint8_t *blob, size_t size, struct vpmu_error *error)
-{
-	const uint8_t *next, *end;
-	uint64_t version, stated_size;
-
-	if (size && memcmp(blob, MAGIC, size < MAGIC_SIZE ? size : MAGIC_SIZE) != 0)
-		return refuse(error, "this is not a saved PMU state");
-	if (size < blob_size(0, 0))
-		return refuse(error, "the saved state is truncated: it has only %zu bytes", size);
-	next = blob + MAGIC_SIZE;
-	version = get(&next, 4);
-	stated_size = get(&next, 4);
-	if (stated_size > VPMU_MAX_STATE_SIZE || stated_size < size)
-		return refuse(error,
-			      "the saved state is corrupt: it has %zu bytes, and claims %" PRIu64,
-			      size, stated_size);
-	if (stated_size > size)
-		return refuse(error,
-			      "the saved state is truncated: it has %zu of its %" PRIu64 " bytes",
-			      size, stated_size);
-	end = blob + size - CHECKSUM_SIZE;
-	if (!version || get(&end, CHECKSUM_SIZE) != checksum(blob, size - CHECKSUM_SIZE))
-		return refuse(error, "the saved state is corrupt: its checksum is wrong");
-	if (version > FORMAT_VERSION)
-		return refuse(error,
-			      "the saved state is newer than this vpmu: it has format %" PRIu64
-			      ", and only up to %d are known; upgrade vpmu",
-			      version, FORMAT_VERSION);
-	return true;
 }
 
 static bool read_control(const struct vpmu_model *model, const uint8_t **next,
@@ -174,9 +109,9 @@ static bool read_control(const struct vpmu_model *model, const uint8_t **next,
 {
 	struct reg_ref reg;
 
-	control->space = (enum vpmu_space)get(next, 4);
-	control->address = (uint32_t)get(next, 4);
-	control->value = get(next, 8);
+	control->space = (enum vpmu_space)blob_get(next, 4);
+	control->address = (uint32_t)blob_get(next, 4);
+	control->value = blob_get(next, 8);
 	reg = model_find_reg(model, control->space, control->address);
 	if (!reg.row || !is_control(reg.row))
 		return refuse(error,
@@ -194,9 +129,9 @@ static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8
 {
 	uint64_t highest = counter_highest(pmu, index);
 
-	counter->value = get(next, 8);
-	counter->until_overflow = get(next, 8);
-	counter->until_interrupt = (uint32_t)get(next, 4);
+	counter->value = blob_get(next, 8);
+	counter->until_overflow = blob_get(next, 8);
+	counter->until_interrupt = (uint32_t)blob_get(next, 4);
 	if (counter->value > highest || counter->until_overflow - 1 > highest - counter->value ||
 	    counter->until_interrupt > MAX_SKID)
 		return refuse(error, "the saved state is corrupt: counter %u is out of range",
@@ -208,9 +143,9 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 		      struct vpmu_error *error)
 {
 	const struct vpmu_model *model = pmu->config.model;
-	const char *name = (const char *)blob + MAGIC_SIZE + 4 + 4;
+	const char *name = (const char *)blob + BLOB_HEADER_SIZE;
 	const uint8_t *next = (const uint8_t *)name + NAME_SIZE;
-	uint64_t controls = get(&next, 4), counters = get(&next, 4);
+	uint64_t controls = blob_get(&next, 4), counters = blob_get(&next, 4);
 
 	if (strncmp(name, model->info.name, NAME_SIZE) != 0)
 		return refuse(error, "the saved state is of another model: %.*s, not %s", NAME_SIZE,
@@ -235,7 +170,7 @@ bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_erro
 {
 	struct saved saved = { 0 };
 
-	if (!check_envelope(blob, size, error) || !read_body(pmu, blob, size, &saved, error))
+	if (!blob_check(&format, blob, size, error) || !read_body(pmu, blob, size, &saved, error))
 		return false;
 
 	pmu_enter_reset_state(pmu);

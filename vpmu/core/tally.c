@@ -78,6 +78,17 @@ bool vpmu_tally_expire(struct vpmu_tally *tally)
 	return expired;
 }
 
+bool vpmu_tally_splits_activity(const struct vpmu_tally *tally)
+{
+	for (int i = 0; i < tally->count; i++) {
+		const struct vpmu_selector *selector = &tally->channels[i].selector;
+
+		if (selector->events && (selector->filter & VPMU_ANY_ACTIVITY) != VPMU_ANY_ACTIVITY)
+			return true;
+	}
+	return false;
+}
+
 /* What each of the channel's events may reach at each place, with their sum still short. */
 static uint64_t fair_share(const struct channel *channel, const struct vpmu_budget *budgets,
 			   size_t count)

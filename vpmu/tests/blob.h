@@ -3,6 +3,7 @@
 #ifndef VPMU_TESTS_BLOB_H
 #define VPMU_TESTS_BLOB_H
 
+#include <stdio.h>
 #include <string.h>
 #include <vpmu/state.h>
 #include <zlib.h>
@@ -34,6 +35,27 @@ static inline void seal(struct blob *blob)
 
 	for (size_t i = 0; i < 4; i++)
 		blob->bytes[blob->size - 4 + i] = (uint8_t)(crc >> 8 * i);
+}
+
+/* For a fuzzer, since no mutation would get past the size and the checksum. */
+static inline void seal_with_size(struct blob *blob)
+{
+	blob->bytes[12] = (uint8_t)blob->size;
+	blob->bytes[13] = (uint8_t)(blob->size >> 8);
+	seal(blob);
+}
+
+/* Empty if there is no such file. */
+static inline struct blob read_blob(const char *path)
+{
+	FILE *file = fopen(path, "rb");
+	struct blob blob = { 0 };
+
+	if (file) {
+		blob.size = fread(blob.bytes, 1, sizeof(blob.bytes), file);
+		fclose(file);
+	}
+	return blob;
 }
 
 #endif

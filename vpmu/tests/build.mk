@@ -5,10 +5,11 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 HARNESS := $(B)/obj/kselftest/kselftest_harness.h
 UNIT_SOURCES := $(wildcard vpmu/tests/test-*.c)
 UNIT_FLAGS := -std=gnu11 -Iinclude -isystem $(dir $(HARNESS)) $(WARNINGS)
-UNIT_SUPPORT := $(patsubst %.c,$(B)/obj/sanitized/%.o,$(ENGINE_SOURCES) vpmu/tests/rig.c)
+UNIT_RIGS := $(wildcard vpmu/tests/*rig.c)
+UNIT_SUPPORT := $(patsubst %.c,$(B)/obj/sanitized/%.o,$(ENGINE_SOURCES) $(UNIT_RIGS))
 
 TEST_INPUTS += $(UNIT_SOURCES:vpmu/tests/%.c=$(B)/tests/engine/%)
-$(call tidy,$(UNIT_SOURCES) vpmu/tests/rig.c,$(UNIT_FLAGS))
+$(call tidy,$(UNIT_SOURCES) $(UNIT_RIGS),$(UNIT_FLAGS))
 .SECONDARY: $(UNIT_SUPPORT)
 
 $(HARNESS): scripts/fetch-kselftest
@@ -19,7 +20,7 @@ $(B)/obj/sanitized/%.o: %.c
 	$(Q)$(CC) $(ENGINE_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
-$(B)/tests/engine/test-state: UNIT_LIBS := -lz
+$(B)/tests/engine/test-state $(B)/tests/engine/test-context-saved: UNIT_LIBS := -lz
 
 $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
 	$(call step,CC)

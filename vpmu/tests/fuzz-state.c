@@ -39,11 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 44 || size > sizeof(sealed.bytes))
 		return 0;
 
-	/* No mutation would get past the size and the checksum. */
 	memcpy(sealed.bytes, data, size);
-	sealed.bytes[12] = (uint8_t)size;
-	sealed.bytes[13] = (uint8_t)(size >> 8);
-	seal(&sealed);
+	seal_with_size(&sealed);
 	for_each_model(model) {
 		if (!strncmp(vpmu_model_info(model)->name, (const char *)data + 16, 16))
 			named = model;

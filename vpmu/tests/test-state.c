@@ -18,18 +18,11 @@ static void start_busy(struct rig *rig, const struct vpmu_model *model)
 
 static struct blob stored_blob(const struct vpmu_model *model, int format)
 {
-	struct blob blob = { 0 };
 	char path[100];
-	FILE *file;
 
 	snprintf(path, sizeof(path), "vpmu/tests/states/%s.%d", vpmu_model_info(model)->name,
 		 format);
-	file = fopen(path, "rb");
-	if (file) {
-		blob.size = fread(blob.bytes, 1, sizeof(blob.bytes), file);
-		fclose(file);
-	}
-	return blob;
+	return read_blob(path);
 }
 
 /* Those files are what released versions wrote after start_busy(). Never change one. */
