@@ -6,8 +6,8 @@ import pytest
 import product
 from linux_guest import parse_stat
 
-# Intel's retired loads and AMD's data cache accesses.
-ABSENT = [("skylake", "81d0"), ("zen2", "40")]
+# Intel's loads that miss L1 and AMD's data cache accesses.
+ABSENT = [("skylake", "8d1"), ("zen2", "40")]
 
 
 def count_twice(model, code, *options):
