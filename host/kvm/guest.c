@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Page tables and descriptor tables. KVM_TRANSLATE will not do: SMAP hides user pages from it. */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -7,23 +6,12 @@
 #include "kvm/guest.h"
 #include "sources/error.h"
 
-#define PAGE_SHIFT 12
-#define PAGE_PRESENT 0x1u
-#define PAGE_LARGE 0x80u
-#define PAGE_ADDRESS UINT64_C(0x000ffffffffff000)
-#define PAE_ROOT_ADDRESS UINT64_C(0xffffffe0)
-
 #define SELECTOR_IN_LDT 0x4u
 #define SELECTOR_OFFSET 0xfff8u
 #define TYPE_ACCESSED 0x1u
 /* The present bit and the type, less the bit that tells interrupt gates from trap gates. */
 #define GATE_KIND 0x9eu
 #define GATE_PRESENT_AND_WIDE 0x8eu
-
-static uint64_t field(uint64_t value, unsigned int shift, unsigned int width)
-{
-	return (value >> shift) & ((UINT64_C(1) << width) - 1);
-}
 
 void guest_fail(struct guest *guest, const char *request)
 {
@@ -49,72 +37,28 @@ bool guest_fetch(struct guest *guest)
 	return guest_ioctl(guest, KVM_GET_SREGS, &guest->sregs);
 }
 
-static unsigned int paging_levels(const struct guest *guest)
+static struct paging paging_of(const struct guest *guest)
 {
-	if (guest_in_long_mode(guest))
-		return guest->sregs.cr4 & X86_CR4_LA57 ? 5 : 4;
-	return guest->sregs.cr4 & X86_CR4_PAE ? 3 : 2;
+	const struct kvm_sregs *sregs = &guest->sregs;
+
+	return (struct paging){
+		sregs->cr0,	     sregs->cr3, sregs->cr4, sregs->efer, guest->config.read_memory,
+		guest->config.opaque
+	};
 }
 
 bool guest_is_canonical(const struct guest *guest, uint64_t linear)
 {
-	unsigned int sign = PAGE_SHIFT + 9 * paging_levels(guest) - 1;
+	struct paging paging = paging_of(guest);
 
-	return !guest_in_long_mode(guest) || !(linear >> sign) || !(~linear >> sign);
-}
-
-static bool walk_page_tables(const struct guest *guest, uint64_t linear, uint64_t *physical)
-{
-	unsigned int levels = paging_levels(guest);
-	bool narrow = levels == 2;
-	bool has_large_pages = !narrow || (guest->sregs.cr4 & X86_CR4_PSE);
-	unsigned int index_bits = narrow ? 10 : 9;
-	size_t entry_size = PAGE_BYTES >> index_bits;
-	uint64_t table = guest->sregs.cr3 & (levels == 3 ? PAE_ROOT_ADDRESS : PAGE_ADDRESS);
-
-	for (unsigned int shift = PAGE_SHIFT + index_bits * (levels - 1);; shift -= index_bits) {
-		uint64_t address = table + field(linear, shift, index_bits) * entry_size;
-		uint64_t entry = 0;
-
-		if (!guest->config.read_memory(guest->config.opaque, address, &entry, entry_size) ||
-		    !(entry & PAGE_PRESENT))
-			return false;
-		table = entry & PAGE_ADDRESS;
-		if (shift == PAGE_SHIFT || (has_large_pages && (entry & PAGE_LARGE))) {
-			*physical = table >> shift << shift | field(linear, 0, shift);
-			/* A 4 MiB page keeps its address's high bits low down. */
-			if (narrow && shift != PAGE_SHIFT)
-				*physical |= field(entry, 13, 8) << 32;
-			return true;
-		}
-	}
-}
-
-static bool translate(const struct guest *guest, uint64_t linear, uint64_t *physical)
-{
-	if (!guest_in_long_mode(guest))
-		linear = (uint32_t)linear;
-	*physical = linear;
-	if (!(guest->sregs.cr0 & X86_CR0_PG))
-		return true;
-	return guest_is_canonical(guest, linear) && walk_page_tables(guest, linear, physical);
+	return paging_is_canonical(&paging, linear);
 }
 
 bool guest_read(const struct guest *guest, uint64_t linear, void *data, size_t size)
 {
-	for (size_t done = 0, part; done < size; done += part) {
-		uint64_t physical;
+	struct paging paging = paging_of(guest);
 
-		if (!translate(guest, linear + done, &physical))
-			return false;
-		part = PAGE_BYTES - physical % PAGE_BYTES;
-		if (part > size - done)
-			part = size - done;
-		if (!guest->config.read_memory(guest->config.opaque, physical, (char *)data + done,
-					       part))
-			return false;
-	}
-	return true;
+	return paging_read(&paging, linear, data, size) == size;
 }
 
 static bool read_descriptor(const struct guest *guest, uint16_t selector, uint64_t *descriptor)
@@ -150,7 +94,7 @@ bool guest_segment(const struct guest *guest, uint16_t selector, struct kvm_segm
 		.g = field(descriptor, 55, 1),
 	};
 	if (segment->g)
-		segment->limit = segment->limit << PAGE_SHIFT | (PAGE_BYTES - 1);
+		segment->limit = segment->limit * PAGE_BYTES + PAGE_BYTES - 1;
 	return segment->s && segment->present;
 }
 

@@ -3,12 +3,10 @@
 #ifndef KVM_GUEST_H
 #define KVM_GUEST_H
 
-#include <asm/processor-flags.h>
 #include <vpmu/kvm.h>
 
-#define PAGE_BYTES 4096u
-#define EFER_LME (1u << 8)
-#define EFER_LMA (1u << 10)
+#include "kvm/paging.h"
+
 #define VECTOR_GP 13
 
 struct guest {

@@ -5,10 +5,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
+#include <vpmu/monitor.h>
 
 #include "kvm/vcpu.h"
 #include "sources/config.h"
 #include "sources/error.h"
+
+#define MSR_LSTAR 0xc0000082
+#define MSR_KERNEL_GS_BASE 0xc0000102
 
 static void name_absent_event(void *opaque, const char *event)
 {
@@ -130,6 +134,38 @@ void vpmu_kvm_vcpu_free(struct vpmu_kvm_vcpu *vcpu)
 struct vpmu *vpmu_kvm_pmu(const struct vpmu_kvm_vcpu *vcpu)
 {
 	return vcpu->pmu;
+}
+
+struct vpmu_host_source *vpmu_kvm_source(const struct vpmu_kvm_vcpu *vcpu)
+{
+	return vcpu->source;
+}
+
+bool vpmu_kvm_registers(struct vpmu_kvm_vcpu *vcpu, struct vpmu_x86_registers *registers)
+{
+	struct guest *guest = &vcpu->guest;
+	const struct kvm_sregs *sregs = &guest->sregs;
+	struct kvm_regs r;
+	bool code64;
+
+	if (!guest_fetch(guest) || !guest_ioctl(guest, KVM_GET_REGS, &r))
+		return false;
+	code64 = guest_in_long_mode(guest) && sregs->cs.l;
+	*registers = (struct vpmu_x86_registers){
+		.general = { r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9,
+			     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+		.ip = code64 ? r.rip : (uint32_t)(sregs->cs.base + r.rip),
+		.cr0 = sregs->cr0,
+		.cr3 = sregs->cr3,
+		.cr4 = sregs->cr4,
+		.efer = sregs->efer,
+		.gs_base = sregs->gs.base,
+		.user = sregs->ss.dpl,
+		.code64 = code64,
+	};
+	return msr_access_in_kvm(guest, KVM_GET_MSRS, MSR_LSTAR, &registers->lstar) &&
+	       msr_access_in_kvm(guest, KVM_GET_MSRS, MSR_KERNEL_GS_BASE,
+				 &registers->kernel_gs_base);
 }
 
 void vpmu_kvm_restart(struct vpmu_kvm_vcpu *vcpu)

@@ -139,6 +139,7 @@ bool guest_pmu_attach(GuestPMU *guest, const struct vpmu_model *model, unsigned 
 {
 	if (!apply_options(guest, model, threads, errp))
 		return false;
+	guest->model = model;
 	join_core(guest, model, threads);
 	guest_pmu_register_state(guest);
 	/* Not with the CPU's own reset, which also serves INIT. */

@@ -19,6 +19,7 @@ typedef struct GuestPMU {
 	/* The target's own: its interrupt controller's register, as the trace last showed it. */
 	uint32_t traced_route;
 
+	const struct vpmu_model *model;
 	struct vpmu *pmu;
 	struct vpmu_kvm_vcpu *kvm; /* which then owns the PMU; NULL under TCG */
 	PMUTrace *trace; /* NULL while there is none */

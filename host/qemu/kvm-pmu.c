@@ -8,6 +8,7 @@
 #include "system/kvm_int.h"
 
 #include "kvm-pmu.h"
+#include "monitor-object.h"
 
 #include <vpmu/kvm.h>
 
@@ -177,18 +178,7 @@ bool kvm_vpmu_allows_debugger(void)
 
 static bool read_memory(void *opaque, uint64_t address, void *data, size_t size)
 {
-	const GuestPMU *guest = opaque;
-	MemTxAttrs attributes = cpu_get_mem_attrs(cpu_env(guest->cpu));
-	hwaddr offset, length = size;
-	MemoryRegion *region;
-
-	RCU_READ_LOCK_GUARD();
-	region = address_space_translate(guest->cpu->as, address, &offset, &length, false,
-					 attributes);
-	if (length < size || !memory_access_is_direct(region, false, attributes))
-		return false;
-	memcpy(data, qemu_map_ram_ptr(region->ram_block, offset), size);
-	return true;
+	return x86_vpmu_read_memory(((GuestPMU *)opaque)->cpu, address, data, size);
 }
 
 void kvm_vpmu_init_vcpu(X86CPU *cpu)
@@ -217,6 +207,7 @@ void kvm_vpmu_init_vcpu(X86CPU *cpu)
 	guest->pmu = vpmu_kvm_pmu(guest->kvm);
 	guest_pmu_attach(guest, vm_model, threads, &error_fatal);
 	x86_vpmu_reach_cpuid_leaf(cpu);
+	monitor_object_add_cpu(CPU(cpu));
 }
 
 bool kvm_vpmu_amend_cpuid(X86CPU *cpu, struct kvm_cpuid2 *table, uint32_t capacity)
@@ -226,6 +217,7 @@ bool kvm_vpmu_amend_cpuid(X86CPU *cpu, struct kvm_cpuid2 *table, uint32_t capaci
 
 void kvm_vpmu_destroy_vcpu(X86CPU *cpu)
 {
+	monitor_object_remove_cpu(CPU(cpu));
 	guest_pmu_detach(cpu->vpmu);
 	vpmu_kvm_vcpu_free(cpu->vpmu->kvm);
 	g_clear_pointer(&cpu->vpmu, g_free);

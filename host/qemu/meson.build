@@ -8,5 +8,5 @@ libvpmu = declare_dependency(
 
 specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-siblings.c', 'guest-pmu.c',
                                'pmu-migration.c', 'pmu-trace.c'))
-specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'x86-apic.c', 'x86-cpu.c',
-                                                    'x86-tcg.c'))
+specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'monitor-object.c',
+                                                    'x86-apic.c', 'x86-cpu.c', 'x86-tcg.c'))

@@ -13,6 +13,9 @@
 /* Without icount, few modelled cycles take the host more clock ticks than this. */
 #define SLOW_CYCLE_TICKS 32
 
+/* A longer block that does not fit its budget runs in pieces, and only a piece in single steps. */
+#define PIECE_INSNS 16u
+
 static const struct {
 	enum vpmu_event event;
 	unsigned int shift;
@@ -25,7 +28,7 @@ static const struct {
 void tcg_vpmu_tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count)
 {
 	c->totals[place][event] += count;
-	vpmu_tally_add(c->tally, tally_place(place), event, count);
+	vpmu_tally_add(c->tally, tally_place(c, place), event, count);
 }
 
 void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired,
@@ -114,7 +117,6 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 		return false;
 	if (c->after_deadline)
 		c->after_deadline(c->after_deadline_cookie);
-	c->steps_left = 0;
 	c->delivering = true;
 	return true;
 }
@@ -211,8 +213,11 @@ void tcg_vpmu_plan(CPUState *cpu)
 	uint32_t needed = c->least_level;
 
 	tell_tally(cpu, 0);
+	c->splitting = vpmu_tally_splits_activity(c->tally);
+	c->counts_as_handler = c->in_handler;
 	for (unsigned int i = 0; i < count; i++)
-		budgets[i].place = tally_place(i < c->places ? i : PLACE_SIBLING + i - c->places);
+		budgets[i].place =
+			tally_place(c, i < c->places ? i : PLACE_SIBLING + i - c->places);
 	vpmu_tally_budget(c->tally, budgets, count);
 	plan_time(cpu, budgets);
 	for (unsigned int place = 0; place < c->places; place++)
@@ -231,10 +236,40 @@ void tcg_vpmu_plan(CPUState *cpu)
 	siblings_unlock(c);
 }
 
+void tcg_vpmu_set_in_handler(CPUState *cpu, bool in_handler)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	if (c->splitting && in_handler != c->in_handler)
+		tcg_vpmu_replan(cpu);
+	c->in_handler = in_handler;
+}
+
+static void report_probe(CPUState *cpu)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	tcg_vpmu_sync(cpu, NULL);
+	/* A handler that switches tasks does not return for now. */
+	c->in_handler = false;
+	if (c->monitor)
+		vpmu_monitor_probe(c->monitor, c->probe_hit - 1);
+	c->probe_hit = 0;
+}
+
+static void run_at_most(CPUState *cpu, unsigned int instructions)
+{
+	cpu->cflags_next_tb =
+		(curr_cflags(cpu) & ~CF_COUNT_MASK) | CF_NO_GOTO_TB | CF_NO_GOTO_PTR | instructions;
+	cpu->neg.vpmu_attention = true;
+}
+
 void tcg_vpmu_attend(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
 
+	if (c->probe_hit)
+		report_probe(cpu);
 	/* Cleared first, since a sibling may set it at any time. */
 	qatomic_set(&cpu->neg.vpmu_attention, false);
 	tcg_vpmu_plan(cpu);
@@ -242,12 +277,18 @@ void tcg_vpmu_attend(CPUState *cpu)
 	/* The loop takes one request a round, and ours may not be the first. */
 	c->delivering = c->delivering && c->target->interrupt_due(cpu);
 	if (c->delivering) {
+		c->steps_left = c->rest_of_block = 0;
 		tcg_vpmu_replan(cpu);
 	} else if (c->steps_left) {
 		c->steps_left--;
-		cpu->cflags_next_tb =
-			(curr_cflags(cpu) & ~CF_COUNT_MASK) | CF_NO_GOTO_TB | CF_NO_GOTO_PTR | 1;
-		cpu->neg.vpmu_attention = true;
+		run_at_most(cpu, 1);
+	} else if (c->rest_of_block && cpu->cflags_next_tb == -1u) {
+		unsigned int piece = MIN(c->rest_of_block, PIECE_INSNS);
+
+		c->rest_of_block -= piece;
+		run_at_most(cpu, piece);
+	} else {
+		c->rest_of_block = 0;
 	}
 }
 
@@ -257,15 +298,17 @@ static bool exceeds_budget(const CPUState *cpu, const TranslationBlock *tb)
 	       ((cpu->neg.vpmu_words[tb->vpmu_place] + tb->vpmu_charge) & WORD_EXCEEDED);
 }
 
-/* Steps are shared by all blocks; a shortened block for each overflow point would not be. */
+/* Pieces and steps are translated once; a shortened block for each overflow point would not be. */
 bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb)
 {
+	VPMUCounting *c = cpu->vpmu;
+
 	if (!exceeds_budget(cpu, tb))
 		return false;
 	tcg_vpmu_plan(cpu);
-	if (exceeds_budget(cpu, tb) && !cpu->vpmu->delivering)
-		cpu->vpmu->steps_left = tb->icount;
-	if (cpu->vpmu->steps_left || cpu->vpmu->delivering)
+	if (exceeds_budget(cpu, tb) && !c->delivering)
+		*(tb->icount > PIECE_INSNS ? &c->rest_of_block : &c->steps_left) = tb->icount;
+	if (c->steps_left || c->rest_of_block || c->delivering)
 		cpu->neg.vpmu_attention = true;
 	return true;
 }
@@ -295,6 +338,7 @@ void tcg_vpmu_leave(CPUState *cpu, int reason)
 		if (cpu->vpmu->thread)
 			tcg_vpmu_plan(cpu);
 		cpu->vpmu->asleep = true;
+		tcg_vpmu_set_in_handler(cpu, false);
 	}
 }
 

@@ -9,6 +9,7 @@
 #define VPMU_TCG_COUNT_H
 
 #include <vpmu/cost.h>
+#include <vpmu/monitor.h>
 #include <vpmu/tally.h>
 
 #include "tcg-hooks.h"
@@ -64,6 +65,7 @@ typedef struct VPMUCounting {
 	void *after_deadline_cookie;
 
 	unsigned int steps_left; /* instructions to run one at a time */
+	unsigned int rest_of_block; /* and after those, in pieces */
 	bool delivering; /* no instruction may run before an interrupt that was raised */
 	uint64_t lingered; /* cycles run with more instrumentation than was needed */
 
@@ -72,13 +74,24 @@ typedef struct VPMUCounting {
 	unsigned int timed_place;
 	int64_t ticks_told;
 
+	struct vpmu_monitor_cpu *monitor; /* or NULL */
+	uint8_t probe_hit; /* its number plus 1, from translated code */
+
+	bool in_handler; /* of an interrupt */
+	bool counts_as_handler; /* follows in_handler when the counts so far have been told */
+	bool splitting; /* somebody cares for the difference */
+	uint64_t interrupted_sp;
+
 	struct VPMUThread *thread; /* NULL unless the core has several */
 } VPMUCounting;
 
-static inline uint32_t tally_place(unsigned int place)
+static inline uint32_t tally_place(const VPMUCounting *c, unsigned int place)
 {
+	bool in_handler = c->counts_as_handler && !(place & (PLACE_USER | PLACE_SIBLING));
+
 	return (place & PLACE_USER ? VPMU_IN_USER : VPMU_IN_KERNEL) |
-	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) | VPMU_IN_TASK |
+	       (place & PLACE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) |
+	       (in_handler ? VPMU_IN_INTERRUPT : VPMU_IN_TASK) |
 	       (place & PLACE_SIBLING ? VPMU_WITH_SIBLINGS : 0);
 }
 
@@ -136,6 +149,12 @@ void tcg_vpmu_restart(CPUState *cpu);
 
 /* Counts an instruction that no block was charged for. */
 void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *cost);
+
+/* Takes effect from the next block. */
+void tcg_vpmu_set_in_handler(CPUState *cpu, bool in_handler);
+
+/* For the monitor, while the VM is stopped. */
+void tcg_vpmu_set_probes(const uint64_t *addresses, unsigned int count);
 
 /* Whether the blocks that run now count. */
 bool tcg_vpmu_counting_here(CPUState *cpu);

@@ -2,6 +2,7 @@
 /* The counting code that goes into translated blocks. */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "exec/tb-flush.h"
 #include "tcg/insn-start-words.h"
 #include "tcg/tcg-op.h"
 
@@ -17,6 +18,26 @@
 /* A block on top of an exhausted budget must not carry into the next field. */
 QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
 QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != PLACES * sizeof(uint64_t));
+
+static uint64_t probes[VPMU_MAX_PROBES];
+static unsigned int probe_count;
+
+void tcg_vpmu_set_probes(const uint64_t *addresses, unsigned int count)
+{
+	memcpy(probes, addresses, count * sizeof(*probes));
+	probe_count = count;
+	tb_flush(first_cpu);
+}
+
+/* A function is entered by a call or a jump, so it starts a block. */
+static uint8_t probe_at(vaddr pc)
+{
+	for (unsigned int i = 0; i < probe_count; i++) {
+		if (probes[i] == pc)
+			return i + 1;
+	}
+	return 0;
+}
 
 static ptrdiff_t word_offset(const VPMUBlock *block)
 {
@@ -90,7 +111,11 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 		.branch_kinds = counting && (level & LEVEL_BRANCH_KINDS),
 		.loads = counting && (level & LEVEL_LOADS),
 		.branch = NO_BRANCH,
+		.probe = cpu->vpmu ? probe_at(db->pc_first) : 0,
 	};
+	/* Its arguments must still be in their registers. */
+	if (block->probe)
+		db->max_insns = 1;
 	db->tb->vpmu_place = place;
 	db->tb->vpmu_charge = 0;
 }
@@ -174,12 +199,26 @@ static TCGOp *sum_refunds(void)
 	return first;
 }
 
+static void gen_probe(const VPMUBlock *block)
+{
+	TCGv_ptr counting = tcg_temp_new_ptr();
+
+	tcg_ctx->emit_before_op = block->db->insn_start;
+	tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+	tcg_gen_st8_i32(tcg_constant_i32(block->probe), counting,
+			offsetof(VPMUCounting, probe_hit));
+	gen_ask_attention();
+	tcg_ctx->emit_before_op = NULL;
+}
+
 void tcg_vpmu_gen_end_block(VPMUBlock *block)
 {
 	TranslationBlock *tb = block->db->tb;
 	TCGOp *first_insn;
 	uint64_t charge;
 
+	if (block->probe)
+		gen_probe(block);
 	if (!block->counting)
 		return;
 	tcg_vpmu_gen_branch(block);

@@ -28,6 +28,7 @@ typedef struct VPMUBlock {
 	bool counting;
 	bool branch_kinds;
 	bool loads;
+	uint8_t probe; /* at its first instruction: the number plus 1 */
 
 	/* What the latest instruction adds as it runs, and not at the head of the block. */
 	int branch; /* an enum vpmu_event, or -1 */

@@ -7,6 +7,7 @@
 #include "system/tcg.h"
 
 #include "kvm-pmu.h"
+#include "monitor-object.h"
 
 #define FIRST_EXTENDED_LEAF 0x80000000u
 
@@ -57,7 +58,13 @@ void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu)
 	*level = MAX(*level, leaf);
 }
 
-bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
+static void start_counting(X86CPU *cpu)
+{
+	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
+		      cpu->env.features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
+}
+
+static bool realize_pmu(X86CPU *cpu, Error **errp)
 {
 	g_autofree GuestPMU *guest = NULL;
 	CPUX86State *env = &cpu->env;
@@ -87,8 +94,7 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 		cpu->vpmu = g_steal_pointer(&guest);
 		return true;
 	}
-	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
-		      env->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
+	start_counting(cpu);
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		return false;
@@ -98,11 +104,24 @@ bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 	return true;
 }
 
+bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
+{
+	if (!realize_pmu(cpu, errp))
+		return false;
+	/* The host can measure a guest that has no PMU. */
+	if (tcg_enabled() && !cpu->vpmu && monitor_object_exists())
+		start_counting(cpu);
+	monitor_object_add_cpu(CPU(cpu));
+	return true;
+}
+
 void x86_vpmu_unrealize(X86CPU *cpu)
 {
 	/* Under KVM, the PMU itself comes and goes with the vCPU's thread. */
 	if (CPU(cpu)->vpmu) {
-		guest_pmu_unrealize(cpu->vpmu);
+		monitor_object_remove_cpu(CPU(cpu));
+		if (cpu->vpmu)
+			guest_pmu_unrealize(cpu->vpmu);
 		tcg_vpmu_destroy(CPU(cpu));
 	}
 	g_clear_pointer(&cpu->vpmu, g_free);
@@ -111,6 +130,20 @@ void x86_vpmu_unrealize(X86CPU *cpu)
 void x86_vpmu_finalize(Object *cpu)
 {
 	x86_vpmu_unrealize(X86_CPU(cpu));
+}
+
+bool x86_vpmu_read_memory(CPUState *cpu, uint64_t address, void *data, size_t size)
+{
+	MemTxAttrs attributes = cpu_get_mem_attrs(cpu_env(cpu));
+	hwaddr offset, length = size;
+	MemoryRegion *region;
+
+	RCU_READ_LOCK_GUARD();
+	region = address_space_translate(cpu->as, address, &offset, &length, false, attributes);
+	if (length < size || !memory_access_is_direct(region, false, attributes))
+		return false;
+	memcpy(data, qemu_map_ram_ptr(region->ram_block, offset), size);
+	return true;
 }
 
 uint64_t x86_vpmu_features(const X86CPU *cpu, FeatureWord word)

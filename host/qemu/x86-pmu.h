@@ -14,4 +14,10 @@ void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu);
 
 void x86_vpmu_deliver_pmi(GuestPMU *guest);
 
+/* Under TCG, between instructions. Fails for a nested guest. */
+bool x86_vpmu_registers(const CPUX86State *env, struct vpmu_x86_registers *registers);
+
+/* Within one page of RAM or ROM, at a physical address. */
+bool x86_vpmu_read_memory(CPUState *cpu, uint64_t address, void *data, size_t size);
+
 #endif

@@ -54,6 +54,45 @@ void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags)
 	tcg_vpmu_retire(CPU(cpu), place_under(hflags) % CPU(cpu)->vpmu->places, &cost);
 }
 
+void x86_vpmu_enter_handler(CPUX86State *env)
+{
+	CPUState *cpu = env_cpu(env);
+
+	if (!cpu->vpmu || cpu->vpmu->in_handler)
+		return;
+	cpu->vpmu->interrupted_sp = env->regs[R_ESP];
+	tcg_vpmu_set_in_handler(cpu, true);
+}
+
+void x86_vpmu_returned(CPUX86State *env)
+{
+	CPUState *cpu = env_cpu(env);
+
+	if (cpu->vpmu &&
+	    ((env->hflags & HF_CPL_MASK) || env->regs[R_ESP] == cpu->vpmu->interrupted_sp))
+		tcg_vpmu_set_in_handler(cpu, false);
+}
+
+bool x86_vpmu_registers(const CPUX86State *env, struct vpmu_x86_registers *registers)
+{
+	bool code64 = env->hflags & HF_CS64_MASK;
+
+	*registers = (struct vpmu_x86_registers){
+		.ip = code64 ? env->eip : (uint32_t)(env->segs[R_CS].base + env->eip),
+		.cr0 = env->cr[0],
+		.cr3 = env->cr[3],
+		.cr4 = env->cr[4],
+		.efer = env->efer,
+		.gs_base = env->segs[R_GS].base,
+		.kernel_gs_base = env->kernelgsbase,
+		.lstar = env->lstar,
+		.user = env->hflags & HF_CPL_MASK,
+		.code64 = code64,
+	};
+	memcpy(registers->general, env->regs, sizeof(registers->general));
+	return !(env->hflags & HF_GUEST_MASK);
+}
+
 static bool finish_access(CPUX86State *env, enum vpmu_access result, uintptr_t retaddr)
 {
 	if (result == VPMU_ACCESS_FAULT)

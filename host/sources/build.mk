@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-# libvpmu-host: the KVM front end, and the sources that count on the host.
+# libvpmu-host: the KVM front end, the sources that count on the host, and the monitor.
 
-HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c)
+HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c host/monitor/*.c)
 HOST_LIB_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 
 PRODUCT += $(LIBVPMU_HOST)

@@ -96,6 +96,11 @@ void vpmu_kvm_vcpu_free(struct vpmu_kvm_vcpu *vcpu);
 /* For quirks, reset and saved state. Another thread may use it while the vCPU is stopped. */
 struct vpmu *vpmu_kvm_pmu(const struct vpmu_kvm_vcpu *vcpu);
 
+/* For contexts and the monitor. The second is for the vCPU's thread, outside KVM_RUN. */
+struct vpmu_host_source *vpmu_kvm_source(const struct vpmu_kvm_vcpu *vcpu);
+struct vpmu_x86_registers;
+bool vpmu_kvm_registers(struct vpmu_kvm_vcpu *vcpu, struct vpmu_x86_registers *registers);
+
 /*
  * Call it once the vCPU has stopped, and before the VMM fetches any of its state to save it. It
  * raises the interrupt of a last overflow, which would otherwise be lost.

@@ -259,7 +259,8 @@ static uint32_t absent_architectural_events(const struct vpmu *pmu, unsigned int
 	uint32_t absent = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
-		uint64_t events = vpmu_model_decode_event(pmu->config.model, architectural_events[i]);
+		uint64_t events =
+			vpmu_model_decode_event(pmu->config.model, architectural_events[i]);
 
 		if (vpmu_source_fidelity(pmu->config.source_ops, pmu->config.source, events) ==
 		    VPMU_FIDELITY_ABSENT)

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* Kernel call chains, from the ORC tables that Linux keeps in its own memory. */
+#include <string.h>
+
+#include "monitor/linux.h"
+
+#define ORC_ENTRY_SIZE 6
+#define MAX_MODULES 1024
+#define MAX_STEPS 256
+
+enum orc_base {
+	BASE_NONE,
+	BASE_CALLERS_SP,
+	BASE_RDX,
+	BASE_RDI,
+	BASE_RBP,
+	BASE_RSP,
+	BASE_R10,
+	BASE_R13,
+	BASE_AT_RBP,
+	BASE_AT_RSP,
+};
+
+enum frame_kind {
+	FRAME_CALL,
+	FRAME_ALL_REGISTERS,
+	FRAME_INTERRUPT,
+};
+
+struct rule {
+	int16_t sp_offset, bp_offset;
+	enum orc_base sp_base, bp_base;
+	unsigned int kind;
+};
+
+struct table {
+	uint64_t ips, count, entries;
+};
+
+struct cursor {
+	uint64_t general[16];
+	uint64_t ip; /* within the instruction that was running: for a caller, its call */
+	bool user;
+};
+
+/* Each address is relative to the place that holds it. */
+static uint64_t table_ip(const struct view *view, const struct table *table, uint64_t index)
+{
+	return table->ips + 4 * index + (int32_t)view_int(view, table->ips + 4 * index);
+}
+
+static struct rule rule_in(const struct view *view, struct table table, uint64_t ip)
+{
+	uint64_t low = 0, high = table.count, entry = 0;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (table_ip(view, &table, middle) <= ip)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low)
+		view_read(view, table.entries + (low - 1) * ORC_ENTRY_SIZE, &entry, ORC_ENTRY_SIZE);
+	return (struct rule){
+		.sp_offset = (int16_t)entry,
+		.bp_offset = (int16_t)(entry >> 16),
+		.sp_base = field(entry, 32, 4),
+		.bp_base = field(entry, 36, 4),
+		/* The newer format puts "undefined" and "end of stack" first. */
+		.kind = view->layout->orc_format == ORC_WITH_END_BIT ? field(entry, 40, 2) :
+								       field(entry, 40, 3) - 2,
+	};
+}
+
+static struct rule find_rule(const struct view *view, uint64_t ip)
+{
+	const struct linux_layout *layout = view->layout;
+	uint64_t link = layout->modules;
+
+	if (ip >= layout->text_start && ip < layout->text_end)
+		return rule_in(view,
+			       (struct table){ layout->orc_ips,
+					       (layout->orc_ips_end - layout->orc_ips) / 4,
+					       layout->orc_entries },
+			       ip);
+	for (int i = 0; i < MAX_MODULES; i++) {
+		uint64_t arch;
+		struct rule rule;
+
+		link = view_word(view, link);
+		if (!link || link == layout->modules)
+			break;
+		/* Each section's last entry is empty, so only the right module has a rule. */
+		arch = AT(view, link - layout->module_list, module_arch);
+		rule = rule_in(
+			view,
+			(struct table){ GET(view, arch, mod_arch_specific_orc_unwind_ip),
+					view_int(view, AT(view, arch, mod_arch_specific_num_orcs)),
+					GET(view, arch, mod_arch_specific_orc_unwind) },
+			ip);
+		if (rule.sp_base != BASE_NONE)
+			return rule;
+	}
+	return (struct rule){ 0 };
+}
+
+/* Returns 0 at the end of the chain. */
+static uint64_t callers_sp(const struct view *view, const uint64_t *general, struct rule rule)
+{
+	switch (rule.sp_base) {
+	case BASE_RSP:
+		return general[RSP] + rule.sp_offset;
+	case BASE_RBP:
+		return general[RBP] + rule.sp_offset;
+	case BASE_AT_RSP:
+		return view_word(view, general[RSP]) + rule.sp_offset;
+	case BASE_AT_RBP:
+		return view_word(view, general[RBP] + rule.sp_offset);
+	case BASE_RDX:
+		return general[RDX];
+	case BASE_RDI:
+		return general[RDI];
+	case BASE_R10:
+		return general[R10];
+	case BASE_R13:
+		return general[R13];
+	default:
+		return 0;
+	}
+}
+
+/* A struct pt_regs has these, the system call's number, and then what the CPU pushed. */
+static const uint8_t pushed[] = { R15, R14, R13, R12, RBP, RBX, R11, R10,
+				  R9,  R8,  RAX, RCX, RDX, RSI, RDI };
+
+static bool step(const struct view *view, struct cursor *cursor)
+{
+	struct rule rule = find_rule(view, cursor->ip);
+	uint64_t *general = cursor->general, sp = callers_sp(view, general, rule);
+	uint64_t saved[sizeof(pushed) + 1];
+	struct {
+		uint64_t ip, cs, flags, sp;
+	} frame;
+
+	if (!is_kernel_address(sp) || rule.kind > FRAME_INTERRUPT)
+		return false;
+	if (rule.bp_base != BASE_NONE)
+		general[RBP] = view_word(view, (rule.bp_base == BASE_RBP ? general[RBP] : sp) +
+						       rule.bp_offset);
+	if (rule.kind == FRAME_CALL) {
+		general[RSP] = sp;
+		cursor->ip = view_word(view, sp - 8) - 1;
+		return is_kernel_address(cursor->ip + 1);
+	}
+	if (rule.kind == FRAME_ALL_REGISTERS) {
+		if (view_read(view, sp, saved, sizeof(saved)) != sizeof(saved))
+			return false;
+		for (size_t i = 0; i < sizeof(pushed); i++)
+			general[pushed[i]] = saved[i];
+		sp += sizeof(saved);
+	}
+	if (view_read(view, sp, &frame, sizeof(frame)) != sizeof(frame))
+		return false;
+	general[RSP] = frame.sp;
+	cursor->ip = frame.ip;
+	cursor->user = frame.cs & 3;
+	return cursor->user != is_kernel_address(frame.ip);
+}
+
+void linux_unwind(const struct view *view, struct control_sample *sample)
+{
+	struct cursor cursor = { .ip = view->registers.ip };
+
+	memcpy(cursor.general, view->registers.general, sizeof(cursor.general));
+	sample->frames[sample->frame_count++] = cursor.ip;
+	/* Just after SYSCALL and just before SYSRET, the registers are still user mode's. */
+	if (!is_kernel_address(cursor.general[RSP])) {
+		cursor.ip = cursor.general[RCX];
+		cursor.user = true;
+	}
+	for (int steps = 0; !cursor.user; steps++) {
+		if (steps == MAX_STEPS || !step(view, &cursor))
+			return;
+		if (!cursor.user && sample->frame_count < CONTROL_MAX_FRAMES)
+			sample->frames[sample->frame_count++] = cursor.ip;
+	}
+	sample->flags |= SAMPLE_HAS_REGISTERS | SAMPLE_USER_REGISTERS;
+	sample->resume_ip = cursor.ip;
+	memcpy(sample->general, cursor.general, sizeof(sample->general));
+}

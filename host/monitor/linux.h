@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A Linux guest's data structures, read from outside while other vCPUs change them. Every walk has
+ * a bound, and what cannot be read is 0.
+ */
+#ifndef MONITOR_LINUX_H
+#define MONITOR_LINUX_H
+
+#include "kvm/paging.h"
+#include "monitor/protocol.h"
+
+enum x86_register {
+	RAX,
+	RCX,
+	RDX,
+	RBX,
+	RSP,
+	RBP,
+	RSI,
+	RDI,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15
+};
+
+/* The guest as one stopped vCPU sees it. */
+struct view {
+	struct vpmu_x86_registers registers;
+	struct paging paging;
+	const struct linux_layout *layout; /* NULL unless the guest is known to be Linux */
+};
+
+/* The address of a member, and its value if it has 64 bits. */
+#define AT(view, object, member) ((object) + (view)->layout->member)
+#define GET(view, object, member) view_word(view, AT(view, object, member))
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
+
+/* view.c */
+size_t view_read(const struct view *view, uint64_t address, void *data, size_t size);
+uint64_t view_word(const struct view *view, uint64_t address);
+uint32_t view_int(const struct view *view, uint64_t address);
+
+/* The address of the task_struct. */
+uint64_t linux_current(const struct view *view);
+struct vpmu_task linux_task(const struct view *view, uint64_t task);
+
+/* linux-files.c */
+
+/* As the task sees it. Returns its start within @buffer. */
+const char *linux_file_path(const struct view *view, uint64_t task, uint64_t file,
+			    char buffer[CONTROL_MAX_PATH]);
+enum file_origin linux_file_origin(const struct view *view, uint64_t inode);
+/* Fails if the page is not in the page cache. */
+bool linux_file_page(const struct view *view, uint64_t inode, uint64_t index,
+		     uint8_t bytes[GUEST_PAGE]);
+
+/* linux-maps.c */
+
+#define MAX_CODE_MAPS 4096
+
+/* A number that changes whenever the process's code may have. */
+uint64_t linux_maps_stamp(const struct view *view, uint64_t mm);
+/* In place of each file's id is the address of its struct file. Returns how many there are. */
+size_t linux_code_maps(const struct view *view, uint64_t mm,
+		       struct control_map maps[MAX_CODE_MAPS]);
+
+/* linux-unwind.c */
+
+/* Adds the kernel's frames to the sample, and the user-mode registers if it gets to them. */
+void linux_unwind(const struct view *view, struct control_sample *sample);
+
+static inline uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 29;
+}
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* The tables have a fixed size, and what falls out of one is merely sent again. */
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "monitor/mappings.h"
+
+#define REMEMBERED 4096
+/* No further file goes out whole while this many bytes wait. */
+#define MAX_FILE_BACKLOG (128u << 20)
+/* A process could otherwise hold its vCPU here for minutes, with thousands of sparse files. */
+#define MAX_BYTES_AT_ONCE (UINT64_C(2) * CONTROL_MAX_FILE)
+
+struct process {
+	uint32_t pid;
+	uint64_t stamp, digest;
+};
+
+struct mappings {
+	struct process processes[REMEMBERED];
+	uint64_t files[REMEMBERED];
+	struct control_map maps[MAX_CODE_MAPS];
+	uint64_t bytes_left; /* in this announcement */
+};
+
+struct mappings *mappings_new(void)
+{
+	return calloc(1, sizeof(struct mappings));
+}
+
+static void send_file(const struct view *view, uint64_t task, uint64_t file,
+		      const struct control_file *head, struct outbox *outbox)
+{
+	uint64_t inode = GET(view, file, file_f_inode);
+	struct control_file_page page = { 0 };
+	char buffer[CONTROL_MAX_PATH];
+	const char *path = linux_file_path(view, task, file, buffer);
+
+	outbox_add(outbox, CONTROL_FILE, head, sizeof(*head), path, strlen(path) + 1);
+	for (; page.offset < head->size; page.offset += GUEST_PAGE) {
+		bool present = linux_file_page(view, inode, page.offset / GUEST_PAGE, page.bytes);
+
+		if (present)
+			outbox_add(outbox, CONTROL_FILE_PAGE, &page, sizeof(page), NULL, 0);
+		if (head->origin != FILE_IN_MEMORY ||
+		    (!page.offset && (!present || memcmp(page.bytes, ELFMAG, SELFMAG) != 0)))
+			break;
+	}
+}
+
+/* Returns its id. A linker may write over a file in place, so the first page is part of that. */
+static uint64_t announce_file(struct mappings *mappings, const struct view *view, uint64_t task,
+			      uint64_t file, struct outbox *outbox)
+{
+	uint64_t inode = GET(view, file, file_f_inode), words[GUEST_PAGE / 8];
+	struct control_file head = { .size = GET(view, inode, inode_i_size) };
+
+	head.id = mix(mix(GET(view, inode, inode_i_sb), head.size), GET(view, inode, inode_i_ino));
+	head.id = mix(head.id, view_int(view, AT(view, inode, inode_i_generation)));
+	if (linux_file_page(view, inode, 0, (uint8_t *)words)) {
+		for (size_t i = 0; i < GUEST_PAGE / 8; i++)
+			head.id = mix(head.id, words[i]);
+	}
+	head.id |= MAP_FIRST_FILE;
+	if (mappings->files[head.id / 4 % REMEMBERED] == head.id)
+		return head.id;
+	mappings->files[head.id / 4 % REMEMBERED] = head.id;
+
+	head.origin = linux_file_origin(view, inode);
+	if (head.origin == FILE_IN_MEMORY &&
+	    (head.size > CONTROL_MAX_FILE || head.size > mappings->bytes_left ||
+	     outbox_length(outbox) > MAX_FILE_BACKLOG))
+		head.origin = FILE_OF_GUEST;
+	if (head.origin == FILE_IN_MEMORY)
+		mappings->bytes_left -= head.size;
+	send_file(view, task, file, &head, outbox);
+	return head.id;
+}
+
+void mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
+		       uint32_t pid, struct outbox *outbox)
+{
+	struct process *process = &mappings->processes[pid % REMEMBERED];
+	uint64_t mm = GET(view, task, task_struct_mm), stamp = linux_maps_stamp(view, mm), digest;
+	struct control_map *maps = mappings->maps;
+	size_t count;
+
+	if (!mm || (process->pid == pid && process->stamp == stamp))
+		return;
+	count = linux_code_maps(view, mm, maps);
+	digest = mix(pid, GET(view, AT(view, mm, mm_struct_context), mm_context_t_ctx_id));
+	for (size_t i = 0; i < count; i++) {
+		digest = mix(mix(mix(digest, maps[i].start), maps[i].end), maps[i].offset);
+		if (maps[i].file >= MAP_FIRST_FILE)
+			digest = mix(digest, GET(view, maps[i].file, file_f_inode));
+	}
+	if (digest != process->digest) {
+		mappings->bytes_left = MAX_BYTES_AT_ONCE;
+		for (size_t i = 0; i < count; i++) {
+			if (maps[i].file >= MAP_FIRST_FILE)
+				maps[i].file =
+					announce_file(mappings, view, task, maps[i].file, outbox);
+		}
+		outbox_add(outbox, CONTROL_MAPS, &(struct control_maps){ pid },
+			   sizeof(struct control_maps), maps, count * sizeof(*maps));
+	}
+	*process = (struct process){ pid, stamp, digest };
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What one client has been told of the guest's processes and their files. */
+#ifndef MONITOR_MAPPINGS_H
+#define MONITOR_MAPPINGS_H
+
+#include "monitor/linux.h"
+#include "monitor/outbox.h"
+
+/* Release it with free(). */
+struct mappings *mappings_new(void);
+
+/* Sends the task's code and the files behind it, unless the client has them as they are. */
+void mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
+		       uint32_t pid, struct outbox *outbox);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Samples, taken on the vCPU's thread while it stands still. */
+#ifndef MONITOR_SAMPLER_H
+#define MONITOR_SAMPLER_H
+
+#include <time.h>
+
+#include "monitor/monitor.h"
+
+/* Sets the client's context to its period. */
+bool sampler_start(struct client *client, struct vpmu_error *error);
+void sampler_free(struct sampler *sampler);
+
+/* The context's callback, whose first argument is the client. */
+bool sampler_take(void *opaque, const struct vpmu_overflow *overflow);
+
+void sampler_report(struct client *client, struct control_counts *counts);
+
+static inline uint64_t host_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif

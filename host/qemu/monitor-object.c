@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* QEMU as an embedder of libvpmu-host's monitor. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/address-spaces.h"
+#include "qapi/error.h"
+#include "qemu/main-loop.h"
+#include "qom/object_interfaces.h"
+#include "system/cpus.h"
+#include "system/runstate.h"
+
+#include "monitor-object.h"
+#include "x86-pmu.h"
+
+#include <vpmu/kvm.h>
+
+#define TYPE_VPMU_MONITOR "vpmu-monitor"
+#define NO_FD UINT32_MAX
+
+OBJECT_DECLARE_SIMPLE_TYPE(VPMUMonitor, VPMU_MONITOR)
+
+struct VPMUMonitor {
+	Object parent;
+	char *path;
+	uint32_t fd;
+	uint16_t doorbell_port;
+
+	struct vpmu_monitor *monitor;
+	GHashTable *cpus; /* from a CPUState to its struct vpmu_monitor_cpu */
+
+	MemoryRegion doorbell;
+	VMChangeStateEntry *stop_handler;
+	enum {
+		SILENT,
+		RINGING,
+		ANSWERED
+	} bell;
+	unsigned int ringer;
+	uint64_t note;
+};
+
+OBJECT_DEFINE_SIMPLE_TYPE_WITH_INTERFACES(VPMUMonitor, monitor_object, VPMU_MONITOR, OBJECT,
+					  { TYPE_USER_CREATABLE }, { NULL })
+
+static VPMUMonitor *the_monitor;
+
+bool monitor_object_exists(void)
+{
+	return the_monitor;
+}
+
+/* NULL under TCG. */
+static struct vpmu_kvm_vcpu *kvm_part(CPUState *cpu)
+{
+	return X86_CPU(cpu)->vpmu ? X86_CPU(cpu)->vpmu->kvm : NULL;
+}
+
+static uint64_t read_clock(void *cpu)
+{
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static bool read_registers(void *cpu, struct vpmu_x86_registers *registers)
+{
+	return kvm_part(cpu) ? vpmu_kvm_registers(kvm_part(cpu), registers) :
+			       x86_vpmu_registers(cpu_env(cpu), registers);
+}
+
+static bool read_memory(void *cpu, uint64_t address, void *data, size_t size)
+{
+	return x86_vpmu_read_memory(cpu, address, data, size);
+}
+
+/* The object may have been deleted since this was queued. */
+static void update(CPUState *cpu, run_on_cpu_data unused)
+{
+	struct vpmu_monitor_cpu *ours =
+		the_monitor ? g_hash_table_lookup(the_monitor->cpus, cpu) : NULL;
+
+	if (!ours)
+		return;
+	if (cpu->vpmu)
+		tcg_vpmu_sync(cpu, NULL);
+	vpmu_monitor_update(ours);
+	if (cpu->vpmu)
+		tcg_vpmu_replan(cpu);
+}
+
+static void request_update(void *cpu)
+{
+	async_run_on_cpu(cpu, update, RUN_ON_CPU_NULL);
+}
+
+static void resume(void *opaque)
+{
+	vm_start();
+}
+
+static void set_probes(void *opaque, const uint64_t *addresses, unsigned int count)
+{
+	tcg_vpmu_set_probes(addresses, count);
+}
+
+void monitor_object_add_cpu(CPUState *cpu)
+{
+	struct vpmu_kvm_vcpu *kvm = kvm_part(cpu);
+	const GuestPMU *guest = X86_CPU(cpu)->vpmu;
+	struct vpmu_monitor_cpu_config config = {
+		.size = sizeof(config),
+		.index = cpu->cpu_index,
+		.probes = !kvm,
+		.opaque = cpu,
+	};
+	struct vpmu_monitor_cpu *ours;
+	struct vpmu_error error;
+
+	if (!the_monitor || (!kvm && !cpu->vpmu))
+		return;
+	config.model = guest ? guest->model : NULL;
+	config.source_ops = kvm ? vpmu_host_source_ops() : vpmu_tally_ops();
+	config.source = kvm ? (void *)vpmu_kvm_source(kvm) : cpu->vpmu->tally;
+	ours = vpmu_monitor_add_cpu(the_monitor->monitor, &config, &error);
+	if (!ours)
+		g_error("%s", error.message);
+	g_hash_table_insert(the_monitor->cpus, cpu, ours);
+	if (cpu->vpmu)
+		cpu->vpmu->monitor = ours;
+}
+
+void monitor_object_remove_cpu(CPUState *cpu)
+{
+	struct vpmu_monitor_cpu *ours =
+		the_monitor ? g_hash_table_lookup(the_monitor->cpus, cpu) : NULL;
+
+	if (!ours)
+		return;
+	if (cpu->vpmu) {
+		tcg_vpmu_sync(cpu, NULL);
+		tcg_vpmu_replan(cpu);
+		cpu->vpmu->monitor = NULL;
+	}
+	vpmu_monitor_free_cpu(ours);
+	g_hash_table_remove(the_monitor->cpus, cpu);
+}
+
+static void await_stop(CPUState *cpu, run_on_cpu_data unused)
+{
+	while (runstate_is_running())
+		qemu_cond_wait_bql(cpu->halt_cond);
+}
+
+static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
+{
+	VPMUMonitor *object = opaque;
+
+	if (object->bell != SILENT || !current_cpu)
+		return;
+	object->bell = RINGING;
+	object->ringer = current_cpu->cpu_index;
+	object->note = value;
+	/* After vm_stop() the vCPU would look idle for a moment, and icount might skip ahead. */
+	qemu_system_vmstop_request_prepare();
+	qemu_system_vmstop_request(RUN_STATE_PAUSED);
+	async_run_on_cpu(current_cpu, await_stop, RUN_ON_CPU_NULL);
+}
+
+static uint64_t read_nothing(void *opaque, hwaddr offset, unsigned int size)
+{
+	return UINT32_MAX;
+}
+
+/* Only now: a client's quick answer must not overtake the stop. */
+static void on_state_change(void *opaque, bool running, RunState state)
+{
+	VPMUMonitor *object = opaque;
+
+	if (running || object->bell != RINGING)
+		return;
+	object->bell = ANSWERED;
+	vpmu_monitor_hold(object->monitor, object->ringer, object->note);
+}
+
+static void add_doorbell(VPMUMonitor *object)
+{
+	static const MemoryRegionOps ops = { .read = read_nothing,
+					     .write = ring,
+					     .endianness = DEVICE_LITTLE_ENDIAN };
+
+	/* With an owner, the region would keep this object from being finalized. */
+	memory_region_init_io(&object->doorbell, NULL, &ops, object, "vpmu-doorbell", 4);
+	memory_region_add_subregion(get_system_io(), object->doorbell_port, &object->doorbell);
+	object->stop_handler = qemu_add_vm_change_state_handler(on_state_change, object);
+}
+
+static void dispatch(void *monitor)
+{
+	vpmu_monitor_dispatch(monitor);
+}
+
+static void complete(UserCreatable *creatable, Error **errp)
+{
+	VPMUMonitor *object = VPMU_MONITOR(creatable);
+	struct vpmu_monitor_config config = {
+		.size = sizeof(config),
+		.now_ns = read_clock,
+		.registers = read_registers,
+		.read_memory = read_memory,
+		.request_update = request_update,
+		.resume = resume,
+		.set_probes = set_probes,
+	};
+	struct vpmu_error error;
+	CPUState *cpu;
+
+	if (the_monitor || (!object->path && object->fd == NO_FD)) {
+		error_setg(errp, "a VM takes one vpmu-monitor, with path=SOCKET");
+		return;
+	}
+	object->monitor = vpmu_monitor_new(&config, &error);
+	if (!object->monitor ||
+	    (object->path && !vpmu_monitor_listen(object->monitor, object->path, &error)) ||
+	    (object->fd != NO_FD &&
+	     !vpmu_monitor_adopt(object->monitor, (int)object->fd, &error))) {
+		error_setg(errp, "%s", error.message);
+		return;
+	}
+	the_monitor = object;
+	object->cpus = g_hash_table_new(NULL, NULL);
+	qemu_set_fd_handler(vpmu_monitor_fd(object->monitor), dispatch, NULL, object->monitor);
+	if (object->doorbell_port)
+		add_doorbell(object);
+	CPU_FOREACH(cpu)
+	{
+		monitor_object_add_cpu(cpu);
+	}
+}
+
+/* The doorbell's region lasts as long as the machine. */
+static bool can_be_deleted(UserCreatable *creatable)
+{
+	return !VPMU_MONITOR(creatable)->doorbell_port;
+}
+
+static void take_out_of_machine(VPMUMonitor *object)
+{
+	bool running = runstate_is_running();
+	CPUState *cpu;
+
+	if (running)
+		pause_all_vcpus();
+	CPU_FOREACH(cpu)
+	{
+		monitor_object_remove_cpu(cpu);
+	}
+	the_monitor = NULL;
+	if (running)
+		resume_all_vcpus();
+	qemu_set_fd_handler(vpmu_monitor_fd(object->monitor), NULL, NULL, NULL);
+	g_clear_pointer(&object->stop_handler, qemu_del_vm_change_state_handler);
+	g_hash_table_unref(object->cpus);
+}
+
+static void monitor_object_finalize(Object *base)
+{
+	VPMUMonitor *object = VPMU_MONITOR(base);
+
+	if (object == the_monitor)
+		take_out_of_machine(object);
+	vpmu_monitor_free(object->monitor);
+	g_free(object->path);
+}
+
+static void set_path(Object *object, const char *path, Error **errp)
+{
+	g_free(VPMU_MONITOR(object)->path);
+	VPMU_MONITOR(object)->path = g_strdup(path);
+}
+
+static void monitor_object_init(Object *base)
+{
+	VPMUMonitor *object = VPMU_MONITOR(base);
+
+	object->fd = NO_FD;
+	object_property_add_uint32_ptr(base, "fd", &object->fd, OBJ_PROP_FLAG_READWRITE);
+	object_property_add_uint16_ptr(base, "doorbell", &object->doorbell_port,
+				       OBJ_PROP_FLAG_READWRITE);
+}
+
+static void monitor_object_class_init(ObjectClass *class, void *data)
+{
+	USER_CREATABLE_CLASS(class)->complete = complete;
+	USER_CREATABLE_CLASS(class)->can_be_deleted = can_be_deleted;
+	object_class_property_add_str(class, "path", NULL, set_path);
+}
