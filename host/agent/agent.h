@@ -37,8 +37,32 @@ struct command {
 	pid_t pid;
 	int stdio[3]; /* our ends, non-blocking; -1 for one that needs no relay */
 	int master, slave; /* of the terminal, or -1 */
+	int input; /* for STDIO_FILE */
+	int theirs[3]; /* the command's ends, until it has them */
 };
 
-void start_command(struct command *command, const struct start *start);
+void prepare_command(struct command *command, const struct start *start);
+/* A rehearsal is not measured, and its output is dropped. */
+void rehearse_command(struct command *command);
+void start_command(struct command *command);
+/* Closes the command's ends. start_command() does so itself. */
+void release_streams(struct command *command);
+
+/* hold.c: for the command's process, while it is root. */
+void hold_for_host(void);
+
+/* spool.c */
+struct spool {
+	int pipe; /* -1 at its end */
+	int file;
+};
+
+void spool_open(struct spool *spool, int pipe);
+void spool_take(struct spool *spool);
+/* Returns a file with all the output. */
+int spool_finish(struct spool *spool);
+
+/* perf-cache.c: returns -1 unless perf has cached them since that time. */
+int open_cached_kallsyms(time_t since, char build_id[BUILD_ID_DIGITS]);
 
 #endif

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,9 @@ static int open_stream(struct command *command, int stream, enum stdio_kind kind
 	switch (kind) {
 	case STDIO_NULL:
 		return must(open("/dev/null", O_RDWR), "open /dev/null");
+	case STDIO_FILE:
+		must(fchmod(command->input, 0444), "hand over the input");
+		return command->input;
 	case STDIO_TERMINAL:
 		ends[ours] = must(dup(command->master), "share the terminal");
 		ends[theirs] = must(dup(command->slave), "share the terminal");
@@ -126,12 +130,12 @@ static _Noreturn void become_command(int slave, const int stdio[3])
 	execute();
 }
 
-void start_command(struct command *command, const struct start *start)
+void prepare_command(struct command *command, const struct start *start)
 {
 	const char *kinds = job_text(JOB_STDIO);
-	int theirs[3];
+	int *theirs = command->theirs;
 
-	*command = (struct command){ .stdio = { -1, -1, -1 }, .master = -1, .slave = -1 };
+	command->master = command->slave = -1;
 	if (chdir(job_text(JOB_CWD)))
 		fail("cannot enter %s in the guest: %s; run vpmu from another directory",
 		     job_text(JOB_CWD), strerror(errno));
@@ -139,15 +143,39 @@ void start_command(struct command *command, const struct start *start)
 		must(openpty(&command->master, &command->slave, NULL, &start->modes, &start->size),
 		     "open a terminal");
 	for (int i = 0; i < 3; i++) {
+		command->stdio[i] = -1;
 		if (i == STDERR_FILENO && kinds[i] == STDIO_AS_STDOUT)
 			theirs[i] = must(dup(theirs[STDOUT_FILENO]), "share stdout");
 		else
 			theirs[i] = open_stream(command, i, kinds[i]);
 	}
+}
 
+void rehearse_command(struct command *command)
+{
+	int null = must(open("/dev/null", O_RDWR), "open /dev/null");
+	bool has_input = *job_text(JOB_STDIO) == STDIO_FILE;
+
+	lseek(command->input, 0, SEEK_SET);
 	command->pid = must(fork(), "start a process");
 	if (!command->pid)
-		become_command(command->slave, theirs);
+		become_command(-1, (int[]){ has_input ? command->input : null, null, null });
+	close(null);
+}
+
+void release_streams(struct command *command)
+{
 	for (int i = 0; i < 3; i++)
-		close(theirs[i]);
+		close(command->theirs[i]);
+}
+
+void start_command(struct command *command)
+{
+	lseek(command->input, 0, SEEK_SET);
+	command->pid = must(fork(), "start a process");
+	if (!command->pid) {
+		hold_for_host();
+		become_command(command->slave, command->theirs);
+	}
+	release_streams(command);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Process 1: prepares the guest, runs one command for the host, and reports how it ended. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -13,10 +14,27 @@ struct agent {
 	struct link link;
 	struct command command;
 	int child_events;
+	time_t start_time;
+	unsigned long rehearsals_left;
+	bool rehearsing;
+	bool signalled;
+	bool spooling;
+	struct spool spools[2]; /* stdout and stderr */
 	int status;
 	bool command_ended;
 	bool all_ended;
 };
+
+static void run_next(struct agent *agent)
+{
+	agent->rehearsing = agent->rehearsals_left;
+	if (agent->rehearsing) {
+		agent->rehearsals_left--;
+		rehearse_command(&agent->command);
+	} else {
+		start_command(&agent->command);
+	}
+}
 
 static void start(struct agent *agent, const void *payload)
 {
@@ -24,12 +42,19 @@ static void start(struct agent *agent, const void *payload)
 
 	memcpy(&request, payload, sizeof(request));
 	must(clock_settime(CLOCK_REALTIME, &request.now), "set the clock");
-	start_command(&agent->command, &request);
-	for (int i = 0; i < LINK_STREAMS; i++)
-		if (agent->command.stdio[i] >= 0)
+	agent->start_time = request.now.tv_sec;
+	agent->rehearsals_left = job_number(JOB_WARMUP);
+	prepare_command(&agent->command, &request);
+	for (int i = 0; i < 3; i++) {
+		int fd = agent->command.stdio[i];
+
+		if (fd >= 0 && agent->spooling)
+			spool_open(&agent->spools[i - STDOUT_FILENO], fd);
+		else if (fd >= 0)
 			link_attach(&agent->link, i,
-				    i == STDIN_FILENO ? STREAM_RECEIVING : STREAM_SENDING,
-				    agent->command.stdio[i]);
+				    i == STDIN_FILENO ? STREAM_RECEIVING : STREAM_SENDING, fd);
+	}
+	run_next(agent);
 }
 
 static void forward_signal(const struct agent *agent, int number)
@@ -54,6 +79,7 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		return true;
 	case MESSAGE_SIGNAL:
 		forward_signal(agent, (int)message->value);
+		agent->signalled |= message->value != 0;
 		link_send(&agent->link, MESSAGE_ALIVE, 0, NULL, 0);
 		return true;
 	case MESSAGE_RESIZE:
@@ -87,6 +113,12 @@ static void reap(struct agent *agent)
 	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
 		if (pid != agent->command.pid || agent->command_ended)
 			continue;
+		if (agent->rehearsing && !agent->signalled) {
+			run_next(agent);
+			continue;
+		}
+		if (agent->rehearsing)
+			release_streams(&agent->command);
 		agent->status = status;
 		agent->command_ended = true;
 		/* What it left running would keep its streams open, and its files unflushed. */
@@ -97,12 +129,17 @@ static void reap(struct agent *agent)
 
 static void serve(struct agent *agent)
 {
-	struct pollfd fds[LINK_POLL_FDS + 1];
+	struct pollfd fds[LINK_POLL_FDS + 3], *spooled = fds + LINK_POLL_FDS + 1;
 
 	link_prepare(&agent->link, fds);
 	fds[LINK_POLL_FDS] = (struct pollfd){ .fd = agent->child_events, .events = POLLIN };
-	if (poll(fds, LINK_POLL_FDS + 1, -1) < 0)
+	for (int i = 0; i < 2; i++)
+		spooled[i] = (struct pollfd){ .fd = agent->spools[i].pipe, .events = POLLIN };
+	if (poll(fds, LINK_POLL_FDS + 3, -1) < 0)
 		return;
+	for (int i = 0; i < 2; i++)
+		if (spooled[i].revents)
+			spool_take(&agent->spools[i]);
 	link_dispatch(&agent->link, fds);
 	if (agent->link.hung_up || agent->link.garbled)
 		fail("the guest lost its link to the host; -v shows the kernel's messages");
@@ -120,14 +157,32 @@ static int watch_children(void)
 	return must(signalfd(-1, &child, SFD_CLOEXEC), "watch for signals");
 }
 
+static void report_end(struct agent *agent)
+{
+	char build_id[BUILD_ID_DIGITS] = "";
+	int symbols = open_cached_kallsyms(agent->start_time, build_id);
+
+	/* The terminal's output ends when nobody holds this. */
+	if (agent->command.slave >= 0)
+		close(agent->command.slave);
+	for (int i = 0; agent->spooling && i < 2; i++)
+		link_attach(&agent->link, STDOUT_FILENO + i, STREAM_SENDING,
+			    spool_finish(&agent->spools[i]));
+	link_attach(&agent->link, KALLSYMS_STREAM, STREAM_SENDING,
+		    symbols >= 0 ? symbols : must(open("/dev/null", O_RDONLY), "open /dev/null"));
+	sync();
+	link_send(&agent->link, MESSAGE_EXIT, agent->status, build_id, sizeof(build_id));
+}
+
 int main(void)
 {
-	static struct agent agent;
+	static struct agent agent = { .spools = { { .pipe = -1 }, { .pipe = -1 } } };
 
 	if (getpid() != 1)
 		fail("this program is a guest's init: use 'vpmu run'");
 	signal(SIGPIPE, SIG_IGN);
 	job_load();
+	agent.command.input = open(INPUT_FILE, O_RDONLY);
 	mount_kernel_filesystems();
 	load_modules();
 	enter_host_filesystem();
@@ -139,14 +194,12 @@ int main(void)
 	agent.link.on_finish = on_finish;
 	agent.link.opaque = &agent;
 	link_send(&agent.link, MESSAGE_READY, 0, NULL, 0);
+	agent.spooling = job_next(JOB_CLOCK, NULL);
+	if (agent.spooling)
+		start(&agent, &(struct start){ .now.tv_sec = (time_t)job_number(JOB_CLOCK) });
 	while (!agent.all_ended)
 		serve(&agent);
-
-	/* The terminal's output ends when nobody holds this. */
-	if (agent.command.slave >= 0)
-		close(agent.command.slave);
-	sync();
-	link_send(&agent.link, MESSAGE_EXIT, agent.status, NULL, 0);
+	report_end(&agent);
 	/* The host stops the guest when it has all the output. */
 	for (;;)
 		serve(&agent);

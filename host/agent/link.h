@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Carries stdin, stdout, stderr and messages over one byte channel. Both ends use this code.
+ * Carries streams, such as stdin and stdout, and messages over one byte channel. Both ends use this
+ * code.
  *
  * A sender never has more of a stream in flight than the receiver can buffer, so a stream that
  * nobody reads holds up neither the others nor a signal.
@@ -13,7 +14,7 @@
 #include <stddef.h>
 #include "protocol.h"
 
-#define LINK_STREAMS 3
+#define LINK_STREAMS 4
 #define LINK_POLL_FDS (1 + LINK_STREAMS)
 #define LINK_WINDOW 131072
 

@@ -41,6 +41,27 @@
 #define JOB_LIMIT "limit" /* RESOURCE SOFT HARD */
 #define JOB_IGNORE "ignore" /* a signal */
 #define JOB_STDIO "stdio" /* an enum stdio_kind for each of the three */
+#define JOB_WARMUP "warmup" /* how often to run the command beforehand */
+#define JOB_HOLD "hold" /* ring the doorbell before the exec; empty or HOLD_WITH_SYMBOLS */
+#define JOB_CLOCK \
+	"clock" /* start at this time, and without waiting for the host to send anything */
+
+/* Beside the job, for STDIO_FILE. */
+#define INPUT_FILE "/input"
+
+#define HOLD_WITH_SYMBOLS "symbols"
+#define DOORBELL_PORT 0x5f0
+#define MAX_KALLSYMS (128u << 20)
+
+/* Its address goes to the doorbell. */
+struct hold_note {
+	uint64_t pid;
+	uint64_t symbols, symbols_size; /* the text of /proc/kallsyms */
+};
+
+/* After stdin, stdout and stderr: the kernel's symbols, if perf has cached them. */
+#define KALLSYMS_STREAM 3
+#define BUILD_ID_DIGITS 40
 
 /* Where several name one path, the last in this order wins. */
 enum mount_kind {
@@ -54,6 +75,7 @@ enum stdio_kind {
 	STDIO_SOCKET = 's',
 	STDIO_NULL = 'n',
 	STDIO_TERMINAL = 't',
+	STDIO_FILE = 'f', /* stdin only */
 	STDIO_AS_STDOUT = '1', /* stderr only: one channel for both keeps their order */
 };
 
@@ -72,7 +94,9 @@ enum message_type {
 	/* To the host. */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
-	MESSAGE_EXIT, /* value: wait status. Files are flushed; output may still follow. */
+	/* value: wait status; payload: the build id for KALLSYMS_STREAM. Output may still follow.
+	 */
+	MESSAGE_EXIT,
 };
 
 struct message {

@@ -9,6 +9,7 @@
 #include "qemu.h"
 
 #define EXIT_PORT 0xf4
+#define GUEST_SHUTDOWN "\"reason\": \"guest-shutdown\""
 
 #define MULTIBOOT_MAGIC 0x1badb002
 #define MULTIBOOT_SEARCH 8192
@@ -48,16 +49,26 @@ void qemu_load_image(struct qemu *qemu, const char *image)
  */
 static void watch_monitor(struct qemu *qemu, struct log *events)
 {
-	GPtrArray *users = qemu->config->qemu_args;
-	bool stay_paused = g_strv_contains((const char **)users->pdata, "-S");
 	int fd = qemu_add_channel(qemu, "events");
 
 	qemu_option(qemu->args, "-mon", "chardev=events,mode=control");
 	strings_add(qemu->args, "-S");
-	must(dprintf(fd, "{\"execute\": \"qmp_capabilities\"}%s",
-		     stay_paused ? "" : "{\"execute\": \"cont\"}"),
-	     "write to QEMU's monitor");
+	must(dprintf(fd, "{\"execute\": \"qmp_capabilities\"}"), "write to QEMU's monitor");
 	log_open(events, fd, NULL);
+}
+
+struct gate {
+	int fd;
+	bool stay_paused;
+};
+
+/* If QEMU has gone, its status will say why. */
+static void let_run(void *opaque)
+{
+	const struct gate *gate = opaque;
+
+	if (!gate->stay_paused)
+		dprintf(gate->fd, "{\"execute\": \"cont\"}");
 }
 
 /* Returns the signal that should end vpmu, or 0 if QEMU ended. */
@@ -86,7 +97,7 @@ static int wait_for_end(struct qemu *qemu, struct log *events)
 
 static int exit_code(const struct qemu *qemu, const struct log *events)
 {
-	if (WIFEXITED(qemu->status) && log_find(events, "\"reason\": \"guest-shutdown\""))
+	if (WIFEXITED(qemu->status) && log_find(events, GUEST_SHUTDOWN))
 		return WEXITSTATUS(qemu->status) >> 1;
 	return qemu_report_failure(qemu) ? EXIT_VPMU_FAILED : 0;
 }
@@ -95,6 +106,7 @@ int vm_boot(const struct vm_config *config, const char *image)
 {
 	struct qemu qemu;
 	struct log events;
+	struct gate gate;
 	int number, late_signal, status;
 
 	qemu_init(&qemu, config);
@@ -102,6 +114,14 @@ int vm_boot(const struct vm_config *config, const char *image)
 	qemu_option(qemu.args, "-serial", "stdio");
 	qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", EXIT_PORT);
 	watch_monitor(&qemu, &events);
+	gate = (struct gate){ events.fd,
+			      g_strv_contains((const char **)config->qemu_args->pdata, "-S") };
+	if (config->observer) {
+		config->observer->release = let_run;
+		config->observer->boot = &gate;
+	} else {
+		let_run(&gate);
+	}
 
 	qemu_start(&qemu, true);
 	number = wait_for_end(&qemu, &events);
@@ -110,6 +130,9 @@ int vm_boot(const struct vm_config *config, const char *image)
 		number = late_signal;
 	log_drain(&events);
 	status = number ? W_EXITCODE(0, number) : W_EXITCODE(exit_code(&qemu, &events), 0);
+	if (config->observer)
+		config->observer->guest_failed = status == W_EXITCODE(EXIT_VPMU_FAILED, 0) &&
+						 !log_find(&events, GUEST_SHUTDOWN);
 	log_free(&events);
 	qemu_free(&qemu);
 	return status;

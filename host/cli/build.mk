@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 # The vpmu command, and the kernels that it runs.
 
-CLI_SOURCES := $(wildcard host/cli/*.c host/lab/*.c)
-CLI_PACKAGES := glib-2.0 libkmod libarchive
+CLI_SOURCES := $(wildcard host/cli/*.c host/lab/*.c host/profile/*.c)
+CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
-CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags $(CLI_PACKAGES) 2>/dev/null))
+CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))
 KERNELS := $(B)/share/vpmu/kernels
 
 PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release
@@ -14,9 +14,12 @@ $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(CLI_FLAGS) $(CLI_INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(B)/obj/host/profile/flamegraph.o: host/profile/flamegraph.js
+
 $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBVPMU_HOST)
 	$(call step,LD)
-	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) $$(pkgconf --libs $(CLI_PACKAGES))
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) \
+		$$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -l:libstdc++.so.6
 
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)

@@ -4,7 +4,7 @@
 static int boot_main(char **argv)
 {
 	static struct vm_config config;
-	const struct option_group groups[] = { { "VM options", vm_options, &config }, { 0 } };
+	const struct option_group groups[] = { { "VM options", vm_options, &config, NULL }, { 0 } };
 	char **image, **rest;
 
 	vm_config_init(&config);

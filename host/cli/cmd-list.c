@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdio.h>
-#include <vpmu/cost.h>
 #include <vpmu/quirk.h>
-#include <vpmu/tally.h>
+#include "list-events.h"
 #include "options.h"
 
 static void list_pmus(const struct vpmu_model *only)
@@ -22,24 +21,6 @@ static void list_pmus(const struct vpmu_model *only)
 				    g_str_equal(info->name, DEFAULT_PMU) ? " (default)" : "");
 	}
 	print_table(rows);
-}
-
-static void list_events(const struct vpmu_model *model)
-{
-	g_autoptr(GPtrArray) rows = strings_new();
-	const struct vpmu_event_info *event;
-
-	strings_add(rows, "EVENT\tPERF NAME\tRAW\tFIDELITY\tDESCRIPTION");
-	for (size_t i = 0; (event = vpmu_model_event(model, i)); i++)
-		strings_add(rows, "%s\t%s\tr%" PRIx64 "\t%s\t%s", event->name,
-			    event->alias ? event->alias : "-", event->code,
-			    vpmu_fidelity_name(
-				    vpmu_source_fidelity(vpmu_tally_ops(), NULL, event->events)),
-			    event->description);
-	print_table(rows);
-	printf("\nModelled counts come from cost model %u, and do not predict real hardware.\n"
-	       "Absent events count 0, as does any event of %s that is not listed.\n",
-	       vpmu_cost_model_version(), vpmu_model_info(model)->name);
 }
 
 static void list_registers(const struct vpmu_model *model)
@@ -87,9 +68,25 @@ static void list_quirks(const struct vpmu_model *only)
 	print_table(rows);
 }
 
+struct listing {
+	const struct vpmu_model *model; /* NULL unless one was named */
+	bool verbose;
+	uint32_t privilege;
+};
+
 static void set_pmu(void *target, const char *value)
 {
-	*(const struct vpmu_model **)target = find_pmu(value);
+	((struct listing *)target)->model = find_pmu(value);
+}
+
+static void set_verbose(void *target, const char *value G_GNUC_UNUSED)
+{
+	((struct listing *)target)->verbose = true;
+}
+
+static void set_privilege(void *target, const char *value)
+{
+	((struct listing *)target)->privilege = parse_privilege(value);
 }
 
 static int list_main(char **argv)
@@ -97,26 +94,33 @@ static int list_main(char **argv)
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "whose events, registers or quirks (" DEFAULT_PMU ")",
 		  0 },
+		{ "verbose", NULL, set_verbose, "all about each event", 'v' },
+		{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
 		{ 0 },
 	};
-	const struct vpmu_model *model = NULL;
-	const struct option_group groups[] = { { "Options", options, &model }, { 0 } };
+	struct listing listing = { .privilege = BOTH_PRIVILEGES };
+	const struct option_group groups[] = { { "Options", options, &listing, NULL }, { 0 } };
 	char **words = parse_options(&list_subcommand, groups, argv);
 	const char *topic = *words ? *words : "pmus";
+	g_autoptr(GPtrArray) names = strings_new();
+	const struct vpmu_model *model;
 
-	if (*words)
-		words = parse_options(&list_subcommand, groups, words);
-	if (*words)
-		die("unexpected argument '%s'; name a PMU with --pmu", *words);
+	while (*words && *(words = parse_options(&list_subcommand, groups, words)))
+		strings_add(names, "%s", *words);
+	if (names->len && (!g_str_equal(topic, "events") || vpmu_model_find(names->pdata[0])))
+		die("unexpected argument '%s'; name a PMU with --pmu", (char *)names->pdata[0]);
+	model = listing.model ? listing.model : find_pmu(DEFAULT_PMU);
 
 	if (g_str_equal(topic, "pmus"))
-		list_pmus(model);
+		list_pmus(listing.model);
+	else if (g_str_equal(topic, "events") && (listing.verbose || names->len))
+		describe_events(model, names, listing.privilege);
 	else if (g_str_equal(topic, "events"))
-		list_events(model ? model : find_pmu(DEFAULT_PMU));
+		list_events(model);
 	else if (g_str_equal(topic, "registers"))
-		list_registers(model ? model : find_pmu(DEFAULT_PMU));
+		list_registers(model);
 	else if (g_str_equal(topic, "quirks"))
-		list_quirks(model);
+		list_quirks(listing.model);
 	else
 		die("cannot list '%s'; choose pmus, events, registers or quirks", topic);
 	return 0;
@@ -124,7 +128,7 @@ static int list_main(char **argv)
 
 const struct subcommand list_subcommand = {
 	.name = "list",
-	.usage = "[pmus | events | registers | quirks] [--pmu NAME]",
+	.usage = "[pmus | events [-v] [EVENT]... | registers | quirks] [--pmu NAME]",
 	.summary = "Show the PMUs, or what one of them offers",
 	.main = list_main,
 };

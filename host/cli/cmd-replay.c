@@ -42,7 +42,7 @@ static int replay_main(char **argv)
 		{ 0 },
 	};
 	static struct replay replay = { .play.tell = tell };
-	const struct option_group groups[] = { { "Options", options, &replay }, { 0 } };
+	const struct option_group groups[] = { { "Options", options, &replay, NULL }, { 0 } };
 	char **path, **rest;
 	FILE *script;
 

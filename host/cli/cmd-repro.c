@@ -246,7 +246,7 @@ static int repro_main(char **argv)
 		{ 0 },
 	};
 	static struct request request;
-	const struct option_group groups[] = { { "Options", options, &request }, { 0 } };
+	const struct option_group groups[] = { { "Options", options, &request, NULL }, { 0 } };
 	const char *name;
 
 	request.quirks = strings_new();

@@ -5,8 +5,8 @@ static int run_main(char **argv)
 {
 	static struct vm_config config;
 	const struct option_group groups[] = {
-		{ "VM options", vm_options, &config },
-		{ "Guest options", linux_options, &config },
+		{ "VM options", vm_options, &config, NULL },
+		{ "Guest options", linux_options, &config, NULL },
 		{ 0 },
 	};
 	char **command;

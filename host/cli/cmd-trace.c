@@ -2,7 +2,6 @@
 /* QEMU writes a bare script to a pipe. A thread replays it, which decodes and checks it. */
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "lab/player.h"
@@ -46,19 +45,6 @@ static void *decode(void *data)
 	return NULL;
 }
 
-/* Signals are for the thread that runs the guest. */
-static GThread *start_decoding(struct trace *trace)
-{
-	sigset_t all, old;
-	GThread *thread;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	thread = g_thread_new("trace", decode, trace);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return thread;
-}
-
 static int run_traced(struct trace *trace, struct vm_config *config, char **command)
 {
 	GThread *decoder;
@@ -70,7 +56,7 @@ static int run_traced(struct trace *trace, struct vm_config *config, char **comm
 	must(trace->raw ? 0 : -1, "read a pipe");
 	strings_add(config->cpu_properties, "vpmu-trace=/dev/fd/%d", ends[1]);
 
-	decoder = start_decoding(trace);
+	decoder = thread_without_signals("trace", decode, trace);
 	status = trace->image ? vm_boot(config, trace->image) : vm_run(config, command);
 	close(ends[1]);
 	g_thread_join(decoder);
@@ -86,9 +72,9 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 		{ 0 },
 	};
 	const struct option_group groups[] = {
-		{ "Options", options, trace },
-		{ "VM options", vm_options, config },
-		{ "Guest options", linux_options, config },
+		{ "Options", options, trace, NULL },
+		{ "VM options", vm_options, config, NULL },
+		{ "Guest options", linux_options, config, NULL },
 		{ 0 },
 	};
 	char **command;
@@ -100,9 +86,8 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 		die("there is no PMU to trace; leave out --pmu off");
 	if (!trace->image == !*command)
 		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
-	if (trace->image && (config->root || config->writable->len || config->env->len ||
-			     config->sysctls->len || !g_str_equal(config->kernel, DEFAULT_KERNEL)))
-		die("--kernel, --rw, --env, --sysctl and --root are for a command; leave them out with --boot");
+	if (trace->image)
+		refuse_linux_options(config, "--boot");
 	return command;
 }
 

@@ -64,6 +64,8 @@ char *kernel_command_line(const struct vm_config *config)
 			config->icount ? ICOUNT_TSC_KHZ : host_tsc_khz());
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_args); i++)
 		g_string_append_printf(line, " %s", fixed_args[i]);
+	if (config->deterministic)
+		g_string_append(line, " nokaslr norandmaps");
 	if (!config->verbose)
 		g_string_append(line, " quiet");
 	for (guint i = 0; i < config->kernel_args->len; i++)

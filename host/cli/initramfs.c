@@ -57,7 +57,7 @@ static void add_module(struct archive *cpio, GString *job, const char *file)
 	job_add(job, JOB_MODULE, "%s", path);
 }
 
-int initramfs_create(const struct kernel *kernel, GString *job)
+int initramfs_create(const struct kernel *kernel, GString *job, const GString *input)
 {
 	g_autofree char *init_path = installed_path(INIT_PROGRAM);
 	g_autoptr(GString) init = read_unpacked(init_path, "run make to build it");
@@ -70,6 +70,8 @@ int initramfs_create(const struct kernel *kernel, GString *job)
 	for (guint i = 0; i < kernel->modules->len; i++)
 		add_module(cpio, job, kernel->modules->pdata[i]);
 	add_file(cpio, JOB_FILE, job);
+	if (input)
+		add_file(cpio, INPUT_FILE, input);
 	check(cpio, archive_write_close(cpio));
 	archive_write_free(cpio);
 	return fd;

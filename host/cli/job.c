@@ -82,6 +82,35 @@ static void add_seed(GString *job)
 	job_add(job, JOB_SEED, "%s", text);
 }
 
+/* What would otherwise come from the host's state, or from chance. */
+static void add_constants(GString *job)
+{
+	job_add(job, JOB_HOSTNAME, "vpmu");
+	job_add(job, JOB_UMASK, "%u", 0022);
+	job_add(job, JOB_SEED, "%064d", 0);
+	job_add(job, JOB_CLOCK, "%d", DETERMINISTIC_TIME);
+}
+
+static char **fixed_environment(void)
+{
+	static const char *const fixed[] = { "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
+					     "TZ=UTC", NULL };
+
+	return g_environ_setenv(g_strdupv((char **)fixed), "HOME", g_get_home_dir(), TRUE);
+}
+
+char **job_environment(const struct vm_config *config)
+{
+	char **env = config->deterministic ? fixed_environment() : g_get_environ();
+
+	for (guint i = 0; i < config->env->len; i++) {
+		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
+
+		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
+	}
+	return env;
+}
+
 GString *job_new(const struct vm_config *config, char *const *command, char **env)
 {
 	GString *job = g_string_new(NULL);
@@ -90,10 +119,18 @@ GString *job_new(const struct vm_config *config, char *const *command, char **en
 		job_add(job, JOB_ARG, "%s", *command);
 	for (; *env; env++)
 		job_add(job, JOB_ENV, "%s", *env);
-	job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());
 	add_identity(job, config->root);
-	add_inheritance(job);
 	add_sysctls(job, config->sysctls);
-	add_seed(job);
+	job_add(job, JOB_WARMUP, "%u", config->warmups);
+	if (config->observer)
+		job_add(job, JOB_HOLD, "%s",
+			config->observer->needs_symbols ? HOLD_WITH_SYMBOLS : "");
+	if (config->deterministic) {
+		add_constants(job);
+	} else {
+		job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());
+		add_inheritance(job);
+		add_seed(job);
+	}
 	return job;
 }

@@ -10,13 +10,15 @@
 /* The job is a GString of records: see JOB_FILE. */
 void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+char **job_environment(const struct vm_config *config);
+
 /* Describes a command, and the identity, environment and settings to run it with. */
 GString *job_new(const struct vm_config *config, char *const *command, char **env);
 
 /* Adds the working directory and the mounts. Returns the directories to export as writable. */
 GPtrArray *job_add_mounts(GString *job, const struct vm_config *config, char **env);
 
-/* Returns a file in memory that holds init, the kernel's modules and the job. */
-int initramfs_create(const struct kernel *kernel, GString *job);
+/* Returns a file in memory that holds init, the kernel's modules, the job and any input. */
+int initramfs_create(const struct kernel *kernel, GString *job, const GString *input);
 
 #endif

@@ -10,8 +10,9 @@
 #define VERSION "0.1.0"
 
 static const struct subcommand *const subcommands[] = {
-	&run_subcommand,   &boot_subcommand, &trace_subcommand,	 &replay_subcommand,
-	&repro_subcommand, &list_subcommand, &doctor_subcommand,
+	&run_subcommand,    &boot_subcommand, &stat_subcommand,	  &record_subcommand,
+	&report_subcommand, &top_subcommand,  &trace_subcommand,  &replay_subcommand,
+	&repro_subcommand,  &list_subcommand, &doctor_subcommand,
 };
 
 static void show_help(void)

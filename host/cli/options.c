@@ -38,6 +38,8 @@ static bool apply(const struct option_group *groups, int code)
 		for (const struct cli_option *option = groups->options; option->name; option++) {
 			if (code == next_long++ || code == option->letter) {
 				option->set(groups->target, optarg);
+				if (groups->given)
+					*groups->given = option->name;
 				return true;
 			}
 		}
@@ -62,6 +64,23 @@ static void describe_to_getopt(const struct option_group *groups, GArray *longs,
 	}
 	entry = (struct option){ .name = "help", .val = 'h' };
 	g_array_append_val(longs, entry);
+}
+
+guint64 parse_number(const char *option, const char *value, guint64 least, guint64 most)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(value, 10, least, most, &number, NULL))
+		die("bad %s '%s'; give a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
+		    option, value, least, most);
+	return number;
+}
+
+const char *parse_separator(const char *value)
+{
+	if (!*value || strpbrk(value, "\"\r\n"))
+		die("bad -x '%s'; give a separator such as a comma", value);
+	return g_str_equal(value, "\\t") ? "\t" : value;
 }
 
 char **parse_options(const struct subcommand *command, const struct option_group *groups,

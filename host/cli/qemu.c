@@ -63,15 +63,9 @@ int qemu_add_channel(struct qemu *qemu, const char *id)
 
 static void catch_signals(struct qemu *qemu)
 {
-	static const int wanted[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM,
-				      SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
-	struct sigaction action;
-	sigset_t caught;
+	sigset_t caught = ending_signals();
 
-	sigemptyset(&caught);
-	for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
-		if (!sigaction(wanted[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&caught, wanted[i]);
+	sigaddset(&caught, SIGWINCH);
 	/* If our parent left it ignored, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(&caught, SIGCHLD);
@@ -118,12 +112,38 @@ static void show_command_line(const GPtrArray *args)
 	complain("%s", line->str);
 }
 
+static void add_monitor(struct qemu *qemu)
+{
+	struct vm_observer *observer = qemu->config->observer;
+	g_autoptr(GString) object = g_string_new("vpmu-monitor,id=vpmu");
+	int ends[2];
+
+	if (qemu->config->control_socket) {
+		g_autofree char *path = qemu_escape(qemu->config->control_socket);
+
+		g_string_append_printf(object, ",path=%s", path);
+	}
+	if (observer) {
+		must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends),
+		     "make a socket pair");
+		qemu_inherit(qemu, ends[1]);
+		observer->control = ends[0];
+		g_string_append_printf(object, ",fd=%d", ends[1]);
+		if (!observer->release)
+			g_string_append_printf(object, ",doorbell=%d", DOORBELL_PORT);
+	}
+	qemu_option(qemu->args, "-object", "%s", object->str);
+}
+
 void qemu_start(struct qemu *qemu, bool with_stdio)
 {
 	const GPtrArray *extra = qemu->config->qemu_args;
+	struct vm_observer *observer = qemu->config->observer;
 	pid_t self = getpid();
 	int log[2];
 
+	if (observer || qemu->config->control_socket)
+		add_monitor(qemu);
 	for (guint i = 0; i < extra->len; i++)
 		strings_add(qemu->args, "%s", (char *)extra->pdata[i]);
 	if (qemu->config->verbose)
@@ -138,6 +158,8 @@ void qemu_start(struct qemu *qemu, bool with_stdio)
 	for (guint i = 0; i < qemu->inherited->len; i++)
 		close(g_array_index(qemu->inherited, int, i));
 	log_open(&qemu->log, log[0], qemu->config->verbose ? "" : OUR_LINES);
+	if (observer)
+		qemu->observing = thread_without_signals("observer", observer->measure, observer);
 }
 
 void qemu_prepare(const struct qemu *qemu, struct pollfd *fds)
@@ -182,6 +204,8 @@ int qemu_stop(struct qemu *qemu)
 		if (number && number != SIGWINCH)
 			ending = number;
 	}
+	if (qemu->observing)
+		g_thread_join(g_steal_pointer(&qemu->observing));
 	log_drain(&qemu->log);
 	return ending;
 }

@@ -21,6 +21,7 @@ struct qemu {
 	int signals;
 	sigset_t old_mask;
 	struct log log;
+	GThread *observing; /* or NULL */
 };
 
 /* Adds an option and its value to a command line. */

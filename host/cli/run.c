@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Runs a command in a Linux guest, and stands in for it on the host. */
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/link.h"
 #include "job.h"
+#include "profile/perf-cache.h"
 #include "qemu.h"
 #include "terminal.h"
 
@@ -35,6 +38,8 @@ struct run {
 	int forwarded; /* the last signal that the command was sent */
 	int signal; /* one that ends the run, as the command cannot take it */
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
+	int kallsyms; /* as the guest's perf cached them */
+	char build_id[BUILD_ID_DIGITS + 1];
 };
 
 static void export_directory(struct qemu *qemu, const char *tag, const char *path, bool writable)
@@ -59,7 +64,7 @@ static void export_files(struct qemu *qemu, const GPtrArray *shares)
 	}
 }
 
-static void load_kernel(struct qemu *qemu, GString *job)
+static void load_kernel(struct qemu *qemu, GString *job, const GString *input)
 {
 	g_autofree char *command_line = kernel_command_line(qemu->config);
 	struct kernel kernel;
@@ -68,7 +73,7 @@ static void load_kernel(struct qemu *qemu, GString *job)
 
 	if (problem)
 		die("%s", problem);
-	initramfs = initramfs_create(&kernel, job);
+	initramfs = initramfs_create(&kernel, job, input);
 	qemu_inherit(qemu, initramfs);
 	qemu_option(qemu->args, "-kernel", "%s", kernel.image);
 	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", initramfs);
@@ -76,32 +81,24 @@ static void load_kernel(struct qemu *qemu, GString *job)
 	kernel_free(&kernel);
 }
 
-static char **guest_environment(const struct vm_config *config)
-{
-	char **env = g_get_environ();
-
-	for (guint i = 0; i < config->env->len; i++) {
-		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
-
-		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
-	}
-	return env;
-}
-
 static void build_guest(struct run *run, const struct vm_config *config, char *const *command)
 {
-	g_auto(GStrv) env = guest_environment(config);
+	g_auto(GStrv) env = job_environment(config);
 	g_autoptr(GString) job = job_new(config, command, env);
 	g_autoptr(GPtrArray) shares = job_add_mounts(job, config, env);
+	g_autoptr(GString) input = NULL;
 	struct qemu *qemu = &run->qemu;
 
 	if (config->memory_mib < MIN_MEMORY_MIB)
 		die("Linux needs more memory; give --mem %dM or more", MIN_MEMORY_MIB);
-	terminal_inspect(&run->terminal);
+	if (config->deterministic)
+		input = terminal_bypass(&run->terminal, config->memory_mib << 20 >> 2);
+	else
+		terminal_inspect(&run->terminal);
 	job_add(job, JOB_STDIO, "%s", run->terminal.kinds);
 
 	qemu_init(qemu, config);
-	load_kernel(qemu, job);
+	load_kernel(qemu, job, input);
 	export_files(qemu, shares);
 	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);
 	qemu_option(qemu->args, "-serial", "chardev:console");
@@ -120,16 +117,19 @@ static void start_command(struct run *run)
 {
 	struct start start = { 0 };
 
-	terminal_hand_over(&run->terminal, &start);
-	clock_gettime(CLOCK_REALTIME, &start.now);
-	link_send(&run->link, MESSAGE_START, 0, &start, sizeof(start));
-	for (int fd = 0; fd < LINK_STREAMS; fd++) {
+	if (!run->qemu.config->deterministic) {
+		terminal_hand_over(&run->terminal, &start);
+		clock_gettime(CLOCK_REALTIME, &start.now);
+		link_send(&run->link, MESSAGE_START, 0, &start, sizeof(start));
+	}
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		char kind = run->terminal.kinds[fd];
 
-		if (kind != STDIO_NULL && kind != STDIO_AS_STDOUT)
+		if (kind != STDIO_NULL && kind != STDIO_AS_STDOUT && kind != STDIO_FILE)
 			link_attach(&run->link, fd,
 				    fd == STDIN_FILENO ? STREAM_SENDING : STREAM_RECEIVING, fd);
 	}
+	link_attach(&run->link, KALLSYMS_STREAM, STREAM_RECEIVING, run->kallsyms);
 }
 
 static bool killed_on_request(const struct run *run)
@@ -138,8 +138,7 @@ static bool killed_on_request(const struct run *run)
 	       WTERMSIG(run->status) == run->forwarded;
 }
 
-static bool on_message(void *opaque, const struct message *message,
-		       const void *payload G_GNUC_UNUSED)
+static bool on_message(void *opaque, const struct message *message, const void *payload)
 {
 	struct run *run = opaque;
 
@@ -150,7 +149,9 @@ static bool on_message(void *opaque, const struct message *message,
 		run->phase = RUNNING;
 		run->deadline = 0;
 		start_command(run);
-	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING) {
+	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING &&
+		   message->length == BUILD_ID_DIGITS) {
+		memcpy(run->build_id, payload, BUILD_ID_DIGITS);
 		run->phase = EXITED;
 		run->deadline = 0;
 		run->status = (int)message->value;
@@ -282,12 +283,40 @@ static int outcome(const struct run *run)
 	return report_lost_output(&run->link) ? FAILED : run->status;
 }
 
+/* The guest cannot make it grow past the limit. */
+static int open_kallsyms_file(void)
+{
+	int fd = must(memfd_create("kallsyms", MFD_CLOEXEC | MFD_ALLOW_SEALING),
+		      "make a file in memory");
+
+	must(ftruncate(fd, MAX_KALLSYMS) ?: fcntl(fd, F_ADD_SEALS, F_SEAL_GROW),
+	     "make room for the kernel's symbols");
+	return fd;
+}
+
+/* So that the host's perf can read what the guest's recorded. */
+static void keep_kallsyms(const struct run *run)
+{
+	off_t size = lseek(run->kallsyms, 0, SEEK_CUR);
+	g_autoptr(GMappedFile) file = NULL;
+	g_autoptr(GError) error = NULL;
+
+	if (size <= 0 || !is_complete(run) || run->link.streams[KALLSYMS_STREAM].error)
+		return;
+	file = g_mapped_file_new_from_fd(run->kallsyms, FALSE, &error);
+	if (!file || !perf_cache_adopt_kallsyms(run->build_id, g_mapped_file_get_contents(file),
+						size, &error))
+		complain("the host's perf will lack the guest kernel's symbols: %s",
+			 error->message);
+}
+
 int vm_run(const struct vm_config *config, char *const *command)
 {
 	g_autofree struct run *run = g_new0(struct run, 1);
 	int late_signal, status;
 
 	build_guest(run, config, command);
+	run->kallsyms = open_kallsyms_file();
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
@@ -302,6 +331,10 @@ int vm_run(const struct vm_config *config, char *const *command)
 		run->signal = late_signal;
 	log_drain(&run->console);
 	status = outcome(run);
+	if (config->observer)
+		config->observer->guest_failed = status == FAILED && run->phase != EXITED;
+	keep_kallsyms(run);
+	close(run->kallsyms);
 	close(run->link.fd);
 	log_free(&run->console);
 	qemu_free(&run->qemu);

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include "agent/protocol.h"
+#include "util.h"
 
 struct terminal {
 	char kinds[4]; /* as JOB_STDIO */
@@ -14,6 +15,11 @@ struct terminal {
 };
 
 void terminal_inspect(struct terminal *terminal);
+/*
+ * Instead, makes the command's streams the same whatever ours are. Returns all of stdin, or nothing
+ * of a terminal. Exits if there is more than @limit.
+ */
+GString *terminal_bypass(struct terminal *terminal, size_t limit);
 
 /* Whether stdin is a terminal that another job has the use of. */
 bool terminal_in_background(void);

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "profile/text.h"
 #include "util.h"
 
 static const char *line_end(void)
@@ -18,18 +19,9 @@ static const char *line_end(void)
 
 void print_line(const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *plain = plain_text(text, "\t");
 
-	for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
-		gunichar c = g_utf8_get_char(next);
-
-		if (g_unichar_iscntrl(c) && c != '\t')
-			g_string_append_printf(line, "\\x%02x", c);
-		else
-			g_string_append_unichar(line, c);
-	}
-	fprintf(stderr, "%s%s", line->str, line_end());
+	fprintf(stderr, "%s%s", plain, line_end());
 }
 
 static void G_GNUC_PRINTF(1, 0) complain_with(const char *format, va_list args)
@@ -86,6 +78,31 @@ void exit_like(int status)
 	exit(128 + number);
 }
 
+sigset_t ending_signals(void)
+{
+	static const int all[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+	struct sigaction action;
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		if (!sigaction(all[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&ending, all[i]);
+	return ending;
+}
+
+GThread *thread_without_signals(const char *name, GThreadFunc function, void *data)
+{
+	sigset_t all, old;
+	GThread *thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	thread = g_thread_new(name, function, data);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return thread;
+}
+
 char *installed_path(const char *relative)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -103,6 +120,14 @@ const char *file_problem(const char *path)
 	if (stat(path, &file) || access(path, R_OK))
 		return g_strerror(errno);
 	return S_ISREG(file.st_mode) ? NULL : "Not a regular file";
+}
+
+bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
 }
 
 GPtrArray *strings_new(void)

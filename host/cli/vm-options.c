@@ -9,6 +9,7 @@
 
 /* More would need x2APIC. */
 #define MAX_CPUS 255
+#define MAX_WARMUPS 1000
 #define MIN_MEMORY_MIB 16
 #define MAX_MEMORY_MIB (UINT64_C(1) << 20)
 
@@ -68,23 +69,14 @@ static void set_smt(void *target, const char *value)
 	strings_add(vm(target)->kvm_properties, "vpmu-smt=%s", value);
 }
 
-static unsigned int parse_cpus(const char *option, const char *value)
-{
-	guint64 count;
-
-	if (!g_ascii_string_to_unsigned(value, 10, 1, MAX_CPUS, &count, NULL))
-		die("bad %s '%s'; give a number from 1 to %d", option, value, MAX_CPUS);
-	return count;
-}
-
 static void set_smp(void *target, const char *value)
 {
-	vm(target)->cpus = parse_cpus("--smp", value);
+	vm(target)->cpus = parse_number("--smp", value, 1, MAX_CPUS);
 }
 
 static void set_threads(void *target, const char *value)
 {
-	vm(target)->threads = parse_cpus("--threads", value);
+	vm(target)->threads = parse_number("--threads", value, 1, MAX_CPUS);
 }
 
 static void set_memory(void *target, const char *value)
@@ -107,7 +99,7 @@ static void add_kernel_args(void *target, const char *value)
 
 static void set_strict_events(void *target, const char *value G_GNUC_UNUSED)
 {
-	strings_add(vm(target)->cpu_properties, "vpmu-strict-events=on");
+	vm(target)->strict_events = true;
 }
 
 static void add_quirk(void *target, const char *value)
@@ -118,6 +110,21 @@ static void add_quirk(void *target, const char *value)
 static void set_icount(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->icount = true;
+}
+
+static void set_deterministic(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->deterministic = vm(target)->icount = true;
+}
+
+static void set_control_socket(void *target, const char *value)
+{
+	vm(target)->control_socket = value;
+}
+
+static void set_warmups(void *target, const char *value)
+{
+	vm(target)->warmups = parse_number("--warmup", value, 0, MAX_WARMUPS);
 }
 
 static void add_qemu_arg(void *target, const char *value)
@@ -180,6 +187,8 @@ const struct cli_option vm_options[] = {
 	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
 	{ "quirk", "NAME", add_quirk, "make the PMU misbehave; see 'vpmu list quirks'", 0 },
 	{ "icount", NULL, set_icount, "make guest time follow instructions, 1 ns each", 0 },
+	{ "deterministic", NULL, set_deterministic, "make every run the same, on one vCPU", 0 },
+	{ "monitor", "SOCKET", set_control_socket, "make a control socket, for --attach", 0 },
 	{ "qemu-arg", "ARG", add_qemu_arg, "pass one more argument to QEMU", 0 },
 	{ "verbose", NULL, set_verbose, "show boot messages and QEMU's own", 'v' },
 	{ 0 },
@@ -192,8 +201,17 @@ const struct cli_option linux_options[] = {
 	{ "env", "K=V", add_env, "set an environment variable", 0 },
 	{ "sysctl", "K=V", add_sysctl, "set a kernel parameter; applied in order", 0 },
 	{ "root", NULL, set_root, "be root in the guest", 0 },
+	{ "warmup", "N", set_warmups, "first run the command N times, unseen", 0 },
 	{ 0 },
 };
+
+void refuse_linux_options(const struct vm_config *config, const char *instead)
+{
+	if (config->root || config->writable->len || config->env->len || config->sysctls->len ||
+	    config->warmups || !g_str_equal(config->kernel, DEFAULT_KERNEL))
+		die("--kernel, --rw, --env, --sysctl, --warmup and --root are for a command; leave them out with %s",
+		    instead);
+}
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)
 {
@@ -218,6 +236,8 @@ void vm_options_check(const struct vm_config *config)
 	if (config->kvm_properties->len && !(config->kvm && config->pmu))
 		die("--source, --event-filter and --smt are for a PMU under KVM; %s",
 		    config->kvm ? "leave out --pmu off" : "add --accel kvm");
+	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
+		die("--deterministic needs one emulated vCPU; leave out --smp, --threads and --accel");
 	if (!config->kvm)
 		return;
 	if (config->icount)

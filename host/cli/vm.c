@@ -91,6 +91,8 @@ static char *cpu_option(const struct vm_config *config)
 		g_string_append(option, vpmu_model_info(config->pmu)->vendor == VPMU_VENDOR_INTEL ?
 						",vendor=GenuineIntel" :
 						",vendor=AuthenticAMD");
+	if (config->strict_events)
+		g_string_append(option, ",vpmu-strict-events=on");
 	for (guint i = 0; i < config->quirks->len; i++)
 		g_string_append_printf(option, "%s%s",
 				       i ? "+" : ",vpmu-quirks=", (char *)config->quirks->pdata[i]);
@@ -116,6 +118,16 @@ GPtrArray *vm_qemu_args(const struct vm_config *config)
 		    config->cpus ? config->cpus : config->threads, config->threads);
 	qemu_option(args, "-m", "%" G_GUINT64_FORMAT "M", config->memory_mib);
 	if (config->icount)
-		qemu_option(args, "-icount", "shift=0");
+		qemu_option(args, "-icount", "shift=0%s",
+			    config->deterministic ? ",sleep=off" : "");
+	if (config->deterministic) {
+		qemu_option(args, "-seed", "1");
+		qemu_option(args, "-rtc", "base=" DETERMINISTIC_DATE ",clock=vm");
+		/* With ioeventfd, a request would be served by another thread, whenever that ran.
+		 */
+		qemu_option(args, "-global", "virtio-9p-pci.ioeventfd=off");
+		qemu_option(args, "-global", "virtio-serial-pci.ioeventfd=off");
+		qemu_option(args, "-global", "virtio-9p-device.x-repeatable=on");
+	}
 	return args;
 }

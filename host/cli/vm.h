@@ -9,12 +9,31 @@
 #define DEFAULT_PMU "skylake"
 #define DEFAULT_KERNEL "6.12"
 
+/* Later than any file, so that make finds none from the future. */
+#define DETERMINISTIC_DATE "2037-01-01"
+#define DETERMINISTIC_TIME 2114380800
+
+/* Measures a guest from a thread of its own, which lasts until QEMU has gone. */
+struct vm_observer {
+	GThreadFunc measure; /* gets this struct */
+	bool needs_symbols; /* from a command's guest */
+
+	int control; /* the control socket, connected */
+	/* Lets an image start. NULL for a command, which is held through the control socket. */
+	void (*release)(void *boot);
+	void *boot;
+	bool guest_failed; /* as opposed to its command */
+};
+
 /* The arrays hold strings, and a subcommand may add its own with strings_add(). */
 struct vm_config {
 	const struct vpmu_model *pmu; /* NULL for none */
 	bool kvm;
 	bool icount;
 	bool verbose;
+	bool deterministic;
+	bool strict_events;
+	const char *control_socket; /* or NULL */
 	unsigned int cpus; /* 0 for one core */
 	unsigned int threads;
 	guint64 memory_mib;
@@ -23,10 +42,12 @@ struct vm_config {
 	GPtrArray *kvm_properties; /* NAME=VALUE */
 	GPtrArray *qemu_args;
 	GPtrArray *kernel_args;
+	struct vm_observer *observer; /* or NULL */
 
 	/* For vm_run() only. */
 	const char *kernel;
 	bool root;
+	unsigned int warmups;
 	GPtrArray *writable; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */
 	GPtrArray *sysctls; /* NAME=VALUE */

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* `perf record` keeps the kernel's symbols under $HOME, which the guest is about to throw away. */
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include "agent.h"
+
+static const char *home(void)
+{
+	for (char *setting = NULL; (setting = job_next(JOB_ENV, setting));)
+		if (!strncmp(setting, "HOME=", strlen("HOME=")))
+			return setting + strlen("HOME=");
+	return "/";
+}
+
+int open_cached_kallsyms(time_t since, char build_id[BUILD_ID_DIGITS])
+{
+	struct stat file;
+	glob_t found;
+	int fd = -1;
+
+	if (chdir(home()) || chdir(".debug/[kernel.kallsyms]") ||
+	    glob("*/kallsyms", 0, NULL, &found))
+		return -1;
+	for (size_t i = 0; i < found.gl_pathc && fd < 0; i++) {
+		const char *path = found.gl_pathv[i];
+
+		if (strcspn(path, "/") != BUILD_ID_DIGITS || stat(path, &file) ||
+		    !S_ISREG(file.st_mode) || file.st_mtime < since)
+			continue;
+		memcpy(build_id, path, BUILD_ID_DIGITS);
+		fd = open(path, O_RDONLY);
+	}
+	globfree(&found);
+	return fd;
+}

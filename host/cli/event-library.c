@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include <perfmon/pfmlib.h>
+#include <vpmu/event.h>
+#include "event-library.h"
+
+#define FORCE "LIBPFM_FORCE_PMU"
+
+static const struct {
+	const char *ours, *theirs;
+} pmus[] = {
+	{ "core2", "core" },
+	{ "haswell", "hsw" },
+	{ "skylake", "skl" },
+	{ "icelake", "icx" },
+	{ "k8", "amd64_k8_revf" },
+	{ "zen2", "amd64_fam17h_zen2" },
+	{ "zen4", "amd64_fam19h_zen4" },
+};
+
+void library_init(const char *pmu)
+{
+	g_autofree char *users = g_strdup(g_getenv(FORCE));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++)
+		if (g_str_equal(pmus[i].ours, pmu))
+			g_setenv(FORCE, pmus[i].theirs, TRUE);
+	pfm_initialize();
+	/* The command inherits our environment. */
+	if (users)
+		g_setenv(FORCE, users, TRUE);
+	else
+		g_unsetenv(FORCE);
+}
+
+const char *library_encode(const char *name, uint32_t privilege, uint64_t *select, char **qualified)
+{
+	pfm_pmu_encode_arg_t request = { .size = sizeof(request), .fstr = qualified };
+	int levels = (privilege & VPMU_IN_USER ? PFM_PLM3 : 0) |
+		     (privilege & VPMU_IN_KERNEL ? PFM_PLM0 : 0);
+	int result = pfm_get_os_event_encoding(name, levels, PFM_OS_NONE, &request);
+
+	if (result == PFM_SUCCESS)
+		*select = request.codes[0];
+	free(request.codes);
+	return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
+}
+
+static bool event_info(int index, pfm_event_info_t *info)
+{
+	*info = (pfm_event_info_t){ .size = sizeof(*info) };
+	return pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
+}
+
+static bool attribute_info(int index, int number, pfm_event_attr_info_t *info)
+{
+	*info = (pfm_event_attr_info_t){ .size = sizeof(*info) };
+	return pfm_get_event_attr_info(index, number, PFM_OS_NONE, info) == PFM_SUCCESS;
+}
+
+void library_add_names(GPtrArray *names)
+{
+	pfm_event_attr_info_t attribute;
+	pfm_event_info_t event;
+
+	for (int number = 0; number < PFM_PMU_MAX; number++) {
+		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+
+		if (pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present)
+			continue;
+		for (int i = pmu.first_event; event_info(i, &event); i = pfm_get_event_next(i)) {
+			strings_add(names, "%s", event.name);
+			for (int a = 0; attribute_info(i, a, &attribute); a++)
+				if (attribute.type == PFM_ATTR_UMASK)
+					strings_add(names, "%s:%s", event.name, attribute.name);
+		}
+	}
+}
+
+void library_describe(const char *name, GPtrArray *rows)
+{
+	int index = pfm_find_event(name);
+	pfm_event_attr_info_t attribute;
+	pfm_event_info_t event;
+
+	if (!event_info(index, &event))
+		return;
+	if (event.equiv)
+		strings_add(rows, "  alias of\t%s", event.equiv);
+	for (int a = 0; attribute_info(index, a, &attribute); a++) {
+		bool is_privilege =
+			g_str_equal(attribute.name, "u") || g_str_equal(attribute.name, "k");
+
+		if (attribute.type == PFM_ATTR_UMASK)
+			strings_add(rows, "  unit mask\t%s = 0x%02" G_GINT64_MODIFIER "x%s%s%s",
+				    attribute.name, attribute.code,
+				    attribute.is_dfl ? ", the default" : "",
+				    attribute.equiv ? ", alias of " : "",
+				    attribute.equiv ? attribute.equiv : "");
+		else if (is_privilege)
+			strings_add(rows, "  modifier\t%s, default as --privilege: %s",
+				    attribute.name, attribute.desc);
+		else
+			strings_add(rows, "  modifier\t%s, default %" G_GUINT64_FORMAT ": %s",
+				    attribute.name, attribute.dfl_val64, attribute.desc);
+	}
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "event-library.h"
+#include "events.h"
+#include "profile/text.h"
+
+#define MAX_NAME 256
+
+/* An event select register, less the bits that say when to count and whether to interrupt. */
+#define SELECT_USER (UINT64_C(1) << 16)
+#define SELECT_KERNEL (UINT64_C(1) << 17)
+#define SELECT_CONTROLS (SELECT_USER | SELECT_KERNEL | UINT64_C(1) << 20 | UINT64_C(1) << 22)
+
+static const struct {
+	const char *name, *meaning;
+} synonyms[] = {
+	{ "cpu-cycles", "cycles" },
+	{ "branch-instructions", "branches" },
+};
+
+/* perf's other generic events, of which no model counts any. */
+static const char *const absent_names[] = {
+	"branch-misses", "cache-references",	    "cache-misses",
+	"bus-cycles",	 "stalled-cycles-frontend", "stalled-cycles-backend",
+};
+
+static const struct vpmu_model *the_model;
+
+void events_init(const struct vpmu_model *model)
+{
+	the_model = model;
+	library_init(vpmu_model_info(model)->name);
+}
+
+static bool same(const char *a, const char *b)
+{
+	return b && !g_ascii_strcasecmp(a, b);
+}
+
+const struct vpmu_event_info *event_entry(const struct event *event)
+{
+	const struct vpmu_event_info *entry;
+
+	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
+		if (entry->code == event->code)
+			break;
+	return entry;
+}
+
+static void set_code(struct event *event, uint64_t code)
+{
+	event->code = code;
+	event->selector.events = vpmu_model_decode_event(the_model, code);
+}
+
+static bool find_in_model(struct event *event, const char *name)
+{
+	const struct vpmu_event_info *entry;
+
+	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++) {
+		if (same(name, entry->alias) || same(name, entry->name)) {
+			set_code(event, entry->code);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The host counts these by their meaning, whether or not the guest's PMU has them. */
+static bool find_generic(struct event *event, const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
+		if (same(name, absent_names[i]))
+			return true;
+	for (int number = 0; vpmu_event_name(number); number++) {
+		if (same(name, vpmu_event_name(number))) {
+			event->selector.events = VPMU_EVENT_BIT(number);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_named(struct event *event, const char *name)
+{
+	guint64 code;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++)
+		if (same(name, synonyms[i].name))
+			name = synonyms[i].meaning;
+	if (find_in_model(event, name) || find_generic(event, name))
+		return true;
+	if (g_ascii_tolower(*name) != 'r' ||
+	    !g_ascii_string_to_unsigned(name + 1, 16, 0, NO_CODE - 1, &code, NULL))
+		return false;
+	set_code(event, code & ~SELECT_CONTROLS);
+	return true;
+}
+
+static bool add_term(uint64_t *code, const char *term)
+{
+	static const struct {
+		const char *name;
+		unsigned int shift, most;
+	} fields[] = { { "event", 0, 0xfff },
+		       { "umask", 8, 0xff },
+		       { "edge", 18, 1 },
+		       { "inv", 23, 1 },
+		       { "cmask", 24, 0xff } };
+	g_auto(GStrv) parts = g_strsplit(term, "=", 2);
+	const char *text = parts[0] && parts[1] ? g_strstrip(parts[1]) : "1";
+	char *end;
+	uint64_t value = g_ascii_strtoull(text, &end, 0);
+
+	for (size_t i = 0; parts[0] && i < G_N_ELEMENTS(fields); i++) {
+		if (same(g_strstrip(parts[0]), fields[i].name)) {
+			/* AMD keeps the top of the event's number apart. */
+			*code |= (value & 0xff) << fields[i].shift | value >> 8 << 32;
+			return *text && !*end && value <= fields[i].most;
+		}
+	}
+	return false;
+}
+
+static bool parse_terms(struct event *event, const char *list, GError **error)
+{
+	g_auto(GStrv) terms = g_strsplit(list, ",", -1);
+	uint64_t code = 0;
+
+	if (find_named(event, list))
+		return true;
+	for (char **term = terms; *term; term++)
+		if (!add_term(&code, *term))
+			return fail_with(error,
+					 "bad term '%s' in '%s'; give numbers for event, umask, "
+					 "cmask, edge and inv",
+					 *term, event->name);
+	set_code(event, code);
+	return true;
+}
+
+static unsigned int distance(const char *a, const char *b)
+{
+	size_t length = strnlen(b, MAX_NAME);
+	unsigned int row[MAX_NAME + 1] = { 0 };
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		unsigned int diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			unsigned int change =
+				diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = MIN(row[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j], change);
+		}
+	}
+	return row[length];
+}
+
+static int by_distance(gconstpointer a, gconstpointer b, gpointer name)
+{
+	return (int)distance(name, *(char *const *)a) - (int)distance(name, *(char *const *)b);
+}
+
+static char *nearest_matches(const char *name)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+	const struct vpmu_event_info *entry;
+
+	for (int number = 0; vpmu_event_name(number); number++)
+		strings_add(names, "%s", vpmu_event_name(number));
+	for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
+		strings_add(names, "%s", absent_names[i]);
+	library_add_names(names);
+	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
+		if (!g_ptr_array_find_with_equal_func(names, entry->name, g_str_equal, NULL))
+			strings_add(names, "%s", entry->name);
+	g_ptr_array_sort_with_data(names, by_distance, (gpointer)name);
+	return g_strjoin(", ", names->pdata[0], names->pdata[1], names->pdata[2], NULL);
+}
+
+static uint32_t privilege_in(const char *letters)
+{
+	if (strspn(letters, "ukUK") != strlen(letters))
+		return 0;
+	return (strpbrk(letters, "uU") ? VPMU_IN_USER : 0) |
+	       (strpbrk(letters, "kK") ? VPMU_IN_KERNEL : 0);
+}
+
+/* Cuts perf's modifiers off the end of a name. */
+static void cut_privilege(char *name, uint32_t *privilege)
+{
+	char *slash = strrchr(name, '/'), *colon;
+	uint32_t given = 0;
+
+	if (slash && privilege_in(slash + 1)) {
+		given = privilege_in(slash + 1);
+		slash[1] = '\0';
+	}
+	while ((colon = strrchr(name, ':')) && privilege_in(colon + 1)) {
+		given |= privilege_in(colon + 1);
+		*colon = '\0';
+	}
+	*privilege = given ? given : *privilege;
+}
+
+static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
+{
+	g_autofree char *name = g_strdup(event->name), *matches = NULL;
+	uint32_t by_default = *privilege;
+	const char *problem;
+	uint64_t select;
+
+	cut_privilege(name, privilege);
+	if (!g_ascii_strncasecmp(name, "cpu/", 4) && g_str_has_suffix(name + 4, "/")) {
+		name[strlen(name) - 1] = '\0';
+		return parse_terms(event, name + 4, error);
+	}
+	if (find_named(event, name))
+		return true;
+	/* libpfm4 has its own ways to give the privilege, such as u=0, but lacks ":uk". */
+	problem = library_encode(event->name, by_default, &select, NULL);
+	if (problem && !library_encode(name, *privilege, &select, NULL))
+		problem = NULL;
+	if (!problem) {
+		set_code(event, select & ~SELECT_CONTROLS);
+		*privilege = (select & SELECT_USER ? VPMU_IN_USER : 0) |
+			     (select & SELECT_KERNEL ? VPMU_IN_KERNEL : 0);
+		return *privilege ||
+		       fail_with(error, "'%s' counts in no mode; add :u or :k", event->name);
+	}
+	matches = nearest_matches(name);
+	return fail_with(error, "unknown event '%s' on %s (%s); the nearest are %s", event->name,
+			 vpmu_model_info(the_model)->name, problem, matches);
+}
+
+bool event_parse(struct event *event, const char *name, uint32_t privilege, GError **error)
+{
+	*event = (struct event){ .name = g_strstrip(g_strdup(name)), .code = NO_CODE };
+	if (strlen(event->name) > MAX_NAME)
+		return fail_with(error, "an event's name has at most %d characters", MAX_NAME);
+	if (!parse_name(event, &privilege, error))
+		return false;
+	event->selector.filter = privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY;
+	return true;
+}
+
+void events_parse(GArray *events, const char *list, uint32_t privilege)
+{
+	bool in_terms = false;
+
+	for (const char *start = list, *next = list;; next++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *name = NULL;
+		struct event event;
+
+		in_terms ^= *next == '/';
+		if (*next && (*next != ',' || in_terms))
+			continue;
+		name = g_strndup(start, next - start);
+		if (!event_parse(&event, name, privilege, &error))
+			die("%s", error->message);
+		g_array_append_val(events, event);
+		if (!*next)
+			return;
+		start = next + 1;
+	}
+}
+
+uint32_t parse_privilege(const char *text)
+{
+	if (!privilege_in(text))
+		die("bad --privilege '%s'; give u, k or uk", text);
+	return privilege_in(text);
+}

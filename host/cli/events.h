@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Events as users name them: perf's way, or libpfm4's. */
+#ifndef CLI_EVENTS_H
+#define CLI_EVENTS_H
+
+#include <vpmu/model.h>
+#include "util.h"
+
+#define BOTH_PRIVILEGES (VPMU_IN_USER | VPMU_IN_KERNEL)
+#define NO_CODE UINT64_MAX
+
+struct event {
+	char *name; /* as typed */
+	struct vpmu_selector selector; /* with no events if it is absent */
+	uint64_t code; /* as in rNNN; NO_CODE for an event of vpmu's own that the model has none for
+			*/
+};
+
+/* Call it before there are threads. From then on, names are this model's. */
+void events_init(const struct vpmu_model *model);
+
+/* @privilege serves where the name gives none. An unknown name's error has the nearest matches. */
+bool event_parse(struct event *event, const char *name, uint32_t privilege, GError **error);
+
+/* Appends each event of a list with commas to an array of struct event. Exits after a mistake. */
+void events_parse(GArray *events, const char *list, uint32_t privilege);
+
+/* The value of --privilege. */
+uint32_t parse_privilege(const char *text);
+
+/* The model's entry for the event's code, or NULL. */
+const struct vpmu_event_info *event_entry(const struct event *event);
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include "agent/protocol.h"
+#include "given-symbols.h"
+#include "guest-linux.h"
+
+#define KERNEL_IMAGE UINT64_C(0xffffffff80000000)
+#define KERNEL_MODULES UINT64_C(0xffffffffc0000000)
+#define KERNEL_ALIGNMENT (2u << 20)
+
+static void add_elf(struct given_symbols *given, struct guest_files *files, struct elf_file *file,
+		    const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+	struct object *object;
+
+	g_ptr_array_add(files->offered, file);
+	if (elf_file_is_movable(file))
+		return;
+	object = code_new_object(files->code, real ? real : path);
+	object->file = file;
+	object->id = file->id;
+	elf_file_add_symbols(file, &given->symbols, true);
+	for (guint i = 0; i < file->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
+		struct map map = { segment->p_vaddr, segment->p_vaddr + segment->p_filesz,
+				   segment->p_offset, object };
+
+		g_array_append_val(given->maps, map);
+	}
+}
+
+void given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path)
+{
+	struct elf_file *file = elf_file_open(path);
+	g_autoptr(GMappedFile) text = NULL;
+	g_autoptr(GError) error = NULL;
+
+	if (file) {
+		add_elf(given, files, file, path);
+		return;
+	}
+	if (file_problem(path))
+		die("cannot read the symbols '%s': %s; name an ELF file, a kallsyms or a System.map",
+		    path, file_problem(path));
+	text = g_mapped_file_new(path, FALSE, &error);
+	if (text && g_mapped_file_get_length(text) > MAX_KALLSYMS)
+		fail_with(&error, "it is larger than %u MB", MAX_KALLSYMS >> 20);
+	if (text && !g_mapped_file_get_length(text))
+		fail_with(&error, "it is empty, or in /proc");
+	if (error || !symbols_parse(&given->symbols, g_mapped_file_get_contents(text),
+				    g_mapped_file_get_length(text), &error))
+		die("cannot use the symbols '%s': %s; name an x86 ELF file, or a copy of the guest's kallsyms",
+		    path, error->message);
+}
+
+bool given_symbols_are_linux(const struct given_symbols *given)
+{
+	return linux_symbol(&given->symbols, SYSCALL_ENTRY);
+}
+
+void given_symbols_relocate(struct given_symbols *given, uint64_t syscall_entry)
+{
+	uint64_t slide = syscall_entry - linux_symbol(&given->symbols, SYSCALL_ENTRY)->start;
+
+	if (slide % KERNEL_ALIGNMENT)
+		die("the symbols are another kernel's than the guest's; copy its /proc/kallsyms as root");
+	for (guint i = 0; slide && i < given->symbols.list->len; i++) {
+		struct symbol *symbol = symbols_at(&given->symbols, i);
+
+		/* They are from another boot, and modules move on their own. */
+		if (symbol->start >= KERNEL_MODULES) {
+			symbol->is_code = false;
+		} else if (symbol->start >= KERNEL_IMAGE) {
+			symbol->start += slide;
+			symbol->end += symbol->end ? slide : 0;
+		}
+	}
+	for (guint i = 0; i < given->maps->len; i++) {
+		struct map *map = &g_array_index(given->maps, struct map, i);
+
+		if (map->start >= KERNEL_IMAGE) {
+			map->start += slide;
+			map->end += slide;
+		}
+	}
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The files of --symbols. Each of these exits if they cannot be the guest's. */
+#ifndef CLI_GIVEN_SYMBOLS_H
+#define CLI_GIVEN_SYMBOLS_H
+
+#include "guest-files.h"
+
+/* Samples have this pid when the guest's processes are not known. */
+#define PID_OF_ALL 0
+
+struct given_symbols {
+	struct symbols symbols; /* those with fixed addresses; not sealed */
+	GArray *maps; /* of the ELF files with fixed addresses */
+};
+
+/* Reads a kallsyms, a System.map or an ELF file. The last is also offered to @files. */
+void given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path);
+
+bool given_symbols_are_linux(const struct given_symbols *given);
+
+/* Moves Linux's symbols to where it runs, as its system call entry shows. */
+void given_symbols_relocate(struct given_symbols *given, uint64_t syscall_entry);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include "guest-linux.h"
+
+#define MAX_BTF (64u << 20)
+#define MAX_VDSO (1u << 20)
+#define MAX_NESTED_MEMBERS 64
+
+struct inquiry {
+	const struct symbols *symbols;
+	struct btf *btf;
+	const char *missing; /* the first thing that the kernel needs and lacks */
+};
+
+const struct symbol *linux_symbol(const struct symbols *symbols, const char *name)
+{
+	for (guint i = 0; i < symbols->list->len; i++)
+		if (g_str_equal(symbols_at(symbols, i)->name, name))
+			return symbols_at(symbols, i);
+	return NULL;
+}
+
+static uint64_t address_if_any(const struct symbols *symbols, const char *name)
+{
+	const struct symbol *symbol = linux_symbol(symbols, name);
+
+	return symbol ? symbol->start : 0;
+}
+
+static uint64_t address_of(struct inquiry *inquiry, const char *name)
+{
+	if (!inquiry->missing && !linux_symbol(inquiry->symbols, name))
+		inquiry->missing = name;
+	return address_if_any(inquiry->symbols, name);
+}
+
+static const struct btf_type *composite(const struct btf *btf, int id)
+{
+	int resolved = id > 0 ? btf__resolve_type(btf, id) : -1;
+	const struct btf_type *type = resolved > 0 ? btf__type_by_id(btf, resolved) : NULL;
+
+	return type && btf_is_composite(type) ? type : NULL;
+}
+
+static const struct btf_type *named_type(const struct btf *btf, const char *name)
+{
+	const struct btf_type *type =
+		composite(btf, btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT));
+
+	return type ? type : composite(btf, btf__find_by_name_kind(btf, name, BTF_KIND_TYPEDEF));
+}
+
+/* In bits, or -1. It may lie within unnamed structs and unions. */
+static int64_t member_position(const struct btf *btf, const char *type_name, const char *name)
+{
+	struct {
+		const struct btf_type *type;
+		int64_t position;
+	} scopes[MAX_NESTED_MEMBERS] = { { named_type(btf, type_name), 0 } };
+
+	for (size_t at = 0, count = 1; at < count; at++) {
+		const struct btf_type *type = scopes[at].type;
+
+		for (int i = 0; type && i < btf_vlen(type); i++) {
+			const struct btf_member *member = btf_members(type) + i;
+			int64_t position = scopes[at].position + btf_member_bit_offset(type, i);
+
+			if (!g_strcmp0(btf__name_by_offset(btf, member->name_off), name))
+				return position;
+			if (!member->name_off && count < MAX_NESTED_MEMBERS) {
+				scopes[count].type = composite(btf, (int)member->type);
+				scopes[count++].position = position;
+			}
+		}
+	}
+	return -1;
+}
+
+static uint32_t offset_of(struct inquiry *inquiry, const char *type, const char *member,
+			  const char *needed_as)
+{
+	int64_t position = member_position(inquiry->btf, type, member);
+
+	if (position < 0 && !inquiry->missing)
+		inquiry->missing = needed_as;
+	return MAX(position, 0) / 8;
+}
+
+/* Linux 6.3 has a format of its own, with both bits, which is left to frame pointers. */
+static enum orc_format orc_format(const struct btf *btf)
+{
+	bool end_bit = member_position(btf, "orc_entry", "end") >= 0;
+	bool signal_bit = member_position(btf, "orc_entry", "signal") >= 0;
+
+	if (end_bit == signal_bit)
+		return ORC_NONE;
+	return end_bit ? ORC_WITH_END_BIT : ORC_WITH_END_TYPE;
+}
+
+static void fill_in(struct inquiry *inquiry, struct linux_layout *layout)
+{
+	const struct symbols *symbols = inquiry->symbols;
+	const struct btf_type *page = named_type(inquiry->btf, "page");
+
+#define NEEDED(type, member) \
+	layout->type##_##member = offset_of(inquiry, #type, #member, #type "." #member);
+#define OPTIONAL(type, member) layout->type##_##member = offset_of(inquiry, #type, #member, NULL);
+	LINUX_MEMBERS(NEEDED)
+	LINUX_OPTIONAL_MEMBERS(OPTIONAL)
+	layout->page_struct_size = page ? page->size : 0;
+	if (linux_symbol(symbols, "pcpu_hot"))
+		layout->current_task =
+			address_of(inquiry, "pcpu_hot") +
+			offset_of(inquiry, "pcpu_hot", "current_task", "current_task");
+	else
+		layout->current_task = address_of(inquiry, "current_task");
+	layout->syscall_entry = address_of(inquiry, SYSCALL_ENTRY);
+	layout->vmemmap_base = address_of(inquiry, "vmemmap_base");
+	layout->modules = address_if_any(symbols, "modules");
+	layout->text_start = address_of(inquiry, "_stext");
+	layout->text_end =
+		MAX(address_of(inquiry, "_etext"), address_if_any(symbols, "_einittext"));
+	layout->orc_ips = address_if_any(symbols, "__start_orc_unwind_ip");
+	layout->orc_ips_end = address_if_any(symbols, "__stop_orc_unwind_ip");
+	layout->orc_entries = address_if_any(symbols, "__start_orc_unwind");
+	layout->orc_format = layout->orc_entries ? orc_format(inquiry->btf) : ORC_NONE;
+}
+
+bool linux_describe(struct control *control, const struct symbols *symbols, bool with_probes,
+		    GError **error)
+{
+	static const char *const probed[PROBES] = { [PROBE_SWITCH] = "__switch_to",
+						    [PROBE_FORK] = "wake_up_new_task",
+						    [PROBE_EXEC] = "begin_new_exec",
+						    [PROBE_EXIT] = "do_task_dead" };
+	uint64_t start = address_if_any(symbols, "__start_BTF");
+	uint64_t size = address_if_any(symbols, "__stop_BTF") - start;
+	g_autoptr(GBytes) types =
+		size && size <= MAX_BTF ? control_read(control, start, size) : NULL;
+	struct inquiry inquiry = { .symbols = symbols };
+	struct linux_layout layout = { 0 };
+
+	libbpf_set_print(NULL);
+	inquiry.btf = types ? btf__new(g_bytes_get_data(types, NULL), size) : NULL;
+	if (!inquiry.btf)
+		return fail_with(error, "its symbols lead to no BTF");
+	fill_in(&inquiry, &layout);
+	for (int i = 0; with_probes && i < PROBES; i++)
+		layout.probes[i] = address_of(&inquiry, probed[i]);
+	btf__free(inquiry.btf);
+	if (inquiry.missing)
+		return fail_with(error, "it has no %s", inquiry.missing);
+	return control_tell(control, CONTROL_DESCRIBE, &layout, sizeof(layout)) ||
+	       fail_with(error, "the VM has gone");
+}
+
+GBytes *linux_vdso(struct control *control, const struct symbols *symbols)
+{
+	/* A struct vdso_image begins with the image's address and size. */
+	g_autoptr(GBytes) image =
+		control_read(control, address_if_any(symbols, "vdso_image_64"), 16);
+	const uint64_t *words = image ? g_bytes_get_data(image, NULL) : NULL;
+
+	return words && words[1] <= MAX_VDSO ? control_read(control, words[0], words[1]) : NULL;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdio.h>
+#include <vpmu/cost.h>
+#include <vpmu/tally.h>
+#include "event-library.h"
+#include "list-events.h"
+
+static const char *fidelity_of(uint64_t events)
+{
+	return vpmu_fidelity_name(vpmu_source_fidelity(vpmu_tally_ops(), NULL, events));
+}
+
+static char *meanings_in(uint64_t events, const char *separator)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+
+	for (int number = 0; vpmu_event_name(number); number++)
+		if (events & VPMU_EVENT_BIT(number))
+			strings_add(names, "%s", vpmu_event_name(number));
+	return g_strjoinv(separator, (char **)names->pdata);
+}
+
+void list_events(const struct vpmu_model *model)
+{
+	g_autoptr(GPtrArray) rows = strings_new();
+	g_autofree char *meanings = meanings_in(UINT64_MAX, " ");
+	const struct vpmu_event_info *event;
+
+	strings_add(rows, "EVENT\tPERF NAME\tRAW\tFIDELITY\tDESCRIPTION");
+	for (size_t i = 0; (event = vpmu_model_event(model, i)); i++)
+		strings_add(rows, "%s\t%s\tr%" PRIx64 "\t%s\t%s", event->name,
+			    event->alias ? event->alias : "-", event->code,
+			    fidelity_of(event->events), event->description);
+	print_table(rows);
+	printf("\nModelled counts come from cost model %u, and do not predict real hardware.\n"
+	       "Absent events count 0, as does any event of %s that is not listed.\n"
+	       "With any PMU, stat, record and top also take these names:\n  %s\n",
+	       vpmu_cost_model_version(), vpmu_model_info(model)->name, meanings);
+}
+
+static void describe(const struct event *event)
+{
+	uint32_t privilege = event->selector.filter & BOTH_PRIVILEGES;
+	const struct vpmu_event_info *entry = event_entry(event);
+	g_autofree char *meanings = meanings_in(event->selector.events, " + "), *qualified = NULL;
+	g_autoptr(GPtrArray) rows = strings_new();
+	const char *known_as = event->name;
+	uint64_t select = 0;
+
+	if (library_encode(known_as, privilege, &select, &qualified) && entry) {
+		known_as = entry->name;
+		if (g_ascii_strncasecmp(event->name, known_as, strlen(known_as)))
+			strings_add(rows, "  alias of\t%s", known_as);
+		library_encode(known_as, privilege, &select, &qualified);
+	}
+	if (entry)
+		strings_add(rows, "  description\t%s", entry->description);
+	if (qualified)
+		strings_add(rows, "  qualified\t%s", qualified);
+	if (qualified)
+		strings_add(rows, "  encoding\tr%" PRIx64 ", in an event select register %#" PRIx64,
+			    event->code, select);
+	else if (event->code != NO_CODE)
+		strings_add(rows, "  encoding\tr%" PRIx64, event->code);
+	strings_add(rows, "  counts\t%s", *meanings ? meanings : "nothing");
+	strings_add(rows, "  privilege\t%s",
+		    privilege == BOTH_PRIVILEGES ? "user and kernel" :
+		    privilege == VPMU_IN_USER	 ? "user" :
+						   "kernel");
+	strings_add(rows, "  fidelity\t%s", fidelity_of(event->selector.events));
+	library_describe(known_as, rows);
+	puts(event->name);
+	print_table(rows);
+}
+
+void describe_events(const struct vpmu_model *model, GPtrArray *names, uint32_t privilege)
+{
+	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(struct event));
+	const struct vpmu_event_info *entry;
+	bool wants_all = !names->len;
+
+	events_init(model);
+	for (size_t i = 0; wants_all && (entry = vpmu_model_event(model, i)); i++)
+		strings_add(names, "%s", entry->alias ? entry->alias : entry->name);
+	for (guint i = 0; i < names->len; i++)
+		events_parse(events, names->pdata[i], privilege);
+	for (guint i = 0; i < events->len; i++) {
+		fputs(i ? "\n" : "", stdout);
+		describe(&g_array_index(events, struct event, i));
+	}
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* `vpmu list events`. Fidelities are those of an emulated guest. */
+#ifndef CLI_LIST_EVENTS_H
+#define CLI_LIST_EVENTS_H
+
+#include "events.h"
+
+void list_events(const struct vpmu_model *model);
+
+/* With no names, all of the model's. */
+void describe_events(const struct vpmu_model *model, GPtrArray *names, uint32_t privilege);
+
+#endif

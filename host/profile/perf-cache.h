@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* ~/.debug, where stock perf finds symbols by build id. Nothing that is there is ever replaced. */
+#ifndef PROFILE_PERF_CACHE_H
+#define PROFILE_PERF_CACHE_H
+
+#include "code.h"
+
+/*
+ * Adds the objects that samples used. It also gives the kernel a build id, made from the symbols
+ * that were used. No real kernel has it, so perf cannot take the host's symbols for the guest's.
+ */
+bool perf_cache_fill(struct code *code, GError **error);
+
+/* Takes over what a guest's own perf has cached. Neither argument is trusted. */
+bool perf_cache_adopt_kallsyms(const char *build_id, const char *text, size_t size, GError **error);
+
+#endif

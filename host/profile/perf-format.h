@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of perf.data that vpmu writes. Documentation/profiling.md describes its own section. */
+#ifndef PROFILE_PERF_FORMAT_H
+#define PROFILE_PERF_FORMAT_H
+
+#include <linux/perf_event.h>
+#include "object.h"
+
+#define PERF_MAGIC "PERFILE2"
+
+#define FEATURE_BUILD_ID 2
+#define FEATURE_ARCH 6
+#define FEATURE_EVENT_DESC 12
+/* perf skips what it does not know, and this is the last that it would come to. */
+#define FEATURE_VPMU 255
+#define VPMU_SECTION_VERSION 1
+
+/* perf wants a symbol by which to tell whether the kernel has moved. This one never does. */
+#define ANCHOR_NAME "vpmu_anchor"
+#define ANCHOR_ADDRESS 1
+
+#define SAMPLE_FIELDS \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+struct perf_section {
+	uint64_t offset, size;
+};
+
+struct perf_header {
+	char magic[8];
+	uint64_t size, attr_size;
+	struct perf_section attrs, data, unused;
+	uint64_t features[4];
+};
+
+struct perf_sample {
+	uint64_t ip;
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu, unused;
+	uint64_t period;
+};
+
+/* The name follows each of these. */
+struct perf_mmap {
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+};
+
+struct perf_comm {
+	uint32_t pid, tid;
+};
+
+#endif
