@@ -22,6 +22,25 @@ $(LINUX_COUNTED): $(B)/%: %.S $(wildcard guest-tests/linux/counted/*.h)
 	$(call step,AS)
 	$(Q)$(CC) -nostdlib -static -o $@ $<
 
+# For profiles: as distributions build, without frame pointers.
+PROFILED_FLAGS := $(LINUX_C_FLAGS) -O2 -fomit-frame-pointer -fPIC -iquote guest-tests/lib
+PROFILED := $(LINUX_OUT)/profiled
+
+TEST_INPUTS += $(addprefix $(PROFILED)/,shares deep)
+$(call tidy,$(wildcard guest-tests/linux/profiled/*.c),$(PROFILED_FLAGS))
+
+$(PROFILED)/libquarter.so: guest-tests/linux/profiled/quarter.c guest-tests/lib/shares.h
+	$(call step,CC)
+	$(Q)$(CC) $(PROFILED_FLAGS) -shared -o $@ $<
+
+$(PROFILED)/shares: guest-tests/linux/profiled/shares.c $(PROFILED)/libquarter.so
+	$(call step,CC)
+	$(Q)$(CC) $(PROFILED_FLAGS) -pie -o $@ $< -L$(@D) -lquarter -Wl,-rpath,'$$ORIGIN'
+
+$(PROFILED)/deep: guest-tests/linux/profiled/deep.c guest-tests/lib/shares.h
+	$(call step,CC)
+	$(Q)$(CC) $(PROFILED_FLAGS) -pie -pthread -o $@ $<
+
 $(LINUX_OUT)/lockup-nop.o $(LINUX_OUT)/lockup-pause.o: $(LINUX_OUT)/lockup-%.o: guest-tests/linux/lockup.S
 	$(call step,AS)
 	$(Q)$(CC) -DFILLER=$* -c -o $@ $<

@@ -2,12 +2,13 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state context script
+FUZZERS := registers state context script control profile symbols
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_SEEDS_state := vpmu/tests/states
 FUZZ_SEEDS_context := vpmu/tests/contexts
 FUZZ_SEEDS_script := host/tests/scripts
+FUZZ_SEEDS_profile := host/tests/profiles
 
 TEST_INPUTS += $(FUZZERS:%=$(B)/tests/fuzz/%)
 $(call tidy,$(wildcard vpmu/tests/fuzz-*.c host/tests/fuzz-*.c),$(FUZZ_FLAGS))
@@ -21,16 +22,20 @@ $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
 $(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-script.c $(wildcard host/lab/*.c))
+$(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-control.c \
+	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
+$(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
+	$(B)/obj/fuzz/host/tests/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
 
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 	$(call step,LD)
-	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $$(pkgconf --libs glib-2.0 zlib)
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $$(pkgconf --libs glib-2.0 zlib libdw)
 
 # What a fuzzer learns, and any input that it fails on, stay beside it.
 .PHONY: $(FUZZERS:%=fuzz-%)
 $(FUZZERS:%=fuzz-%): fuzz-%: $(B)/tests/fuzz/%
 	@printf '  %-7s %s\n' FUZZ "$*, for $(FUZZ_SECONDS) s"; mkdir -p $<.corpus
-	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=2048 -artifact_prefix=$<. \
+	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=4096 -artifact_prefix=$<. \
 		$<.corpus $(FUZZ_SEEDS_$*) 2>$<.log || { tail -n 60 $<.log; exit 1; }
 	@printf '  %-7s %s: %s\n' FUZZ $* "$$(tail -n 1 $<.log)"
 

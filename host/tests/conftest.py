@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(config, items):
     def has_its_turn(item):
         mark = item.get_closest_marker("one_in")
         seen[item.originalname] += 1
+        if item.get_closest_marker("full_only"):
+            return False
         return not mark or seen[item.originalname] % mark.args[0] == 1
 
     items[:] = filter(has_its_turn, items)

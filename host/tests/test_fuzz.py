@@ -13,6 +13,9 @@ RUNS = 20000
     ("state", [ROOT / "vpmu/tests/states"]),
     ("context", [ROOT / "vpmu/tests/contexts"]),
     ("script", [ROOT / "host/tests/scripts"]),
+    ("control", []),
+    ("profile", [ROOT / "host/tests/profiles"]),
+    ("symbols", []),
 ])
 def test_fuzzer_finds_nothing(name, seeds, tmp_path):
     result = run(BUILD / "tests/fuzz" / name, "-seed=1", f"-runs={RUNS}", "-max_len=1024",

@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: MIT
+"""Profiles of programs whose shares are known, as `vpmu report` and stock perf show them."""
+
+import csv
+import json
+import re
+import shutil
+import signal
+from collections import Counter
+from xml.etree import ElementTree
+
+import pytest
+
+from linux_guest import KERNELS, one_boot
+from product import ROOT, TIMEOUT
+from profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, Place, share
+
+THREAD_NAME = '<b>&\\x1b[1m;",\ufffd'
+SVG = "{http://www.w3.org/2000/svg}"
+BARE_METAL = ["--symbols", SPINNER_SYMBOLS, "--boot", SPINNER]
+
+
+@pytest.fixture
+def place(tmp_path):
+    return Place(tmp_path)
+
+
+@pytest.fixture(scope="module", params=[one_boot("record", kernel) for kernel in KERNELS])
+def linux(request, tmp_path_factory):
+    """A profile of three programs: from a share, from the guest's own /tmp, and from an overlay."""
+    place = Place(tmp_path_factory.mktemp("record"))
+    shutil.copytree(PROFILED, place.path, dirs_exist_ok=True)
+    place.options["env"]["HOME"] = str(tmp_path_factory.mktemp("home"))
+    place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--smp", 2, "--kernel",
+               request.param[1], "--", "sh", "-ec",
+               "./shares; cp deep /tmp; /tmp/deep; cp shares ~/copy; cp *.so ~; ~/copy 5")
+    return place
+
+
+def of_task(paths, task):
+    return [(path, weight) for path, weight in paths if path[0] == task]
+
+
+def perf_shares(place, *options):
+    rows = place.perf("report", "--stdio", "--no-children", "-g", "none", "--sort", "dso,sym",
+                      "--percentage", "relative", *options)
+    shares = Counter()
+    for percent, name, symbol in re.findall(r"([\d.]+)% +(\S+) +\[.\] (\S+)", rows):
+        shares[name, symbol] += float(percent)
+    return shares
+
+
+def test_shares_and_callers_in_linux(linux):
+    # Timer interrupts take a share that depends on the host's speed.
+    paths = [(path, weight) for path, weight in of_task(linux.folded(), "shares")
+             if not any(name.startswith(("asm_", "entry_")) for name in path)]
+    assert share(paths, "main", "calls_own", "three_quarters") == pytest.approx(75, abs=1)
+    assert share(paths, "main", "calls_library", "one_quarter") == pytest.approx(25, abs=1)
+
+
+def test_stock_perf_finds_the_same_symbols(linux):
+    theirs = perf_shares(linux)
+    ours = Counter()
+    for weight, _, _, name, symbol in csv.reader(linux.vpmu("report", "-x,").stdout.splitlines()):
+        ours[name.replace("[kernel]", "[kernel.kallsyms]"), symbol] += int(weight)
+    for function in [("shares", "three_quarters"), ("libquarter.so", "one_quarter"),
+                     ("deep", "in_handler"), ("[kernel.kallsyms]", "chacha_permute")]:
+        assert theirs[function] == pytest.approx(100 * ours[function] / sum(ours.values()),
+                                                 abs=0.02)
+    chains = " ".join(linux.perf("script", "-F", "ip,sym").split()[1::2])
+    assert "one_quarter calls_library main" in chains
+
+
+def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
+    paths = [";".join(path) for path, _ in linux.folded()]
+    for pattern in [r"deep;_start;.*;main;raises;.*;in_handler$",
+                    r"deep;_start;.*;main;reads_clock;clock_gettime;\w*clock_gettime$",
+                    r"deep;_start;.*;main(;descends){100}$",
+                    r"deep;_start;.*;main;reads_random;\w*read;entry_SYSCALL_64.*;chacha_permute$",
+                    r"shares;_start;.*;three_quarters;asm_sysvec_apic_timer_interrupt;.*hrtimer",
+                    r"copy;_start;.*;main;calls_library;one_quarter$",
+                    r".*;in_thread$",
+                    r".*;do_syscall_64;.*;p9_client_\w+"]:
+        assert any(re.match(pattern, path) for path in paths), pattern
+
+
+def test_report_needs_only_the_file(linux, place):
+    shutil.copy(linux.path / "perf.data", place.path)
+    wanted = linux.folded()
+    (linux.path / "shares").rename(linux.path / "away")
+    assert place.folded() == wanted
+    # Without the cache perf has no kernel symbols, and must not take the host's.
+    rows = place.run("perf", "report", "--stdio", "--no-children", "-g", "none").stdout
+    assert "[k] 0x" in rows and not re.search(r"\[k\] (?!0x)", rows)
+
+
+def test_a_guests_names_stay_text(linux):
+    assert of_task(linux.folded(), THREAD_NAME.replace(";", ":"))
+    linux.vpmu("report", "--flamegraph", "graph.svg")
+    graph = ElementTree.parse(linux.path / "graph.svg")
+    boxes = {box.get("data-name"): box for box in graph.iter(f"{SVG}g")}
+    assert boxes[THREAD_NAME].findtext(f"{SVG}title").startswith(THREAD_NAME)
+    assert float(boxes["calls_own"].get("data-share")) > 0
+    assert "\x1b" not in linux.perf("script", "-F", "comm")
+
+
+def test_awkward_symbols_stay_text(place):
+    name = '=a,"b"<\x1b]0;\x07'
+    (place.path / "map").write_bytes(f"\ufeff\r\n0x100000\tT\t{name}\r\r200000 D end".encode())
+    place.vpmu("record", "--symbols", "map", "--append", "rounds=50", "--boot", SPINNER)
+    plain = name.replace("\x1b", "\\x1b").replace("\x07", "\\x07")
+    assert plain in place.vpmu("report").stdout
+    assert json.loads(place.vpmu("report", "--json").stdout.splitlines()[0])["symbol"] == plain
+    assert next(csv.reader(place.vpmu("report", "-x,").stdout.splitlines()))[4] == "'" + plain
+
+
+def test_shares_and_callers_with_interrupts_off(place):
+    place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--pmu", "off", "--append",
+               "rounds=1000", *BARE_METAL)
+    # The firmware's share depends on the host's speed.
+    paths = [(path, weight) for path, weight in place.folded() if "main" in path]
+    assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)
+    assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
+    theirs = perf_shares(place, "--symbols", "three_quarters,one_quarter")
+    assert theirs["[kernel.kallsyms]", "three_quarters"] == pytest.approx(75, abs=1)
+
+
+def test_a_short_period_is_raised_and_the_weights_still_add_up(place):
+    said = place.vpmu("record", "-e", "instructions", "-c", 1, "--append", "rounds=100",
+                      *BARE_METAL).stderr
+    raised = int(re.search(r"a period of 1 is too short to sustain, and was raised to (\d+)",
+                           said)[1])
+    weight = sum(weight for path, weight in place.folded() if "quarter" in path[-1])
+    assert weight == pytest.approx(100 * 8 * 250007, abs=2 * raised + 5000)
+
+
+def test_ctrl_c_leaves_a_whole_file_and_keeps_the_last(place):
+    (place.path / "perf.data").write_text("older")
+    with place.started("record", "-c", 100003, "--append", "rounds=1000000000",
+                       *BARE_METAL) as recorder:
+        place.await_profile(recorder, 100000)
+        recorder.send_signal(signal.SIGINT)
+        said = recorder.communicate(timeout=TIMEOUT)[1]
+    assert recorder.returncode == -signal.SIGINT
+    samples = re.search(r"wrote (\d+) samples", said)[1]
+    assert place.vpmu("report").stdout.startswith(f"{samples} samples")
+    assert len(place.perf("script", "-F", "ip").split()) == int(samples)
+    assert (place.path / "perf.data.old").read_text() == "older"
+
+
+def test_a_full_disk_is_a_clear_error(place):
+    [line] = place.vpmu("record", "-o", "/dev/full", "--append", "rounds=1000000000", *BARE_METAL,
+                        status=125).stderr.splitlines()
+    assert "No space left on device" in line and "free some space" in line
+
+
+def test_the_stored_profile_still_opens(place):
+    """A released version recorded `shares 4` every 1,000,003 instructions. Never change it."""
+    paths = place.folded("-i", ROOT / "host/tests/profiles/shares.1")
+    assert [(path[-3:], weight) for path, weight in paths] == [
+        (["main", "calls_own", "three_quarters"], 4 * 1000003),
+        (["main", "calls_library", "one_quarter"], 4 * 1000003)]
+
+
+def test_a_damaged_profile_is_refused(place):
+    place.vpmu("record", "-g", "--append", "rounds=20", *BARE_METAL)
+    whole = (place.path / "perf.data").read_bytes()
+    for size in 50, 200, len(whole) // 2, len(whole) - 1:
+        (place.path / "cut").write_bytes(whole[:size])
+        result = place.vpmu("report", "-i", "cut", status=125)
+        assert not result.stdout and re.search("cut short|not a profile", result.stderr)
+
+
+def test_the_guests_own_perf_data_has_its_kernel_symbols_on_the_host(tmp_path_factory, place):
+    place.options["env"]["HOME"] = str(tmp_path_factory.mktemp("home"))
+    shutil.copy(PROFILED / "deep", place.path)
+    place.vpmu("run", "--", "perf", "record", "-o", "perf.data", "-e", "instructions:k", "-c",
+               200003, "./deep")
+    shares = perf_shares(place)
+    assert ("[kernel.kallsyms]", "chacha_permute") in shares
+    assert "perf report" in place.vpmu("report", status=125).stderr
