@@ -46,6 +46,7 @@ bench:
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)$(MAKE) bench-kvm
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
+	$(Q)$(PYTHON) -B scripts/bench_report.py
 
 fuzz:
 	$(Q)scripts/install-packages build test

@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: MIT
-"""Measures what counting costs a guest, beside what QEMU's inline `insn` plugin costs it.
+"""Measures what counting and sampling cost a guest, beside QEMU's inline `insn` plugin.
 
-Four guests with the same CPU stay up: one with no PMU, one with no PMU and the plugin, and two
-that count instructions, branches and cycles in user and kernel mode. One of those counts all that
-runs, as the plugin does. The other counts for each task, which also gives Linux work to do at
-every context switch. In each round they take turns at each workload, timed from the host. A ratio
-compares runs from one round, which are seconds apart at most, so that a slow spell of the machine
-falls on both.
+Five guests with the same CPU stay up: one with no PMU, one with no PMU and the plugin, one that the
+host samples with call chains, and two that count instructions, branches and cycles in user and
+kernel mode. One of those counts all that runs, as the plugin does. The other counts for each task,
+which also gives Linux work to do at every context switch. In each round they take turns at each
+workload, timed from the host. A ratio compares runs from one round, which are seconds apart at
+most, so that a slow spell of the machine falls on both.
 """
 
 import argparse
 import contextlib
+import re
 import statistics
 import sys
 import time
@@ -25,12 +26,15 @@ EVENTS = ["instructions", "branches", "cycles"]
 PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline=true"
 
 BASELINE = "no PMU"
-PERF_STAT = ["--", "perf", "stat", "-x,", "-e", ",".join(EVENTS)]
+PERF_STAT = ["run", "--", "perf", "stat", "-x,", "-e", ",".join(EVENTS)]
 COUNTING = {"counting": [*PERF_STAT, "-a", "--"], "counting per task": [*PERF_STAT, "--"]}
+SAMPLING = "host sampling"
 SETUPS = {
-    BASELINE: ["--pmu", "off", "--"],
+    BASELINE: ["run", "--pmu", "off", "--"],
     **COUNTING,
-    "insn plugin": ["--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN, "--"],
+    "insn plugin": ["run", "--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN, "--"],
+    SAMPLING: ["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
+               str(BUILD / "bench.data"), "--"],
 }
 
 
@@ -69,8 +73,9 @@ def time_workload(guest: GuestShell, name: str) -> float:
 
 def boot(stack: contextlib.ExitStack, setup: str, workloads: list[str]) -> GuestShell:
     progress(f"booting and warming up: {setup}")
-    guest = stack.enter_context(
-        guest_shell([BUILD / "bin/vpmu", "run", "--smp", 1, "--env", "LC_ALL=C", *SETUPS[setup]]))
+    subcommand, *rest = SETUPS[setup]
+    guest = stack.enter_context(guest_shell([BUILD / "bin/vpmu", subcommand, "--env", "LC_ALL=C",
+                                             *rest]))
     guest.script(MAKE_INPUT)
     # The first run reads the program from the host, and has QEMU translate it.
     for name in workloads:
@@ -87,6 +92,12 @@ def check_counted(perf_output: str) -> None:
         raise GuestError(f"perf did not count {', '.join(EVENTS)} throughout:\n{perf_output}")
 
 
+def check_sampled(said: str) -> None:
+    """So would a period that was raised."""
+    if not re.fullmatch(r"vpmu: wrote [1-9]\d* samples .*\n", said):
+        raise GuestError(f"the host did not sample throughout:\n{said}")
+
+
 def measure(workloads: list[str], rounds: int) -> Timings:
     timings: Timings = {name: {setup: [] for setup in SETUPS} for name in workloads}
     with contextlib.ExitStack() as stack:
@@ -100,6 +111,7 @@ def measure(workloads: list[str], rounds: int) -> Timings:
             order.append(order.pop(0))
         for setup in COUNTING:
             check_counted(guests[setup].finish())
+        check_sampled(guests[SAMPLING].finish())
     return timings
 
 
