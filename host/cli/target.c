@@ -197,6 +197,8 @@ static int measure_attached(struct target *target)
 {
 	sigset_t ending = ending_signals();
 
+	/* A script's background job has it ignored, and is still stopped with it, as perf is. */
+	sigaddset(&ending, SIGINT);
 	sigprocmask(SIG_BLOCK, &ending, NULL);
 	target->control.interrupt = must(signalfd(-1, &ending, SFD_CLOEXEC), "watch for signals");
 	target->measure(target->opaque);

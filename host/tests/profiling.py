@@ -44,6 +44,7 @@ class Place:
         """A vpmu that runs beside the test."""
         with subprocess.Popen([product.VPMU, *map(str, arguments)], stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                               **self.options) as process:
             try:
                 yield process

@@ -21,7 +21,7 @@ until grep -q spinning console; do kill -0 $guest; sleep 0.2; done
 {vpmu} record -g -e instructions -c 370003 --symbols {symbols} --attach vm.sock 2>said & client=$!
 until [ -e perf.data ] && [ "$(stat -c %s perf.data)" -gt 100000 ]
 do kill -0 $client; sleep 0.2; done
-kill -TERM $client; wait $client
+kill -INT $client; wait $client
 {vpmu} report --folded
 
 echo ---

@@ -52,6 +52,7 @@ struct binding *binding_new(struct vpmu_cpu *cpu, struct vpmu_context *context)
 	binding->context = vpmu_context_ref(context);
 	binding->open_set = NO_SET;
 	binding->due_ns = VPMU_NEVER;
+	binding->since_ns = cpu->config.now_ns(cpu->config.opaque);
 	context->bindings++;
 	return binding;
 }

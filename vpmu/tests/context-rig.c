@@ -58,6 +58,8 @@ void vm_start(struct vm *vm, enum vpmu_context_mode mode)
 						  .now_ns = read_clock };
 
 		rig_start(&cpu->rig, vpmu_model_find("skylake"));
+		/* The guest has been up for a while. */
+		cpu->now_ns = 1000000;
 		config.source = cpu->rig.tally;
 		cpu->cpu = vpmu_cpu_new(vm->machine, &config, &error);
 		insist(cpu->cpu, &error);

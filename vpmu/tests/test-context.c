@@ -274,6 +274,7 @@ TEST(sets_that_take_turns_on_time_scale_to_the_whole)
 	EXPECT_EQ(95, branches.count);
 	EXPECT_EQ(395, branches.scaled);
 	EXPECT_EQ(10, branches.set_runs);
+	EXPECT_EQ(395, branches.active_ns);
 	vm_stop(&vm);
 }
 
