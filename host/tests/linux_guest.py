@@ -17,10 +17,11 @@ PROGRAMS = product.BUILD / "guest-tests/linux"
 COUNTED = PROGRAMS / "counted"
 
 
-def one_boot(*values):
+def one_boot(*values, full_only=False):
     """A fixture parameter whose tests stay on one worker, so that they share a guest."""
     name = "-".join(values)
-    return pytest.param(values, id=name, marks=pytest.mark.xdist_group(name))
+    marks = [pytest.mark.xdist_group(name), *[pytest.mark.full_only] * full_only]
+    return pytest.param(values, id=name, marks=marks)
 
 
 def output_of(*command):

@@ -11,7 +11,8 @@ PROGRAMS = ["loop", "long_loop", "page_faults", "sync_signals", "async_signals",
             "fork", "threads"]
 RUNS = 2
 # Debian's kernels take turns, so that each model meets both.
-BOOTS = [one_boot(model, mode, ["6.1", "6.12"][(row + column) % 2])
+BOOTS = [one_boot(model, mode, ["6.1", "6.12"][(row + column) % 2],
+                  full_only=mode == "icount" and model not in ("skylake", "zen2"))
          for row, model in enumerate(product.MODELS)
          for column, mode in enumerate(["threaded", "icount"])]
 

@@ -127,7 +127,7 @@ def trace_of_sampled():
     return trace
 
 
-@pytest.mark.one_in(3)
+@pytest.mark.one_in(5)
 def test_every_sample_is_at_the_instruction_after_the_overflow(unthrottled):
     trace = trace_of_sampled()
     least = unthrottled.driver.least_period

@@ -73,6 +73,7 @@ def samples(guest):
     return kinds["SAMPLE"]
 
 
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("model, kernel, cpus", [("skylake", "6.12", "2"), ("zen4", "6.1", "1")])
 def test_perf_reports_the_same_with_and_without_migration(tmp_path, initramfs, echo, model, kernel,
                                                           cpus):

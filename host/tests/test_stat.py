@@ -70,8 +70,8 @@ def test_host_and_guest_agree_on_one_run_of_a_pipeline(place, kernel):
 
 
 def test_perf_stat_agrees_on_a_pipeline_and_does_not_notice_the_host(place):
-    # A shell's count depends on the order in which its children end.
-    fixed = ["--deterministic", "--"]
+    # A shell's count depends on the order of its children, so none may be preempted or wait.
+    fixed = ["--root", "--warmup", 1, "--deterministic", "--"]
     command = ["./launcher", *PIPELINE]
     ours = place.vpmu("stat", "-x,", "-e", EVENTS, *fixed, *command)
     perfs = place.vpmu("stat", "-o", "ours", *fixed, "perf", "stat", "-x,", "-e", EVENTS, *command)

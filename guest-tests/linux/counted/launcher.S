@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Runs its arguments with no environment and as process 1 of a new namespace, so that nothing of
- * the caller's reaches them. It counts their user-mode instructions and branches on the guest's
- * PMU, as perf would, and prints both in hexadecimal. The totals are for this program alone.
+ * the caller's reaches them. Given the right, it also keeps them from preempting each other. It
+ * counts their user-mode instructions and branches on the guest's PMU, as perf would, and prints
+ * both in hexadecimal. The totals are for this program alone.
  */
 #include "program.h"
 
 #define NEW_USER_AND_PID_NAMESPACES 0x30000000
 #define DIGITS 16
+#define FIRST_IN_FIRST_OUT 1
 
 .macro open_counter attributes:req, register:req
 	lea	\attributes(%rip), %rdi
@@ -46,6 +48,12 @@
 .endm
 
 _start:
+	xor	%edi, %edi
+	mov	$FIRST_IN_FIRST_OUT, %esi
+	lea	priority(%rip), %rdx
+	retires	3, 0, 3
+	system_call __NR_sched_setscheduler
+
 	open_counter instructions, %r12d
 	open_counter branches, %r13d
 	mov	$NEW_USER_AND_PID_NAMESPACES, %edi
@@ -86,6 +94,8 @@ instructions:
 	attributes 1
 branches:
 	attributes 4
+priority:
+	.long	1
 count:
 	.quad	0
 numerals:
