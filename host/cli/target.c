@@ -232,6 +232,7 @@ enum vpmu_fidelity target_fidelity(const struct target *target, const struct eve
 bool target_start(struct target *target, struct control_start *start)
 {
 	static const char *names[CONTROL_MAX_EVENTS + 1];
+	bool by_the_clock = target->welcome.fidelity[VPMU_EVENT_CYCLES] == VPMU_FIDELITY_TIMED;
 	struct control *control = &target->control;
 
 	start->pid = target->follows_tasks ? target->pid : 0;
@@ -243,6 +244,10 @@ bool target_start(struct target *target, struct control_start *start)
 		if (fidelity == VPMU_FIDELITY_HARDWARE)
 			start->events_at_once =
 				PHYSICAL_COUNTERS / (start->flags & START_SPLIT ? 3 : 1);
+		if (fidelity == VPMU_FIDELITY_TIMED && by_the_clock &&
+		    (event->selector.filter & BOTH_PRIVILEGES) != BOTH_PRIVILEGES)
+			die("the clock source cannot split %s by privilege; count both modes, or use --accel tcg",
+			    event->name);
 		if (fidelity != VPMU_FIDELITY_ABSENT) {
 			names[start->event_count] = event->name;
 			start->events[start->event_count++] = event->selector;

@@ -113,3 +113,12 @@ def test_qemu_refuses(arguments, cause, cure):
     result = run(QEMU, "-nodefaults", "-display", "none", "-S", "-accel", *arguments)
     assert result.returncode in (1, 125)
     assert cause in result.stderr and cure in result.stderr, result.stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["-e", "cycles:u", "--boot", KERNELS / "reset"], "cannot split cycles:u by privilege"),
+    (["--", "true"], "add -a"),
+])
+def test_stat_refuses_what_it_would_count_wrongly(arguments, cause):
+    result = vpmu("stat", "--accel", "kvm", "--source", "clock", *arguments)
+    assert result.returncode == 125 and cause in result.stderr
