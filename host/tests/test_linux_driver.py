@@ -71,7 +71,9 @@ class Machine(NamedTuple):
 
 
 @pytest.fixture(scope="module",
-                params=[one_boot(model, kernel) for model in product.MODELS for kernel in KERNELS])
+                params=[one_boot(model, kernel, full_only=(row + column) % 2 == 1)
+                        for row, model in enumerate(product.MODELS)
+                        for column, kernel in enumerate(KERNELS)])
 def booted(request, tmp_path_factory):
     model, kernel = request.param
     directory = tmp_path_factory.mktemp("guest")
