@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
-# The patched QEMU.
+# The patched QEMU. One build also makes vpmu-qemu-ppc64.
 
 QEMU := $(B)/bin/vpmu-qemu-x86_64
 
 PRODUCT += $(QEMU)
 $(call tidy,$(wildcard host/qemu/*.c),-std=gnu11 -Iinclude $(WARNINGS) -Wno-unused-parameter \
-	$$(shell cat $(B)/obj/qemu/glue-flags))
+	$$(shell cat $(B)/obj/qemu/glue-flags-x86_64))
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \
