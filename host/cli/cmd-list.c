@@ -25,6 +25,9 @@ static void list_pmus(const struct vpmu_model *only)
 
 static void list_registers(const struct vpmu_model *model)
 {
+	static const char *const spaces[] = {
+		[VPMU_SPACE_MSR] = "msr", [VPMU_SPACE_RDPMC] = "rdpmc", [VPMU_SPACE_SPR] = "spr"
+	};
 	g_autoptr(GPtrArray) rows = strings_new();
 	const struct vpmu_register_info *reg;
 	unsigned int count;
@@ -35,8 +38,7 @@ static void list_registers(const struct vpmu_model *model)
 			g_autofree char *index = g_strdup_printf("%u", n);
 
 			strings_add(rows, "%s%s\t%s\t0x%" PRIx32 "\t%s\t%s", reg->name,
-				    reg->stride ? index : "",
-				    reg->space == VPMU_SPACE_MSR ? "msr" : "rdpmc",
+				    reg->stride ? index : "", spaces[reg->space],
 				    reg->address + n * reg->stride, reg->read_only ? "ro" : "rw",
 				    reg->description);
 		}

@@ -20,7 +20,6 @@ struct seat {
 struct player {
 	const struct play_options *options;
 	struct script script;
-	const struct vpmu_model *model;
 	unsigned int threads;
 	GPtrArray *quirks;
 	bool started;
@@ -63,7 +62,7 @@ static void G_GNUC_PRINTF(2, 3) surprise(struct player *p, const char *format, .
 
 static void show(struct player *p, const struct statement *statement)
 {
-	script_format(g_string_truncate(p->text, 0), p->model, statement);
+	script_format(g_string_truncate(p->text, 0), p->script.model, statement);
 	fputs(p->text->str, p->options->out);
 }
 
@@ -115,15 +114,15 @@ static void summarise(struct player *p)
 
 static bool need_model(const struct player *p, GError **error)
 {
-	return p->model || script_fail(error, "no PMU is chosen yet; give --pmu NAME, "
-					      "or start the script with 'pmu NAME'");
+	return p->script.model || script_fail(error, "no PMU is chosen yet; give --pmu NAME, "
+						     "or start the script with 'pmu NAME'");
 }
 
 static bool add_quirk(struct player *p, const char *quirk, GError **error)
 {
 	struct vpmu_error reason;
 
-	if (!vpmu_check_quirk(p->model, quirk, &reason))
+	if (!vpmu_check_quirk(p->script.model, quirk, &reason))
 		return script_fail(error, "%s; see 'vpmu list quirks'", reason.message);
 	if (p->quirks->len == MAX_QUIRKS)
 		return script_fail(error, "more than %d quirks", MAX_QUIRKS);
@@ -133,13 +132,13 @@ static bool add_quirk(struct player *p, const char *quirk, GError **error)
 
 static bool choose_model(struct player *p, struct statement *s, GError **error)
 {
-	if (!p->options->model && p->model)
+	if (!p->options->model && p->script.model)
 		return script_fail(error, "the script has named its PMU already");
-	if (!p->model)
-		p->model = vpmu_model_find(s->word);
-	if (!p->model)
+	if (!p->script.model)
+		p->script.model = vpmu_model_find(s->word);
+	if (!p->script.model)
 		return script_fail(error, "unknown PMU '%.64s'; see 'vpmu list pmus'", s->word);
-	s->word = vpmu_model_info(p->model)->name;
+	s->word = vpmu_model_info(p->script.model)->name;
 	return true;
 }
 
@@ -205,7 +204,7 @@ static bool run_access(struct player *p, struct vcpu *vcpu, struct statement *s,
 		g_autofree char *wanted = describe_outcome(s->fault, is_write, s->value);
 		g_autofree char *got = describe_outcome(fault, is_write, value);
 
-		append_register(g_string_truncate(p->text, 0), p->model, s->reg);
+		append_register(g_string_truncate(p->text, 0), p->script.model, s->reg);
 		surprise(p, "%s %s: expected %s, got %s", is_write ? "writing" : "reading",
 			 p->text->str, wanted, got);
 	}
@@ -267,7 +266,7 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 
 static void fill_seat(struct player *p, unsigned int cpu)
 {
-	struct vcpu *vcpu = vcpu_new(p->model, p->threads, p->quirks);
+	struct vcpu *vcpu = vcpu_new(p->script.model, p->threads, p->quirks);
 	unsigned int first = p->threads ? cpu - cpu % p->threads : cpu;
 
 	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
@@ -333,7 +332,7 @@ enum play_result play(FILE *script, const struct play_options *options)
 
 	p->options = options;
 	p->script.file = script;
-	p->model = options->model;
+	p->script.model = options->model;
 	p->quirks = g_ptr_array_new_with_free_func(g_free);
 	p->text = g_string_new(NULL);
 	findings_init(&p->findings);

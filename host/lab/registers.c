@@ -45,22 +45,39 @@ static bool is_named(const struct vpmu_register_info *info, unsigned int count, 
 	return true;
 }
 
-bool register_by_name(const char *name, struct location *reg)
+static bool is_in_model(const struct vpmu_model *model, const char *name, struct location *reg)
 {
 	const struct vpmu_register_info *info;
-	const struct vpmu_model *model;
 	unsigned int count;
 
-	if (!g_ascii_strcasecmp(name, "LVTPC")) {
+	for (size_t i = 0; (info = vpmu_model_register(model, i, &count)); i++) {
+		if (is_named(info, count, without_prefix(name), reg))
+			return true;
+	}
+	return false;
+}
+
+enum vpmu_space main_space(const struct vpmu_model *model)
+{
+	unsigned int count;
+
+	return model ? vpmu_model_register(model, 0, &count)->space : VPMU_SPACE_MSR;
+}
+
+bool register_by_name(const struct vpmu_model *model, const char *name, struct location *reg)
+{
+	const struct vpmu_model *other;
+
+	if (!g_ascii_strcasecmp(name, "LVTPC") && main_space(model) == VPMU_SPACE_MSR) {
 		*reg = (struct location){ VPMU_SPACE_MSR, MSR_LVTPC };
 		return true;
 	}
-	name = without_prefix(name);
-	for (size_t m = 0; (model = vpmu_model_at(m)); m++) {
-		for (size_t i = 0; (info = vpmu_model_register(model, i, &count)); i++) {
-			if (is_named(info, count, name, reg))
-				return true;
-		}
+	if (model && is_in_model(model, name, reg))
+		return true;
+	for (size_t m = 0; (other = vpmu_model_at(m)); m++) {
+		if ((!model || main_space(other) == main_space(model)) &&
+		    is_in_model(other, name, reg))
+			return true;
 	}
 	return false;
 }
@@ -81,10 +98,10 @@ void append_register(GString *out, const struct vpmu_model *model, struct locati
 }
 
 /* Drivers load the negative of a period. */
-static void append_count(GString *out, uint64_t value, uint64_t highest)
+static void append_count(GString *out, uint64_t value, uint64_t highest, bool wraps)
 {
 	value &= highest;
-	if (value > highest / 2)
+	if (value > highest / 2 && wraps)
 		g_string_append_printf(out, " -%" PRIu64, highest - value + 1);
 	else if (value)
 		g_string_append_printf(out, " %" PRIu64, value);
@@ -97,7 +114,7 @@ void append_fields(GString *out, const struct vpmu_model *model, struct location
 	const struct vpmu_field *field = facts.info ? facts.info->fields : NULL;
 
 	if (facts.counter >= 0)
-		append_count(out, value, facts.valid_bits);
+		append_count(out, value, facts.valid_bits, reg.space != VPMU_SPACE_SPR);
 	if (is_lvtpc(reg))
 		field = lvtpc_fields;
 	for (; field && field->name; field++) {

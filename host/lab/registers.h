@@ -15,8 +15,11 @@ static inline bool is_lvtpc(struct location reg)
 /* The info is NULL if the model has no such register. */
 struct vpmu_register_facts register_facts(const struct vpmu_model *model, struct location reg);
 
-/* Knows every model's names, so that a script means the same whichever it runs against. */
-bool register_by_name(const char *name, struct location *reg);
+/* The space that a bare number is in. @model may be NULL here and below. */
+enum vpmu_space main_space(const struct vpmu_model *model);
+
+/* Also knows the names of the model's relatives, so that a script can run against any of them. */
+bool register_by_name(const struct vpmu_model *model, const char *name, struct location *reg);
 
 /* Its name if the model has it, or else its number. */
 void append_register(GString *out, const struct vpmu_model *model, struct location reg);

@@ -28,6 +28,7 @@ const struct place_name script_places[] = {
 struct parser {
 	const char *word; /* the next one; NULL at the end of the line */
 	char *rest;
+	const struct vpmu_model *model;
 	struct statement *statement;
 	GError **error;
 };
@@ -105,8 +106,8 @@ static bool parse_register(struct parser *p)
 	uint64_t number;
 
 	if (p->word && to_number(p->word + (rdpmc ? strlen(RDPMC_PREFIX) : 0), UINT32_MAX, &number))
-		*reg = (struct location){ rdpmc ? VPMU_SPACE_RDPMC : VPMU_SPACE_MSR, number };
-	else if (!p->word || !register_by_name(p->word, reg))
+		*reg = (struct location){ rdpmc ? VPMU_SPACE_RDPMC : main_space(p->model), number };
+	else if (!p->word || !register_by_name(p->model, p->word, reg))
 		return expected(p, "a register's number, or a name from 'vpmu list registers'");
 	advance(p);
 	return true;
@@ -312,7 +313,7 @@ static bool read_line(struct script *script, GError **error)
 
 bool script_next(struct script *script, struct statement *statement, GError **error)
 {
-	struct parser parser = { .statement = statement, .error = error };
+	struct parser parser = { .model = script->model, .statement = statement, .error = error };
 
 	while (!parser.word) {
 		char *line = script->line;

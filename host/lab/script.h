@@ -65,6 +65,7 @@ struct statement {
 
 struct script {
 	FILE *file;
+	const struct vpmu_model *model; /* whose registers it names; NULL until one is chosen */
 	uint64_t line_number;
 	char line[SCRIPT_MAX_LINE + 1];
 };

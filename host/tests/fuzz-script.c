@@ -35,7 +35,7 @@ static enum play_result play_text(const void *text, size_t size, const struct vp
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct vpmu_model *model = vpmu_model_at(size % 9);
+	const struct vpmu_model *model = vpmu_model_at(size % 17);
 	char *once = NULL, *twice = NULL;
 	size_t length;
 

@@ -90,7 +90,8 @@ def test_list_pmus():
     assert {row[0]: row[1:4] for row in table()} == {
         "core2": ["2", "3", "40"], "haswell": ["4", "3", "48"], "skylake": ["4", "3", "48"],
         "icelake": ["8", "3", "48"], "k8": ["4", "0", "48"], "zen2": ["6", "0", "48"],
-        "zen4": ["6", "0", "48"]}
+        "zen4": ["6", "0", "48"], "power8": ["4", "2", "32"], "power9": ["4", "2", "32"],
+        "power10": ["4", "2", "32"]}
 
 
 @pytest.mark.parametrize("model", MODELS)

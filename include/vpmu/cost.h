@@ -31,4 +31,7 @@ struct vpmu_cost {
 /* @code is one whole instruction. Reads no more than @length bytes, whatever they hold. */
 struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64);
 
+/* @suffix is the second word of a prefixed instruction, and is otherwise ignored. */
+struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix);
+
 #endif

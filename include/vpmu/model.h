@@ -21,6 +21,14 @@ const struct vpmu_model *vpmu_model_find(const char *name);
 enum vpmu_vendor {
 	VPMU_VENDOR_INTEL,
 	VPMU_VENDOR_AMD,
+	VPMU_VENDOR_IBM,
+};
+
+/* Of the guests that can have a model. */
+enum vpmu_architecture {
+	VPMU_ARCHITECTURE_X86,
+	VPMU_ARCHITECTURE_POWER,
+	VPMU_ARCHITECTURE_NONE, /* a register model, on which no guest runs */
 };
 
 struct vpmu_model_info {
@@ -29,6 +37,7 @@ struct vpmu_model_info {
 	enum vpmu_vendor vendor;
 	unsigned int general_counters;
 	unsigned int fixed_counters;
+	enum vpmu_architecture architecture;
 };
 
 const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model);
@@ -54,6 +63,7 @@ uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code);
 enum vpmu_space {
 	VPMU_SPACE_MSR,
 	VPMU_SPACE_RDPMC, /* the address is ECX; CR4.PCE is the embedder's to check */
+	VPMU_SPACE_SPR,
 };
 
 struct vpmu_field {

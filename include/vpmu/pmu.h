@@ -30,7 +30,8 @@ struct vpmu_config {
 
 	void *opaque; /* the callbacks' first argument */
 
-	/* Required. On x86, deliver it through LVTPC: see vpmu_x86_masks_lvtpc(). */
+	/* Required. On x86, deliver it through LVTPC: see vpmu_x86_masks_lvtpc(). For POWER see
+	 * power.h. */
 	void (*interrupt)(void *opaque);
 
 	/*

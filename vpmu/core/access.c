@@ -23,7 +23,7 @@ static uint64_t load(struct vpmu *pmu, struct reg_ref reg)
 		return reg.row->compute(pmu);
 	if (reg.row->storage == STORAGE_COUNTER)
 		return counter_read(pmu, slot);
-	return bits_if(reg_holds_value(reg.row), pmu->controls[slot]);
+	return bits_if(reg_holds_value(reg.row), pmu->controls[slot] & ~reg.row->hidden_bits);
 }
 
 static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
@@ -33,10 +33,9 @@ static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 	if (reg.row->storage == STORAGE_COUNTER) {
 		counter_write(pmu, slot, value);
 	} else {
-		pmu->controls[slot] = value;
+		pmu->controls[slot] = (pmu->controls[slot] & reg.row->hidden_bits) | value;
 		counters_follow_controls(pmu);
 	}
-	counters_report_overflows(pmu);
 }
 
 enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
@@ -75,6 +74,8 @@ enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 	else if (reg.row->write == WRITE_SETS_BITS)
 		value |= pmu->controls[reg_slot(model, reg)];
 	store(pmu, reg, value);
+	counters_find_negative(pmu);
+	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
 }
 
@@ -100,5 +101,6 @@ enum vpmu_access vpmu_host_write(struct vpmu *pmu, enum vpmu_space space, uint32
 	if (value & ~reg_valid_bits(pmu->config.model, reg))
 		return VPMU_ACCESS_FAULT;
 	store(pmu, reg, value);
+	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
 }

@@ -15,9 +15,12 @@ static uint64_t source_total(const struct vpmu *pmu, const struct counter *count
 	return pmu->config.source_ops->total(pmu->config.source, counter->channel);
 }
 
-static uint64_t events_to_wrap(const struct vpmu *pmu, unsigned int index, uint64_t value)
+uint64_t counter_events_to_overflow(const struct vpmu *pmu, unsigned int index, uint64_t value)
 {
-	return counter_highest(pmu, index) - value + 1;
+	uint64_t highest = counter_highest(pmu, index);
+	uint64_t last = pmu->config.model->family->overflows_while_negative ? highest / 2 : highest;
+
+	return ((last - value) & highest) + 1;
 }
 
 static void arm_overflow(struct vpmu *pmu, const struct counter *counter)
@@ -37,10 +40,16 @@ struct counter counter_peek(const struct vpmu *pmu, unsigned int index)
 	if (gained < counter.until_overflow) {
 		counter.until_overflow -= gained;
 	} else {
-		counter.until_overflow = events_to_wrap(pmu, index, counter.value);
+		counter.until_overflow = counter_events_to_overflow(pmu, index, counter.value);
 		counter.overflows++;
 	}
 	return counter;
+}
+
+static void note_overflow(struct vpmu *pmu, unsigned int index)
+{
+	pmu->overflowed |= (uint32_t)BIT(index);
+	pmu->interrupting |= (uint32_t)bits_if(pmu->counters[index].setup.interrupts, BIT(index));
 }
 
 static void catch_up(struct vpmu *pmu, unsigned int index)
@@ -52,8 +61,7 @@ static void catch_up(struct vpmu *pmu, unsigned int index)
 		return;
 	*counter = counter_peek(pmu, index);
 	if (counter->overflows != overflows) {
-		pmu->overflowed |= (uint32_t)BIT(index);
-		pmu->interrupting |= (uint32_t)bits_if(counter->setup.interrupts, BIT(index));
+		note_overflow(pmu, index);
 		arm_overflow(pmu, counter);
 	}
 }
@@ -77,7 +85,7 @@ void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value)
 {
 	catch_up(pmu, index);
 	pmu->counters[index].value = value;
-	counter_overflow_after(pmu, index, events_to_wrap(pmu, index, value));
+	counter_overflow_after(pmu, index, counter_events_to_overflow(pmu, index, value));
 }
 
 /* Looks at every counter, so that those which one instruction overflows share an interrupt. */
@@ -174,6 +182,18 @@ void counters_follow_controls(struct vpmu *pmu)
 	}
 }
 
+void counters_find_negative(struct vpmu *pmu)
+{
+	const struct vpmu_model *model = pmu->config.model;
+
+	if (!model->family->overflows_while_negative)
+		return;
+	for (unsigned int i = 0; i < model_counters(model); i++) {
+		if (counter_is_negative(pmu, i))
+			note_overflow(pmu, i);
+	}
+}
+
 void counters_report_overflows(struct vpmu *pmu)
 {
 	/* On a source with skid, freezing the counters can bring more overflows to light. */
@@ -195,8 +215,9 @@ void counters_clear(struct vpmu *pmu)
 {
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++) {
 		close_channel(pmu, &pmu->counters[i]);
-		pmu->counters[i] = (struct counter){ .channel = NO_CHANNEL,
-						     .until_overflow = events_to_wrap(pmu, i, 0) };
+		pmu->counters[i] =
+			(struct counter){ .channel = NO_CHANNEL,
+					  .until_overflow = counter_events_to_overflow(pmu, i, 0) };
 	}
 	pmu->overflowed = 0;
 	pmu->interrupting = 0;

@@ -86,7 +86,7 @@ uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg)
 {
 	if (reg.row->storage == STORAGE_COUNTER)
 		return LOW_BITS(vpmu_model_counter_width(model, reg_slot(model, reg)));
-	return reg.row->valid_bits(model);
+	return reg.row->valid_bits(model) & ~reg.row->hidden_bits;
 }
 
 static const struct event_row *event_at(const struct vpmu_model *model, size_t index)
@@ -109,13 +109,13 @@ const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, s
 
 const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code)
 {
-	const struct event_row *row;
-
-	for (size_t i = 0; (row = event_at(model, i)); i++) {
-		if (row->info.code == code)
-			break;
+	for (const struct event_row *const *list = model->events; *list; list++) {
+		for (const struct event_row *row = *list; row->info.name; row++) {
+			if (row->info.code == code)
+				return row;
+		}
 	}
-	return row;
+	return NULL;
 }
 
 uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)

@@ -43,6 +43,7 @@ struct reg {
 	enum write_effect write;
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
 	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
+	uint64_t hidden_bits; /* STORAGE_CONTROL: through this row they read 0 and never change */
 	uint64_t (*compute)(const struct vpmu *pmu); /* STORAGE_COMPUTED */
 };
 
@@ -65,6 +66,9 @@ struct family {
 	const struct reg *regs;
 	size_t reg_count;
 	bool drops_reserved_bits; /* or else writing one faults */
+	/* Overflow is a level, the counter's top bit, and holds anew after each write. Or else a
+	 * wrap. */
+	bool overflows_while_negative;
 
 	/* Whether an address belongs to some PMU, so that it faults on a model without it. */
 	bool (*reserves)(enum vpmu_space space, uint32_t address);

@@ -18,6 +18,7 @@ void pmu_enter_reset_state(struct vpmu *pmu)
 	late_interrupts_clear(pmu);
 	counters_clear(pmu);
 	memset(pmu->leak_marks, 0, sizeof(pmu->leak_marks));
+	pmu->interrupt_lost = false;
 	memset(pmu->controls, 0, sizeof(pmu->controls));
 	pmu->config.model->family->reset(pmu);
 	counters_follow_controls(pmu);

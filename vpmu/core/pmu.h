@@ -46,6 +46,7 @@ struct vpmu {
 	uint64_t quirks; /* a bit for each that is on */
 	uint32_t quirk_flags;
 	uint32_t skid;
+	bool interrupt_lost; /* through a quirk */
 	struct late_interrupts late;
 	uint64_t leak_marks[MAX_COUNTERS]; /* what each had counted at the last access */
 
@@ -63,8 +64,22 @@ static inline uint64_t counter_highest(const struct vpmu *pmu, unsigned int inde
 	return LOW_BITS(vpmu_model_counter_width(pmu->config.model, index));
 }
 
+/* For a model whose interrupt is a level: whether a quirk keeps it from the CPU. */
+static inline bool interrupt_is_withheld(const struct vpmu *pmu)
+{
+	return pmu->late.counters || pmu->interrupt_lost;
+}
+
+/* How many events take a counter from this value to its next overflow. */
+uint64_t counter_events_to_overflow(const struct vpmu *pmu, unsigned int index, uint64_t value);
+
 /* The counter as it would be if it were read now. */
 struct counter counter_peek(const struct vpmu *pmu, unsigned int index);
+
+static inline bool counter_is_negative(const struct vpmu *pmu, unsigned int index)
+{
+	return counter_peek(pmu, index).value > counter_highest(pmu, index) / 2;
+}
 
 uint64_t counter_read(struct vpmu *pmu, unsigned int index);
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value);
@@ -74,6 +89,9 @@ void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t event
 
 /* Makes the counters do what the control registers now say. */
 void counters_follow_controls(struct vpmu *pmu);
+
+/* After a guest's write: finds the overflows that are levels. */
+void counters_find_negative(struct vpmu *pmu);
 
 /* Acts on the overflows that the calls above came across. Every entry point ends with it. */
 void counters_report_overflows(struct vpmu *pmu);

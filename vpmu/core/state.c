@@ -47,7 +47,7 @@ static uint64_t blob_size(uint64_t controls, uint64_t counters)
 
 static bool is_control(const struct reg *row)
 {
-	return row->storage == STORAGE_CONTROL && reg_holds_value(row);
+	return row->storage == STORAGE_CONTROL && reg_holds_value(row) && !row->hidden_bits;
 }
 
 /* Controls go by their addresses, so that a later release may number or add them as it likes. */
@@ -127,12 +127,11 @@ static bool read_control(const struct vpmu_model *model, const uint8_t **next,
 static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8_t **next,
 			 struct saved_counter *counter, struct vpmu_error *error)
 {
-	uint64_t highest = counter_highest(pmu, index);
-
 	counter->value = blob_get(next, 8);
 	counter->until_overflow = blob_get(next, 8);
 	counter->until_interrupt = (uint32_t)blob_get(next, 4);
-	if (counter->value > highest || counter->until_overflow - 1 > highest - counter->value ||
+	if (counter->value > counter_highest(pmu, index) ||
+	    counter->until_overflow - 1 >= counter_events_to_overflow(pmu, index, counter->value) ||
 	    counter->until_interrupt > MAX_SKID)
 		return refuse(error, "the saved state is corrupt: counter %u is out of range",
 			      index);

@@ -2,11 +2,12 @@
 /* Which models there are, and which CPUs they go with. */
 #include <string.h>
 
+#include "models/power.h"
 #include "models/x86.h"
 
 const struct vpmu_model *const all_models[] = {
-	&intel_core2, &intel_haswell, &intel_skylake, &intel_icelake,
-	&amd_k8,      &amd_zen2,      &amd_zen4,      NULL,
+	&intel_core2, &intel_haswell, &intel_skylake, &intel_icelake, &amd_k8, &amd_zen2,
+	&amd_zen4,    &ibm_power8,    &ibm_power9,    &ibm_power10,   NULL,
 };
 
 /* Family 6, grouped by the encodings of the events that are not absent. */

@@ -2,16 +2,28 @@
 /* The misbehaviour of real silicon and hypervisors. Documentation/repro.md tells the stories. */
 #include "core/quirk.h"
 #include "models/intel.h"
+#include "models/power.h"
 
 #define MSR_GLOBAL_STATUS 0x38e
 #define INST_RETIRED_PREC_DIST 0x01c0
 #define SHORTEST_SAFE_PERIOD 128
 #define LATE_NMI_SKID 32
 #define LEAK_ONE_IN 4
+#define ROLLBACK 16
 
 static bool is_intel(const struct vpmu_model *model)
 {
 	return model->family == &intel_family;
+}
+
+static bool is_x86(const struct vpmu_model *model)
+{
+	return model->info.architecture == VPMU_ARCHITECTURE_X86;
+}
+
+static bool is_power(const struct vpmu_model *model)
+{
+	return model->family == &power_family;
 }
 
 static bool has_full_width(const struct vpmu_model *model)
@@ -127,6 +139,34 @@ static void exchange_leaks(struct vpmu *pmu)
 	}
 }
 
+static uint64_t lose_written_alert(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	if (reg.row->storage == STORAGE_CONTROL && reg.row->slot == POWER_MMCR0 &&
+	    !(pmu->controls[POWER_MMCR0] & MMCR0_PMAO))
+		pmu->interrupt_lost = value & MMCR0_PMAO;
+	return value;
+}
+
+static void keep_real_alert(struct vpmu *pmu, uint32_t counters)
+{
+	(void)counters;
+	pmu->interrupt_lost = false;
+}
+
+static void clear_fcece(struct vpmu *pmu, uint32_t counters)
+{
+	(void)counters;
+	pmu->controls[POWER_MMCR0] &= ~MMCR0_FCECE;
+}
+
+static void roll_back(struct vpmu *pmu, uint32_t counters)
+{
+	for_each_bit(counter, counters)
+		counter_write(pmu, counter,
+			      (counter_read(pmu, counter) - ROLLBACK) &
+				      counter_highest(pmu, counter));
+}
+
 /* clang-format off */
 const struct quirk all_quirks[] = {
 	{ .info = { "skid", "Interrupts arrive N instructions after the overflow", MAX_SKID } },
@@ -142,11 +182,11 @@ const struct quirk all_quirks[] = {
 	  .fits = has_prec_dist, .before_write = keep_short_status,
 	  .after_write = flag_short_reload },
 	{ { "extra-count-on-pmi", "A counter that reads 0 at its interrupt becomes 1", 0 },
-	  .on_interrupt = bump_zeroes },
+	  .fits = is_x86, .on_interrupt = bump_zeroes },
 	{ { "lvtpc-not-masked", "Delivering an interrupt leaves LVTPC unmasked", 0 },
 	  .fits = is_intel, .flags = QUIRK_LVTPC_NOT_MASKED },
 	{ { "late-nmi", "Each overflow has its own interrupt, 32 instructions (or the skid) late", 0 },
-	  .flags = QUIRK_INTERRUPT_EACH, .skid = LATE_NMI_SKID },
+	  .fits = is_x86, .flags = QUIRK_INTERRUPT_EACH, .skid = LATE_NMI_SKID },
 	{ { "survives-reset", "A system reset leaves the PMU as it was", 0 },
 	  .flags = QUIRK_SURVIVES_RESET },
 	{ { "restore-as-guest-write",
@@ -155,6 +195,12 @@ const struct quirk all_quirks[] = {
 	{ { "sibling-leak",
 	    "A quarter of a load event's counts go to the SMT sibling's like-numbered counter", 0 },
 	  .fits = is_haswell, .before_access = exchange_leaks },
+	{ { "pmao-lost", "Setting PMAO with mtspr raises no interrupt", 0 },
+	  .fits = is_power, .before_write = lose_written_alert, .on_interrupt = keep_real_alert },
+	{ { "fcece-cleared", "An alert clears FCECE", 0 },
+	  .fits = is_power, .on_interrupt = clear_fcece },
+	{ { "pmc-rollback", "A counter steps back by 16 after its alert", 0 },
+	  .fits = is_power, .on_interrupt = roll_back },
 	{ .info = { 0 } },
 };
 /* clang-format on */

@@ -6,6 +6,7 @@
 #include <vpmu/x86.h>
 
 #include "core/pmu.h"
+#include "models/events.h"
 
 #define EVTSEL_EVENT UINT64_C(0xff)
 #define EVTSEL_USR BIT(16)
@@ -15,28 +16,7 @@
 /* Event, unit mask, edge, invert and counter mask: all that changes what is counted. */
 #define EVTSEL_CODE UINT64_C(0xff84ffff)
 
-/* The sets of events that the vendors' encodings count. */
-#define INSTRUCTIONS BIT(VPMU_EVENT_INSTRUCTIONS)
-#define CYCLES BIT(VPMU_EVENT_CYCLES)
-#define REF_CYCLES BIT(VPMU_EVENT_REF_CYCLES)
-#define BRANCHES BIT(VPMU_EVENT_BRANCHES)
-#define COND_TAKEN BIT(VPMU_EVENT_COND_TAKEN)
-#define NOT_TAKEN BIT(VPMU_EVENT_COND_NOT_TAKEN)
-#define CONDITIONAL (COND_TAKEN | NOT_TAKEN)
-#define INDIRECT_CALLS BIT(VPMU_EVENT_INDIRECT_CALLS)
-#define CALLS (BIT(VPMU_EVENT_DIRECT_CALLS) | INDIRECT_CALLS)
-#define RETURNS BIT(VPMU_EVENT_RETURNS)
-#define INDIRECT (BIT(VPMU_EVENT_INDIRECT_JUMPS) | INDIRECT_CALLS)
-#define FAR_BRANCHES BIT(VPMU_EVENT_FAR_BRANCHES)
-#define NEAR_TAKEN (COND_TAKEN | BIT(VPMU_EVENT_DIRECT_JUMPS) | INDIRECT | CALLS | RETURNS)
-#define LOADS BIT(VPMU_EVENT_LOADS)
-#define ABSENT 0
-
 /* clang-format off */
-#define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
-#define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }
-#define END_OF_EVENTS EVENT(0, NULL, NULL, 0, NULL)
-
 #define MSR(address, name, text, ...) { name, text, VPMU_SPACE_MSR, address, __VA_ARGS__ }
 #define RDPMC(address, name, text) \
 	{ name, text, VPMU_SPACE_RDPMC, address, .stride = 1, .read_only = true }

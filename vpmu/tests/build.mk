@@ -20,7 +20,7 @@ $(B)/obj/sanitized/%.o: %.c
 	$(Q)$(CC) $(ENGINE_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
-$(B)/tests/engine/test-state $(B)/tests/engine/test-context-saved: UNIT_LIBS := -lz
+$(addprefix $(B)/tests/engine/test-,state context-saved power): UNIT_LIBS := -lz
 
 $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
 	$(call step,CC)

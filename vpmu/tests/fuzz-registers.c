@@ -23,7 +23,7 @@ static uint64_t take(struct input *input, size_t bytes)
 
 static void start(struct rig *rig, struct input *input)
 {
-	const struct vpmu_model *model = vpmu_model_at(take(input, 1) % 8);
+	const struct vpmu_model *model = vpmu_model_at(take(input, 1) % 16);
 	struct vpmu_config config = rig_config(rig, model ? model : vpmu_model_at(0));
 	const struct vpmu_quirk_info *quirk;
 	uint64_t quirks = take(input, 2);
@@ -42,7 +42,7 @@ static struct address take_address(const struct rig *rig, struct input *input)
 	struct address all[MAX_ADDRESSES];
 	size_t count = list_addresses(rig->model, all), index = take(input, 1);
 
-	return index < 0xf0 ? all[index % count] : (struct address){ index % 2, take(input, 4) };
+	return index < 0xf0 ? all[index % count] : (struct address){ index % 3, take(input, 4) };
 }
 
 static void write_register(struct rig *rig, struct input *input, bool as_host)

@@ -14,7 +14,8 @@ static void try_load(const struct vpmu_model *model, const uint8_t *data, size_t
 	bool loaded;
 
 	rig_start(&rig, model);
-	wrmsr(&rig, select_msr(&rig), 0xc0 | USR | EN);
+	/* Where the model is not x86, this is unclaimed. */
+	vpmu_guest_write(rig.pmu, VPMU_SPACE_MSR, select_msr(&rig), 0xc0 | USR | EN);
 	before = save(&rig);
 	loaded = vpmu_load(rig.pmu, data, size, &error);
 	after = save(&rig);
@@ -41,7 +42,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	memcpy(sealed.bytes, data, size);
 	seal_with_size(&sealed);
-	for_each_model(model) {
+	for (size_t i = 0; vpmu_model_at(i); i++) {
+		const struct vpmu_model *model = vpmu_model_at(i);
+
 		if (!strncmp(vpmu_model_info(model)->name, (const char *)data + 16, 16))
 			named = model;
 	}

@@ -14,13 +14,16 @@ static void require(bool done, const char *what, uint64_t subject)
 	abort();
 }
 
-const struct vpmu_model *next_model(const struct vpmu_model *model)
+const struct vpmu_model *next_x86_model(const struct vpmu_model *model)
 {
 	size_t index = 0;
 
 	while (vpmu_model_at(index) != model)
 		index++;
-	return vpmu_model_at(index + 1);
+	do
+		model = vpmu_model_at(++index);
+	while (model && vpmu_model_info(model)->architecture != VPMU_ARCHITECTURE_X86);
+	return model;
 }
 
 static void count_interrupt(void *opaque)

@@ -9,8 +9,9 @@
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT64(n) (UINT64_C(1) << (n))
 
-#define for_each_model(model) \
-	for (const struct vpmu_model *model = vpmu_model_at(0); model; model = next_model(model))
+#define for_each_x86_model(model)                                      \
+	for (const struct vpmu_model *model = vpmu_model_at(0); model; \
+	     model = next_x86_model(model))
 
 #define USER (VPMU_IN_USER | VPMU_IN_HOST | VPMU_IN_TASK)
 #define KERNEL (VPMU_IN_KERNEL | VPMU_IN_HOST | VPMU_IN_TASK)
@@ -43,7 +44,7 @@ struct rig {
 	char last_absent[128];
 };
 
-const struct vpmu_model *next_model(const struct vpmu_model *model);
+const struct vpmu_model *next_x86_model(const struct vpmu_model *model);
 
 struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model);
 

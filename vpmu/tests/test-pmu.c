@@ -28,7 +28,8 @@ TEST(each_cpu_gets_the_model_of_its_generation)
 
 TEST(no_two_registers_share_an_address)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		struct address all[MAX_ADDRESSES];
 		size_t count = list_addresses(model, all);
 
@@ -68,7 +69,8 @@ TEST(other_registers_are_left_to_the_embedder)
 	static const uint32_t others[] = { 0x10,  0x1b,	 0x48,	     0xcd,
 					   0x198, 0x1a0, 0xc0000080, 0xc0010010 };
 
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		struct rig rig;
 
 		rig_start(&rig, model);

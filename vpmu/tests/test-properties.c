@@ -11,7 +11,8 @@ TEST(a_refused_write_changes_nothing_and_no_write_interrupts)
 {
 	unsigned int refused = 0, accepted = 0;
 
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		for (uint64_t first = 0; first < SEEDS; first++) {
 			uint64_t seed = first;
 			struct rig rig;
@@ -40,7 +41,8 @@ TEST(a_refused_write_changes_nothing_and_no_write_interrupts)
 
 TEST(counters_keep_their_width_and_read_the_same_by_every_route)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		const struct vpmu_model_info *info = vpmu_model_info(model);
 		uint64_t seed = 1;
 		struct rig rig;
@@ -63,7 +65,8 @@ TEST(counters_keep_their_width_and_read_the_same_by_every_route)
 
 TEST(slicing_changes_no_register_and_no_interrupt)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		uint64_t interrupts = 0;
 
 		for (uint64_t first = 0; first < SEEDS; first++) {
@@ -97,7 +100,8 @@ TEST(slicing_changes_no_register_and_no_interrupt)
 
 TEST(a_reloaded_counter_interrupts_once_for_each_period)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		uint64_t seed = 2;
 
 		for (int round = 0; round < SEEDS; round++) {
@@ -124,7 +128,8 @@ TEST(a_reloaded_counter_interrupts_once_for_each_period)
 
 TEST(reset_leaves_a_new_pmu_and_an_idle_source)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		struct vpmu_budget budgets[] = { { .place = USER }, { .place = KERNEL } };
 		struct snapshot fresh, after;
 		uint64_t seed = 3;

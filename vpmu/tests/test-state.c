@@ -28,7 +28,8 @@ static struct blob stored_blob(const struct vpmu_model *model, int format)
 /* Those files are what released versions wrote after start_busy(). Never change one. */
 TEST(stored_blobs_still_load)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		struct blob blob = stored_blob(model, 1);
 		struct snapshot wanted, got;
 		struct rig rig, busy;
@@ -101,7 +102,8 @@ static void start_with_quirks(struct rig *rig, const struct vpmu_model *model, i
 
 TEST(moving_to_another_pmu_at_every_step_changes_nothing)
 {
-	for_each_model(model) {
+	for_each_x86_model(model)
+	{
 		for (int variant = 0; variant < 8; variant++) {
 			uint64_t seed = variant, interrupts = 0;
 			struct rig still, hosts[2];

@@ -1,22 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The x86 cost model: which instructions branch, and how many cycles each is said to take. */
+#include "uarch/costs.h"
 #include "uarch/x86-insn.h"
-
-/* Raise the version with any change to these, or to which instruction gets which. */
-#define COST_MODEL_VERSION 1
-
-enum {
-	SIMPLE = 1,
-	MULTIPLY = 3,
-	FLOAT_DIVIDE = 15,
-	ATOMIC = 20,
-	REPEAT_SETUP = 20,
-	DIVIDE = 25,
-	READ_COUNTER = 25,
-	FAR_TRANSFER = 50,
-	MICROCODED = 100,
-	PAUSE = 150,
-};
 
 static struct vpmu_cost plain(uint32_t cycles)
 {

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/* IBM's models and their events. */
+#include "models/events.h"
+#include "models/power.h"
+
+/* clang-format off */
+static const struct event_row book3s[] = {
+	EVENT(0x0001e, "PM_CYC", "cycles", CYCLES, "Core cycles"),
+	EVENT(0x00002, "PM_INST_CMPL", "instructions", INSTRUCTIONS, "Instructions completed"),
+	EVENT(0x100f0, "PM_CYC_ALT", NULL, CYCLES, "Core cycles"),
+	EVENT(0x100fe, "PM_INST_CMPL_ALT", NULL, INSTRUCTIONS, "Instructions completed"),
+	EVENT(0x600f4, "PM_RUN_CYC", NULL, CYCLES, "Cycles with the run latch set"),
+	EVENT(0x200f4, "PM_RUN_CYC_ALT", NULL, CYCLES, "Cycles with the run latch set"),
+	EVENT(0x500fa, "PM_RUN_INST_CMPL", NULL, INSTRUCTIONS, "Instructions with the run latch set"),
+	EVENT(0x400fa, "PM_RUN_INST_CMPL_ALT", NULL, INSTRUCTIONS,
+	      "Instructions with the run latch set"),
+	EVENT(0x200fa, "PM_BR_TAKEN_CMPL", NULL, NEAR_TAKEN | FAR_BRANCHES, "Branches taken"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row power8[] = {
+	EVENT(0x10068, "PM_BRU_FIN", "branches", BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x40060, "PM_BR_CMPL", NULL, BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x1002e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
+	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
+	EVENT(0x100f8, "PM_GCT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
+	EVENT(0x4000a, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
+	EVENT(0x100ee, "PM_LD_REF_L1", "cache-references", ABSENT, "Level 1 cache references"),
+	EVENT(0x3e054, "PM_LD_MISS_L1", "cache-misses", ABSENT, "Level 1 cache misses"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row isa300[] = {
+	EVENT(0x4d05e, "PM_BR_CMPL", "branches", BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x4003e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
+	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
+	EVENT(0x100fc, "PM_LD_REF_L1", "cache-references", ABSENT, "Level 1 cache references"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row power9[] = {
+	EVENT(0x10068, "PM_BRU_FIN", NULL, BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x040a0, "PM_BR_UNCOND", NULL, NEAR_TAKEN & ~COND_TAKEN, "Unconditional branches"),
+	EVENT(0x100f8, "PM_ICT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
+	EVENT(0x1e054, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
+	EVENT(0x2c04e, "PM_LD_MISS_L1_FIN", "cache-misses", ABSENT, "Level 1 cache misses"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row power10[] = {
+	EVENT(0x2f04a, "PM_BR_FIN", NULL, BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x10068, "PM_BR_FIN_ALT", NULL, BRANCHES, "Branches, system calls and returns too"),
+	EVENT(0x3e098, "PM_MPRED_BR_FIN", NULL, ABSENT, "Mispredicted branches"),
+	EVENT(0x400f0, "PM_LD_DEMAND_MISS_L1_FIN", "cache-misses", ABSENT, "Level 1 cache misses"),
+	END_OF_EVENTS,
+};
+
+#define POWER_MODEL(name, text) \
+	.info = { name, text, VPMU_VENDOR_IBM, .general_counters = 4, .fixed_counters = 2, \
+		  .architecture = VPMU_ARCHITECTURE_POWER }, \
+	.family = &power_family, .general_width = 32, .fixed_width = 32
+
+const struct vpmu_model ibm_power8 = {
+	POWER_MODEL("power8", "Power ISA 2.07"),
+	.events = (const struct event_row *const[]){ book3s, power8, NULL },
+};
+
+const struct vpmu_model ibm_power9 = {
+	POWER_MODEL("power9", "Power ISA 3.0"),
+	.features = POWER_ISA_300,
+	.events = (const struct event_row *const[]){ book3s, isa300, power9, NULL },
+};
+
+const struct vpmu_model ibm_power10 = {
+	POWER_MODEL("power10", "Power ISA 3.1"),
+	.features = POWER_ISA_300 | POWER_ISA_310,
+	.events = (const struct event_row *const[]){ book3s, isa300, power10, NULL },
+};
+/* clang-format on */
