@@ -34,6 +34,10 @@ bool option_given(const char *name);
 /* The decimal number in the word NAME=NUMBER. */
 uint64_t option_number(const char *name, uint64_t fallback);
 
+void random_seed(uint64_t seed);
+uint32_t random32(void);
+uint64_t random64(void);
+
 /* The compiler may call these two by itself. */
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);

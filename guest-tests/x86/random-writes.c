@@ -27,15 +27,7 @@ static const struct {
 	{ AMD_GLOBAL_STATUS, 4 },
 };
 
-static uint64_t random_state;
 static volatile uint64_t pmis;
-
-/* Knuth's 64-bit linear congruence, whose low bits are too regular to use. */
-static uint32_t random32(void)
-{
-	random_state = random_state * 6364136223846793005 + 1442695040888963407;
-	return random_state >> 32;
-}
 
 static uint64_t random_event(void)
 {
@@ -49,9 +41,8 @@ static uint64_t random_event(void)
 /* Uniform values would nearly always fault or select nothing, so most have a likelier shape. */
 static uint64_t random_value(void)
 {
-	uint64_t bits = (uint64_t)random32() << 32;
+	uint64_t bits = random64();
 
-	bits |= random32();
 	switch (random32() % 8) {
 	case 0:
 		return bits;
@@ -111,7 +102,7 @@ int main(void)
 	uint64_t accepted = 0;
 
 	choose_model();
-	random_state = option_number("seed", 1);
+	random_seed(option_number("seed", 1));
 	set_trap_handler(VECTOR_NMI, count_pmi);
 	set_cr4_bits(CR4_PCE, true);
 	pmu_clear();

@@ -3,9 +3,9 @@
 #ifndef LIB_X86_PMU_H
 #define LIB_X86_PMU_H
 
+#include "work.h"
 #include "x86/cpu.h"
 #include "x86/pmu-registers.h"
-#include "x86/work.h"
 
 #define BOTH_RINGS (SELECT_OS | SELECT_USR)
 

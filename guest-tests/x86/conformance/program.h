@@ -7,8 +7,8 @@
 #ifndef CONFORMANCE_PROGRAM_H
 #define CONFORMANCE_PROGRAM_H
 
+#include "work.h"
 #include "x86/layout.h"
-#include "x86/work.h"
 
 /* Cost model 1, in cycles. Any other instruction takes 1. */
 #define COST_MULTIPLY 3

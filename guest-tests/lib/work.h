@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The kinds of work that events count. An event is a set of them. For C and assembly. */
-#ifndef LIB_X86_WORK_H
-#define LIB_X86_WORK_H
+#ifndef LIB_WORK_H
+#define LIB_WORK_H
 
 /* A retired instruction is exactly one of these. */
 #define PLAIN 0x1
@@ -16,6 +16,7 @@
 
 #define CYCLES 0x200
 #define REFERENCE_CYCLES 0x400
+#define LOAD 0x800 /* besides PLAIN */
 
 #define CONDITIONAL (TAKEN | NOT_TAKEN)
 #define CALLS (CALL | CALL_INDIRECT)

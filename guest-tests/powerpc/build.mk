@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+# The POWER test kernels.
+
+$(call powerpc_kernel,powerpc/conformance,$(sort $(wildcard guest-tests/powerpc/conformance/*.[cS])))
+$(foreach name,reset random-writes,$(call powerpc_kernel,powerpc/$(name),guest-tests/powerpc/$(name).c))
