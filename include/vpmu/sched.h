@@ -27,6 +27,7 @@ unsigned int vpmu_smt_split_share(unsigned int counters, unsigned int threads);
 
 #define VPMU_SCHED_MAX_THREADS 8
 #define VPMU_SCHED_MAX_COUNTERS 64
+#define VPMU_SCHED_MAX_ROUTES 64
 /* The most counters that may be able to count a corrupting event. */
 #define VPMU_SCHED_MAX_LEAKY 12
 
@@ -39,6 +40,19 @@ struct vpmu_physical_counter {
 	 * have 0 here are dealt out in equal runs, from thread 0 on.
 	 */
 	uint32_t split_threads;
+};
+
+/* One way for events to reach a counter. */
+struct vpmu_physical_route {
+	uint64_t events;
+	uint64_t counters; /* that it leads to, one bit each */
+
+	/*
+	 * What else a request takes up on this route, such as an event selector or the other half
+	 * of its counter. The description numbers these as it likes. Each exists once a core.
+	 */
+	uint64_t resources;
+	uint32_t width; /* if it leaves the counter fewer bits than it has; or else 0 */
 };
 
 /* Grows only at the end. */
@@ -58,6 +72,13 @@ struct vpmu_physical_pmu {
 	 * could count one.
 	 */
 	uint64_t corrupting_events;
+
+	/*
+	 * If there are any, each request needs one besides its counter, and prefers the earlier.
+	 * In the worst case, a round tries every combination of routes.
+	 */
+	uint32_t route_count;
+	const struct vpmu_physical_route *routes;
 };
 
 /* What one counter is wanted for. */
@@ -101,5 +122,7 @@ bool vpmu_sched_next_round(struct vpmu_sched *sched);
 
 /* The index of the counter that serves a request in this round, or -1. */
 int vpmu_sched_counter(const struct vpmu_sched_client *client, size_t request);
+/* The same for its route. Also -1 if the PMU has none. */
+int vpmu_sched_route(const struct vpmu_sched_client *client, size_t request);
 
 #endif

@@ -16,7 +16,8 @@ static bool on_one_thread(const struct demands *demands)
 static bool fill_beyond_share(const struct layout *layout, struct demands *trial,
 			      unsigned int thread, uint64_t reserved)
 {
-	struct demand placeholder = { layout->leaky_counters & ~reserved, thread, false, 0 };
+	struct demand placeholder = { .allowed = layout->leaky_counters & ~reserved,
+				      .thread = thread };
 	int left = (int)vpmu_smt_split_share(__builtin_popcountll(layout->leaky_counters),
 					     layout->threads);
 
@@ -45,10 +46,12 @@ static bool assign_with(const struct layout *layout, struct demands *demands, ui
 		if (!fill_beyond_share(layout, &trial, thread, reserved))
 			return false;
 	}
-	if (!match(&trial, layout->shared_counters | reserved))
+	if (!route_and_match(layout, &trial, layout->shared_counters | reserved))
 		return false;
-	for (size_t i = 0; i < demands->count; i++)
+	for (size_t i = 0; i < demands->count; i++) {
 		demands->at[i].counter = trial.at[i].counter;
+		demands->at[i].route = trial.at[i].route;
+	}
 	return true;
 }
 

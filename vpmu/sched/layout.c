@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* Checks the description of a physical PMU, and works out who may use which counter. */
 #include "sched/layout.h"
-#include "core/error.h"
+#include "core/sized.h"
 #include "core/util.h"
 
 static bool check_shape(const struct vpmu_physical_pmu *pmu, struct vpmu_error *error)
 {
-	const unsigned char *bytes = (const unsigned char *)pmu;
-
-	if (pmu->size < sizeof(*pmu))
-		return refuse(error, "the physical PMU's size member is too small");
-	for (size_t i = sizeof(*pmu); i < pmu->size; i++) {
-		if (bytes[i])
-			return refuse(error, "the physical PMU needs a newer libvpmu");
-	}
 	if (!pmu->threads || pmu->threads > VPMU_SCHED_MAX_THREADS)
 		return refuse(error, "a core must have 1 to %d threads", VPMU_SCHED_MAX_THREADS);
 	if (!pmu->counters || !pmu->counter_count || pmu->counter_count > VPMU_SCHED_MAX_COUNTERS)
 		return refuse(error, "a PMU must have 1 to %d counters", VPMU_SCHED_MAX_COUNTERS);
 	if (pmu->shared_counters >> (pmu->counter_count - 1) > 1)
 		return refuse(error, "a shared counter does not exist");
+	if (pmu->route_count > VPMU_SCHED_MAX_ROUTES || (pmu->route_count && !pmu->routes))
+		return refuse(error, "a PMU must have 0 to %d routes", VPMU_SCHED_MAX_ROUTES);
+	for (unsigned int i = 0; i < pmu->route_count; i++) {
+		if (pmu->routes[i].counters >> (pmu->counter_count - 1) > 1)
+			return refuse(error, "route %u leads to a counter that does not exist", i);
+	}
 	return true;
 }
 
@@ -62,12 +60,15 @@ static void split_counters(struct layout *layout)
 	}
 }
 
-bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *pmu,
+bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *description,
 		 enum vpmu_smt_policy policy, struct vpmu_error *error)
 {
+	struct vpmu_physical_pmu adopted = { 0 };
+	const struct vpmu_physical_pmu *pmu = &adopted;
+
 	if (!vpmu_smt_policy_name(policy))
 		return refuse(error, "unknown SMT policy %d", policy);
-	if (!check_shape(pmu, error))
+	if (!ADOPT(&adopted, description, corrupting_events, error) || !check_shape(pmu, error))
 		return false;
 	*layout = (struct layout){
 		.policy = policy,
@@ -76,7 +77,10 @@ bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *pmu,
 		.shared_counters = pmu->shared_counters,
 		.corrupting_events =
 			bits_if(policy == VPMU_SMT_PER_COUNTER, pmu->corrupting_events),
+		.route_count = pmu->route_count,
 	};
+	for (unsigned int i = 0; i < pmu->route_count; i++)
+		layout->routes[i] = pmu->routes[i];
 	for (unsigned int i = 0; i < pmu->counter_count; i++) {
 		if (!check_counter(pmu, i, error))
 			return false;
@@ -112,5 +116,14 @@ struct demand layout_demand(const struct layout *layout, unsigned int thread,
 		if (!(request->events & ~counter->events) && counter->width >= request->min_width)
 			demand.allowed |= BIT(i);
 	}
+	for (unsigned int i = 0; i < layout->route_count; i++) {
+		const struct vpmu_physical_route *route = &layout->routes[i];
+
+		if (!(request->events & ~route->events) && (route->counters & demand.allowed) &&
+		    (!route->width || route->width >= request->min_width))
+			demand.routes |= BIT(i);
+	}
+	if (layout->route_count && !demand.routes)
+		demand.allowed = 0;
 	return demand;
 }

@@ -14,13 +14,19 @@ struct layout {
 	uint64_t shared_counters;
 	uint64_t corrupting_events; /* 0 unless the policy heeds them */
 	uint64_t leaky_counters; /* those that can count one of them */
+	unsigned int route_count;
+	struct vpmu_physical_route routes[VPMU_SCHED_MAX_ROUTES];
 };
 
-bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *pmu,
+bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *description,
 		 enum vpmu_smt_policy policy, struct vpmu_error *error);
 
 struct demand layout_demand(const struct layout *layout, unsigned int thread,
 			    const struct vpmu_request *request);
+
+/* As match(), and also gives each demand a route whose resources no other takes. */
+bool route_and_match(const struct layout *layout, struct demands *demands,
+		     uint64_t shared_counters);
 
 /* Gives each demand a counter within the policy, if that can be done. If not, changes nothing. */
 bool layout_assign(const struct layout *layout, struct demands *demands);

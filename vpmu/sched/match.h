@@ -12,7 +12,8 @@ struct demand {
 	uint64_t allowed; /* counters, one bit each */
 	uint8_t thread;
 	bool corrupting;
-	uint8_t counter; /* the result */
+	uint8_t counter, route; /* the result */
+	uint64_t routes; /* that would do, one bit each; 0 if it needs none */
 };
 
 struct demands {

@@ -142,3 +142,10 @@ int vpmu_sched_counter(const struct vpmu_sched_client *client, size_t request)
 {
 	return client->served && request < client->count ? client->demands[request].counter : -1;
 }
+
+int vpmu_sched_route(const struct vpmu_sched_client *client, size_t request)
+{
+	if (vpmu_sched_counter(client, request) < 0 || !client->demands[request].routes)
+		return -1;
+	return client->demands[request].route;
+}

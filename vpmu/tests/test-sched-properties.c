@@ -8,6 +8,7 @@
 #define SEEDS 1500
 #define ROUNDS 24
 #define MOST_COUNTERS 6
+#define MOST_ROUTES 4
 #define MOST_CLIENTS 5
 #define MOST_REQUESTS 3
 #define CORRUPTING BIT64(3)
@@ -23,6 +24,7 @@ struct world {
 	uint64_t seed;
 	enum vpmu_smt_policy policy;
 	struct vpmu_physical_counter counters[MOST_COUNTERS];
+	struct vpmu_physical_route routes[MOST_ROUTES];
 	struct vpmu_physical_pmu pmu;
 	struct vpmu_sched *sched;
 	unsigned int client_count;
@@ -35,7 +37,7 @@ struct plan {
 	struct use {
 		struct vpmu_request request;
 		unsigned int thread;
-		int counter;
+		int counter, route;
 	} uses[MOST_CLIENTS * MOST_REQUESTS];
 };
 
@@ -58,6 +60,18 @@ static bool split_allows(const struct vpmu_physical_pmu *pmu, unsigned int threa
 	return position >= thread * share && position < (thread + 1) * share;
 }
 
+static bool route_suits(const struct world *world, const struct use *use)
+{
+	const struct vpmu_physical_route *route;
+
+	if (use->route < 0 || use->route >= (int)world->pmu.route_count)
+		return !world->pmu.route_count && use->route == -1;
+	route = &world->routes[use->route];
+	return (route->events & use->request.events) == use->request.events &&
+	       route->counters & BIT64(use->counter) &&
+	       (!route->width || route->width >= use->request.min_width);
+}
+
 static bool suits(const struct world *world, const struct use *use)
 {
 	const struct vpmu_physical_counter *counter;
@@ -66,7 +80,7 @@ static bool suits(const struct world *world, const struct use *use)
 		return false;
 	counter = &world->counters[use->counter];
 	return (counter->events & use->request.events) == use->request.events &&
-	       counter->width >= use->request.min_width &&
+	       counter->width >= use->request.min_width && route_suits(world, use) &&
 	       (!use->request.counters || use->request.counters & BIT64(use->counter)) &&
 	       (world->policy != VPMU_SMT_SPLIT ||
 		split_allows(&world->pmu, use->thread, use->counter));
@@ -75,6 +89,8 @@ static bool suits(const struct world *world, const struct use *use)
 static bool clash(const struct world *world, const struct use *a, const struct use *b)
 {
 	if (world->policy == VPMU_SMT_EXCLUSIVE && a->thread != b->thread)
+		return true;
+	if (a->route >= 0 && world->routes[a->route].resources & world->routes[b->route].resources)
 		return true;
 	if (a->counter != b->counter)
 		return false;
@@ -110,6 +126,17 @@ static bool legal(const struct world *world, const struct plan *plan, int index)
 	return within_shares(world, plan, index + 1);
 }
 
+/* Steps through each pair of a route and a counter. */
+static bool try_next(const struct world *world, struct use *use)
+{
+	if (use->counter >= 0 && use->route + 1 < (int)world->pmu.route_count) {
+		use->route++;
+		return true;
+	}
+	use->route = world->pmu.route_count ? 0 : -1;
+	return ++use->counter < (int)world->pmu.counter_count;
+}
+
 /* Tries every counter for every request. Without @backtrack, this is first fit. */
 static bool search(const struct world *world, struct plan plan, bool backtrack)
 {
@@ -118,7 +145,7 @@ static bool search(const struct world *world, struct plan plan, bool backtrack)
 	for (int i = 0; i < plan.count; i++)
 		plan.uses[i].counter = -1;
 	while (depth >= 0 && depth < plan.count) {
-		if (++plan.uses[depth].counter < (int)world->pmu.counter_count) {
+		if (try_next(world, &plan.uses[depth])) {
 			depth += legal(world, &plan, depth);
 		} else if (backtrack) {
 			plan.uses[depth--].counter = -1;
@@ -133,7 +160,8 @@ static struct plan plan_with(struct plan plan, const struct client *client)
 {
 	for (unsigned int i = 0; i < client->count; i++)
 		plan.uses[plan.count++] = (struct use){ client->requests[i], client->thread,
-							vpmu_sched_counter(client->handle, i) };
+							vpmu_sched_counter(client->handle, i),
+							vpmu_sched_route(client->handle, i) };
 	return plan;
 }
 
@@ -169,6 +197,16 @@ static void make_world(struct world *world, enum vpmu_smt_policy policy, uint64_
 			counter->events &= ~CORRUPTING;
 			counter->split_threads &= -counter->split_threads;
 		}
+	}
+	pmu->route_count = seed % 3 ? 0 : 1 + below(world, MOST_ROUTES);
+	pmu->routes = world->routes;
+	for (unsigned int i = 0; i < pmu->route_count; i++) {
+		struct vpmu_physical_route *route = &world->routes[i];
+
+		route->events = below(world, 4) ? 15 : below(world, 16);
+		route->counters = 1 + below(world, (1 << pmu->counter_count) - 1);
+		route->resources = below(world, 8);
+		route->width = 16 * below(world, 3);
 	}
 	world->sched = vpmu_sched_new(pmu, policy, NULL);
 	world->client_count = 2 + below(world, MOST_CLIENTS - 1);

@@ -26,6 +26,8 @@ static const struct vpmu_physical_counter haswell[] = {
 	{ ANY, 48, 0 }, { ANY, 48, 0 }, { ANY, 48, 0 }, { ANY, 48, 0 }, { CYCLES, 48, 3 },
 };
 
+static const struct vpmu_physical_route astray = { .events = ANY, .counters = BIT64(5) };
+
 static const struct vpmu_request cycles = { .events = CYCLES };
 static const struct vpmu_request branches = { .events = BRANCHES };
 static const struct vpmu_request leaky = { .events = LEAKY };
@@ -146,8 +148,10 @@ TEST(an_inconsistent_description_is_refused_with_the_reason)
 		const char *reason;
 	} cases[] = {
 		{ { 0 }, "size" },
-		{ { sizeof(cases[0].pmu), 9, 1, haswell, 0, 0 }, "1 to 8 threads" },
-		{ { sizeof(cases[0].pmu), 2, 0, haswell, 0, 0 }, "1 to 64 counters" },
+		{ DESCRIBE(haswell, .route_count = 1), "0 to 64 routes" },
+		{ DESCRIBE(haswell, .route_count = 1, .routes = &astray), "route 0 leads" },
+		{ { sizeof(cases[0].pmu), 9, 1, .counters = haswell }, "1 to 8 threads" },
+		{ { sizeof(cases[0].pmu), 2, 0, .counters = haswell }, "1 to 64 counters" },
 		{ DESCRIBE(no_bits), "1 to 64 bits" },
 		{ DESCRIBE(third_thread), "thread that does not exist" },
 		{ DESCRIBE(haswell, .shared_counters = 32), "counter does not exist" },
