@@ -180,7 +180,7 @@ struct vpmu_reading {
 	uint64_t scaled;
 	uint64_t set_runs;
 	uint64_t set_active_ns;
-	uint64_t active_ns; /* of all sets */
+	uint64_t active_ns; /* of all sets, and while a source waited for its turn at a PMU */
 };
 
 /* Also fails, from then until the next attach, if a vCPU could not count all that it should. */

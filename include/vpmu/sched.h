@@ -120,6 +120,9 @@ bool vpmu_sched_request(struct vpmu_sched_client *client, const struct vpmu_requ
  */
 bool vpmu_sched_next_round(struct vpmu_sched *sched);
 
+/* The same, after a request has changed, but those whose turn it is keep it if they still fit. */
+bool vpmu_sched_resume_round(struct vpmu_sched *sched);
+
 /* The index of the counter that serves a request in this round, or -1. */
 int vpmu_sched_counter(const struct vpmu_sched_client *client, size_t request);
 /* The same for its route. Also -1 if the PMU has none. */

@@ -40,6 +40,12 @@ struct vpmu_source_ops {
 	/* Optional. As open(), for a code that has no meaning in the guest's model. */
 	int (*open_raw)(void *source, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
 			void *cookie);
+
+	/*
+	 * Optional, for a source that takes turns at its counters. The time, in all, for which it
+	 * had channels and they counted nothing.
+	 */
+	uint64_t (*waited_ns)(void *source);
 };
 
 /* The fidelity of a sum of events: that of its weakest part. An empty set is absent. */

@@ -32,6 +32,15 @@ static bool make_room_for_cpu(struct pmd *pmd, unsigned int index)
 	return true;
 }
 
+static uint64_t source_waited_ns(const struct vpmu_cpu_config *cpu)
+{
+	const struct vpmu_source_ops *ops = cpu->source_ops;
+
+	if (ops->size <= offsetof(struct vpmu_source_ops, waited_ns) || !ops->waited_ns)
+		return 0;
+	return ops->waited_ns(cpu->source);
+}
+
 struct binding *binding_new(struct vpmu_cpu *cpu, struct vpmu_context *context)
 {
 	struct binding *binding =
@@ -53,6 +62,7 @@ struct binding *binding_new(struct vpmu_cpu *cpu, struct vpmu_context *context)
 	binding->open_set = NO_SET;
 	binding->due_ns = VPMU_NEVER;
 	binding->since_ns = cpu->config.now_ns(cpu->config.opaque);
+	binding->waited_ns = source_waited_ns(&cpu->config);
 	context->bindings++;
 	return binding;
 }
@@ -266,10 +276,15 @@ static void collect_time(struct binding *binding, struct subject *subject)
 	uint64_t now = binding->cpu->config.now_ns(binding->cpu->config.opaque);
 	/* Loading a snapshot can turn the clock back. */
 	uint64_t passed = now > binding->since_ns ? now - binding->since_ns : 0;
+	uint64_t waited = source_waited_ns(&binding->cpu->config) - binding->waited_ns;
 
 	binding->since_ns = now;
+	binding->waited_ns += waited;
 	if (!subject)
 		return;
+	waited = waited < passed ? waited : passed;
+	binding->context->waited_ns += waited;
+	passed -= waited;
 	find_set(binding->context, (unsigned int)binding->open_set, NULL)->active_ns += passed;
 	if (subject->set == binding->open_set)
 		subject->ns_in_set += passed;

@@ -32,6 +32,7 @@ struct binding {
 	int open_set; /* the one whose channels are open, or NO_SET */
 	bool running; /* events since the last collection belong to a subject */
 	uint64_t since_ns;
+	uint64_t waited_ns; /* the source's total at that time */
 	uint64_t due_ns; /* for a switch of sets */
 	struct feed feeds[]; /* in the order of the context's pmds */
 };

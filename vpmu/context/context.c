@@ -222,6 +222,7 @@ static bool take_reading(struct vpmu_context *context, uint16_t set_id, unsigned
 	}
 	reading->set_runs = set->runs;
 	reading->set_active_ns = set->active_ns;
+	reading->active_ns = context->waited_ns;
 	for (unsigned int i = 0; i < context->set_count; i++)
 		reading->active_ns += context->sets[i].active_ns;
 	reading->scaled = scale(reading->count, reading->active_ns, set->active_ns);

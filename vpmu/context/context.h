@@ -78,6 +78,7 @@ struct vpmu_context {
 	struct subject **subjects; /* by key */
 	size_t subject_count;
 	uint64_t random;
+	uint64_t waited_ns; /* for which subjects ran, and their source had no counters */
 
 	struct vpmu_machine *machine; /* NULL while detached */
 	struct vpmu_context *next; /* in the machine, under its lock */

@@ -5,6 +5,7 @@
 
 #define MASK_SIZE (VPMU_REGISTERS / 8)
 #define HEAD_SIZE (1 + 1 + 1 + 2 + 8 + 4 + 4 + 4)
+#define WAITED_SIZE 8 /* follows the head, from format 2 on */
 #define SET_SIZE (2 + 1 + 1 + 2 + 8 + 8 + 8)
 #define PMD_SIZE (2 + 2 + 4 + 4 + 8 + 4 + 4 + 4 * 8 + 4 + 2 * MASK_SIZE + (3 + PARTS) * 8)
 #define SUBJECT_SIZE (8 + 2 + 8)
@@ -15,7 +16,7 @@ static const struct blob_format format = {
 	.magic = "vpmuctxt",
 	.title = "context",
 	.noun = "context",
-	.version = 1,
+	.version = 2,
 	.least_size = FIXED_SIZE,
 	.most_size = UINT32_MAX,
 };
@@ -120,6 +121,7 @@ static void write_body(struct vpmu_context *context, struct cursor *cursor)
 		      (struct head){ context->config.mode, context->masked, context->target_gone,
 				     context->first_set, context->random, context->set_count,
 				     context->pmd_count, (uint32_t)context->subject_count });
+	FIELD(cursor, context->waited_ns, WAITED_SIZE);
 	for (unsigned int i = 0; i < context->set_count; i++)
 		transfer_set(cursor, context->sets[i]);
 	for (unsigned int i = 0; i < context->pmd_count; i++)
@@ -135,7 +137,8 @@ size_t vpmu_context_save(struct vpmu_context *context, void *blob, size_t capaci
 	uint64_t size;
 
 	context_lock(context);
-	size = blob_size(context->set_count, context->pmd_count, context->subject_count);
+	size = WAITED_SIZE +
+	       blob_size(context->set_count, context->pmd_count, context->subject_count);
 	/* Short totals must not come back looking whole. */
 	if (*context->failure.message || size > format.most_size)
 		size = 0;
@@ -197,6 +200,8 @@ static bool load_subject(struct vpmu_context *context, struct cursor *cursor, si
 static bool load_body(struct vpmu_context *context, const uint8_t *blob, size_t size,
 		      struct vpmu_error *error)
 {
+	const uint8_t *version = blob + BLOB_MAGIC_SIZE;
+	size_t waited_size = blob_get(&version, 4) > 1 ? WAITED_SIZE : 0;
 	struct cursor cursor = { .in = blob + BLOB_HEADER_SIZE };
 	struct head head = transfer_head(&cursor, (struct head){ 0 });
 	bool good = true;
@@ -204,8 +209,9 @@ static bool load_body(struct vpmu_context *context, const uint8_t *blob, size_t 
 	if (head.mode != context->config.mode)
 		return refuse(error, "it has mode %u, not %u", head.mode, context->config.mode);
 	if (!head.sets || head.pmds > VPMU_MAX_SETS * VPMU_REGISTERS ||
-	    size != blob_size(head.sets, head.pmds, head.subjects))
+	    size != waited_size + blob_size(head.sets, head.pmds, head.subjects))
 		return refuse(error, "its lists do not fit its size");
+	FIELD(&cursor, context->waited_ns, waited_size);
 	for (unsigned int i = 0; good && i < head.sets; i++)
 		good = load_set(context, &cursor, i, error);
 	for (unsigned int i = 0; good && i < head.pmds; i++)

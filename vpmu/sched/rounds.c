@@ -12,6 +12,7 @@ struct vpmu_sched_client {
 	struct vpmu_sched *sched;
 	unsigned int thread;
 	bool served;
+	bool has_turn; /* it was served, though its requests may have changed since */
 	size_t count;
 	struct demand demands[VPMU_SCHED_MAX_COUNTERS];
 };
@@ -107,28 +108,39 @@ static bool admit(const struct vpmu_sched_client *client, struct demands *admitt
 	return false;
 }
 
-/*
- * The first client with requests always fits, and then goes behind all who wait. So each round
- * brings every waiting client at least one place nearer the front.
- */
-bool vpmu_sched_next_round(struct vpmu_sched *sched)
+/* Moves the clients that fit from the queue to @served. Returns whether any did not. */
+static bool serve(struct vpmu_sched *sched, bool only_with_turn, struct client_queue *served,
+		  struct demands *admitted)
 {
-	struct client_queue served = TAILQ_HEAD_INITIALIZER(served);
 	struct vpmu_sched_client *client, *next;
-	struct demands admitted = { 0 };
-	const struct demand *result = admitted.at;
 	bool passed_over = false;
 
 	for (client = TAILQ_FIRST(&sched->queue); client; client = next) {
 		next = TAILQ_NEXT(client, link);
-		client->served = client->count && admit(client, &admitted);
+		if (only_with_turn && !client->has_turn)
+			continue;
+		client->served = client->has_turn = client->count && admit(client, admitted);
 		if (client->served) {
 			TAILQ_REMOVE(&sched->queue, client, link);
-			TAILQ_INSERT_TAIL(&served, client, link);
+			TAILQ_INSERT_TAIL(served, client, link);
 		} else if (client->count) {
 			passed_over = true;
 		}
 	}
+	return passed_over;
+}
+
+static bool run_round(struct vpmu_sched *sched, bool resuming)
+{
+	struct client_queue served = TAILQ_HEAD_INITIALIZER(served);
+	struct demands admitted = { 0 };
+	const struct demand *result = admitted.at;
+	struct vpmu_sched_client *client;
+	bool passed_over;
+
+	if (resuming)
+		serve(sched, true, &served, &admitted);
+	passed_over = serve(sched, false, &served, &admitted);
 	TAILQ_FOREACH(client, &served, link)
 	{
 		memcpy(client->demands, result, client->count * sizeof(*result));
@@ -136,6 +148,20 @@ bool vpmu_sched_next_round(struct vpmu_sched *sched)
 	}
 	TAILQ_CONCAT(&sched->queue, &served, link);
 	return passed_over;
+}
+
+/*
+ * The first client with requests always fits, and then goes behind all who wait. So each round
+ * brings every waiting client at least one place nearer the front.
+ */
+bool vpmu_sched_next_round(struct vpmu_sched *sched)
+{
+	return run_round(sched, false);
+}
+
+bool vpmu_sched_resume_round(struct vpmu_sched *sched)
+{
+	return run_round(sched, true);
 }
 
 int vpmu_sched_counter(const struct vpmu_sched_client *client, size_t request)

@@ -62,12 +62,14 @@ TEST(a_loaded_context_goes_on_where_it_was)
 	expect_busy(_metadata, &blob);
 }
 
-/* That file is what a released version made of save_busy(). Never change it. */
-TEST(the_stored_blob_still_loads)
+/* Those files are what released versions made of save_busy(). Never change one. */
+TEST(the_stored_blobs_still_load)
 {
-	struct blob blob = read_blob("vpmu/tests/contexts/busy.1");
+	struct blob first = read_blob("vpmu/tests/contexts/busy.1");
+	struct blob second = read_blob("vpmu/tests/contexts/busy.2");
 
-	expect_busy(_metadata, &blob);
+	expect_busy(_metadata, &first);
+	expect_busy(_metadata, &second);
 }
 
 static bool is_refused(struct blob blob, enum vpmu_context_mode mode, const char *cause)
@@ -97,7 +99,7 @@ TEST(a_bad_blob_is_refused_with_the_reason)
 	}
 	EXPECT_TRUE(is_refused(good, VPMU_COUNT_VM, "mode 3, not 0"));
 	bad = good;
-	bad.bytes[8] = 2;
+	bad.bytes[8] = 3;
 	seal(&bad);
 	EXPECT_TRUE(is_refused(bad, VPMU_SAMPLE_TASK, "newer"));
 }
