@@ -23,16 +23,28 @@
 /* Under the BQL. */
 static QLIST_HEAD(, GuestPMU) guests;
 
+static bool is_for_this_target(const struct vpmu_model *model)
+{
+#ifdef TARGET_PPC64
+	return vpmu_model_info(model)->architecture == VPMU_ARCHITECTURE_POWER;
+#else
+	return vpmu_model_info(model)->architecture == VPMU_ARCHITECTURE_X86;
+#endif
+}
+
 const struct vpmu_model *guest_pmu_find_model(const char *name, Error **errp)
 {
 	const struct vpmu_model *model = vpmu_model_find(name);
 	g_autoptr(GString) names = NULL;
 
-	if (model)
+	if (model && is_for_this_target(model))
 		return model;
 	names = g_string_new(NULL);
-	for (size_t i = 0; (model = vpmu_model_at(i)); i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "", vpmu_model_info(model)->name);
+	for (size_t i = 0; (model = vpmu_model_at(i)); i++) {
+		if (is_for_this_target(model))
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+					       vpmu_model_info(model)->name);
+	}
 	if (is_help_option(name)) {
 		qemu_printf("vpmu models: %s\n", names->str);
 		exit(EXIT_SUCCESS);
@@ -90,6 +102,8 @@ static void reset(void *opaque)
 		pmu_trace_line(guest->trace, 0, "reset");
 	}
 	vpmu_reset(guest->pmu);
+	if (guest->restored)
+		guest->restored(guest);
 	tcg_vpmu_replan(guest->cpu);
 }
 

@@ -15,6 +15,7 @@ typedef struct GuestPMU {
 	const char *quirks; /* NAME+NAME, or NULL */
 	const char *trace_path; /* or NULL */
 	void (*interrupt)(struct GuestPMU *guest); /* called with the BQL */
+	void (*restored)(struct GuestPMU *guest); /* optional: after a reset or a load */
 
 	/* The target's own: its interrupt controller's register, as the trace last showed it. */
 	uint32_t traced_route;

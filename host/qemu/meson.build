@@ -10,3 +10,4 @@ specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-siblings.c', 'gu
                                'pmu-migration.c', 'pmu-trace.c'))
 specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'monitor-object.c',
                                                     'x86-apic.c', 'x86-cpu.c', 'x86-tcg.c'))
+specific_ss.add(when: 'TARGET_PPC64', if_true: files('ppc-alert.c', 'ppc-cpu.c', 'ppc-tcg.c'))

@@ -44,6 +44,8 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 	length = qemu_get_buffer(file, blob, length);
 	if (!vpmu_load(guest->pmu, blob, length, &error))
 		return refuse_state(guest, error.message);
+	if (guest->restored)
+		guest->restored(guest);
 	if (guest->kvm)
 		vpmu_kvm_restart(guest->kvm);
 	else

@@ -104,6 +104,7 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 {
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int here = c->target->place(cpu);
+	bool expired;
 
 	siblings_lock(c);
 	for (unsigned int place = 0; place < c->places; place++)
@@ -113,12 +114,13 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 	siblings_unlock(c);
 	if (c->timing && !c->asleep)
 		tell_time(c);
-	if (!vpmu_tally_expire(c->tally))
-		return false;
-	if (c->after_deadline)
+	expired = vpmu_tally_expire(c->tally);
+	if (expired && c->after_deadline)
 		c->after_deadline(c->after_deadline_cookie);
-	c->delivering = true;
-	return true;
+	if (c->target->after_sync)
+		c->target->after_sync(cpu);
+	c->delivering |= expired;
+	return expired;
 }
 
 void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running)
@@ -236,13 +238,30 @@ void tcg_vpmu_plan(CPUState *cpu)
 	siblings_unlock(c);
 }
 
-void tcg_vpmu_set_in_handler(CPUState *cpu, bool in_handler)
+/* Takes effect from the next block. */
+static void set_in_handler(CPUState *cpu, bool in_handler)
 {
 	VPMUCounting *c = cpu->vpmu;
 
 	if (c->splitting && in_handler != c->in_handler)
 		tcg_vpmu_replan(cpu);
 	c->in_handler = in_handler;
+}
+
+void tcg_vpmu_enter_handler(CPUState *cpu, uint64_t sp)
+{
+	if (!cpu->vpmu || cpu->vpmu->in_handler)
+		return;
+	cpu->vpmu->interrupted_sp = sp;
+	set_in_handler(cpu, true);
+}
+
+void tcg_vpmu_returned(CPUState *cpu, uint64_t sp)
+{
+	const VPMUCounting *c = cpu->vpmu;
+
+	if (c && ((c->target->place(cpu) & PLACE_USER) || sp == c->interrupted_sp))
+		set_in_handler(cpu, false);
 }
 
 static void report_probe(CPUState *cpu)
@@ -338,7 +357,7 @@ void tcg_vpmu_leave(CPUState *cpu, int reason)
 		if (cpu->vpmu->thread)
 			tcg_vpmu_plan(cpu);
 		cpu->vpmu->asleep = true;
-		tcg_vpmu_set_in_handler(cpu, false);
+		set_in_handler(cpu, false);
 	}
 }
 

@@ -46,6 +46,8 @@ typedef struct VPMUTarget {
 	unsigned int (*place)(CPUState *cpu);
 	/* Whether the vCPU would take an interrupt now. */
 	bool (*interrupt_due)(CPUState *cpu);
+	/* Optional. The tally is up to date, and has called back. */
+	void (*after_sync)(CPUState *cpu);
 } VPMUTarget;
 
 typedef struct VPMUCounting {
@@ -149,9 +151,6 @@ void tcg_vpmu_restart(CPUState *cpu);
 
 /* Counts an instruction that no block was charged for. */
 void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *cost);
-
-/* Takes effect from the next block. */
-void tcg_vpmu_set_in_handler(CPUState *cpu, bool in_handler);
 
 /* For the monitor, while the VM is stopped. */
 void tcg_vpmu_set_probes(const uint64_t *addresses, unsigned int count);

@@ -21,6 +21,10 @@ static inline void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, ui
 	cpu->neg.vpmu_words[tb->vpmu_place] -= charge;
 }
 
+/* Before an interrupt is delivered, and after any return from one, with the stack pointer. */
+void tcg_vpmu_enter_handler(CPUState *cpu, uint64_t sp);
+void tcg_vpmu_returned(CPUState *cpu, uint64_t sp);
+
 /* A block in translation. The functions on it do nothing unless it is @counting. */
 typedef struct VPMUBlock {
 	DisasContextBase *db;

@@ -29,8 +29,4 @@ void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, b
 /* A software interrupt, raised under @hflags, has reached its handler. */
 void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags);
 
-/* Before a hardware interrupt or an NMI is delivered, and after IRET or SYSRET. */
-void x86_vpmu_enter_handler(CPUX86State *env);
-void x86_vpmu_returned(CPUX86State *env);
-
 #endif

@@ -54,25 +54,6 @@ void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags)
 	tcg_vpmu_retire(CPU(cpu), place_under(hflags) % CPU(cpu)->vpmu->places, &cost);
 }
 
-void x86_vpmu_enter_handler(CPUX86State *env)
-{
-	CPUState *cpu = env_cpu(env);
-
-	if (!cpu->vpmu || cpu->vpmu->in_handler)
-		return;
-	cpu->vpmu->interrupted_sp = env->regs[R_ESP];
-	tcg_vpmu_set_in_handler(cpu, true);
-}
-
-void x86_vpmu_returned(CPUX86State *env)
-{
-	CPUState *cpu = env_cpu(env);
-
-	if (cpu->vpmu &&
-	    ((env->hflags & HF_CPL_MASK) || env->regs[R_ESP] == cpu->vpmu->interrupted_sp))
-		tcg_vpmu_set_in_handler(cpu, false);
-}
-
 bool x86_vpmu_registers(const CPUX86State *env, struct vpmu_x86_registers *registers)
 {
 	bool code64 = env->hflags & HF_CS64_MASK;
