@@ -166,7 +166,9 @@ static bool handle(struct link *link, const struct message *message, const char 
 	case MESSAGE_DATA:
 		if (stream->role != STREAM_RECEIVING)
 			return true;
-		if (message->length > room(&stream->received))
+		stream->total += message->length;
+		if (message->length > room(&stream->received) ||
+		    (stream->limit && stream->total > stream->limit))
 			return false;
 		append(&stream->received, payload, message->length);
 		return true;

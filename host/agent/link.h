@@ -35,6 +35,7 @@ struct stream {
 	int error; /* the errno of a failed write */
 	bool ended; /* receiving: all data has arrived */
 	size_t in_flight; /* sending */
+	size_t limit, total; /* receiving: more than a limit that is not 0 breaks the protocol */
 	struct link_buffer received;
 };
 

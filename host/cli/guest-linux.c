@@ -87,6 +87,20 @@ static uint32_t offset_of(struct inquiry *inquiry, const char *type, const char 
 	return MAX(position, 0) / 8;
 }
 
+static uint32_t page_flag(struct inquiry *inquiry, const char *name)
+{
+	int id = btf__find_by_name_kind(inquiry->btf, "pageflags", BTF_KIND_ENUM);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(inquiry->btf, id) : NULL;
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		if (!g_strcmp0(btf__name_by_offset(inquiry->btf, btf_enum(type)[i].name_off), name))
+			return btf_enum(type)[i].val;
+	}
+	if (!inquiry->missing)
+		inquiry->missing = name;
+	return 0;
+}
+
 /* Linux 6.3 has a format of its own, with both bits, which is left to frame pointers. */
 static enum orc_format orc_format(const struct btf *btf)
 {
@@ -109,6 +123,7 @@ static void fill_in(struct inquiry *inquiry, struct linux_layout *layout)
 	LINUX_MEMBERS(NEEDED)
 	LINUX_OPTIONAL_MEMBERS(OPTIONAL)
 	layout->page_struct_size = page ? page->size : 0;
+	layout->page_uptodate_bit = page_flag(inquiry, "PG_uptodate");
 	if (linux_symbol(symbols, "pcpu_hot"))
 		layout->current_task =
 			address_of(inquiry, "pcpu_hot") +

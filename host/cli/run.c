@@ -283,17 +283,6 @@ static int outcome(const struct run *run)
 	return report_lost_output(&run->link) ? FAILED : run->status;
 }
 
-/* The guest cannot make it grow past the limit. */
-static int open_kallsyms_file(void)
-{
-	int fd = must(memfd_create("kallsyms", MFD_CLOEXEC | MFD_ALLOW_SEALING),
-		      "make a file in memory");
-
-	must(ftruncate(fd, MAX_KALLSYMS) ?: fcntl(fd, F_ADD_SEALS, F_SEAL_GROW),
-	     "make room for the kernel's symbols");
-	return fd;
-}
-
 /* So that the host's perf can read what the guest's recorded. */
 static void keep_kallsyms(const struct run *run)
 {
@@ -316,7 +305,8 @@ int vm_run(const struct vm_config *config, char *const *command)
 	int late_signal, status;
 
 	build_guest(run, config, command);
-	run->kallsyms = open_kallsyms_file();
+	run->kallsyms = must(memfd_create("kallsyms", MFD_CLOEXEC), "make a file in memory");
+	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;

@@ -137,6 +137,7 @@ struct linux_layout {
 	LINUX_OPTIONAL_MEMBERS(DECLARE_OFFSET)
 #undef DECLARE_OFFSET
 	uint32_t page_struct_size;
+	uint32_t page_uptodate_bit;
 	uint32_t orc_format;
 	uint64_t syscall_entry;
 	uint64_t current_task; /* from the per-CPU base */

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* Works where unwinding is hard: in a signal handler, a thread, the vDSO and the kernel. */
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "shares.h"
 
 #define TURNS (20UL * QUARTER_TURNS)
+#define COPIES 60
+
+extern const char __ehdr_start[]; /* NOLINT(bugprone-reserved-identifier): the linker's name */
 
 static OWN_FRAME void in_handler(int number)
 {
@@ -61,6 +68,32 @@ static OWN_FRAME void descends(volatile int levels)
 	KEEP_FRAME();
 }
 
+static OWN_FRAME void in_copy(void)
+{
+	spin(QUARTER_TURNS);
+}
+
+/* Each copy is first seen while it is being faulted in, which locks its pages in turn. */
+static OWN_FRAME int runs_copy(int number)
+{
+	int self = open("/proc/self/exe", O_RDONLY), copy;
+	char name[32], *image;
+	ssize_t size;
+
+	snprintf(name, sizeof(name), "copy %d", number);
+	copy = memfd_create(name, 0);
+	size = sendfile(copy, self, NULL, 1 << 20);
+	image = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE, copy, 0);
+	if (image == MAP_FAILED)
+		return 1;
+	for (int i = 0; i < 50; i++) {
+		madvise(image, size, MADV_DONTNEED);
+		(void)*(volatile char *)image;
+	}
+	((void (*)(void))(image + ((const char *)in_copy - __ehdr_start)))();
+	return close(copy) || close(self);
+}
+
 int main(void)
 {
 	pthread_t thread;
@@ -68,6 +101,10 @@ int main(void)
 	raises();
 	reads_clock();
 	descends(100);
+	for (int i = 0; i < COPIES; i++) {
+		if (runs_copy(i))
+			return 1;
+	}
 	return reads_random() || pthread_create(&thread, NULL, in_thread, NULL) ||
 	       pthread_join(thread, NULL);
 }
