@@ -13,9 +13,6 @@
 /* Without icount, few modelled cycles take the host more clock ticks than this. */
 #define SLOW_CYCLE_TICKS 32
 
-/* A longer block that does not fit its budget runs in pieces, and only a piece in single steps. */
-#define PIECE_INSNS 16u
-
 static const struct {
 	enum vpmu_event event;
 	unsigned int shift;
@@ -276,10 +273,24 @@ static void report_probe(CPUState *cpu)
 	c->probe_hit = 0;
 }
 
-static void run_at_most(CPUState *cpu, unsigned int instructions)
+/* Each piece starts at a multiple of its length, so a block has few, and each is translated once.
+ */
+static void run_next_piece(CPUState *cpu)
 {
-	cpu->cflags_next_tb =
-		(curr_cflags(cpu) & ~CF_COUNT_MASK) | CF_NO_GOTO_TB | CF_NO_GOTO_PTR | instructions;
+	struct VPMUPieces *pieces = &cpu->vpmu->pieces;
+
+	if (pieces->running) {
+		pieces->done += pieces->running;
+		pieces->most = pieces->done & -pieces->done;
+	}
+	pieces->running = pow2floor(MIN(pieces->most, pieces->total - pieces->done));
+	/* A length that icount has asked for must not grow. */
+	if (!pieces->running || (pieces->running > 1 && cpu->cflags_next_tb != -1u)) {
+		*pieces = (struct VPMUPieces){ 0 };
+		return;
+	}
+	cpu->cflags_next_tb = (curr_cflags(cpu) & ~CF_COUNT_MASK) | CF_NO_GOTO_TB | CF_NO_GOTO_PTR |
+			      pieces->running;
 	cpu->neg.vpmu_attention = true;
 }
 
@@ -296,18 +307,10 @@ void tcg_vpmu_attend(CPUState *cpu)
 	/* The loop takes one request a round, and ours may not be the first. */
 	c->delivering = c->delivering && c->target->interrupt_due(cpu);
 	if (c->delivering) {
-		c->steps_left = c->rest_of_block = 0;
+		c->pieces = (struct VPMUPieces){ 0 };
 		tcg_vpmu_replan(cpu);
-	} else if (c->steps_left) {
-		c->steps_left--;
-		run_at_most(cpu, 1);
-	} else if (c->rest_of_block && cpu->cflags_next_tb == -1u) {
-		unsigned int piece = MIN(c->rest_of_block, PIECE_INSNS);
-
-		c->rest_of_block -= piece;
-		run_at_most(cpu, piece);
-	} else {
-		c->rest_of_block = 0;
+	} else if (c->pieces.total) {
+		run_next_piece(cpu);
 	}
 }
 
@@ -317,7 +320,7 @@ static bool exceeds_budget(const CPUState *cpu, const TranslationBlock *tb)
 	       ((cpu->neg.vpmu_words[tb->vpmu_place] + tb->vpmu_charge) & WORD_EXCEEDED);
 }
 
-/* Pieces and steps are translated once; a shortened block for each overflow point would not be. */
+/* A block that does not fit is halved until a piece does, which finds the overflow in few tries. */
 bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb)
 {
 	VPMUCounting *c = cpu->vpmu;
@@ -325,9 +328,12 @@ bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb)
 	if (!exceeds_budget(cpu, tb))
 		return false;
 	tcg_vpmu_plan(cpu);
-	if (exceeds_budget(cpu, tb) && !c->delivering)
-		*(tb->icount > PIECE_INSNS ? &c->rest_of_block : &c->steps_left) = tb->icount;
-	if (c->steps_left || c->rest_of_block || c->delivering)
+	c->pieces.running = 0;
+	if (exceeds_budget(cpu, tb) && !c->delivering) {
+		c->pieces.total = MAX(c->pieces.total, c->pieces.done + tb->icount);
+		c->pieces.most = MAX(tb->icount - 1, 1);
+	}
+	if (c->pieces.total || c->delivering)
 		cpu->neg.vpmu_attention = true;
 	return true;
 }

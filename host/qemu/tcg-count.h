@@ -66,8 +66,12 @@ typedef struct VPMUCounting {
 	vpmu_deadline_fn *after_deadline; /* optional */
 	void *after_deadline_cookie;
 
-	unsigned int steps_left; /* instructions to run one at a time */
-	unsigned int rest_of_block; /* and after those, in pieces */
+	/* Of a block that did not fit its budget, in instructions. All 0 if there is none. */
+	struct VPMUPieces {
+		unsigned int total, done;
+		unsigned int running; /* the piece that was last let run */
+		unsigned int most; /* for the next */
+	} pieces;
 	bool delivering; /* no instruction may run before an interrupt that was raised */
 	uint64_t lingered; /* cycles run with more instrumentation than was needed */
 

@@ -5,6 +5,7 @@ import contextlib
 import fcntl
 import os
 import random
+import resource
 import select
 import signal
 import subprocess
@@ -42,7 +43,9 @@ def read_until(fd, marker):
 def test_large_binary_streams_stay_apart_and_the_status_passes():
     data = random.Random(1).randbytes(3_000_000)
     script = "tee /tmp/copy; head -c 1000000 /tmp/copy >/dev/stderr; sleep 9999 & exit 42"
-    with started(script, stdin=PIPE) as process:
+    # vpmu's own files in memory count against `ulimit -f`, and must fit a modest one.
+    with started(script, stdin=PIPE, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_FSIZE, (32 << 20, 32 << 20))) as process:
         out, err = process.communicate(data, TIMEOUT)
     assert (process.returncode, out == data, err == data[:1000000]) == (42, True, True)
 
