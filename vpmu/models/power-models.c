@@ -40,7 +40,8 @@ static const struct event_row isa300[] = {
 
 static const struct event_row power9[] = {
 	EVENT(0x10068, "PM_BRU_FIN", NULL, BRANCHES, "Branches, system calls and returns too"),
-	EVENT(0x040a0, "PM_BR_UNCOND", NULL, NEAR_TAKEN & ~COND_TAKEN, "Unconditional branches"),
+	EVENT(0x040a0, "PM_BR_UNCOND", NULL, BIT(VPMU_EVENT_DIRECT_JUMPS) | BIT(VPMU_EVENT_DIRECT_CALLS),
+	      "Unconditional direct branches"),
 	EVENT(0x100f8, "PM_ICT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
 	EVENT(0x1e054, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
 	EVENT(0x2c04e, "PM_LD_MISS_L1_FIN", "cache-misses", ABSENT, "Level 1 cache misses"),
