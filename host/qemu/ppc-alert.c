@@ -25,11 +25,13 @@ void ppc_vpmu_update_interrupts(PowerPCCPU *cpu)
 {
 	enum vpmu_power_alert alert = vpmu_power_pending_alert(cpu->vpmu->pmu);
 	target_ulong *bescr = &cpu->env.spr[SPR_BESCR];
+	bool can_branch = cpu->env.spr[SPR_FSCR] & BIT_ULL(FSCR_EBB);
 
-	if (alert == VPMU_POWER_EVENT_BASED_BRANCH && (*bescr & BESCR_PME))
+	if (can_branch && alert == VPMU_POWER_EVENT_BASED_BRANCH && (*bescr & BESCR_PME))
 		*bescr = (*bescr & ~BESCR_PME) | BESCR_PMEO;
 	set_line(cpu, PPC_INTERRUPT_PERFM, alert == VPMU_POWER_INTERRUPT);
-	set_line(cpu, PPC_INTERRUPT_EBB, (*bescr & BESCR_PMEO) && (*bescr & BESCR_GE));
+	set_line(cpu, PPC_INTERRUPT_EBB,
+		 can_branch && (*bescr & BESCR_PMEO) && (*bescr & BESCR_GE));
 }
 
 /* In a trace this is a write from no address. */

@@ -67,6 +67,8 @@ static void take_over_registers(CPUPPCState *env, const struct vpmu_model *model
 	for (uint32_t number = SPR_BESCRS; number <= SPR_BESCRRU; number++)
 		take_over(env, number);
 	take_over(env, SPR_BESCR);
+	/* A write to FSCR can let a waiting event-based branch in. */
+	env->spr_cb[SPR_FSCR].oea_write = env->spr_cb[SPR_FSCR].hea_write = spr_write_vpmu;
 }
 
 static bool realize_pmu(PowerPCCPU *cpu, Error **errp)

@@ -59,18 +59,28 @@ bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception)
 	       exception < EXCP_INTERRUPT;
 }
 
-/* An overflow at a system call belongs to the caller, and not to the kernel's entry. */
-void ppc_vpmu_before_exception(PowerPCCPU *cpu)
+bool ppc_vpmu_before_exception(PowerPCCPU *cpu)
 {
 	CPUState *cs = CPU(cpu);
-	bool is_call = cs->exception_index == POWERPC_EXCP_SYSCALL ||
-		       cs->exception_index == POWERPC_EXCP_SYSCALL_VECTORED;
 
-	if (!is_call || !qatomic_read(&cs->neg.vpmu_attention))
-		return;
-	cpu->env.nip += 4;
-	tcg_vpmu_sync(cs, NULL);
-	cpu->env.nip -= 4;
+	if (!qatomic_read(&cs->neg.vpmu_attention))
+		return true;
+	switch (cs->exception_index) {
+	case POWERPC_EXCP_SYSCALL:
+	case POWERPC_EXCP_SYSCALL_VECTORED:
+		/* An overflow at a system call belongs to the caller, not to the kernel's entry. */
+		cpu->env.nip += 4;
+		tcg_vpmu_sync(cs, NULL);
+		cpu->env.nip -= 4;
+		return true;
+	case POWERPC_EXCP_ISI:
+	case POWERPC_EXCP_ISEG:
+		/* A branch that overflows looks its target up first. The fault will come again. */
+		tcg_vpmu_sync(cs, NULL);
+		return !interrupt_due(cs);
+	default:
+		return true;
+	}
 }
 
 static G_NORETURN void raise_unavailable(CPUPPCState *env, unsigned int cause, uintptr_t retaddr)
@@ -140,6 +150,8 @@ void helper_vpmu_mtspr(CPUPPCState *env, uint32_t spr, target_ulong value)
 	spr = admit(env, spr, true, GETPC());
 	if (is_bescr(spr))
 		write_bescr(env, spr, value);
+	else if (spr == SPR_FSCR)
+		env->spr[SPR_FSCR] = value;
 	else
 		guest_pmu_write(cpu->vpmu, &cost, VPMU_SPACE_SPR, spr, value);
 	ppc_vpmu_settle(cpu, env->nip + 4);
