@@ -16,7 +16,7 @@
 /* The PMC that an event needs, or 0. */
 #define EVENT_PMC(code) ((code) >> 16)
 
-#define for_each_pmc(pmc) for (unsigned int pmc = 1; (pmc) <= PMC_COUNT; (pmc)++)
+#define for_each_pmc(pmc) for (unsigned int(pmc) = 1; (pmc) <= PMC_COUNT; (pmc)++)
 
 struct event {
 	uint32_t code;

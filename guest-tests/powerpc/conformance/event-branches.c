@@ -167,4 +167,9 @@ GUEST_TEST(fscr_withholds_the_registers_and_the_branch)
 	}
 	run_to_an_alert(ARMED, ENABLED);
 	expect_eq(alert_count, 0, "alerts");
+
+	mtspr(MMCR0, MMCR0_EBE | MMCR0_PMCC(2) | MMCR0_FC | MMCR0_PMAO);
+	mtspr(SPR_FSCR, FSCR_EBB);
+	run_in_problem_state(vector_of_read, BESCR);
+	expect_eq(alert_count, 1, "alerts once FSCR allows them");
 }

@@ -28,7 +28,7 @@
 #define NEEDS_POWER9 0x1
 #define NEEDS_POWER10 0x2
 #define NEEDS_NO_ALERT 0x4 /* it would compete with another interrupt */
-#define NEEDS_EBBRR 0x8 /* which an event-based branch would overwrite */
+#define NEEDS_EBB 0x8 /* the facility is not free for an alert */
 #define NEEDS_PMCC_0 0x10
 #define NEEDS_WAKING 0x20
 

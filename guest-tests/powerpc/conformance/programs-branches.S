@@ -153,7 +153,7 @@ program "scv and rfscv", PROBLEM, needs=NEEDS_POWER9
 	op nop
 end_program
 
-program "rfebb", PROBLEM, needs=NEEDS_EBBRR
+program "rfebb", PROBLEM, needs=NEEDS_EBB
 	set %r3, 1f
 	costs COST_SPR, mtspr EBBRR, %r3
 	far rfebb 1

@@ -2,6 +2,9 @@
 /* Interrupts in mid-block. An instruction that causes one has not retired, unless it is traced. */
 #include "program.inc"
 
+#define FPSCR_ENABLE_INVALID 24
+#define MSR_FE_PRECISE 0x900
+
 .irp state, SUPERVISOR, PROBLEM
 
 program "an illegal instruction", \state, VECTOR_PROGRAM
@@ -72,7 +75,23 @@ program "a prefixed load that faults", \state, VECTOR_DATA_STORAGE, NEEDS_POWER1
 1:	faults pld %r5, 0(%r4)
 end_program
 
+/* The assembler would move a prefix that is written as one. */
+program "a prefixed instruction across 64 bytes", \state, VECTOR_ALIGNMENT, NEEDS_POWER10
+	branch JUMP, b 1f
+	.balign 64
+	.skip 60 - 4 * 4
+1:	faults .long 0x06000000, 0x38630001 /* paddi r3, r3, 1 */
+end_program
+
 .endr
+
+program "an enabled floating-point exception", SUPERVISOR, VECTOR_PROGRAM
+	op xxlxor 0, 0, 0
+	op mtfsb1 FPSCR_ENABLE_INVALID
+	return_to SUPERVISOR, MSR_FE_PRECISE
+	faults fdiv 1, 0, 0
+	op mtfsf 0xff, 0
+end_program
 
 program "privileged instructions", PROBLEM, VECTOR_PROGRAM
 	faults mfmsr %r3
@@ -85,12 +104,14 @@ program "a write that PMCC forbids", PROBLEM, VECTOR_PROGRAM, NEEDS_PMCC_0
 	faults mtspr .Lpmc1_alias, %r3
 end_program
 
-program "an unavailable facility", SUPERVISOR, VECTOR_FACILITY_UNAVAILABLE
+program "unavailable facilities", SUPERVISOR, VECTOR_FACILITY_UNAVAILABLE, NEEDS_EBB
 	costs COST_SPR, mfspr %r4, SPR_FSCR
-	op xori %r5, %r4, FSCR_TAR
+	op li %r5, 0
 	costs COST_SPR, mtspr SPR_FSCR, %r5
 	to_problem_state
 	faults mfspr %r3, SPR_TAR
+	faults mfspr %r3, BESCR
+	faults rfebb 1
 	to_supervisor_state
 	costs COST_SPR, mtspr SPR_FSCR, %r4
 end_program

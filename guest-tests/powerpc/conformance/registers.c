@@ -36,7 +36,7 @@ static const struct pmu_register {
 static const struct pmu_register mmcr0_register = { "MMCR0", MMCR0, 'A', 0, MMCR0_USER_BITS, 8 };
 
 #define for_each_register(reg)                                   \
-	for (const struct pmu_register *reg = registers;         \
+	for (const struct pmu_register *(reg) = registers;       \
 	     (reg) < registers + ARRAY_SIZE(registers); (reg)++) \
 		if ((reg)->since <= generation)
 

@@ -26,6 +26,14 @@ static const struct step *delivery(const struct sweep *sweep, const struct step 
 	return NULL;
 }
 
+/* What SIAR and SIER describe: the next step, but a system call's alert stays with its caller. */
+static struct step sampled(const struct step *next)
+{
+	if (next->address == VECTOR_SYSTEM_CALL || next->address == VECTOR_SCV)
+		return (struct step){ .address = next[-1].address + 4, .state = next[-1].state };
+	return *next;
+}
+
 /* The step before `next` takes the counter to 0x80000000. */
 static void check_alert(const struct sweep *sweep, const struct step *next)
 {
@@ -49,9 +57,9 @@ static void check_alert(const struct sweep *sweep, const struct step *next)
 		  CASE(sweep, period));
 	expect_eq(alert->return_address, taken->address, CASE_FORMAT "return address",
 		  CASE(sweep, period));
-	expect_eq(alert->siar, next->address, CASE_FORMAT "SIAR", CASE(sweep, period));
+	expect_eq(alert->siar, sampled(next).address, CASE_FORMAT "SIAR", CASE(sweep, period));
 	expect_eq(alert->sier & SIER_KNOWN,
-		  SIER_SIAR_VALID | (next->state & PROBLEM ? SIER_PROBLEM_STATE : 0),
+		  SIER_SIAR_VALID | (sampled(next).state & PROBLEM ? SIER_PROBLEM_STATE : 0),
 		  CASE_FORMAT "SIER", CASE(sweep, period));
 	if (!(sweep->mmcr0 & MMCR0_FCECE))
 		return;
@@ -108,7 +116,7 @@ GUEST_TEST(each_counter_interrupts_with_no_skid_in_each_state)
 
 GUEST_TEST(an_event_based_branch_follows_any_instruction_with_no_skid)
 {
-	sweep_programs(4, MMCR0_FCECE | AS_BRANCH, NEEDS_EBBRR | NEEDS_PMCC_0);
+	sweep_programs(4, MMCR0_FCECE | AS_BRANCH, NEEDS_EBB | NEEDS_PMCC_0);
 	sweep_counters(MMCR0_FCECE | AS_BRANCH);
 }
 
@@ -135,8 +143,9 @@ static void check_samples(const struct program *program)
 	for (const struct step *step = program->steps; step < program->last; step++) {
 		if (events_between(step, step + 1, INSTRUCTIONS, PROBLEM) &&
 		    ++retired % sample_period == 0)
-			expect_eq(alerts[retired / sample_period - 1].siar, step[1].address,
-				  "%s: SIAR after %lu instructions", program->name, retired);
+			expect_eq(alerts[retired / sample_period - 1].siar,
+				  sampled(step + 1).address, "%s: SIAR after %lu instructions",
+				  program->name, retired);
 	}
 	for (unsigned int pmc = 2; pmc <= PMC_COUNT; pmc++)
 		expect_eq(mfspr(PMC(pmc)), program_events(program, usual_counts[pmc], PROBLEM),
