@@ -5,7 +5,10 @@ AGENT_SOURCES := $(wildcard host/agent/*.c)
 AGENT_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS)
 AGENT := $(B)/share/vpmu/init
 
-PRODUCT += $(AGENT)
+POWERPC_CROSS ?= powerpc64le-linux-gnu-
+POWER_AGENT := $(B)/share/vpmu/ppc64el/init
+
+PRODUCT += $(AGENT) $(POWER_AGENT)
 $(call tidy,$(AGENT_SOURCES),$(AGENT_FLAGS))
 
 $(B)/obj/host/agent/%.o: host/agent/%.c
@@ -15,3 +18,8 @@ $(B)/obj/host/agent/%.o: host/agent/%.c
 $(AGENT): $(AGENT_SOURCES:%.c=$(B)/obj/%.o)
 	$(call step,LD)
 	$(Q)$(CC) $(LDFLAGS) -static -s -o $@ $^
+
+# CFLAGS and LDFLAGS are for the host's compiler.
+$(POWER_AGENT): $(wildcard host/agent/*.[ch])
+	$(call step,CC)
+	$(Q)$(POWERPC_CROSS)gcc $(AGENT_FLAGS) -O2 -static -s -o $@ $(AGENT_SOURCES)

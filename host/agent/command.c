@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Starts the user's command in the circumstances that vpmu itself was started in. */
 #include <ctype.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -85,14 +86,37 @@ static void adopt_identity(void)
 	must(setuid(job_number(JOB_UID)), "set the user");
 }
 
+/* execvp() would give it to the shell, as a script. */
+static bool is_foreign(const char *path)
+{
+	extern const Elf64_Ehdr __ehdr_start; /* NOLINT: the linker's name for our own header */
+	int fd = strchr(path, '/') ? open(path, O_RDONLY | O_NONBLOCK) : -1;
+	Elf32_Ehdr header;
+	bool is_elf;
+
+	if (fd < 0)
+		return false;
+	is_elf = pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+		 !memcmp(header.e_ident, ELFMAG, SELFMAG);
+	close(fd);
+	return is_elf && (header.e_machine == EM_386 ? EM_X86_64 : header.e_machine) !=
+				 __ehdr_start.e_machine;
+}
+
 static const char *cure(const char *name, int error)
 {
+	bool has_own_programs = job_next(JOB_PROGRAM_ROOT, NULL);
+
+	if (error == ENOEXEC)
+		return "it is for another architecture, so change --pmu or the compiler";
 	if (error != ENOENT)
 		return "name a program that you may execute";
 	if (!strchr(name, '/'))
-		return "install it on the host, or give its path";
+		return has_own_programs ? "this guest has few programs, so give the path of yours" :
+					  "install it on the host, or give its path";
 	if (!access(name, F_OK))
-		return "its interpreter is missing, so install that on the host";
+		return has_own_programs ? "its interpreter is missing from this guest" :
+					  "its interpreter is missing, so install that on the host";
 	if (!strncmp(name, "/tmp/", strlen("/tmp/")))
 		return "the guest has its own /tmp, so share the directory with --rw";
 	return "check the path";
@@ -105,7 +129,10 @@ static _Noreturn void execute(void)
 	int error;
 
 	environ = job_list(JOB_ENV);
-	execvp(argv[0], argv);
+	if (is_foreign(argv[0]))
+		errno = ENOEXEC;
+	else
+		execvp(argv[0], argv);
 
 	error = errno;
 	advice = cure(argv[0], error);
@@ -130,6 +157,17 @@ static _Noreturn void become_command(int slave, const int stdio[3])
 	execute();
 }
 
+static void open_terminal(struct command *command, const struct start *start)
+{
+	struct termios modes;
+
+	must(openpty(&command->master, &command->slave, NULL, NULL, &start->size),
+	     "open a terminal");
+	must(tcgetattr(command->slave, &modes), "read the terminal's modes");
+	modes_unpack(&start->modes, &modes);
+	must(tcsetattr(command->slave, TCSANOW, &modes), "set the terminal's modes");
+}
+
 void prepare_command(struct command *command, const struct start *start)
 {
 	const char *kinds = job_text(JOB_STDIO);
@@ -140,8 +178,7 @@ void prepare_command(struct command *command, const struct start *start)
 		fail("cannot enter %s in the guest: %s; run vpmu from another directory",
 		     job_text(JOB_CWD), strerror(errno));
 	if (strchr(kinds, STDIO_TERMINAL))
-		must(openpty(&command->master, &command->slave, NULL, &start->modes, &start->size),
-		     "open a terminal");
+		open_terminal(command, start);
 	for (int i = 0; i < 3; i++) {
 		command->stdio[i] = -1;
 		if (i == STDERR_FILENO && kinds[i] == STDIO_AS_STDOUT)

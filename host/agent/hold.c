@@ -2,7 +2,6 @@
 /* Has the whole VM wait, in no guest time, while the host gets ready to measure this process. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/io.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include "agent.h"
@@ -18,24 +17,50 @@ static uint64_t read_symbols(char *buffer)
 	return size;
 }
 
+#ifdef __x86_64__
+#include <sys/io.h>
+
+static void ring(const struct hold_note *note)
+{
+	/* The port takes 32 bits, and this program is linked low. */
+	static struct hold_note copy;
+
+	copy = *note;
+	must(ioperm(DOORBELL_PORT, 4, 1), "reach the host's doorbell");
+	__asm__ volatile("outl %k0, %w1" : : "a"(&copy), "d"(DOORBELL_PORT) : "memory");
+	ioperm(DOORBELL_PORT, 4, 0);
+}
+#else
+/* A hash MMU knows only the segments in use. The note and the symbols share the doorbell's. */
+static void ring(const struct hold_note *note)
+{
+	int fd = must(open("/dev/mem", O_RDWR | O_SYNC), "open /dev/mem");
+	size_t size = DOORBELL_PORT + sizeof(uint64_t);
+	char *window = mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, DOORBELL_WINDOW);
+
+	must(window == MAP_FAILED ? -1 : 0, "reach the host's doorbell");
+	__atomic_store_n((uint64_t *)(window + DOORBELL_PORT), (uintptr_t)note, __ATOMIC_SEQ_CST);
+	munmap(window, size);
+	close(fd);
+}
+#endif
+
 void hold_for_host(void)
 {
-	/* The doorbell takes 32 bits, and this program is linked low. */
-	static struct hold_note note;
 	const char *kind = job_next(JOB_HOLD, NULL);
+	struct hold_note *note;
+	size_t size = sizeof(*note) + MAX_KALLSYMS;
 	char *symbols;
 
 	if (!kind)
 		return;
-	symbols = mmap(NULL, MAX_KALLSYMS, PROT_READ | PROT_WRITE,
-		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	must(symbols == MAP_FAILED ? -1 : 0, "make room for the kernel's symbols");
-	note.pid = getpid();
-	note.symbols = (uintptr_t)symbols;
-	note.symbols_size = strcmp(kind, HOLD_WITH_SYMBOLS) ? 0 : read_symbols(symbols);
-
-	must(ioperm(DOORBELL_PORT, 4, 1), "reach the host's doorbell");
-	__asm__ volatile("outl %k0, %w1" : : "a"(&note), "d"(DOORBELL_PORT) : "memory");
-	ioperm(DOORBELL_PORT, 4, 0);
-	munmap(symbols, MAX_KALLSYMS);
+	note = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+		    -1, 0);
+	must(note == MAP_FAILED ? -1 : 0, "make room for the kernel's symbols");
+	symbols = (char *)(note + 1);
+	note->pid = getpid();
+	note->symbols = (uintptr_t)symbols;
+	note->symbols_size = strcmp(kind, HOLD_WITH_SYMBOLS) ? 0 : read_symbols(symbols);
+	ring(note);
+	munmap(note, size);
 }

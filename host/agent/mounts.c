@@ -19,14 +19,16 @@
 #define NINEP_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
 
 struct path {
-	char text[PATH_MAX + sizeof(GUEST)];
+	char text[PATH_MAX + sizeof(GUEST "/")];
 };
 
 static struct path join(const char *directory, const char *rest)
 {
 	struct path path;
 
-	snprintf(path.text, sizeof(path.text), "%s%s", directory, rest);
+	if (snprintf(path.text, sizeof(path.text), "%s%s", directory, rest) >=
+	    (int)sizeof(path.text))
+		fail("the path of %s is too long for the guest; move it", rest);
 	return path;
 }
 
@@ -140,6 +142,9 @@ void enter_host_filesystem(void)
 	bind_mount(HOST, GUEST);
 
 	mount_records(true);
+	for (char *path = NULL; (path = job_next(JOB_PROGRAMS, path));)
+		bind_mount(join(join(HOST, job_text(JOB_PROGRAM_ROOT)).text, path).text,
+			   join(GUEST, path).text);
 	bind_mount("/proc", GUEST "/proc");
 	bind_mount("/sys", GUEST "/sys");
 	bind_mount("/dev", GUEST "/dev");

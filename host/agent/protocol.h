@@ -8,8 +8,8 @@
 
 #include <stdint.h>
 #include <sys/ioctl.h>
-#include <termios.h>
 #include <time.h>
+#include "modes.h"
 
 #define EXIT_VPMU_FAILED 125
 #define EXIT_CANNOT_RUN 126
@@ -28,6 +28,8 @@
 #define JOB_FILE "/job"
 #define JOB_MODULE "module" /* a file to load */
 #define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
+#define JOB_PROGRAM_ROOT "program-root" /* on the host, for a guest of another architecture */
+#define JOB_PROGRAMS "programs" /* a directory that comes from there */
 #define JOB_SYSCTL "sysctl" /* NAME=VALUE */
 #define JOB_HOSTNAME "hostname"
 #define JOB_SEED "seed" /* random text, with 4 bits of entropy in each character */
@@ -52,6 +54,9 @@
 #define HOLD_WITH_SYMBOLS "symbols"
 #define DOORBELL_PORT 0x5f0
 #define MAX_KALLSYMS (128u << 20)
+
+/* POWER has no ports, so there the doorbell is in memory, DOORBELL_PORT bytes past this. */
+#define DOORBELL_WINDOW UINT64_C(0x1f0000000000)
 
 /* Its address goes to the doorbell. */
 struct hold_note {
@@ -109,7 +114,7 @@ struct message {
 struct start {
 	struct timespec now;
 	/* For the terminal, if there is one. */
-	struct termios modes;
+	struct modes modes;
 	struct winsize size;
 };
 

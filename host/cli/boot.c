@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Boots the user's own kernel. */
-#include <elf.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,14 +7,13 @@
 #include "kernel.h"
 #include "qemu.h"
 
-#define EXIT_PORT 0xf4
 #define GUEST_SHUTDOWN "\"reason\": \"guest-shutdown\""
 
 #define MULTIBOOT_MAGIC 0x1badb002
 #define MULTIBOOT_SEARCH 8192
 
 /* Given anything else, QEMU would take it for an ancient Linux and run it. */
-static bool is_bootable(const char *image)
+static bool is_pc_kernel(const char *image)
 {
 	g_autoptr(GMappedFile) file = g_mapped_file_new(image, FALSE, NULL);
 	const guint32 *words = file ? (void *)g_mapped_file_get_contents(file) : NULL;
@@ -24,23 +22,32 @@ static bool is_bootable(const char *image)
 	for (size_t i = 0; i < count; i++)
 		if (words[i] == MULTIBOOT_MAGIC)
 			return true;
-	return is_bzimage(image) || (count && !memcmp(words, ELFMAG, SELFMAG));
+	return is_bzimage(image);
 }
 
 void qemu_load_image(struct qemu *qemu, const char *image)
 {
 	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
+	const struct architecture *architecture = architecture_of(qemu->config->pmu), *built_for;
 	const char *problem = file_problem(image);
-	bool needs_console;
 
 	if (problem)
-		die("cannot read the image '%s': %s; name a multiboot kernel or a bzImage", image,
-		    problem);
-	if (!is_bootable(image))
-		die("'%s' is not a kernel; name a multiboot kernel or a bzImage", image);
-	needs_console = is_bzimage(image) && !strstr(args, "console=");
+		die("cannot read the image '%s': %s; name %s", image, problem,
+		    architecture->images);
+	built_for = architecture_of_file(image);
+	if (!built_for && is_pc_kernel(image))
+		built_for = architecture_of(NULL);
+	if (!built_for)
+		die("'%s' is not a kernel; name %s", image, architecture->images);
+	if (built_for != architecture)
+		die("'%s' is for %s; give --pmu one of its PMUs, which 'vpmu list' shows", image,
+		    built_for->name);
 	qemu_option(qemu->args, "-kernel", "%s", image);
-	qemu_option(qemu->args, "-append", "%s%s", needs_console ? "console=ttyS0 " : "", args);
+	/* A pseries Linux finds its console in the device tree. */
+	if (is_bzimage(image) && !strstr(args, "console="))
+		qemu_option(qemu->args, "-append", "console=%s %s", architecture->console, args);
+	else
+		qemu_option(qemu->args, "-append", "%s", args);
 }
 
 /*
@@ -104,6 +111,7 @@ static int exit_code(const struct qemu *qemu, const struct log *events)
 
 int vm_boot(const struct vm_config *config, const char *image)
 {
+	unsigned int exit_port = architecture_of(config->pmu)->exit_port;
 	struct qemu qemu;
 	struct log events;
 	struct gate gate;
@@ -112,7 +120,8 @@ int vm_boot(const struct vm_config *config, const char *image)
 	qemu_init(&qemu, config);
 	qemu_load_image(&qemu, image);
 	qemu_option(qemu.args, "-serial", "stdio");
-	qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", EXIT_PORT);
+	if (exit_port)
+		qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", exit_port);
 	watch_monitor(&qemu, &events);
 	gate = (struct gate){ events.fd,
 			      g_strv_contains((const char **)config->qemu_args->pdata, "-S") };

@@ -6,8 +6,11 @@ CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))
 KERNELS := $(B)/share/vpmu/kernels
+FETCHERS := $(addprefix $(B)/share/vpmu/scripts/,fetch-guest fetch-kernel lib/common.sh lib/debian.sh)
+POWER_GUEST := $(addprefix $(B)/share/vpmu/ppc64el/,root kernels/6.1 kernels/6.12)
 
-PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release
+PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release $(FETCHERS)
+TEST_INPUTS += $(POWER_GUEST)
 $(call tidy,$(CLI_SOURCES),$(CLI_FLAGS) $(CLI_INCLUDES))
 
 $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
@@ -16,7 +19,8 @@ $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 
 $(B)/obj/host/profile/flamegraph.o: host/profile/flamegraph.js
 
-$(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBVPMU_HOST)
+$(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
+		$(B)/obj/host/agent/modes.o $(LIBVPMU_HOST)
 	$(call step,LD)
 	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) \
 		$$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -l:libstdc++.so.6
@@ -24,3 +28,14 @@ $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o $(LIBV
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)
 	$(Q)scripts/fetch-kernel $* $(@D)
+
+$(FETCHERS): $(B)/share/vpmu/%: %
+	$(call step,COPY)
+	$(Q)cp $< $@
+
+# vpmu would fetch these on first use. The script runs each time, as the links' targets may be old.
+.PHONY: power-guest $(POWER_GUEST)
+power-guest: $(POWER_GUEST)
+
+$(POWER_GUEST): $(B)/share/vpmu/ppc64el/%:
+	$(Q)mkdir -p $(@D) && part=$$(scripts/fetch-guest ppc64el $*) && ln -sfn "$$part" $@

@@ -10,7 +10,7 @@ static int boot_main(char **argv)
 	vm_config_init(&config);
 	image = parse_options(&boot_subcommand, groups, argv);
 	if (!*image)
-		die("no image to boot; name a multiboot kernel or a bzImage");
+		die("no image to boot; name %s", architecture_of(config.pmu)->images);
 	rest = parse_options(&boot_subcommand, groups, image);
 	if (*rest && !g_str_equal(rest[-1], "--"))
 		die("unexpected argument '%s'; put QEMU's arguments after '--'", *rest);
@@ -23,6 +23,7 @@ static int boot_main(char **argv)
 const struct subcommand boot_subcommand = {
 	.name = "boot",
 	.usage = "[OPTION]... IMAGE [-- QEMU-ARG...]",
-	.summary = "Boot a multiboot kernel or a bzImage, with its serial port on stdio",
+	.summary =
+		"Boot a multiboot kernel, a bzImage or a POWER ELF file, with its serial port on stdio",
 	.main = boot_main,
 };

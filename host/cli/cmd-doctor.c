@@ -46,33 +46,33 @@ static char *output_of(const char *const *argv, bool *succeeded)
 	return g_strstrip(g_strconcat(out, err, NULL));
 }
 
-static bool check_qemu(void)
+static bool check_qemu(const struct architecture *architecture, const char *topic)
 {
-	g_autofree char *qemu = installed_path(QEMU_PROGRAM);
+	g_autofree char *qemu = qemu_path(architecture);
 	bool runs;
 	g_autofree char *version = output_of((const char *[]){ qemu, "--version", NULL }, &runs);
 
 	version[strcspn(version, "\n")] = '\0';
 	if (!runs)
-		return report(BROKEN, "QEMU", "%s; run make to build it", version);
-	return report(FINE, "QEMU", "%s", version);
+		return report(BROKEN, topic, "%s; run make to build it", version);
+	return report(FINE, topic, "%s", version);
 }
 
-static bool check_init(void)
+static bool check_init(const struct architecture *architecture, const char *topic)
 {
-	g_autofree char *init = installed_path(INIT_PROGRAM);
+	g_autofree char *init = built_guest_part(architecture, "init");
 	const char *problem = file_problem(init);
 
 	if (problem)
-		return report(BROKEN, "init", "%s: %s; run make to build it", init, problem);
-	return report(FINE, "init", "%s", init);
+		return report(BROKEN, topic, "%s: %s; run make to build it", init, problem);
+	return report(FINE, topic, "%s", init);
 }
 
 static bool check_kernel(const char *name)
 {
 	g_autofree char *topic = g_strconcat("kernel ", name, NULL);
 	struct kernel kernel;
-	g_autofree char *problem = kernel_find(&kernel, name);
+	g_autofree char *problem = kernel_find(&kernel, architecture_of(NULL), name);
 
 	report(problem ? BROKEN : FINE, topic, "%s", problem ? problem : kernel.release);
 	kernel_free(&kernel);
@@ -184,8 +184,8 @@ static int doctor_main(char **argv)
 
 	if (*words)
 		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
-	well = check_qemu();
-	well &= check_init();
+	well = check_qemu(architecture_of(NULL), "QEMU");
+	well &= check_init(architecture_of(NULL), "init");
 	for (const char *const *name = bundled_kernels; *name; name++)
 		well &= check_kernel(*name);
 	check_perf();

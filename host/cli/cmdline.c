@@ -8,11 +8,8 @@
 #define MAX_COMMAND_LINE 2047
 
 static const char *const fixed_args[] = {
-	"console=ttyS0",
 	/* With -no-reboot, a panic ends QEMU at once. */
-	"panic=-1 reboot=t",
-	/* These checks compare clocks, and misfire when the host is busy. */
-	"tsc=reliable no_timer_check",
+	"panic=-1",
 	/* The watchdog would take a counter. */
 	"nmi_watchdog=0",
 	/* Emulation has no speculation to guard against, and page table isolation is slow in it. */
@@ -58,10 +55,13 @@ static double host_tsc_khz(void)
 
 char *kernel_command_line(const struct vm_config *config)
 {
+	const struct architecture *architecture = architecture_of(config->pmu);
 	GString *line = g_string_new(NULL);
 
-	g_string_printf(line, "tsc_early_khz=%.0f",
-			config->icount ? ICOUNT_TSC_KHZ : host_tsc_khz());
+	g_string_printf(line, "console=%s %s", architecture->console, architecture->kernel_args);
+	if (!architecture->foreign)
+		g_string_append_printf(line, " tsc_early_khz=%.0f",
+				       config->icount ? ICOUNT_TSC_KHZ : host_tsc_khz());
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_args); i++)
 		g_string_append_printf(line, " %s", fixed_args[i]);
 	if (config->deterministic)

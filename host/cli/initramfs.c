@@ -59,7 +59,7 @@ static void add_module(struct archive *cpio, GString *job, const char *file)
 
 int initramfs_create(const struct kernel *kernel, GString *job, const GString *input)
 {
-	g_autofree char *init_path = installed_path(INIT_PROGRAM);
+	g_autofree char *init_path = built_guest_part(kernel->architecture, "init");
 	g_autoptr(GString) init = read_unpacked(init_path, "run make to build it");
 	int fd = must(memfd_create("initramfs", MFD_CLOEXEC), "make a file in memory");
 	struct archive *cpio = archive_write_new();

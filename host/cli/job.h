@@ -5,8 +5,6 @@
 
 #include "kernel.h"
 
-#define INIT_PROGRAM "share/vpmu/init"
-
 /* The job is a GString of records: see JOB_FILE. */
 void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -118,24 +118,39 @@ static char *find_modules(struct kernel *kernel)
 	return NULL;
 }
 
-char *kernel_find(struct kernel *kernel, const char *name)
+static char *bundled_image(const struct architecture *architecture, const char *series)
+{
+	g_autofree char *part = g_build_filename("kernels", series, NULL);
+	g_autofree char *directory = guest_part(architecture, part);
+
+	return g_build_filename(directory, "vmlinux", NULL);
+}
+
+char *kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name)
 {
 	bool bundled = g_strv_contains(bundled_kernels, name);
-	g_autofree char *relative = g_strdup_printf("share/vpmu/kernels/%s/vmlinux", name);
-	g_autofree char *path = bundled ? installed_path(relative) : g_strdup(name);
+	g_autofree char *path = bundled ? bundled_image(architecture, name) : g_strdup(name);
+	const struct architecture *built_for;
 	const char *problem = file_problem(path);
 
-	*kernel = (struct kernel){ .modules = strings_new() };
+	*kernel = (struct kernel){ .architecture = architecture, .modules = strings_new() };
+	if (problem && bundled)
+		return g_strdup_printf("cannot read the kernel '%s': %s; run make to fetch it",
+				       path, problem);
 	if (problem)
-		return g_strdup_printf("cannot read the kernel '%s': %s; %s", path, problem,
-				       bundled ? "run make to fetch it" :
-						 "give --kernel a bzImage, or 6.1 or 6.12");
+		return g_strdup_printf(
+			"cannot read the kernel '%s': %s; give --kernel %s, or 6.1 or 6.12", path,
+			problem, architecture->linux_images);
 	kernel->image = realpath(path, NULL);
 	kernel->release = read_release(path);
-	if (!kernel->release && !is_bzimage(path))
+	built_for = is_bzimage(path) ? architecture_of(NULL) : architecture_of_file(path);
+	if (!built_for || (!kernel->release && !is_bzimage(path)))
 		return g_strdup_printf(
-			"'%s' is not a Linux kernel; give --kernel a bzImage, or use 'vpmu boot'",
-			path);
+			"'%s' is not a Linux kernel; give --kernel %s, or use 'vpmu boot'", path,
+			architecture->linux_images);
+	if (built_for != architecture)
+		return g_strdup_printf("'%s' is for %s; give --kernel %s, or change --pmu", path,
+				       built_for->name, architecture->linux_images);
 	return find_modules(kernel);
 }
 

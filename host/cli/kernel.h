@@ -6,6 +6,7 @@
 #include "vm.h"
 
 struct kernel {
+	const struct architecture *architecture;
 	char *image;
 	char *release; /* NULL if the image does not say */
 	GPtrArray *modules; /* the files that init needs, in the order to load them */
@@ -15,7 +16,7 @@ struct kernel {
 extern const char *const bundled_kernels[];
 
 /* @name is a file or a bundled kernel. Returns NULL, or what is wrong and how to mend it. */
-char *kernel_find(struct kernel *kernel, const char *name);
+char *kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name);
 void kernel_free(struct kernel *kernel);
 
 bool is_bzimage(const char *path);

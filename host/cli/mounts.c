@@ -90,8 +90,37 @@ static void plan_shares(GTree *plan, const char *cwd, const GPtrArray *writable)
 	}
 }
 
+static void add_programs(GString *job, GTree *plan, const struct architecture *architecture)
+{
+	static const char *const directories[] = {
+		"/bin",		"/sbin",	  "/lib",	    "/lib64",
+		"/usr/bin",	"/usr/sbin",	  "/usr/lib",	    "/usr/lib64",
+		"/usr/libexec", "/usr/local/bin", "/usr/local/sbin"
+	};
+	g_autofree char *root = guest_root(architecture);
+
+	job_add(job, JOB_PROGRAM_ROOT, "%s", root);
+	for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
+		g_autofree char *real = resolve(directories[i]);
+
+		/* A link leads to one of the others. */
+		if (!real || !g_str_equal(real, directories[i]))
+			continue;
+		job_add(job, JOB_PROGRAMS, "%s", real);
+		for (GTreeNode *node = g_tree_node_first(plan); node;
+		     node = g_tree_node_next(node)) {
+			const char *path = g_tree_node_key(node);
+
+			if (is_within(path, real) || (path[1] && is_within(real, path)))
+				die("cannot share %s, as a %s guest has its own %s; work elsewhere",
+				    path, architecture->name, real);
+		}
+	}
+}
+
 GPtrArray *job_add_mounts(GString *job, const struct vm_config *config, char **env)
 {
+	const struct architecture *architecture = architecture_of(config->pmu);
 	g_autoptr(GTree) plan = g_tree_new_full(compare_paths, NULL, g_free, NULL);
 	g_autofree char *cwd = getcwd(NULL, 0);
 	GPtrArray *shares = strings_new();
@@ -107,6 +136,8 @@ GPtrArray *job_add_mounts(GString *job, const struct vm_config *config, char **e
 	plan_shares(plan, cwd, config->writable);
 	plan_scratch(plan, "/var/tmp");
 	plan_scratch(plan, g_environ_getenv(env, "TMPDIR"));
+	if (architecture->foreign)
+		add_programs(job, plan, architecture);
 
 	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node)) {
 		const char *path = g_tree_node_key(node);

@@ -213,7 +213,7 @@ int qemu_stop(struct qemu *qemu)
 /* What QEMU said, less its warnings and its own name, as one line. */
 static char *complaints(const struct qemu *qemu)
 {
-	g_autofree char *name = g_strdup_printf("%s: ", strrchr(QEMU_PROGRAM, '/') + 1);
+	g_autofree char *name = g_strdup_printf("%s: ", architecture_of(qemu->config->pmu)->qemu);
 	GString *all = g_string_new(NULL);
 
 	for (const GList *line = qemu->log.lines.head; line; line = line->next)

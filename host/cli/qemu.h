@@ -8,7 +8,6 @@
 #include "log.h"
 #include "vm.h"
 
-#define QEMU_PROGRAM "bin/vpmu-qemu-x86_64"
 #define QEMU_POLL_FDS 2
 
 struct qemu {

@@ -11,7 +11,6 @@
 #include "qemu.h"
 #include "terminal.h"
 
-#define MIN_MEMORY_MIB 128
 #define MAX_SHARES 20
 
 #define BOOT_SECONDS 300
@@ -68,7 +67,8 @@ static void load_kernel(struct qemu *qemu, GString *job, const GString *input)
 {
 	g_autofree char *command_line = kernel_command_line(qemu->config);
 	struct kernel kernel;
-	const char *problem = kernel_find(&kernel, qemu->config->kernel);
+	const char *problem =
+		kernel_find(&kernel, architecture_of(qemu->config->pmu), qemu->config->kernel);
 	int initramfs;
 
 	if (problem)
@@ -83,14 +83,15 @@ static void load_kernel(struct qemu *qemu, GString *job, const GString *input)
 
 static void build_guest(struct run *run, const struct vm_config *config, char *const *command)
 {
+	unsigned int least_mib = architecture_of(config->pmu)->least_linux_mib;
 	g_auto(GStrv) env = job_environment(config);
 	g_autoptr(GString) job = job_new(config, command, env);
 	g_autoptr(GPtrArray) shares = job_add_mounts(job, config, env);
 	g_autoptr(GString) input = NULL;
 	struct qemu *qemu = &run->qemu;
 
-	if (config->memory_mib < MIN_MEMORY_MIB)
-		die("Linux needs more memory; give --mem %dM or more", MIN_MEMORY_MIB);
+	if (config->memory_mib < least_mib)
+		die("Linux needs more memory; give --mem %uM or more", least_mib);
 	if (config->deterministic)
 		input = terminal_bypass(&run->terminal, config->memory_mib << 20 >> 2);
 	else

@@ -102,12 +102,12 @@ static void restore_at_exit(void)
  */
 void terminal_hand_over(struct terminal *terminal, struct start *start)
 {
-	struct termios raw;
+	struct termios raw, modes;
 
 	if (terminal->fd < 0 || tcgetattr(terminal->fd, &terminal->saved))
 		return;
 	ioctl(terminal->fd, TIOCGWINSZ, &start->size);
-	start->modes = terminal->saved;
+	modes = terminal->saved;
 
 	if (terminal->kinds[STDIN_FILENO] == STDIO_TERMINAL &&
 	    terminal->kinds[STDOUT_FILENO] == STDIO_TERMINAL && !terminal_in_background()) {
@@ -118,9 +118,10 @@ void terminal_hand_over(struct terminal *terminal, struct start *start)
 		atexit(restore_at_exit);
 	}
 	if (!terminal->raw) {
-		start->modes.c_lflag &= ~(ECHO | ECHONL);
-		start->modes.c_oflag &= ~OPOST;
+		modes.c_lflag &= ~(ECHO | ECHONL);
+		modes.c_oflag &= ~OPOST;
 	}
+	start->modes = modes_pack(&modes);
 }
 
 void terminal_restore(struct terminal *terminal)

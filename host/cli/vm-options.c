@@ -225,10 +225,26 @@ void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)
 	}
 }
 
+static void check_machine(const struct vm_config *config)
+{
+	const struct architecture *architecture = architecture_of(config->pmu);
+	unsigned int most = architecture->most_threads;
+
+	if (config->kvm && architecture->foreign)
+		die("%s guests run under emulation only; use --accel tcg", architecture->name);
+	if (config->memory_mib % architecture->memory_step_mib)
+		die("a %s guest's memory comes in steps of %uM; round --mem up", architecture->name,
+		    architecture->memory_step_mib);
+	if (most && most % config->threads)
+		die("a %s core cannot have %u threads; give --threads a power of two, up to %u",
+		    architecture->name, config->threads, most);
+}
+
 void vm_options_check(const struct vm_config *config)
 {
 	const char *problem;
 
+	check_machine(config);
 	check_quirks(config->pmu, config->quirks);
 	if (config->cpus % config->threads)
 		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",

@@ -5,21 +5,6 @@
 #include "qemu.h"
 #include "vm.h"
 
-/* Linux chooses its PMU driver by the CPU's family and model. */
-static const struct {
-	const char *pmu;
-	const char *cpu;
-} cpus[] = {
-	{ "core2", "Penryn" },
-	{ "haswell", "Haswell-noTSX" },
-	{ "skylake", "Skylake-Client-noTSX-IBRS" },
-	/* Icelake-Server-noTSX has the model number of an Atom. */
-	{ "icelake", "Icelake-Server-v4,hle=off,rtm=off" },
-	{ "k8", "Opteron_G2" },
-	{ "zen2", "EPYC-Rome" },
-	{ "zen4", "EPYC-Genoa" },
-};
-
 void vm_config_init(struct vm_config *config)
 {
 	*config = (struct vm_config){
@@ -56,14 +41,6 @@ char *kvm_problem(void)
 			       errno == ENOENT ? "load the kvm module" : "join the kvm group");
 }
 
-static const char *cpu_for(const char *pmu)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
-		if (g_str_equal(cpus[i].pmu, pmu))
-			return cpus[i].cpu;
-	die("QEMU has no CPU for the PMU '%s': choose another with --pmu", pmu);
-}
-
 /* Ends an option with its properties, and returns its text. */
 static char *with_properties(GString *option, const GPtrArray *properties)
 {
@@ -78,10 +55,9 @@ static char *with_properties(GString *option, const GPtrArray *properties)
 static char *cpu_option(const struct vm_config *config)
 {
 	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : NULL;
-	GString *option = g_string_new(cpu_for(pmu ? pmu : DEFAULT_PMU));
+	GString *option = g_string_new(cpu_for(pmu ? config->pmu : vpmu_model_find(DEFAULT_PMU)));
 
-	/* QEMU's APIC timer never stops. A guest that knows so needs no other timer. */
-	g_string_append(option, ",arat=on");
+	g_string_append(option, architecture_of(config->pmu)->cpu_properties);
 	if (pmu)
 		g_string_append_printf(option, ",vpmu=%s", pmu);
 	else
@@ -101,17 +77,18 @@ static char *cpu_option(const struct vm_config *config)
 
 GPtrArray *vm_qemu_args(const struct vm_config *config)
 {
+	const struct architecture *architecture = architecture_of(config->pmu);
 	g_autofree char *cpu = cpu_option(config);
 	g_autofree char *accelerator =
 		with_properties(g_string_new(config->kvm ? "kvm" : "tcg"), config->kvm_properties);
 	GPtrArray *args = strings_new();
 
-	g_ptr_array_add(args, installed_path(QEMU_PROGRAM));
+	g_ptr_array_add(args, qemu_path(architecture));
 	strings_add(args, "-nodefaults");
 	strings_add(args, "-no-user-config");
 	strings_add(args, "-no-reboot");
 	qemu_option(args, "-display", "none");
-	qemu_option(args, "-machine", "pc");
+	qemu_option(args, "-machine", "%s", architecture->qemu_machine);
 	qemu_option(args, "-accel", "%s", accelerator);
 	qemu_option(args, "-cpu", "%s", cpu);
 	qemu_option(args, "-smp", "%u,sockets=1,threads=%u",

@@ -3,8 +3,7 @@
 #ifndef CLI_VM_H
 #define CLI_VM_H
 
-#include <vpmu/model.h>
-#include "util.h"
+#include "architecture.h"
 
 #define DEFAULT_PMU "skylake"
 #define DEFAULT_KERNEL "6.12"

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Downloads from Debian with private package lists: needs no root, and leaves the machine's own
 # apt set-up alone. Source common.sh first.
+# A SUITE is a name such as bookworm, or bookworm-ppc64el for another architecture's packages.
 
 : "${cache:?}"
 
@@ -12,7 +13,7 @@ debian_mirror() {
 }
 
 debian_sources() {
-	local suite=$1 key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
+	local suite=${1%-*} key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
 	main=${DEBIAN_MIRROR:-$(debian_mirror Debian)}
 	security=${DEBIAN_SECURITY_MIRROR:-$(debian_mirror Debian-Security)}
 	[ -n "$main" ] ||
@@ -24,9 +25,10 @@ debian_sources() {
 
 # debian_apt SUITE TOOL ARGS...: runs apt-get or apt-cache on that suite's lists.
 debian_apt() {
-	local state=$cache/apt/$1 tool=$2
+	local state=$cache/apt/$1 tool=$2 foreign=()
+	[[ $1 != *-* ]] || foreign=(-oAPT::Architecture{,s}="${1#*-}")
 	shift 2
-	"$tool" -q -oDir::Etc::SourceList="$state/sources.list" -oDir::Etc::SourceParts=/dev/null \
+	"$tool" -q "${foreign[@]}" -oDir::Etc::SourceList="$state/sources.list" -oDir::Etc::SourceParts=/dev/null \
 		-oDir::Etc::Preferences=/dev/null -oDir::Etc::PreferencesParts="$state/none" \
 		-oDir::State::Lists="$state/lists" -oDir::State::status=/dev/null \
 		-oDir::Cache="$state/cache" -oAPT::Sandbox::User="$(id -un)" \
@@ -54,7 +56,7 @@ debian_download() {
 	local suite=$1
 	shift
 	debian_update "$suite"
-	say FETCH "$*"
+	if [ $# -gt 5 ]; then say FETCH "$# packages of Debian $suite"; else say FETCH "$*"; fi
 	quietly download.log debian_apt "$suite" apt-get download "$@"
 	rm download.log
 }
