@@ -6,11 +6,12 @@ LINUX_C_SOURCES := $(wildcard guest-tests/linux/*.c)
 LINUX_C_FLAGS := -std=gnu11 $(WARNINGS)
 LINUX_C_PROGRAMS := $(LINUX_C_SOURCES:%.c=$(B)/%)
 LINUX_COUNTED := $(patsubst %.S,$(B)/%,$(wildcard guest-tests/linux/counted/*.S))
+POWERPC_COUNTED := $(patsubst %.S,$(B)/%,$(wildcard guest-tests/linux/counted/powerpc/*.S))
 LINUX_LOCKUPS := $(foreach series,6.1 6.12,$(foreach filler,nop pause, \
 	$(LINUX_OUT)/$(series)/lockup-$(filler).ko))
 
 DEMO_INPUTS += $(LINUX_OUT)/demo
-TEST_INPUTS += $(LINUX_C_PROGRAMS) $(LINUX_COUNTED) $(LINUX_LOCKUPS)
+TEST_INPUTS += $(LINUX_C_PROGRAMS) $(LINUX_COUNTED) $(POWERPC_COUNTED) $(LINUX_LOCKUPS)
 $(call tidy,$(LINUX_C_SOURCES),$(LINUX_C_FLAGS))
 
 # Without inlining, so that a profile shows each function.
@@ -21,6 +22,10 @@ $(LINUX_C_PROGRAMS): $(B)/%: %.c
 $(LINUX_COUNTED): $(B)/%: %.S $(wildcard guest-tests/linux/counted/*.h)
 	$(call step,AS)
 	$(Q)$(CC) -nostdlib -static -o $@ $<
+
+$(POWERPC_COUNTED): $(B)/%: %.S guest-tests/linux/counted/totals.h guest-tests/linux/counted/powerpc/program.h
+	$(call step,AS)
+	$(Q)$(POWERPC_CROSS)gcc -nostdlib -static -o $@ $<
 
 # For profiles: as distributions build, without frame pointers.
 PROFILED_FLAGS := $(LINUX_C_FLAGS) -O2 -fomit-frame-pointer -fPIC -iquote guest-tests/lib

@@ -7,13 +7,17 @@ MIGRATION_INIT_FLAGS := -std=gnu11 $(WARNINGS)
 $(call x86_kernel,migration/survival,guest-tests/migration/survival.c guest-tests/migration/sled.S)
 $(call x86_kernel,migration/odometer,guest-tests/migration/odometer.c guest-tests/migration/sled.S)
 
-TEST_INPUTS += $(MIGRATION_OUT)/init $(MIGRATION_OUT)/echo
-$(call tidy,guest-tests/migration/init.c,$(MIGRATION_INIT_FLAGS))
+TEST_INPUTS += $(addprefix $(MIGRATION_OUT)/,init power-init echo)
+$(call tidy,$(wildcard guest-tests/migration/*init.c),$(MIGRATION_INIT_FLAGS))
 
 $(MIGRATION_OUT)/init: guest-tests/migration/init.c
 	$(call step,CC)
 	$(Q)$(CC) $(MIGRATION_INIT_FLAGS) -O2 -static -o $@ $<
 
-$(MIGRATION_OUT)/echo: guest-tests/migration/echo.S guest-tests/linux/counted/program.h
+$(MIGRATION_OUT)/power-init: guest-tests/migration/power-init.c
+	$(call step,CC)
+	$(Q)$(POWERPC_CROSS)gcc $(MIGRATION_INIT_FLAGS) -O2 -static -o $@ $<
+
+$(MIGRATION_OUT)/echo: guest-tests/migration/echo.S $(wildcard guest-tests/linux/counted/*.h)
 	$(call step,AS)
 	$(Q)$(CC) -Iguest-tests/linux/counted -nostdlib -static -o $@ $<

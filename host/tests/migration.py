@@ -2,6 +2,7 @@
 """A machine that moves from one QEMU process to the next, and a Linux guest that can live in it."""
 
 import contextlib
+import functools
 import re
 import stat
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from bare_metal import CPUS
 from linux_guest import output_of
-from product import BUILD, TIMEOUT
+from product import BUILD, QEMU, TIMEOUT
 from qmp import running_qemu
 
 GUESTS = BUILD / "guest-tests/migration"
@@ -57,11 +58,11 @@ def migrate(qemu, uri):
 class Machine(contextlib.AbstractContextManager):
     """`qemu` is the process that has the machine at present."""
 
-    def __init__(self, directory, *arguments):
-        self._arguments = arguments
+    def __init__(self, directory, *arguments, program=QEMU):
+        self._start = functools.partial(running_qemu, *arguments, program=program)
         self._uri = f"unix:{directory}/hop"
         self._lifetime = contextlib.ExitStack()
-        self.qemu = self._lifetime.enter_context(running_qemu(*arguments))
+        self.qemu = self._lifetime.enter_context(self._start())
 
     def __exit__(self, *exception):
         self._lifetime.close()
@@ -70,13 +71,12 @@ class Machine(contextlib.AbstractContextManager):
         """Migrates to a new process. Returns the address at which each vCPU left the old one."""
         source = self.qemu
         with self._lifetime.pop_all():
-            self.qemu = self._lifetime.enter_context(
-                running_qemu(*self._arguments, "-incoming", "defer"))
+            self.qemu = self._lifetime.enter_context(self._start("-incoming", "defer"))
             self.qemu.command("migrate-incoming", uri=self._uri)
             migrate(source, self._uri)
             registers = human_command(source, "info registers -a")
         wait_until(lambda: run_state(self.qemu) != "inmigrate")
-        return [int(address, 16) for address in re.findall(r"RIP=(\w+)", registers)]
+        return [int(address, 16) for address in re.findall(r"[RN]IP[= ](\w+)", registers)]
 
 
 def cpio_entry(name, mode, content=b""):
@@ -90,6 +90,16 @@ def cpio_entry(name, mode, content=b""):
     return padded(header + name) + padded(content)
 
 
+def write_archive(path, files):
+    """`files` maps each path in the guest to one on the host."""
+    with path.open("wb") as archive:
+        for directory in sorted({parent for name in files for parent in name.parents}):
+            archive.write(cpio_entry(directory, stat.S_IFDIR | 0o755))
+        for name, source in files.items():
+            archive.write(cpio_entry(name, stat.S_IFREG | 0o755, source.read_bytes()))
+        archive.write(cpio_entry(b"TRAILER!!!", 0))
+
+
 def write_initramfs(path, *host_programs, others=()):
     """Packs init, echo, the other files in /, and the host's programs with their libraries."""
     files = {Path("/init"): GUESTS / "init", Path("/echo"): GUESTS / "echo"}
@@ -97,12 +107,7 @@ def write_initramfs(path, *host_programs, others=()):
     for program in host_programs:
         for name in program, *re.findall(r"(/\S+) \(0x", output_of("ldd", program)):
             files[Path(name)] = Path(name)
-    with path.open("wb") as archive:
-        for directory in sorted({parent for name in files for parent in name.parents}):
-            archive.write(cpio_entry(directory, stat.S_IFDIR | 0o755))
-        for name, source in files.items():
-            archive.write(cpio_entry(name, stat.S_IFREG | 0o755, source.read_bytes()))
-        archive.write(cpio_entry(b"TRAILER!!!", 0))
+    write_archive(path, files)
 
 
 class Linux(Machine):

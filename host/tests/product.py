@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 VPMU = BUILD / "bin/vpmu"
 QEMU = BUILD / "bin/vpmu-qemu-x86_64"
+QEMU_POWER = BUILD / "bin/vpmu-qemu-ppc64"
 
 INTEL_MODELS = ["core2", "haswell", "skylake", "icelake"]
 AMD_MODELS = ["k8", "zen2", "zen4"]

@@ -60,10 +60,10 @@ def without_huge_pages():
 
 
 @contextlib.contextmanager
-def running_qemu(*arguments):
+def running_qemu(*arguments, program=QEMU):
     """Starts QEMU with a serial port and no other default device, and kills it at the end."""
     with contextlib.ExitStack() as stack:
-        command = [QEMU, "-nodefaults", "-display", "none", *arguments,
+        command = [program, "-nodefaults", "-display", "none", *arguments,
                    "-mon", "monitor,mode=control", "-serial", "chardev:serial"]
         streams, qemu_ends = [], []
         for name in "monitor", "serial":

@@ -116,9 +116,9 @@ def test_perf_stat_works_with_its_default_events(machine):
         assert re.search(rf"^ *[1-9][\d,]* +{event} ", output, re.MULTILINE), output
 
 
-def trace_of_sampled():
+def trace_of_sampled(program="sampled"):
     """The address of each instruction that the program retires, in order."""
-    labels = symbols("sampled")
+    labels = symbols(program)
 
     def stretch(name):
         length = sum(label.startswith(f"{name}_") for label in labels)
