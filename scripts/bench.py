@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""Measures what counting and sampling cost a guest, beside QEMU's inline `insn` plugin.
+"""Measures what counting and sampling cost a guest, beside QEMU's own ways to count.
 
-Five guests with the same CPU stay up: one with no PMU, one with no PMU and the plugin, one that the
-host samples with call chains, and two that count instructions, branches and cycles in user and
-kernel mode. One of those counts all that runs, as the plugin does. The other counts for each task,
-which also gives Linux work to do at every context switch. In each round they take turns at each
+Guests with the same CPU stay up, one for each set-up. In each round they take turns at each
 workload, timed from the host. A ratio compares runs from one round, which are seconds apart at
-most, so that a slow spell of the machine falls on both.
+most, so that a slow spell of the machine falls on both. Documentation/performance.md describes the
+set-ups.
 """
 
 import argparse
@@ -25,16 +23,39 @@ EVENTS = ["instructions", "branches", "cycles"]
 # In a QEMU option, a comma is written twice.
 PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline=true"
 
-BASELINE = "no PMU"
-PERF_STAT = ["run", "--", "perf", "stat", "-x,", "-e", ",".join(EVENTS)]
-COUNTING = {"counting": [*PERF_STAT, "-a", "--"], "counting per task": [*PERF_STAT, "--"]}
-SAMPLING = "host sampling"
+
+class Setup(NamedTuple):
+    arguments: list[str]
+    events: list[str] = []  # that the guest's perf must have counted
+
+
+def counting(events: list[str], *vm_options: str, per_task: bool = False) -> Setup:
+    return Setup(["run", *vm_options, "--", "perf", "stat", "-x,", "-e", ",".join(events),
+                  *([] if per_task else ["-a"]), "--"], events)
+
+
+POWER = ["--pmu", "power9"]
+# The later -cpu wins, and names no vpmu.
+STOCK_POWER = [*POWER, "--qemu-arg", "-cpu", "--qemu-arg", "power9"]
+
+# By architecture. The first of each is its baseline.
 SETUPS = {
-    BASELINE: ["run", "--pmu", "off", "--"],
-    **COUNTING,
-    "insn plugin": ["run", "--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN, "--"],
-    SAMPLING: ["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
-               str(BUILD / "bench.data"), "--"],
+    "x86": {
+        "no PMU": Setup(["run", "--pmu", "off", "--"]),
+        "counting": counting(EVENTS),
+        "counting per task": counting(EVENTS, per_task=True),
+        "insn plugin": Setup(["run", "--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN,
+                              "--"]),
+        "host sampling": Setup(["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
+                                str(BUILD / "bench.data"), "--"]),
+    },
+    "power": {
+        "vpmu idle": Setup(["run", *POWER, "--"]),
+        "counting": counting(EVENTS, *POWER),
+        "QEMU's idle": Setup(["run", *STOCK_POWER, "--"]),
+        # It has no branches.
+        "QEMU's counting": counting(["instructions", "cycles"], *STOCK_POWER),
+    },
 }
 
 
@@ -46,7 +67,7 @@ class Workload(NamedTuple):
 MAKE_INPUT = "perl -le 'srand 1; print int rand 1e6 for 1 .. 200000' >/tmp/input"
 WORKLOADS = {
     "sha256": Workload("CPU-bound", "sha256sum" + " /tmp/input" * 20),
-    "xz": Workload("CPU-bound", "head -c 400000 /tmp/input | xz -1 -T1"),
+    "gzip": Workload("CPU-bound", "head -c 700000 /tmp/input | gzip"),
     "perl": Workload("branchy", "perl -e '$sum += $_ % 3 ? $_ : -1 for 1 .. 1000000'"),
     "sort": Workload("branchy", "head -n 100000 /tmp/input | sort -n"),
     "dd": Workload("syscall-heavy", "dd if=/dev/zero bs=1 count=200000 status=none"),
@@ -71,9 +92,8 @@ def time_workload(guest: GuestShell, name: str) -> float:
     return time.perf_counter() - start
 
 
-def boot(stack: contextlib.ExitStack, setup: str, workloads: list[str]) -> GuestShell:
-    progress(f"booting and warming up: {setup}")
-    subcommand, *rest = SETUPS[setup]
+def boot(stack: contextlib.ExitStack, setup: Setup, workloads: list[str]) -> GuestShell:
+    subcommand, *rest = setup.arguments
     guest = stack.enter_context(guest_shell([BUILD / "bin/vpmu", subcommand, "--env", "LC_ALL=C",
                                              *rest]))
     guest.script(MAKE_INPUT)
@@ -83,13 +103,13 @@ def boot(stack: contextlib.ExitStack, setup: str, workloads: list[str]) -> Guest
     return guest
 
 
-def check_counted(perf_output: str) -> None:
+def check_counted(perf_output: str, events: list[str]) -> None:
     """A PMU that sat idle would look cheap."""
     rows = [line.split(",") for line in perf_output.splitlines()]
     counted = [row[2] for row in rows
                if len(row) > 4 and row[0].isdigit() and int(row[0]) and row[4] == "100.00"]
-    if counted != EVENTS:
-        raise GuestError(f"perf did not count {', '.join(EVENTS)} throughout:\n{perf_output}")
+    if counted != events:
+        raise GuestError(f"perf did not count {', '.join(events)} throughout:\n{perf_output}")
 
 
 def check_sampled(said: str) -> None:
@@ -98,20 +118,23 @@ def check_sampled(said: str) -> None:
         raise GuestError(f"the host did not sample throughout:\n{said}")
 
 
-def measure(workloads: list[str], rounds: int) -> Timings:
-    timings: Timings = {name: {setup: [] for setup in SETUPS} for name in workloads}
+def measure(setups: dict[str, Setup], workloads: list[str], rounds: int) -> Timings:
+    timings: Timings = {name: {setup: [] for setup in setups} for name in workloads}
     with contextlib.ExitStack() as stack:
-        guests = {setup: boot(stack, setup, workloads) for setup in SETUPS}
-        order = list(SETUPS)
+        progress(f"booting and warming up: {', '.join(setups)}")
+        guests = {name: boot(stack, setup, workloads) for name, setup in setups.items()}
+        order = list(setups)
         for number in range(1, rounds + 1):
             progress(f"round {number} of {rounds}")
             for name in workloads:
                 for setup in order:
                     timings[name][setup].append(time_workload(guests[setup], name))
             order.append(order.pop(0))
-        for setup in COUNTING:
-            check_counted(guests[setup].finish())
-        check_sampled(guests[SAMPLING].finish())
+        for name, (arguments, events) in setups.items():
+            if events:
+                check_counted(guests[name].finish(), events)
+            elif arguments[0] == "record":
+                check_sampled(guests[name].finish())
     return timings
 
 
@@ -120,16 +143,16 @@ def describe(ratios: list[float]) -> str:
     return f"{median:.2f} ({low:.2f}-{high:.2f})"
 
 
-def print_table(timings: Timings, rounds: int) -> None:
-    others = [setup for setup in SETUPS if setup != BASELINE]
-    row = "{:<10}{:<15}{:>8}" + "{:>20}" * len(others)
-    print(f"\nTime as a multiple of the time with no PMU: median (quartiles) of {rounds} rounds\n")
-    print(row.format("workload", "kind", BASELINE, *others))
+def print_table(architecture: str, timings: Timings, rounds: int) -> None:
+    baseline, *others = SETUPS[architecture]
+    row = "{:<10}{:<15}{:>10}" + "{:>20}" * len(others)
+    print(f"\n{architecture}, as a multiple of the first time: median (quartiles) of {rounds} rounds\n")
+    print(row.format("workload", "kind", baseline, *others))
     for name, seconds in timings.items():
-        ratios = [[taken / base for taken, base in zip(seconds[setup], seconds[BASELINE])]
+        ratios = [[taken / base for taken, base in zip(seconds[setup], seconds[baseline])]
                   for setup in others]
         print(row.format(name, WORKLOADS[name].kind,
-                         f"{statistics.median(seconds[BASELINE]):.2f} s", *map(describe, ratios)))
+                         f"{statistics.median(seconds[baseline]):.2f} s", *map(describe, ratios)))
 
 
 def main() -> None:
@@ -138,12 +161,14 @@ def main() -> None:
     parser.add_argument("-r", "--rounds", type=int, default=15, help="default: %(default)s")
     parser.add_argument("-w", "--workload", action="append", choices=list(WORKLOADS),
                         help="run only this workload; may be repeated")
+    parser.add_argument("-a", "--architecture", choices=list(SETUPS), help="run only its guests")
     options = parser.parse_args()
     if options.rounds < 2:
         parser.error("a spread needs --rounds 2 or more")
     workloads = list(dict.fromkeys(options.workload or WORKLOADS))
     try:
-        print_table(measure(workloads, options.rounds), options.rounds)
+        for name in [options.architecture] if options.architecture else SETUPS:
+            print_table(name, measure(SETUPS[name], workloads, options.rounds), options.rounds)
     except FileNotFoundError as error:
         sys.exit(f"bench.py: {error.filename} is missing: run `make bench`, which builds it")
     except GuestError as error:
