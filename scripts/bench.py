@@ -146,7 +146,7 @@ def describe(ratios: list[float]) -> str:
 def print_table(architecture: str, timings: Timings, rounds: int) -> None:
     baseline, *others = SETUPS[architecture]
     row = "{:<10}{:<15}{:>10}" + "{:>20}" * len(others)
-    print(f"\n{architecture}, as a multiple of the first time: median (quartiles) of {rounds} rounds\n")
+    print(f"\n{architecture}, against the first set-up: median (quartiles) of {rounds} rounds\n")
     print(row.format("workload", "kind", baseline, *others))
     for name, seconds in timings.items():
         ratios = [[taken / base for taken, base in zip(seconds[setup], seconds[baseline])]
