@@ -6,6 +6,7 @@ import re
 from product import BUILD, vpmu
 
 KERNELS = BUILD / "guest-tests/x86"
+POWER_KERNELS = BUILD / "guest-tests/powerpc"
 
 CPUS = {
     "core2": "Penryn",
@@ -31,6 +32,13 @@ def qemu_arguments(kernel, model, append=""):
     """What QEMU itself needs to run a kernel. check=off quietens it about features TCG lacks."""
     return ["-cpu", f"{CPUS[model]},vpmu={model},check=off", "-kernel", KERNELS / kernel,
             "-append", f"{append} pmu={model}"]
+
+
+def power_qemu_arguments(kernel, model, append=""):
+    """The same for POWER. The capabilities are those that TCG lacks."""
+    return ["-machine", "pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,"
+            "cap-ccf-assist=off", "-m", "256", "-cpu", f"{model},vpmu={model}",
+            "-kernel", POWER_KERNELS / kernel, "-append", f"{append} pmu={model}"]
 
 
 def ktap_results(output):

@@ -13,6 +13,7 @@ QEMU_POWER = BUILD / "bin/vpmu-qemu-ppc64"
 INTEL_MODELS = ["core2", "haswell", "skylake", "icelake"]
 AMD_MODELS = ["k8", "zen2", "zen4"]
 MODELS = INTEL_MODELS + AMD_MODELS
+POWER_MODELS = ["power8", "power9", "power10"]
 
 # Only there to end a hang: no test may depend on how fast the machine is.
 TIMEOUT = 600

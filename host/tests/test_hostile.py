@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from bare_metal import TCG_MODES, qemu_arguments
-from product import MODELS
+from bare_metal import TCG_MODES, power_qemu_arguments, qemu_arguments
+from product import MODELS, QEMU_POWER
 from qmp import running_qemu
 
 WARM_UP_ROUNDS = 5
@@ -32,17 +32,29 @@ def run_rounds(qemu, count):
     return int(report[1])
 
 
+def assert_unharmed(qemu):
+    early_pmis = run_rounds(qemu, WARM_UP_ROUNDS)
+    early_size = qemu.resident_kib()
+    assert run_rounds(qemu, ROUNDS) > early_pmis
+    assert qemu.resident_kib() - early_size <= GROWTH_KIB
+
+    messages = qemu.stderr().splitlines()
+    assert len(messages) <= STDERR_LINES
+    assert [line for line in messages if not line.startswith("vpmu: ")] == []
+    qemu.command("quit")
+    assert qemu.process.wait() == 0
+
+
 @pytest.mark.parametrize("model, mode", CASES)
 @pytest.mark.parametrize("kernel", ["random-writes", "period-one"])
 def test_qemu_is_unharmed(kernel, model, mode):
     with running_qemu(*qemu_arguments(kernel, model, "seed=1"), *TCG_MODES[mode]) as qemu:
-        early_pmis = run_rounds(qemu, WARM_UP_ROUNDS)
-        early_size = qemu.resident_kib()
-        assert run_rounds(qemu, ROUNDS) > early_pmis
-        assert qemu.resident_kib() - early_size <= GROWTH_KIB
+        assert_unharmed(qemu)
 
-        messages = qemu.stderr().splitlines()
-        assert len(messages) <= STDERR_LINES
-        assert [line for line in messages if not line.startswith("vpmu: ")] == []
-        qemu.command("quit")
-        assert qemu.process.wait() == 0
+
+@pytest.mark.parametrize("model, mode", [("power8", "icount"), ("power10", "threads")])
+def test_power_qemu_is_unharmed(model, mode):
+    """This guest goes on finding new places to overflow at, so it gets a small code cache."""
+    with running_qemu(*power_qemu_arguments("random-writes", model, "seed=1"), *TCG_MODES[mode],
+                      "-accel", "tcg,tb-size=1", program=QEMU_POWER) as qemu:
+        assert_unharmed(qemu)

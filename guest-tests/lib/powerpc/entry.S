@@ -10,11 +10,12 @@
 #define SPECIAL GPR(13)
 #define FRAME_SIZE 512
 
-/* With r0 saved already. */
+/* With r0 saved already. r2 may be half set, by the first instruction of a function. */
 .macro save_volatile
-	.irp n, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+	.irp n, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 	std \n, GPR(\n)(%r1)
 	.endr
+	load_address %r2, .TOC.
 	mflr %r3
 	mfctr %r4
 	mfxer %r5
@@ -32,7 +33,7 @@
 	mtctr %r4
 	mtxer %r5
 	mtcr %r6
-	.irp n, 0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+	.irp n, 0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 	ld \n, GPR(\n)(%r1)
 	.endr
 	addi %r1, %r1, FRAME_SIZE

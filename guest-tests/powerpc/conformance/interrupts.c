@@ -69,7 +69,9 @@ static volatile uint32_t ticks_left;
 static void tick(struct trap_frame *frame)
 {
 	(void)frame;
-	mtspr(SPR_DEC, --ticks_left ? TICK_PERIOD : INT32_MAX);
+	if (ticks_left)
+		ticks_left--;
+	mtspr(SPR_DEC, ticks_left ? TICK_PERIOD : INT32_MAX);
 }
 
 /* Returns its rounds, of four instructions each. Around them come two, and the return. */
