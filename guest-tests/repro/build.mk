@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: MIT
-# The kernels of `vpmu repro`: one for each .c file here. Documentation/repro.md describes them.
+# The kernels of `vpmu repro`: one for each .c file here and in powerpc/. Documentation/repro.md
+# describes them.
 
-REPRO_CASES := $(basename $(notdir $(wildcard guest-tests/repro/*.c)))
-REPRO_LAB := $(sort $(wildcard guest-tests/repro/lab/*.[cS]))
-REPRO_KERNELS := $(REPRO_CASES:%=$(B)/share/vpmu/repro/%)
+REPRO_X86 := $(basename $(notdir $(wildcard guest-tests/repro/*.c)))
+REPRO_POWERPC := $(basename $(notdir $(wildcard guest-tests/repro/powerpc/*.c)))
+REPRO_KERNELS := $(addprefix $(B)/share/vpmu/repro/,$(REPRO_X86) $(REPRO_POWERPC))
+repro_lab = $(sort $(wildcard guest-tests/repro/lab/*.c guest-tests/repro/lab/$(1)/*.[cS]))
 
 PRODUCT += $(REPRO_KERNELS)
-$(foreach name,$(REPRO_CASES), \
-	$(call x86_kernel,repro/$(name),guest-tests/repro/$(name).c $(REPRO_LAB)))
+$(foreach name,$(REPRO_X86), \
+	$(call x86_kernel,repro/$(name),guest-tests/repro/$(name).c $(call repro_lab,x86)))
+$(foreach name,$(REPRO_POWERPC),$(call powerpc_kernel,repro/$(name), \
+	guest-tests/repro/powerpc/$(name).c $(call repro_lab,powerpc)))
 
 $(REPRO_KERNELS): $(B)/share/vpmu/repro/%: $(B)/guest-tests/repro/%
 	$(call step,COPY)

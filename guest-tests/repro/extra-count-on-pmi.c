@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does an overflow interrupt leave the count alone? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define BRANCHES_RUN 500
 #define PERIOD (BRANCHES_RUN - 1)

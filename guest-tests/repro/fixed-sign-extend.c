@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does a fixed counter keep all the bits that are written to it? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define VALUE 0xff0123456789UL
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* When two counters wrap a few events apart, does each NMI still find an overflow to handle? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define PERIOD 1000
 #define EVENTS_APART 4

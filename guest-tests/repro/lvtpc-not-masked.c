@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does the delivery of a PMI mask LVTPC, so that no other follows until the driver is ready? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define PERIOD 100
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does a counter that is loaded with a negative value wait for its whole period? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define PERIOD 4096
 #define PMIS_SHOWN 2

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Two ways in which a context switch lets one task's counter interrupt another task. */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define PERIOD 1000
 #define LEFT_OVER 2 /* of task A's period, when it is switched out */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does a PMU that advertises full-width writes have the registers for them? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define VALUE 0xff0123456789UL
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Do a wide count and a pending overflow come through a save and restore of the VM? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define COUNT 0x180000000UL
 #define PERIOD 100

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Can a handler clear the status bit of a counter that it reloads with a very short period? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define SAFE_PERIOD 128
 #define PERIODS_RUN 10

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Thread A counts its loads. Does its sibling B, which runs nothing that it counts, stay at 0? */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define LOADS 1000
 #define ALL_LOADS 0x81d0

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Does a reset of the machine stop a running counter? The VM must be allowed to reboot. */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define HAS_REBOOTED 0x7265626f6f746564UL
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A driver restores a count that has bit 31 set, through a register that sign-extends. */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define COUNT 0x80000000UL
 

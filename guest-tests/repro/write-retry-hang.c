@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A driver repeats a write until it reads back, which a sign-extended one never does. */
-#include "lab/lab.h"
+#include "lab/x86/lab.h"
 
 #define COUNT 0x80000000UL
 #define TRIES_SHOWN 3

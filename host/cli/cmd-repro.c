@@ -52,7 +52,7 @@ static void configure(struct vm_config *config, const struct request *request,
 {
 	vm_config_init(config);
 	config->pmu = request->pmu ? request->pmu : find_pmu(bug->pmu);
-	config->memory_mib = MEMORY_MIB;
+	config->memory_mib = MAX(MEMORY_MIB, architecture_of(config->pmu)->memory_step_mib);
 	config->verbose = request->verbose;
 	if (bug->is_quirk && half->with_quirk && !request->no_quirk)
 		strings_add(config->quirks, "%s", bug->name);
@@ -80,11 +80,17 @@ static char *heading(const struct vm_config *config, const struct repro_case *bu
 }
 
 /* Unlike check_quirks(), this lets the other cases of --all run. */
-static bool can_run(const struct vm_config *config, const char *image)
+static bool can_run(const struct vm_config *config, const struct repro_case *bug, const char *image)
 {
+	const struct architecture *needed = architecture_of(find_pmu(bug->pmu));
 	const char *problem = file_problem(image);
 	struct vpmu_error error;
 
+	if (architecture_of(config->pmu) != needed) {
+		complain("'%s' is a case for %s; give --pmu one of its PMUs, such as %s", bug->name,
+			 needed->name, bug->pmu);
+		return false;
+	}
 	if (problem) {
 		complain("cannot read %s: %s; run make to build it", image, problem);
 		return false;
@@ -108,7 +114,7 @@ static enum outcome run_half(const struct request *request, const struct repro_c
 	bool finished;
 
 	configure(&config, request, bug, half);
-	finished = can_run(&config, image) && repro_guest_run(&config, image, lines);
+	finished = can_run(&config, bug, image) && repro_guest_run(&config, image, lines);
 	if (lines->len) {
 		strings_add(result->transcript, "%s", "");
 		g_ptr_array_add(result->transcript, heading(&config, bug, half));

@@ -132,6 +132,35 @@ const struct repro_case repro_cases[] = {
 		       "event runs. That protects the sibling, but the lost counts stay lost.",
 		.reported_in = "Intel errata BJ122, BV98 and HSD29",
 	},
+	{
+		.name = "pmao-lost",
+		.pmu = "power8",
+		.is_quirk = true,
+		.symptom = "A restored alert never interrupts, and the counters stay frozen",
+		.why = "The interrupt is pending for as long as MMCR0[PMAO] is set, whoever set it, and\n"
+		       "a context switch relies on that. POWER8E ignored a PMAO that mtspr wrote, so no\n"
+		       "handler came to unfreeze the counters. Linux provokes a real alert instead.",
+		.reported_in = "Linux commit c2e37a2626a7",
+	},
+	{
+		.name = "fcece-cleared",
+		.pmu = "power9",
+		.is_quirk = true,
+		.symptom = "An alert clears MMCR0[FCECE]",
+		.why = "An emulator cleared FCECE as it set FC. Only software changes that bit, so a\n"
+		       "handler that keeps the rest of MMCR0 finds that the next alert freezes nothing.",
+		.reported_in = "QEMU commit 82ce3d5614b2",
+	},
+	{
+		.name = "pmc-rollback",
+		.pmu = "power8",
+		.is_quirk = true,
+		.symptom = "An alert's counter is no longer negative in the handler",
+		.why = "POWER7 counted speculative events and took them back, even after their alert. The\n"
+		       "handler finds no overflow, and a 32-bit difference comes out near 2^32. Treat a\n"
+		       "counter within 256 of negative as overflowed, and a small step back as 0.",
+		.reported_in = "Linux commit 0837e3242c73",
+	},
 	{ 0 },
 };
 
@@ -139,9 +168,8 @@ static const struct {
 	const char *name;
 	const char *needs;
 } out_of_reach[] = {
-	{ "ds-restore-order", "a PMU with PEBS" }, { "narrow-counter-storm", "the cell PMU" },
-	{ "pmao-lost", "the power8 PMU" },	   { "fcece-cleared", "the power9 PMU" },
-	{ "pmc-rollback", "the power8 PMU" },
+	{ "ds-restore-order", "a PMU with PEBS" },
+	{ "narrow-counter-storm", "the cell PMU" },
 };
 
 const struct repro_case *find_repro_case(const char *name)

@@ -36,6 +36,11 @@ QUIRK_CASES = {
                                "back as 0x180000000, and the status 0x2 as 0x2"),
     "sibling-leak": ("750 of 1000 loads; B counts 250 in the same slot, and 0 in another",
                      "1000 of 1000 loads; B counts 0 in the same slot, and 0 in another"),
+    "pmao-lost": ("interrupts: 0; 100 instructions count as 0",
+                  "interrupts: 2; 100 instructions count as 100"),
+    "fcece-cleared": ("MMCR0 reads 0x80004080", "MMCR0 reads 0x82004080"),
+    "pmc-rollback": (f"at 0x7ffffff0 a plain driver finds no overflow, and adds {2**32 - 8}",
+                     "at 0x80000000 a plain driver finds the overflow, and adds 8"),
 }
 CASES = DRIVER_CASES | QUIRK_CASES
 
@@ -137,7 +142,8 @@ def test_trace_names_the_mistakes_of_the_wrong_code_alone(name, mistakes):
 @pytest.mark.parametrize("arguments, cause, cure", [
     ("write-only", "unknown case 'write-only'", "--list"),
     ("\x1b[2J", r"'\x1b[2J'", "--list"),
-    ("pmao-lost", "needs the power8 PMU", "--list"),
+    ("pmao-lost --pmu zen2 --no-quirk", "a case for POWER", "power8"),
+    ("write-readback --pmu power9", "a case for x86", "core2"),
     ("ds-restore-order", "PEBS", "--list"),
     ("late-nmi survives-reset", "'survives-reset'", "--all"),
     ("--all late-nmi", "exclude each other", "give one"),

@@ -1,44 +1,29 @@
 // SPDX-License-Identifier: MIT
 /* Register accesses and notes, recorded as they happen and printed later. */
-#include "lab.h"
+#include "report.h"
 
 #define JOURNAL_SIZE 128
 
 static struct entry {
 	const char *text;
-	uint32_t msr; /* 0 in a note */
+	uint32_t address; /* 0 in a note */
 	uint64_t value;
 } journal[JOURNAL_SIZE];
 static unsigned int length;
 static bool muted;
 
-static const struct {
-	const char *name;
-	uint32_t first, count, stride;
-} registers[] = {
-	{ "IA32_PMC", IA32_PMC(0), 8, 1 },
-	{ "IA32_A_PMC", IA32_A_PMC(0), 8, 1 },
-	{ "IA32_PERFEVTSEL", IA32_PERFEVTSEL(0), 8, 1 },
-	{ "IA32_FIXED_CTR", IA32_FIXED_CTR(0), 3, 1 },
-	{ "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES, 1, 0 },
-	{ "IA32_PERF_GLOBAL_STATUS", IA32_GLOBAL_STATUS, 1, 0 },
-	{ "IA32_PERF_GLOBAL_OVF_CTRL", IA32_GLOBAL_OVF_CTRL, 1, 0 },
-	{ "PERF_CTL", AMD_CORE_SELECT(0), 6, 2 },
-	{ "PERF_CTR", AMD_CORE_COUNTER(0), 6, 2 },
-};
-
-static void record(const char *text, uint32_t msr, uint64_t value)
+void journal_record(const char *text, uint32_t address, uint64_t value)
 {
-	/* Atomic, so that an NMI cannot take the same slot. */
+	/* Atomic, so that an interrupt cannot take the same slot. */
 	unsigned int slot = muted ? JOURNAL_SIZE : __atomic_fetch_add(&length, 1, __ATOMIC_RELAXED);
 
 	if (slot < JOURNAL_SIZE)
-		journal[slot] = (struct entry){ text, msr, value };
+		journal[slot] = (struct entry){ text, address, value };
 }
 
 void note(const char *text)
 {
-	record(text, 0, 0);
+	journal_record(text, 0, 0);
 }
 
 void journal_mute(bool mute)
@@ -48,30 +33,14 @@ void journal_mute(bool mute)
 	muted = mute;
 }
 
-static void print_register(uint32_t msr)
-{
-	for (size_t row = 0; row < ARRAY_SIZE(registers); row++) {
-		for (unsigned int i = 0; i < registers[row].count; i++) {
-			if (msr != registers[row].first + i * registers[row].stride)
-				continue;
-			printf("%s", registers[row].name);
-			if (registers[row].stride)
-				printf("%u", i);
-			printf(" (%#x)", msr);
-			return;
-		}
-	}
-	printf("MSR %#x", msr);
-}
-
 void journal_print(void)
 {
 	for (unsigned int slot = 0; slot < length && slot < JOURNAL_SIZE; slot++) {
 		const struct entry *entry = &journal[slot];
 
 		printf("%s", entry->text);
-		if (entry->msr) {
-			print_register(entry->msr);
+		if (entry->address) {
+			print_register(entry->address);
 			printf(" = %#lx", entry->value);
 		}
 		printf("\n");
@@ -90,35 +59,4 @@ void say(const char *format, ...)
 	vprintf(format, args);
 	va_end(args);
 	printf("\n");
-}
-
-static _Noreturn void give_up(uint32_t msr)
-{
-	journal_print();
-	bail_out("MSR %#x raised #GP: this PMU lacks a register that the case needs", msr);
-}
-
-uint64_t read_msr(uint32_t msr)
-{
-	uint64_t value;
-
-	if (try_rdmsr(msr, &value) != NO_FAULT)
-		give_up(msr);
-	record("  read  ", msr, value);
-	return value;
-}
-
-bool write_msr_faults(uint32_t msr, uint64_t value)
-{
-	record("  write ", msr, value);
-	if (try_wrmsr(msr, value) == NO_FAULT)
-		return false;
-	note("  #GP");
-	return true;
-}
-
-void write_msr(uint32_t msr, uint64_t value)
-{
-	if (write_msr_faults(msr, value))
-		give_up(msr);
 }

@@ -1,25 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Runs a case, and tells the host what came of it. */
+/* Runs a case, or the half of it that the command line names. */
 #include "lab.h"
-
-static bool inconclusive;
-
-void conclude(bool is_bug, bool is_right, const char *format, ...)
-{
-	va_list args;
-
-	journal_print();
-	if (is_bug == is_right) {
-		inconclusive = true;
-		printf("unexpected: ");
-	} else {
-		printf(is_bug ? "bug: " : "right: ");
-	}
-	va_start(args, format);
-	vprintf(format, args);
-	va_end(args);
-	printf("\n");
-}
 
 /* Where the word is last found on the command line, or 0. The image's path comes first there. */
 static size_t place_of(const char *word)
@@ -52,7 +33,7 @@ int run_driver_case(void (*wrong)(void), void (*right)(void))
 		run_on_idle_pmu(wrong);
 	if (place_of("right") >= place_of("wrong"))
 		run_on_idle_pmu(right);
-	return inconclusive;
+	return is_inconclusive();
 }
 
 /* The PMU is left as the machine came up with it, which is what some cases look at. */
@@ -61,5 +42,5 @@ int run_quirk_case(void (*observe)(void))
 	probe_pmu();
 	apic_write(APIC_LVTPC, APIC_NMI);
 	observe();
-	return inconclusive;
+	return is_inconclusive();
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernels of `vpmu repro` share. */
-#ifndef REPRO_LAB_H
-#define REPRO_LAB_H
+/* What the x86 kernels of `vpmu repro` share. */
+#ifndef REPRO_X86_LAB_H
+#define REPRO_X86_LAB_H
 
+#include "../report.h"
 #include "x86/apic.h"
 #include "x86/pmu.h"
 #include "x86/trap.h"
@@ -11,26 +12,11 @@
 int run_driver_case(void (*wrong)(void), void (*right)(void));
 int run_quirk_case(void (*observe)(void));
 
-/*
- * Prints the line that the host judges a run by. A kernel is not told what is hoped for: it says
- * whether it saw the bug, the right behaviour or neither, and describes what it saw.
- */
-PRINTF_LIKE(3) void conclude(bool is_bug, bool is_right, const char *format, ...);
-
-/*
- * These go into a journal, to be printed by the next say() or conclude(): waiting for the serial
- * port there and then would disturb the counters. An NMI handler may use them.
- */
+/* These go into the journal. */
 uint64_t read_msr(uint32_t msr);
 void write_msr(uint32_t msr, uint64_t value);
 /* Returns whether the write raised #GP. */
 bool write_msr_faults(uint32_t msr, uint64_t value);
-void note(const char *text);
-/* Keeps a loop's later rounds out of the journal. */
-void journal_mute(bool mute);
-
-void journal_print(void);
-PRINTF_LIKE(1) void say(const char *format, ...);
 
 /* Sets `model` from what the CPU says of itself, so that a kernel needs no command line. */
 void probe_pmu(void);
