@@ -74,10 +74,11 @@ static void take_over_registers(CPUPPCState *env, const struct vpmu_model *model
 static bool realize_pmu(PowerPCCPU *cpu, Error **errp)
 {
 	const struct vpmu_model *model = named_model(cpu, errp);
-	g_autofree PowerPMU *power = g_new0(PowerPMU, 1);
+	PowerPMU *power;
 
 	if (!model)
 		return false;
+	power = g_new0(PowerPMU, 1);
 	power->guest = (GuestPMU){
 		.cpu = CPU(cpu),
 		.strict_events = cpu->vpmu_strict_events,
@@ -90,9 +91,10 @@ static bool realize_pmu(PowerPCCPU *cpu, Error **errp)
 	if (!guest_pmu_realize(&power->guest, model, MACHINE(qdev_get_machine())->smp.threads,
 			       errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
+		g_free(power);
 		return false;
 	}
-	cpu->vpmu = &g_steal_pointer(&power)->guest;
+	cpu->vpmu = &power->guest;
 	take_over_registers(&cpu->env, model);
 	return true;
 }

@@ -43,6 +43,12 @@ def test_values_after_a_system_reset(model):
     passed_tests(output)
 
 
+def test_qemu_logs_an_event_based_branch(tmp_path):
+    passed_tests(boot("conformance", "power9", "-d", "int", "-D", tmp_path / "log",
+                      append="only=the_branch_clears_ge_and_pme_and_sets_pmeo"))
+    assert (tmp_path / "log").read_text().count("=> PERFM_EBB") == 1
+
+
 def test_the_suite_fails_on_a_pmu_with_a_quirk():
     name = "an_alert_trades_pmae_for_pmao_and_freezes_only_with_fcece"
     result = vpmu("boot", "--pmu", "power9", "--quirk", "fcece-cleared", "--append",
