@@ -11,7 +11,11 @@
 
 static inline __attribute__((always_inline)) void spin(unsigned long turns)
 {
+#ifdef __powerpc64__
+	__asm__ volatile("1: addic. %0, %0, -1; bne 1b" : "+r"(turns) : : "cc", "xer");
+#else
 	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+#endif
 }
 
 void one_quarter(void);

@@ -31,20 +31,27 @@ $(POWERPC_COUNTED): $(B)/%: %.S guest-tests/linux/counted/totals.h guest-tests/l
 PROFILED_FLAGS := $(LINUX_C_FLAGS) -O2 -fomit-frame-pointer -fPIC -iquote guest-tests/lib
 PROFILED := $(LINUX_OUT)/profiled
 
-TEST_INPUTS += $(addprefix $(PROFILED)/,shares deep)
 $(call tidy,$(wildcard guest-tests/linux/profiled/*.c),$(PROFILED_FLAGS))
 
-$(PROFILED)/libquarter.so: guest-tests/linux/profiled/quarter.c guest-tests/lib/shares.h
-	$(call step,CC)
-	$(Q)$(CC) $(PROFILED_FLAGS) -shared -o $@ $<
+# $(call profiled_rules,DIRECTORY,COMPILER)
+define profiled_rules
+TEST_INPUTS += $(1)/shares $(1)/deep
 
-$(PROFILED)/shares: guest-tests/linux/profiled/shares.c $(PROFILED)/libquarter.so
-	$(call step,CC)
-	$(Q)$(CC) $(PROFILED_FLAGS) -pie -o $@ $< -L$(@D) -lquarter -Wl,-rpath,'$$ORIGIN'
+$(1)/libquarter.so: guest-tests/linux/profiled/quarter.c guest-tests/lib/shares.h
+	$$(call step,CC)
+	$(Q)$(2) $(PROFILED_FLAGS) -shared -o $$@ $$<
 
-$(PROFILED)/deep: guest-tests/linux/profiled/deep.c guest-tests/lib/shares.h
-	$(call step,CC)
-	$(Q)$(CC) $(PROFILED_FLAGS) -pie -pthread -o $@ $<
+$(1)/shares: guest-tests/linux/profiled/shares.c $(1)/libquarter.so
+	$$(call step,CC)
+	$(Q)$(2) $(PROFILED_FLAGS) -pie -o $$@ $$< -L$(1) -lquarter -Wl,-rpath,'$$$$ORIGIN'
+
+$(1)/deep: guest-tests/linux/profiled/deep.c guest-tests/lib/shares.h
+	$$(call step,CC)
+	$(Q)$(2) $(PROFILED_FLAGS) -pie -pthread -o $$@ $$<
+endef
+
+$(eval $(call profiled_rules,$(PROFILED),$(CC)))
+$(eval $(call profiled_rules,$(PROFILED)-powerpc,$(POWERPC_CROSS)gcc))
 
 $(LINUX_OUT)/lockup-nop.o $(LINUX_OUT)/lockup-pause.o: $(LINUX_OUT)/lockup-%.o: guest-tests/linux/lockup.S
 	$(call step,AS)

@@ -30,7 +30,9 @@ int main(void)
 {
 	uint64_t rounds = option_number("rounds", 2000);
 
+#ifdef __x86_64__
 	__asm__ volatile("cli");
+#endif
 	printf("spinning\n");
 	while (rounds--) {
 		calls_first();

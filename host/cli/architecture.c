@@ -5,6 +5,7 @@
 
 static const struct architecture architectures[] = {
 	[VPMU_ARCHITECTURE_X86] = {
+		.id = VPMU_ARCHITECTURE_X86,
 		.name = "x86",
 		.machine = "x86_64",
 		.qemu = "vpmu-qemu-x86_64",
@@ -22,6 +23,7 @@ static const struct architecture architectures[] = {
 		.least_linux_mib = 128,
 	},
 	[VPMU_ARCHITECTURE_POWER] = {
+		.id = VPMU_ARCHITECTURE_POWER,
 		.name = "POWER",
 		.machine = "ppc64le",
 		.qemu = "vpmu-qemu-ppc64",

@@ -7,6 +7,7 @@
 #include "util.h"
 
 struct architecture {
+	enum vpmu_architecture id;
 	const char *name; /* for people */
 	const char *machine; /* as uname gives it */
 

@@ -46,7 +46,7 @@ static char *output_of(const char *const *argv, bool *succeeded)
 	return g_strstrip(g_strconcat(out, err, NULL));
 }
 
-static bool check_qemu(const struct architecture *architecture, const char *topic)
+static bool check_qemu(const struct architecture *architecture)
 {
 	g_autofree char *qemu = qemu_path(architecture);
 	bool runs;
@@ -54,29 +54,36 @@ static bool check_qemu(const struct architecture *architecture, const char *topi
 
 	version[strcspn(version, "\n")] = '\0';
 	if (!runs)
-		return report(BROKEN, topic, "%s; run make to build it", version);
-	return report(FINE, topic, "%s", version);
+		return report(BROKEN, "QEMU", "%s; run make to build it", version);
+	return report(FINE, "QEMU", "%s", version);
 }
 
-static bool check_init(const struct architecture *architecture, const char *topic)
+static bool check_init(const struct architecture *architecture)
 {
 	g_autofree char *init = built_guest_part(architecture, "init");
 	const char *problem = file_problem(init);
 
 	if (problem)
-		return report(BROKEN, topic, "%s: %s; run make to build it", init, problem);
-	return report(FINE, topic, "%s", init);
+		return report(BROKEN, "init", "%s: %s; run make to build it", init, problem);
+	return report(FINE, "init", "%s", init);
 }
 
-static bool check_kernel(const char *name)
+static bool check_kernel(const struct architecture *architecture, const char *name)
 {
 	g_autofree char *topic = g_strconcat("kernel ", name, NULL);
 	struct kernel kernel;
-	g_autofree char *problem = kernel_find(&kernel, architecture_of(NULL), name);
+	g_autofree char *problem = kernel_find(&kernel, architecture, name);
 
 	report(problem ? BROKEN : FINE, topic, "%s", problem ? problem : kernel.release);
 	kernel_free(&kernel);
 	return !problem;
+}
+
+static void check_root(const struct architecture *architecture)
+{
+	g_autofree char *root = guest_root(architecture);
+
+	report(FINE, "programs", "%s", root);
 }
 
 static void check_perf(void)
@@ -162,41 +169,59 @@ static void check_source(void)
 }
 
 /* The proof: a guest boots, and its kernel recognises the PMU. */
-static bool check_guest(void)
+static bool check_guest(const char *pmu)
 {
 	static const char name_file[] = "/sys/bus/event_source/devices/cpu/caps/pmu_name";
-	const char *const argv[] = { "/proc/self/exe", "run", "--", "cat", name_file, NULL };
+	const char *const argv[] = { "/proc/self/exe", "run", "--pmu", pmu, "--", "cat",
+				     name_file,	       NULL };
 	bool ran;
 	g_autofree char *said = output_of(argv, &ran);
 	const char *last_line = strrchr(said, '\n');
 
 	if (ran)
 		return report(FINE, "guest", "Linux boots and loads its %s PMU driver", said);
-	return report(BROKEN, "guest", "%s (to see more: vpmu run -v -- true)",
-		      last_line ? last_line + 1 : said);
+	return report(BROKEN, "guest", "%s (to see more: vpmu run --pmu %s -v -- true)",
+		      last_line ? last_line + 1 : said, pmu);
+}
+
+static void set_pmu(void *target, const char *value)
+{
+	*(const struct vpmu_model **)target = find_pmu(value);
 }
 
 static int doctor_main(char **argv)
 {
-	const struct option_group no_options[] = { { 0 } };
-	char **words = parse_options(&doctor_subcommand, no_options, argv);
+	static const struct cli_option options[] = {
+		{ "pmu", "NAME", set_pmu, "check what guests with this PMU need (" DEFAULT_PMU ")",
+		  0 },
+		{ 0 },
+	};
+	const struct vpmu_model *pmu = find_pmu(DEFAULT_PMU);
+	const struct option_group groups[] = { { "Options", options, &pmu, NULL }, { 0 } };
+	char **words = parse_options(&doctor_subcommand, groups, argv);
+	const struct architecture *architecture = architecture_of(pmu);
 	bool well;
 
 	if (*words)
 		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
-	well = check_qemu(architecture_of(NULL), "QEMU");
-	well &= check_init(architecture_of(NULL), "init");
+	well = check_qemu(architecture);
+	well &= check_init(architecture);
 	for (const char *const *name = bundled_kernels; *name; name++)
-		well &= check_kernel(*name);
-	check_perf();
-	check_kvm();
-	check_source();
-	return W_EXITCODE(well && check_guest() ? 0 : 1, 0);
+		well &= check_kernel(architecture, *name);
+	if (architecture->foreign) {
+		check_root(architecture);
+		report(NOTE, "KVM", "%s guests run under emulation only", architecture->name);
+	} else {
+		check_perf();
+		check_kvm();
+		check_source();
+	}
+	return W_EXITCODE(well && check_guest(vpmu_model_info(pmu)->name) ? 0 : 1, 0);
 }
 
 const struct subcommand doctor_subcommand = {
 	.name = "doctor",
-	.usage = "",
+	.usage = "[--pmu NAME]",
 	.summary = "Check what this host can do, and say how to mend what it cannot",
 	.main = doctor_main,
 };

@@ -127,7 +127,7 @@ bool control_hello(struct control *control, struct control_welcome *welcome)
 		return false;
 	memcpy(welcome, g_bytes_get_data(reply, NULL), sizeof(*welcome));
 	welcome->model[sizeof(welcome->model) - 1] = '\0';
-	return true;
+	return welcome->architecture < VPMU_ARCHITECTURE_NONE;
 }
 
 GBytes *control_read(struct control *control, uint64_t address, uint64_t size)

@@ -96,6 +96,11 @@ static bool find_named(struct event *event, const char *name)
 	return true;
 }
 
+static bool is_power(void)
+{
+	return vpmu_model_info(the_model)->architecture == VPMU_ARCHITECTURE_POWER;
+}
+
 static bool add_term(uint64_t *code, const char *term)
 {
 	static const struct {
@@ -111,6 +116,12 @@ static bool add_term(uint64_t *code, const char *term)
 	char *end;
 	uint64_t value = g_ascii_strtoull(text, &end, 0);
 
+	/* POWER's one term is the whole code. */
+	if (is_power()) {
+		*code |= value;
+		return parts[0] && same(g_strstrip(parts[0]), "event") && *text && !*end &&
+		       value != NO_CODE;
+	}
 	for (size_t i = 0; parts[0] && i < G_N_ELEMENTS(fields); i++) {
 		if (same(g_strstrip(parts[0]), fields[i].name)) {
 			/* AMD keeps the top of the event's number apart. */
@@ -130,10 +141,10 @@ static bool parse_terms(struct event *event, const char *list, GError **error)
 		return true;
 	for (char **term = terms; *term; term++)
 		if (!add_term(&code, *term))
-			return fail_with(error,
-					 "bad term '%s' in '%s'; give numbers for event, umask, "
-					 "cmask, edge and inv",
-					 *term, event->name);
+			return fail_with(
+				error, "bad term '%s' in '%s'; give %s", *term, event->name,
+				is_power() ? "a number for event" :
+					     "numbers for event, umask, cmask, edge and inv");
 	set_code(event, code);
 	return true;
 }

@@ -3,6 +3,7 @@
 #include "given-symbols.h"
 #include "guest-linux.h"
 
+/* Only on x86 does Linux move. */
 #define KERNEL_IMAGE UINT64_C(0xffffffff80000000)
 #define KERNEL_MODULES UINT64_C(0xffffffffc0000000)
 #define KERNEL_ALIGNMENT (2u << 20)
@@ -35,6 +36,9 @@ void given_symbols_add(struct given_symbols *given, struct guest_files *files, c
 	g_autoptr(GMappedFile) text = NULL;
 	g_autoptr(GError) error = NULL;
 
+	if (file && architecture_of_file(path) != given->architecture)
+		die("the symbols '%s' are not for %s, as the guest is; name the guest's own file",
+		    path, given->architecture->name);
 	if (file) {
 		add_elf(given, files, file, path);
 		return;
@@ -49,18 +53,18 @@ void given_symbols_add(struct given_symbols *given, struct guest_files *files, c
 		fail_with(&error, "it is empty, or in /proc");
 	if (error || !symbols_parse(&given->symbols, g_mapped_file_get_contents(text),
 				    g_mapped_file_get_length(text), &error))
-		die("cannot use the symbols '%s': %s; name an x86 ELF file, or a copy of the guest's kallsyms",
+		die("cannot use the symbols '%s': %s; name an ELF file of the guest's, or a copy of its kallsyms",
 		    path, error->message);
 }
 
 bool given_symbols_are_linux(const struct given_symbols *given)
 {
-	return linux_symbol(&given->symbols, SYSCALL_ENTRY);
+	return linux_landmark(&given->symbols, given->architecture->id);
 }
 
-void given_symbols_relocate(struct given_symbols *given, uint64_t syscall_entry)
+void given_symbols_relocate(struct given_symbols *given, uint64_t landmark)
 {
-	uint64_t slide = syscall_entry - linux_symbol(&given->symbols, SYSCALL_ENTRY)->start;
+	uint64_t slide = landmark - linux_landmark(&given->symbols, given->architecture->id)->start;
 
 	if (slide % KERNEL_ALIGNMENT)
 		die("the symbols are another kernel's than the guest's; copy its /proc/kallsyms as root");

@@ -3,12 +3,14 @@
 #ifndef CLI_GIVEN_SYMBOLS_H
 #define CLI_GIVEN_SYMBOLS_H
 
+#include "architecture.h"
 #include "guest-files.h"
 
 /* Samples have this pid when the guest's processes are not known. */
 #define PID_OF_ALL 0
 
 struct given_symbols {
+	const struct architecture *architecture; /* the guest's */
 	struct symbols symbols; /* those with fixed addresses; not sealed */
 	GArray *maps; /* of the ELF files with fixed addresses */
 };
@@ -18,7 +20,7 @@ void given_symbols_add(struct given_symbols *given, struct guest_files *files, c
 
 bool given_symbols_are_linux(const struct given_symbols *given);
 
-/* Moves Linux's symbols to where it runs, as its system call entry shows. */
-void given_symbols_relocate(struct given_symbols *given, uint64_t syscall_entry);
+/* Moves Linux's symbols to where it runs. */
+void given_symbols_relocate(struct given_symbols *given, uint64_t landmark);
 
 #endif

@@ -60,6 +60,18 @@ static bool is_pending_file(const struct guest_files *files, const struct elf_fi
 	       !memcmp(start, files->first_page.bytes, length);
 }
 
+static struct elf_file *open_if_pending(const struct guest_files *files, const char *root,
+					const struct build_id *id)
+{
+	g_autofree char *path = g_strconcat(root, files->pending->path, NULL);
+	struct elf_file *file = elf_file_open(path);
+
+	if (file && is_pending_file(files, file, id))
+		return file;
+	elf_file_free(file);
+	return NULL;
+}
+
 static struct elf_file *find_contents(struct guest_files *files, const struct build_id *id,
 				      bool *is_at_path)
 {
@@ -75,12 +87,9 @@ static struct elf_file *find_contents(struct guest_files *files, const struct bu
 		must(ftruncate(copy, (off_t)files->pending->size), "copy a guest's file");
 		return elf_file_new(copy);
 	}
-	file = elf_file_open(files->pending->path);
-	*is_at_path = file && is_pending_file(files, file, id);
-	if (*is_at_path)
-		return file;
-	elf_file_free(file);
-	return NULL;
+	file = open_if_pending(files, "", id);
+	*is_at_path = file;
+	return file || !files->root ? file : open_if_pending(files, files->root, id);
 }
 
 /* One file may be announced again, as when its first page comes into memory. */

@@ -9,6 +9,7 @@
 
 struct guest_files {
 	struct code *code;
+	char *root; /* where the host has the guest's own programs, or NULL */
 	bool shares_host_files;
 	GPtrArray *offered; /* a struct elf_file for each that the user named */
 	GHashTable *objects; /* by the monitor's id */

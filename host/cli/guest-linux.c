@@ -6,8 +6,11 @@
 #define MAX_BTF (64u << 20)
 #define MAX_VDSO (1u << 20)
 #define MAX_NESTED_MEMBERS 64
+#define ADDIS_R2_MASK 0xffe00000u
+#define ADDIS_R2 0x3c400000u
 
 struct inquiry {
+	struct control *control;
 	const struct symbols *symbols;
 	struct btf *btf;
 	const char *missing; /* the first thing that the kernel needs and lacks */
@@ -124,26 +127,95 @@ static void fill_in(struct inquiry *inquiry, struct linux_layout *layout)
 	LINUX_OPTIONAL_MEMBERS(OPTIONAL)
 	layout->page_struct_size = page ? page->size : 0;
 	layout->page_uptodate_bit = page_flag(inquiry, "PG_uptodate");
+	layout->text_start = address_of(inquiry, "_stext");
+	layout->text_end =
+		MAX(address_of(inquiry, "_etext"), address_if_any(symbols, "_einittext"));
+}
+
+static void fill_in_x86(struct inquiry *inquiry, struct linux_layout *layout)
+{
+	const struct symbols *symbols = inquiry->symbols;
+
 	if (linux_symbol(symbols, "pcpu_hot"))
 		layout->current_task =
 			address_of(inquiry, "pcpu_hot") +
 			offset_of(inquiry, "pcpu_hot", "current_task", "current_task");
 	else
 		layout->current_task = address_of(inquiry, "current_task");
-	layout->syscall_entry = address_of(inquiry, SYSCALL_ENTRY);
+	layout->context_id = offset_of(inquiry, "mm_context_t", "ctx_id", "mm_context_t.ctx_id");
 	layout->vmemmap_base = address_of(inquiry, "vmemmap_base");
 	layout->modules = address_if_any(symbols, "modules");
-	layout->text_start = address_of(inquiry, "_stext");
-	layout->text_end =
-		MAX(address_of(inquiry, "_etext"), address_if_any(symbols, "_einittext"));
 	layout->orc_ips = address_if_any(symbols, "__start_orc_unwind_ip");
 	layout->orc_ips_end = address_if_any(symbols, "__stop_orc_unwind_ip");
 	layout->orc_entries = address_if_any(symbols, "__start_orc_unwind");
 	layout->orc_format = layout->orc_entries ? orc_format(inquiry->btf) : ORC_NONE;
 }
 
-bool linux_describe(struct control *control, const struct symbols *symbols, bool with_probes,
-		    GError **error)
+static GBytes *x86_vdso(struct control *control, const struct symbols *symbols)
+{
+	/* A struct vdso_image begins with the image's address and size. */
+	g_autoptr(GBytes) image =
+		control_read(control, address_if_any(symbols, "vdso_image_64"), 16);
+	const uint64_t *words = image ? g_bytes_get_data(image, NULL) : NULL;
+
+	return words && words[1] <= MAX_VDSO ? control_read(control, words[0], words[1]) : NULL;
+}
+
+/* Calls within the kernel skip the two instructions with which a function may set up R2. */
+static uint64_t local_entry(struct inquiry *inquiry, uint64_t function)
+{
+	g_autoptr(GBytes) bytes = control_read(inquiry->control, function, sizeof(uint32_t));
+	uint32_t first = bytes ? *(const uint32_t *)g_bytes_get_data(bytes, NULL) : 0;
+
+	if (!bytes && !inquiry->missing)
+		inquiry->missing = "code at its symbols";
+	return (first & ADDIS_R2_MASK) == ADDIS_R2 ? function + 8 : function;
+}
+
+static void fill_in_power(struct inquiry *inquiry, struct linux_layout *layout)
+{
+	static const char *const levels[POWER_LEVELS] = { "__pgd_index_size", "__pud_index_size",
+							  "__pmd_index_size", "__pte_index_size" };
+
+	layout->current_task = offset_of(inquiry, "paca_struct", "__current", "paca_struct");
+	layout->context_id = offset_of(inquiry, "mm_context_t", "id", "mm_context_t.id");
+	layout->vmemmap_base = address_of(inquiry, "vmemmap");
+	layout->kernel_tables = address_of(inquiry, "swapper_pg_dir");
+	layout->vmemmap_list = address_if_any(inquiry->symbols, "vmemmap_list");
+	for (int i = 0; i < POWER_LEVELS; i++)
+		layout->index_bits[i] = address_of(inquiry, levels[i]);
+	for (int i = 0; i < PROBES && layout->probes[i]; i++)
+		layout->probes[i] = local_entry(inquiry, layout->probes[i]);
+}
+
+static GBytes *power_vdso(struct control *control, const struct symbols *symbols)
+{
+	uint64_t start = address_if_any(symbols, "vdso64_start");
+	uint64_t size = address_if_any(symbols, "vdso64_end") - start;
+
+	return size && size <= MAX_VDSO ? control_read(control, start, size) : NULL;
+}
+
+static const struct {
+	const char *system_call; /* a symbol that tells this Linux from all else */
+	const char *landmark;
+	void (*fill_in)(struct inquiry *inquiry, struct linux_layout *layout);
+	GBytes *(*vdso)(struct control *control, const struct symbols *symbols);
+} ports[] = {
+	[VPMU_ARCHITECTURE_X86] = { "entry_SYSCALL_64", "entry_SYSCALL_64", fill_in_x86, x86_vdso },
+	[VPMU_ARCHITECTURE_POWER] = { "system_call_common", "_stext", fill_in_power, power_vdso },
+};
+
+const struct symbol *linux_landmark(const struct symbols *symbols,
+				    enum vpmu_architecture architecture)
+{
+	return linux_symbol(symbols, ports[architecture].system_call) ?
+		       linux_symbol(symbols, ports[architecture].landmark) :
+		       NULL;
+}
+
+bool linux_describe(struct control *control, enum vpmu_architecture architecture,
+		    const struct symbols *symbols, bool with_probes, GError **error)
 {
 	static const char *const probed[PROBES] = { [PROBE_SWITCH] = "__switch_to",
 						    [PROBE_FORK] = "wake_up_new_task",
@@ -153,7 +225,7 @@ bool linux_describe(struct control *control, const struct symbols *symbols, bool
 	uint64_t size = address_if_any(symbols, "__stop_BTF") - start;
 	g_autoptr(GBytes) types =
 		size && size <= MAX_BTF ? control_read(control, start, size) : NULL;
-	struct inquiry inquiry = { .symbols = symbols };
+	struct inquiry inquiry = { .control = control, .symbols = symbols };
 	struct linux_layout layout = { 0 };
 
 	libbpf_set_print(NULL);
@@ -163,6 +235,8 @@ bool linux_describe(struct control *control, const struct symbols *symbols, bool
 	fill_in(&inquiry, &layout);
 	for (int i = 0; with_probes && i < PROBES; i++)
 		layout.probes[i] = address_of(&inquiry, probed[i]);
+	layout.landmark = address_of(&inquiry, ports[architecture].landmark);
+	ports[architecture].fill_in(&inquiry, &layout);
 	btf__free(inquiry.btf);
 	if (inquiry.missing)
 		return fail_with(error, "it has no %s", inquiry.missing);
@@ -170,12 +244,8 @@ bool linux_describe(struct control *control, const struct symbols *symbols, bool
 	       fail_with(error, "the VM has gone");
 }
 
-GBytes *linux_vdso(struct control *control, const struct symbols *symbols)
+GBytes *linux_vdso(struct control *control, enum vpmu_architecture architecture,
+		   const struct symbols *symbols)
 {
-	/* A struct vdso_image begins with the image's address and size. */
-	g_autoptr(GBytes) image =
-		control_read(control, address_if_any(symbols, "vdso_image_64"), 16);
-	const uint64_t *words = image ? g_bytes_get_data(image, NULL) : NULL;
-
-	return words && words[1] <= MAX_VDSO ? control_read(control, words[0], words[1]) : NULL;
+	return ports[architecture].vdso(control, symbols);
 }

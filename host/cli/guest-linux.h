@@ -6,16 +6,19 @@
 #include "control.h"
 #include "profile/symbols.h"
 
-#define SYSCALL_ENTRY "entry_SYSCALL_64"
-
 /* The symbols must not be sealed. Returns NULL if there is none of that name. */
 const struct symbol *linux_symbol(const struct symbols *symbols, const char *name);
 
+/* The symbol that a struct control_welcome gives the address of. NULL unless it is such a Linux. */
+const struct symbol *linux_landmark(const struct symbols *symbols,
+				    enum vpmu_architecture architecture);
+
 /* Tells the monitor. Only for following tasks are the probes needed. */
-bool linux_describe(struct control *control, const struct symbols *symbols, bool with_probes,
-		    GError **error);
+bool linux_describe(struct control *control, enum vpmu_architecture architecture,
+		    const struct symbols *symbols, bool with_probes, GError **error);
 
 /* Returns NULL if it cannot be found. */
-GBytes *linux_vdso(struct control *control, const struct symbols *symbols);
+GBytes *linux_vdso(struct control *control, enum vpmu_architecture architecture,
+		   const struct symbols *symbols);
 
 #endif

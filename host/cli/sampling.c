@@ -35,6 +35,7 @@ void sampling_parse(struct sampling *sampling, const struct subcommand *command,
 					       { "Sampling", options, sampling, NULL },
 					       { 0 } };
 	struct target *target = &sampling->target;
+	const struct architecture *architecture;
 
 	sampling->symbol_files = strings_new();
 	target_parse(target, command, groups, "cycles", argv);
@@ -44,7 +45,11 @@ void sampling_parse(struct sampling *sampling, const struct subcommand *command,
 	sampling->sample = sample_new();
 	sampling->given.maps = g_array_new(FALSE, FALSE, sizeof(struct map));
 	symbols_init(&sampling->given.symbols);
+	sampling->given.architecture = architecture = architecture_of(target->config.pmu);
+	sampling->info.machine = architecture->machine;
 	guest_files_init(&sampling->files, sampling->code, target->command);
+	if (target->command && architecture->foreign)
+		sampling->files.root = guest_root(architecture);
 	for (guint i = 0; i < sampling->symbol_files->len; i++)
 		given_symbols_add(&sampling->given, &sampling->files,
 				  sampling->symbol_files->pdata[i]);
@@ -80,13 +85,21 @@ static void note_losses(struct sampling *sampling, uint64_t lost)
 	sampling->info.lost = MAX(sampling->info.lost, lost);
 }
 
+static enum convention convention_of(const struct sampling *sampling,
+				     const struct control_sample *raw)
+{
+	if (sampling->target.welcome.architecture == VPMU_ARCHITECTURE_POWER)
+		return CONVENTION_POWER;
+	return raw->flags & SAMPLE_32_BIT ? CONVENTION_I386 : CONVENTION_X86_64;
+}
+
 static void add_chain(struct sampling *sampling, const struct control_sample *raw)
 {
 	struct sample *sample = sampling->sample;
 	bool goes_on_in_user = raw->flags & SAMPLE_USER_REGISTERS;
 	struct stack_copy stack = { raw->resume_ip,
 				    raw->general,
-				    raw->flags & SAMPLE_32_BIT ? 4 : 8,
+				    convention_of(sampling, raw),
 				    raw->stack_address,
 				    (const uint8_t *)(raw->frames + raw->frame_count),
 				    raw->stack_size };
@@ -153,7 +166,8 @@ static bool on_data(void *opaque, enum control_type type, const void *payload, s
 
 static void fetch_vdso(struct sampling *sampling, const struct symbols *symbols)
 {
-	g_autoptr(GBytes) image = linux_vdso(&sampling->target.control, symbols);
+	g_autoptr(GBytes) image = linux_vdso(&sampling->target.control,
+					     sampling->target.welcome.architecture, symbols);
 
 	guest_files_set_vdso(&sampling->files, image);
 }
@@ -165,10 +179,10 @@ static void meet_linux(struct sampling *sampling)
 	g_autoptr(GError) error = NULL;
 
 	sampling->awaits_linux = false;
-	given_symbols_relocate(&sampling->given, target->welcome.syscall_entry);
+	given_symbols_relocate(&sampling->given, target->welcome.landmark);
 	fetch_vdso(sampling, &sampling->given.symbols);
-	target->described =
-		linux_describe(&target->control, &sampling->given.symbols, false, &error);
+	target->described = linux_describe(&target->control, target->welcome.architecture,
+					   &sampling->given.symbols, false, &error);
 	if (error && !target->control.ended)
 		complain("this kernel's processes will have no names or symbols, as %s",
 			 error->message);
@@ -203,7 +217,7 @@ void sampling_prepare(struct sampling *sampling)
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
 	if (target->command)
 		fetch_vdso(sampling, known);
-	else if (sampling->awaits_linux && target->welcome.syscall_entry)
+	else if (sampling->awaits_linux && target->welcome.landmark)
 		meet_linux(sampling);
 	else if (sampling->awaits_linux && target->socket)
 		die("the guest is not running the Linux of those symbols; attach once it has booted");
@@ -228,7 +242,7 @@ bool sampling_wait(struct sampling *sampling, int timeout_ms)
 	struct target *target = &sampling->target;
 
 	if (sampling->awaits_linux && control_hello(&target->control, &target->welcome) &&
-	    target->welcome.syscall_entry)
+	    target->welcome.landmark)
 		meet_linux(sampling);
 	return control_wait(&target->control, timeout_ms);
 }

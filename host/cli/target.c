@@ -162,15 +162,14 @@ static bool meet_command(struct target *target)
 	if (!bytes && control->ended)
 		return false;
 	if (!bytes)
-		die("the guest rang the doorbell with no note; leave port %#x to init",
-		    DOORBELL_PORT);
+		die("the guest rang the doorbell with no note; leave that to init");
 	note = g_bytes_get_data(bytes, NULL);
 	target->pid = note->pid;
 	if (!target->observer.needs_symbols)
 		return true;
-	target->described =
-		read_kallsyms(target, note, &error) &&
-		linux_describe(control, &target->symbols, target->follows_tasks, &error);
+	target->described = read_kallsyms(target, note, &error) &&
+			    linux_describe(control, target->welcome.architecture, &target->symbols,
+					   target->follows_tasks, &error);
 	if (error && !control->ended && !target->whole_vm)
 		die("cannot follow this kernel's processes, as %s; add -a, or use another --kernel",
 		    error->message);

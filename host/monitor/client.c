@@ -160,7 +160,7 @@ void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu
 		    (monitor->held ? monitor->held_cpu : monitor->cpus->config.index) ||
 	    !view_from(cpu, NULL, &view))
 		return;
-	client->syscall_entry = view.registers.lstar;
+	client->landmark = view.landmark;
 	if (type == CONTROL_READ)
 		read_for(client, &view);
 }
@@ -168,7 +168,8 @@ void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu
 static bool welcome(struct client *client, struct vpmu_error *error)
 {
 	const struct vpmu_monitor *monitor = client->monitor;
-	struct control_welcome reply = { .syscall_entry = client->syscall_entry };
+	struct control_welcome reply = { .architecture = monitor->view_ops->architecture,
+					 .landmark = client->landmark };
 
 	if (!monitor->cpus)
 		return host_refuse(error,

@@ -96,15 +96,12 @@ bool round_is_done(const struct vpmu_monitor *monitor, uint64_t round)
 bool view_from(const struct vpmu_monitor_cpu *cpu, const struct linux_layout *layout,
 	       struct view *view)
 {
-	const struct vpmu_monitor_config *config = &cpu->monitor->config;
-	const struct vpmu_x86_registers *registers = &view->registers;
-
-	*view = (struct view){ .layout = layout };
-	if (!config->registers(cpu->config.opaque, &view->registers))
-		return false;
-	view->paging = (struct paging){ registers->cr0,	 registers->cr3,      registers->cr4,
-					registers->efer, config->read_memory, cpu->config.opaque };
-	return true;
+	*view = (struct view){ .ops = cpu->monitor->view_ops,
+			       .config = &cpu->monitor->config,
+			       .cpu = cpu->config.opaque,
+			       .layout = layout,
+			       .page_shift = __builtin_ctz(GUEST_PAGE) };
+	return view->ops->open(view);
 }
 
 void vpmu_monitor_update(struct vpmu_monitor_cpu *cpu)
@@ -132,7 +129,7 @@ void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 		return;
 	if (probe == PROBE_SWITCH) {
 		/* __switch_to(previous, next) */
-		task = linux_task(&view, view.registers.general[RSI]);
+		task = linux_task(&view, view.general[view.ops->arguments[1]]);
 		vpmu_cpu_switch(cpu->cpu, &task);
 		return;
 	}
@@ -141,7 +138,7 @@ void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 	vpmu_cpu_switch(cpu->cpu, &task);
 	if (probe == PROBE_FORK) {
 		/* wake_up_new_task(child) */
-		task = linux_task(&view, view.registers.general[RDI]);
+		task = linux_task(&view, view.general[view.ops->arguments[0]]);
 		vpmu_cpu_fork(cpu->cpu, &task);
 	} else if (probe == PROBE_EXEC) {
 		vpmu_cpu_exec(cpu->cpu);

@@ -119,9 +119,10 @@ static uint64_t xarray_load(const struct view *view, uint64_t xarray, uint64_t i
 	return entry;
 }
 
-bool linux_file_page(const struct view *view, uint64_t inode, uint64_t index,
+bool linux_file_page(const struct view *view, uint64_t inode, uint64_t offset,
 		     uint8_t bytes[GUEST_PAGE])
 {
+	uint64_t index = offset >> view->page_shift;
 	uint64_t pages = AT(view, GET(view, inode, inode_i_mapping), address_space_i_pages);
 	uint64_t folio = xarray_load(view, pages, index), within, frame;
 
@@ -134,6 +135,8 @@ bool linux_file_page(const struct view *view, uint64_t inode, uint64_t index,
 		return false;
 	frame = (folio - view_word(view, view->layout->vmemmap_base)) /
 		view->layout->page_struct_size;
-	return view->paging.read_memory(view->paging.opaque, (frame + within) * GUEST_PAGE, bytes,
-					GUEST_PAGE);
+	return view->config->read_memory(view->cpu,
+					 (frame + within) << view->page_shift |
+						 field(offset, 0, view->page_shift),
+					 bytes, GUEST_PAGE);
 }

@@ -20,8 +20,10 @@
 uint64_t linux_maps_stamp(const struct view *view, uint64_t mm)
 {
 	uint64_t context = AT(view, mm, mm_struct_context);
-	uint64_t stamp = mix(0, GET(view, context, mm_context_t_ctx_id));
+	uint64_t stamp = mix(0, GET(view, context, context_id));
 
+	if (!view->layout->mm_context_t_tlb_gen)
+		return 0;
 	/* The counts miss one library's taking another's place, but that flushes the TLB. */
 	stamp = mix(stamp, GET(view, context, mm_context_t_tlb_gen));
 	stamp = mix(stamp, view_int(view, AT(view, mm, mm_struct_map_count)));
@@ -37,7 +39,7 @@ static bool describe_area(const struct view *view, uint64_t mm, uint64_t area,
 	*map = (struct control_map){
 		.start = GET(view, area, vm_area_struct_vm_start),
 		.end = GET(view, area, vm_area_struct_vm_end),
-		.offset = GET(view, area, vm_area_struct_vm_pgoff) * GUEST_PAGE,
+		.offset = GET(view, area, vm_area_struct_vm_pgoff) << view->page_shift,
 		.file = GET(view, area, vm_area_struct_vm_file),
 	};
 	if (!map->file) {

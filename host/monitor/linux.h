@@ -9,31 +9,41 @@
 #include "kvm/paging.h"
 #include "monitor/protocol.h"
 
-enum x86_register {
-	RAX,
-	RCX,
-	RDX,
-	RBX,
-	RSP,
-	RBP,
-	RSI,
-	RDI,
-	R8,
-	R9,
-	R10,
-	R11,
-	R12,
-	R13,
-	R14,
-	R15
-};
-
 /* The guest as one stopped vCPU sees it. */
 struct view {
-	struct vpmu_x86_registers registers;
-	struct paging paging;
+	const struct view_ops *ops;
+	const struct vpmu_monitor_config *config;
+	void *cpu;
 	const struct linux_layout *layout; /* NULL unless the guest is known to be Linux */
+	unsigned int page_shift; /* Linux's */
+
+	uint64_t ip, general[CONTROL_REGISTERS];
+	bool user;
+	bool narrow; /* running 32-bit code */
+	uint64_t landmark; /* as in struct control_welcome */
+	union {
+		struct vpmu_x86_registers x86;
+		struct vpmu_power_registers power;
+	};
 };
+
+/* All that differs between architectures. */
+struct view_ops {
+	enum vpmu_architecture architecture;
+	uint8_t stack_pointer, arguments[2]; /* registers */
+	unsigned int red_zone; /* what a function may use below its stack pointer */
+
+	bool (*open)(struct view *view); /* reads the registers */
+	size_t (*read)(const struct view *view, uint64_t address, void *data, size_t size);
+	uint64_t (*cpu_area)(const struct view *view); /* Linux's data for this CPU */
+	/*
+	 * Adds Linux's frames to the sample, and the user-mode registers if it gets to them.
+	 * Returns false if it has no means to unwind this kernel.
+	 */
+	bool (*unwind)(const struct view *view, struct control_sample *sample);
+};
+
+extern const struct view_ops x86_view_ops, power_view_ops;
 
 /* The address of a member, and its value if it has 64 bits. */
 #define AT(view, object, member) ((object) + (view)->layout->member)
@@ -59,24 +69,19 @@ struct vpmu_task linux_task(const struct view *view, uint64_t task);
 const char *linux_file_path(const struct view *view, uint64_t task, uint64_t file,
 			    char buffer[CONTROL_MAX_PATH]);
 enum file_origin linux_file_origin(const struct view *view, uint64_t inode);
-/* Fails if the page is not in the page cache. */
-bool linux_file_page(const struct view *view, uint64_t inode, uint64_t index,
+/* Reads at a multiple of GUEST_PAGE. Fails if that is not in the page cache. */
+bool linux_file_page(const struct view *view, uint64_t inode, uint64_t offset,
 		     uint8_t bytes[GUEST_PAGE]);
 
 /* linux-maps.c */
 
 #define MAX_CODE_MAPS 4096
 
-/* A number that changes whenever the process's code may have. */
+/* A number that changes whenever the process's code may have, or 0 if there is no telling. */
 uint64_t linux_maps_stamp(const struct view *view, uint64_t mm);
 /* In place of each file's id is the address of its struct file. Returns how many there are. */
 size_t linux_code_maps(const struct view *view, uint64_t mm,
 		       struct control_map maps[MAX_CODE_MAPS]);
-
-/* linux-unwind.c */
-
-/* Adds the kernel's frames to the sample, and the user-mode registers if it gets to them. */
-void linux_unwind(const struct view *view, struct control_sample *sample);
 
 static inline uint64_t mix(uint64_t hash, uint64_t value)
 {

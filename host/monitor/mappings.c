@@ -39,7 +39,7 @@ static void send_file(const struct view *view, uint64_t task, uint64_t file,
 
 	outbox_add(outbox, CONTROL_FILE, head, sizeof(*head), path, strlen(path) + 1);
 	for (; page.offset < head->size; page.offset += GUEST_PAGE) {
-		bool present = linux_file_page(view, inode, page.offset / GUEST_PAGE, page.bytes);
+		bool present = linux_file_page(view, inode, page.offset, page.bytes);
 
 		if (present)
 			outbox_add(outbox, CONTROL_FILE_PAGE, &page, sizeof(page), NULL, 0);
@@ -86,10 +86,10 @@ void mappings_announce(struct mappings *mappings, const struct view *view, uint6
 	struct control_map *maps = mappings->maps;
 	size_t count;
 
-	if (!mm || (process->pid == pid && process->stamp == stamp))
+	if (!mm || (stamp && process->pid == pid && process->stamp == stamp))
 		return;
 	count = linux_code_maps(view, mm, maps);
-	digest = mix(pid, GET(view, AT(view, mm, mm_struct_context), mm_context_t_ctx_id));
+	digest = mix(pid, GET(view, AT(view, mm, mm_struct_context), context_id));
 	for (size_t i = 0; i < count; i++) {
 		digest = mix(mix(mix(digest, maps[i].start), maps[i].end), maps[i].offset);
 		if (maps[i].file >= MAP_FIRST_FILE)

@@ -29,10 +29,13 @@ static bool set_up(struct vpmu_monitor *monitor, const struct vpmu_monitor_confi
 		   struct vpmu_error *error)
 {
 	const struct vpmu_monitor_config *config = &monitor->config;
+	bool is_power;
 
 	if (!host_adopt(&monitor->config, sizeof(*config), given, "monitor", error))
 		return false;
-	if (!config->now_ns || !config->registers || !config->read_memory ||
+	is_power = config->power_registers && config->translate;
+	monitor->view_ops = is_power ? &power_view_ops : &x86_view_ops;
+	if (!config->now_ns || !(config->registers || is_power) || !config->read_memory ||
 	    !config->request_update)
 		return host_refuse(
 			error, "a monitor needs now_ns, registers, read_memory and request_update");

@@ -45,7 +45,7 @@ struct client {
 
 	/* What a vCPU found out for it. */
 	bool errand_done;
-	uint64_t syscall_entry;
+	uint64_t landmark;
 
 	bool described;
 	struct linux_layout layout;
@@ -64,6 +64,7 @@ struct client {
 /* Take its lock before a client's. */
 struct vpmu_monitor {
 	struct vpmu_monitor_config config;
+	const struct view_ops *view_ops;
 	struct vpmu_machine *machine;
 	int epoll, wakeup, timer, listener;
 	bool ticking;

@@ -10,7 +10,7 @@
 #include <vpmu/monitor.h>
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 1
+#define CONTROL_VERSION 2
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
@@ -20,7 +20,11 @@
 #define CONTROL_MAX_PATH 4096
 #define CONTROL_MAX_FILE (256u << 20)
 #define CONTROL_LEAST_PERIOD 1000
-#define GUEST_PAGE 4096u
+#define CONTROL_REGISTERS 33 /* the general ones, in the order of their encoding */
+#define CONTROL_LINK_REGISTER 32
+#define GUEST_PAGE 4096u /* the smallest */
+#define POWER_KERNEL_BASE UINT64_C(0xc000000000000000)
+#define POWER_LEVELS 4
 #define TASK_NAME_SIZE 16
 
 struct control_header {
@@ -54,8 +58,10 @@ struct control_hello {
 
 struct control_welcome {
 	char model[16]; /* empty for none */
-	uint64_t syscall_entry; /* LSTAR, which gives away where Linux is; 0 until the guest sets it
-				 */
+	uint64_t architecture; /* an enum vpmu_architecture */
+	/* Gives away where Linux is: x86's LSTAR, or POWER_KERNEL_BASE. 0 until Linux has started.
+	 */
+	uint64_t landmark;
 	uint8_t fidelity[VPMU_MAX_EVENTS];
 };
 
@@ -72,12 +78,11 @@ struct control_read {
 	X(task_struct, mm)          \
 	X(task_struct, fs)          \
 	X(fs_struct, root)          \
+	X(mm_struct, pgd)           \
 	X(mm_struct, mm_mt)         \
 	X(mm_struct, map_count)     \
 	X(mm_struct, exec_vm)       \
 	X(mm_struct, context)       \
-	X(mm_context_t, ctx_id)     \
-	X(mm_context_t, tlb_gen)    \
 	X(mm_context_t, vdso)       \
 	X(maple_tree, ma_root)      \
 	X(maple_range_64, slot)     \
@@ -111,6 +116,7 @@ struct control_read {
 /* A kernel may lack these, and then they are 0. */
 #define LINUX_OPTIONAL_MEMBERS(X)           \
 	X(backing_file, user_path)          \
+	X(mm_context_t, tlb_gen)            \
 	X(module, list)                     \
 	X(module, arch)                     \
 	X(mod_arch_specific, num_orcs)      \
@@ -138,12 +144,15 @@ struct linux_layout {
 #undef DECLARE_OFFSET
 	uint32_t page_struct_size;
 	uint32_t page_uptodate_bit;
+	uint32_t context_id; /* in an mm_context_t */
 	uint32_t orc_format;
-	uint64_t syscall_entry;
-	uint64_t current_task; /* from the per-CPU base */
+	uint64_t landmark;
+	uint64_t current_task; /* within a CPU's own data */
 	uint64_t vmemmap_base, modules; /* the variables' addresses */
 	uint64_t text_start, text_end;
 	uint64_t orc_ips, orc_ips_end, orc_entries;
+	/* POWER's variables. The levels are from the top. */
+	uint64_t kernel_tables, vmemmap_list, index_bits[POWER_LEVELS];
 	uint64_t probes[PROBES];
 };
 
@@ -191,7 +200,7 @@ struct control_sample {
 	uint32_t pid, tid; /* 0 without a description */
 	char name[TASK_NAME_SIZE];
 	uint32_t frame_count, stack_size;
-	uint64_t resume_ip, general[16], stack_address;
+	uint64_t resume_ip, general[CONTROL_REGISTERS], stack_address;
 	uint64_t frames[]; /* from the sample's own address outward; then the stack's bytes */
 };
 

@@ -12,8 +12,6 @@
 /* Whether the period can be sustained is judged after this many samples. */
 #define WINDOW 1024
 #define BACKLOG_STEP (MAX_BACKLOG / 16)
-/* A leaf function may keep a saved register just below its stack pointer. */
-#define RED_ZONE 128
 #define PF_KTHREAD 0x00200000
 
 struct sampler {
@@ -81,19 +79,17 @@ static void name_task(struct client *client, const struct view *view, struct con
 
 static void capture(struct client *client, const struct view *view, struct control_sample *sample)
 {
-	const struct vpmu_x86_registers *registers = &view->registers;
 	bool chains = client->start.flags & START_CHAINS;
 	/* The event was user mode's last before it entered the kernel, and belongs there. */
 	bool skidded = !(client->start.events[0].filter & VPMU_IN_KERNEL);
 
-	sample->ip = registers->ip;
-	if (!registers->user && view->layout && view->layout->orc_format && (chains || skidded)) {
-		linux_unwind(view, sample);
-	} else {
-		sample->flags = SAMPLE_HAS_REGISTERS | (registers->code64 ? 0 : SAMPLE_32_BIT) |
-				(registers->user ? SAMPLE_IN_USER | SAMPLE_USER_REGISTERS : 0);
-		sample->resume_ip = registers->ip;
-		memcpy(sample->general, registers->general, sizeof(sample->general));
+	sample->ip = view->ip;
+	if (view->user || !view->layout || !(chains || skidded) ||
+	    !view->ops->unwind(view, sample)) {
+		sample->flags = SAMPLE_HAS_REGISTERS | (view->narrow ? SAMPLE_32_BIT : 0) |
+				(view->user ? SAMPLE_IN_USER | SAMPLE_USER_REGISTERS : 0);
+		sample->resume_ip = view->ip;
+		memcpy(sample->general, view->general, sizeof(sample->general));
 	}
 	if (skidded && (sample->flags & SAMPLE_USER_REGISTERS)) {
 		sample->flags |= SAMPLE_IN_USER;
@@ -107,12 +103,12 @@ static void capture(struct client *client, const struct view *view, struct contr
 static void copy_stack(const struct view *view, struct sampler *sampler)
 {
 	struct control_sample *sample = sampler->sample;
-	uint64_t sp = sample->general[RSP];
+	uint64_t sp = sample->general[view->ops->stack_pointer];
 
 	if (sample->flags & SAMPLE_32_BIT)
 		sp = (uint32_t)sp;
 	for (int try = 0; try < 2 && !sample->stack_size; try++) {
-		sample->stack_address = try ? sp : sp - RED_ZONE;
+		sample->stack_address = try ? sp : sp - view->ops->red_zone;
 		sample->stack_size =
 			view_read(view, sample->stack_address, sampler->stack, CONTROL_MAX_STACK);
 	}
@@ -132,7 +128,7 @@ static void send_sample(struct client *client, const struct vpmu_overflow *overf
 					   .lost = sampler->lost };
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
 	if (view_from(cpu, client->described ? &client->layout : NULL, &view) &&
-	    (!view.layout || view.registers.lstar == view.layout->syscall_entry))
+	    (!view.layout || view.landmark == view.layout->landmark))
 		capture(client, &view, sample);
 	if ((client->start.flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
 		copy_stack(&view, sampler);

@@ -59,7 +59,8 @@ struct elf_file *elf_file_new(int fd)
 	file->segments = g_array_new(FALSE, FALSE, sizeof(segment));
 	file->frames = g_hash_table_new_full(NULL, NULL, NULL, free);
 	if (!gelf_getehdr(file->elf, &header) || header.e_type == ET_REL ||
-	    (header.e_machine != EM_X86_64 && header.e_machine != EM_386)) {
+	    (header.e_machine != EM_X86_64 && header.e_machine != EM_386 &&
+	     header.e_machine != EM_PPC64)) {
 		elf_file_free(file);
 		return NULL;
 	}

@@ -12,6 +12,7 @@ struct profile_info {
 	enum vpmu_fidelity fidelity;
 	bool has_chains;
 	uint64_t lost;
+	const char *machine; /* as uname gives it; only for writing */
 };
 
 /* Where a profile goes, as it is taken or read. Only @sample is required. */

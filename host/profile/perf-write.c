@@ -228,7 +228,7 @@ bool perf_writer_finish(struct perf_writer *writer, const struct profile_info *i
 		if (i == 0)
 			write_build_ids(writer);
 		else if (i == 1)
-			put_text(file, "x86_64");
+			put_text(file, info->machine);
 		else if (i == 2)
 			write_event(writer, info->event);
 		else

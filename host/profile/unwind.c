@@ -2,17 +2,30 @@
 #include <dwarf.h>
 #include "unwind.h"
 
-#define REGISTERS 17 /* in DWARF's numbering, with the return address */
 #define MAX_OPERANDS 8
+
+/* DWARF's numbers. */
+#define POWER_LR 65
+#define REGISTERS (POWER_LR + 1)
 
 struct unwinder {
 	const struct stack_copy *stack;
-	unsigned int sp, fp, ip_register; /* register numbers */
+	const struct rules *rules;
 	uint64_t values[REGISTERS];
-	uint32_t known; /* a bit for each */
+	bool known[REGISTERS];
 	uint64_t ip;
 	bool interrupted; /* so that @ip is no return address */
 	uint64_t cfa;
+};
+
+struct rules {
+	unsigned int word_size;
+	unsigned int general; /* how many such registers there are */
+	const uint8_t *encoding_of; /* NULL if DWARF's numbers are the same */
+	unsigned int sp, fp;
+	unsigned int return_address;
+	bool has_link_register;
+	bool (*step_without_table)(struct unwinder *state);
 };
 
 static bool load(const struct unwinder *state, uint64_t address, uint64_t *value)
@@ -20,16 +33,16 @@ static bool load(const struct unwinder *state, uint64_t address, uint64_t *value
 	const struct stack_copy *stack = state->stack;
 	uint64_t at = address - stack->address;
 
-	if (at > stack->size || stack->size - at < stack->word_size)
+	if (at > stack->size || stack->size - at < state->rules->word_size)
 		return false;
 	*value = 0;
-	memcpy(value, stack->bytes + at, stack->word_size);
+	memcpy(value, stack->bytes + at, state->rules->word_size);
 	return true;
 }
 
 static bool value_of(const struct unwinder *state, uint64_t number, uint64_t *value)
 {
-	if (number >= REGISTERS || !(state->known >> number & 1))
+	if (number >= REGISTERS || !state->known[number])
 		return false;
 	*value = state->values[number];
 	return true;
@@ -107,7 +120,8 @@ static bool callers_value(const struct unwinder *state, Dwarf_Frame *frame, int 
 		return false;
 	/* libdw's defaults call some preserved registers undefined, so no rule means no change. */
 	if (!count)
-		return !is_return_address && value_of(state, number, value);
+		return (!is_return_address || state->rules->has_link_register) &&
+		       value_of(state, number, value);
 	if (ops->atom == DW_OP_regx)
 		return value_of(state, ops->number, value);
 	if (ops[count - 1].atom == DW_OP_stack_value)
@@ -117,6 +131,7 @@ static bool callers_value(const struct unwinder *state, Dwarf_Frame *frame, int 
 
 static bool step_by_table(struct unwinder *state, Dwarf_Frame *frame)
 {
+	const struct rules *rules = state->rules;
 	struct unwinder caller = *state;
 	int return_column = dwarf_frame_info(frame, NULL, NULL, &caller.interrupted);
 	Dwarf_Op *ops;
@@ -125,60 +140,98 @@ static bool step_by_table(struct unwinder *state, Dwarf_Frame *frame)
 	if (dwarf_frame_cfa(frame, &ops, &count) || !evaluate(state, ops, count, &state->cfa) ||
 	    !callers_value(state, frame, return_column, true, &caller.ip))
 		return false;
-	caller.known = 1u << state->sp;
-	for (int number = 0; number < (int)state->ip_register; number++)
-		caller.known |=
-			(uint32_t)callers_value(state, frame, number, false, &caller.values[number])
-			<< number;
-	if (!caller.interrupted)
-		caller.values[state->sp] = state->cfa;
+	for (unsigned int number = 0; number < rules->general; number++)
+		caller.known[number] =
+			callers_value(state, frame, (int)number, false, &caller.values[number]);
+	/* A call overwrites the link register. A signal saves it. */
+	caller.known[POWER_LR] =
+		rules->has_link_register && caller.interrupted &&
+		callers_value(state, frame, POWER_LR, false, &caller.values[POWER_LR]);
+	if (!caller.interrupted || !caller.known[rules->sp])
+		caller.values[rules->sp] = state->cfa;
+	caller.known[rules->sp] = true;
 	*state = caller;
 	return true;
 }
 
+static void enter_caller(struct unwinder *state, uint64_t sp)
+{
+	memset(state->known, 0, sizeof(state->known));
+	state->values[state->rules->sp] = sp;
+	state->known[state->rules->sp] = state->known[state->rules->fp] = true;
+	state->interrupted = false;
+}
+
 static bool step_by_frame_pointer(struct unwinder *state)
 {
-	unsigned int word = state->stack->word_size;
+	const struct rules *rules = state->rules;
+	unsigned int word = rules->word_size;
 	uint64_t frame;
 
-	if (!value_of(state, state->fp, &frame) || frame < state->values[state->sp] ||
+	if (!value_of(state, rules->fp, &frame) || frame < state->values[rules->sp] ||
 	    frame % word || !load(state, frame + word, &state->ip) ||
-	    !load(state, frame, &state->values[state->fp]))
+	    !load(state, frame, &state->values[rules->fp]))
 		return false;
-	state->values[state->sp] = frame + 2 * (uint64_t)word;
-	state->known = 1u << state->sp | 1u << state->fp;
-	state->interrupted = false;
+	enter_caller(state, frame + 2 * (uint64_t)word);
 	return true;
 }
 
+/* Each frame points to its caller's, whose third word is the return address. */
+static bool step_by_back_chain(struct unwinder *state)
+{
+	uint64_t frame;
+
+	if (!load(state, state->values[state->rules->sp], &frame) ||
+	    !load(state, frame + 16, &state->ip))
+		return false;
+	enter_caller(state, frame);
+	return true;
+}
+
+static const uint8_t x86_64_encodings[] = { 0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+static const struct rules conventions[] = {
+	[CONVENTION_X86_64] = { 8, 16, x86_64_encodings, 7, 6, 16, false, step_by_frame_pointer },
+	[CONVENTION_I386] = { 4, 8, NULL, 4, 5, 8, false, step_by_frame_pointer },
+	[CONVENTION_POWER] = { 8, 32, NULL, 1, 1, POWER_LR, true, step_by_back_chain },
+};
+
 static struct unwinder start(const struct stack_copy *stack)
 {
-	static const uint8_t encoding_of[] = {
-		0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15
-	};
-	bool wide = stack->word_size == 8;
-	struct unwinder state = { .stack = stack,
-				  .sp = wide ? 7 : 4,
-				  .fp = wide ? 6 : 5,
-				  .ip_register = wide ? 16 : 8,
-				  .ip = stack->ip,
-				  .interrupted = true };
+	const struct rules *rules = &conventions[stack->convention];
+	struct unwinder state = { stack, rules, .ip = stack->ip, .interrupted = true };
 
-	for (unsigned int i = 0; i < state.ip_register; i++)
-		state.values[i] =
-			wide ? stack->general[encoding_of[i]] : (uint32_t)stack->general[i];
-	state.known = (1u << state.ip_register) - 1;
+	for (unsigned int i = 0; i < rules->general; i++) {
+		uint64_t value = stack->general[rules->encoding_of ? rules->encoding_of[i] : i];
+
+		state.values[i] = rules->word_size == 8 ? value : (uint32_t)value;
+		state.known[i] = true;
+	}
+	if (rules->has_link_register) {
+		state.values[POWER_LR] = stack->general[rules->general];
+		state.known[POWER_LR] = true;
+	}
 	return state;
+}
+
+/* With a link register, even a function that makes a call may do without a frame. */
+static bool has_advanced(const struct unwinder *state, uint64_t old_sp, uint64_t old_address)
+{
+	uint64_t sp = state->values[state->rules->sp];
+
+	return state->interrupted || sp > old_sp ||
+	       (sp == old_sp && state->rules->has_link_register && state->ip - 1 != old_address);
 }
 
 void unwind(const struct code *code, uint32_t pid, const struct stack_copy *stack,
 	    struct sample *sample)
 {
 	struct unwinder state = start(stack);
+	const struct rules *rules = state.rules;
 	bool in_known_code = code_locate(code, pid, state.ip).object;
 
 	while (sample->depth < MAX_DEPTH && state.ip) {
-		uint64_t address = state.ip - !state.interrupted, sp = state.values[state.sp];
+		uint64_t address = state.ip - !state.interrupted, sp = state.values[rules->sp];
 		struct place place = code_locate(code, pid, address);
 		Dwarf_Frame *frame = place.object && place.object->file ?
 					     elf_file_frame(place.object->file, place.offset) :
@@ -188,10 +241,13 @@ void unwind(const struct code *code, uint32_t pid, const struct stack_copy *stac
 		if (in_known_code && !place.object)
 			return;
 		sample->addresses[sample->depth++] = address;
-		state.values[state.ip_register] = state.ip;
-		state.known |= 1u << state.ip_register;
-		if (!(frame ? step_by_table(&state, frame) : step_by_frame_pointer(&state)) ||
-		    (state.values[state.sp] <= sp && !state.interrupted))
+		/* x86's tables may compute with the instruction pointer. */
+		if (!rules->has_link_register) {
+			state.values[rules->return_address] = state.ip;
+			state.known[rules->return_address] = true;
+		}
+		if (!(frame ? step_by_table(&state, frame) : rules->step_without_table(&state)) ||
+		    !has_advanced(&state, sp, address))
 			return;
 	}
 }

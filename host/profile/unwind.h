@@ -5,10 +5,16 @@
 
 #include "code.h"
 
+enum convention {
+	CONVENTION_X86_64,
+	CONVENTION_I386,
+	CONVENTION_POWER,
+};
+
 struct stack_copy {
 	uint64_t ip;
-	const uint64_t *general; /* 16, in the order of their encoding */
-	unsigned int word_size;
+	const uint64_t *general; /* in the order of their encoding; then POWER's link register */
+	enum convention convention;
 	uint64_t address;
 	const uint8_t *bytes;
 	size_t size;

@@ -2,7 +2,7 @@
 /* QEMU as an embedder of libvpmu-host's monitor. */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "exec/address-spaces.h"
+#include "exec/memory.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
 #include "qom/object_interfaces.h"
@@ -10,7 +10,7 @@
 #include "system/runstate.h"
 
 #include "monitor-object.h"
-#include "x86-pmu.h"
+#include "monitor-target.h"
 
 #include <vpmu/kvm.h>
 
@@ -49,26 +49,9 @@ bool monitor_object_exists(void)
 	return the_monitor;
 }
 
-/* NULL under TCG. */
-static struct vpmu_kvm_vcpu *kvm_part(CPUState *cpu)
-{
-	return X86_CPU(cpu)->vpmu ? X86_CPU(cpu)->vpmu->kvm : NULL;
-}
-
 static uint64_t read_clock(void *cpu)
 {
 	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-}
-
-static bool read_registers(void *cpu, struct vpmu_x86_registers *registers)
-{
-	return kvm_part(cpu) ? vpmu_kvm_registers(kvm_part(cpu), registers) :
-			       x86_vpmu_registers(cpu_env(cpu), registers);
-}
-
-static bool read_memory(void *cpu, uint64_t address, void *data, size_t size)
-{
-	return x86_vpmu_read_memory(cpu, address, data, size);
 }
 
 /* The object may have been deleted since this was queued. */
@@ -103,8 +86,8 @@ static void set_probes(void *opaque, const uint64_t *addresses, unsigned int cou
 
 void monitor_object_add_cpu(CPUState *cpu)
 {
-	struct vpmu_kvm_vcpu *kvm = kvm_part(cpu);
-	const GuestPMU *guest = X86_CPU(cpu)->vpmu;
+	const GuestPMU *guest = monitor_target_pmu(cpu);
+	struct vpmu_kvm_vcpu *kvm = guest ? guest->kvm : NULL;
 	struct vpmu_monitor_cpu_config config = {
 		.size = sizeof(config),
 		.index = cpu->cpu_index,
@@ -184,11 +167,13 @@ static void add_doorbell(VPMUMonitor *object)
 {
 	static const MemoryRegionOps ops = { .read = read_nothing,
 					     .write = ring,
+					     .valid.max_access_size = 8,
+					     .impl.max_access_size = 8,
 					     .endianness = DEVICE_LITTLE_ENDIAN };
 
 	/* With an owner, the region would keep this object from being finalized. */
-	memory_region_init_io(&object->doorbell, NULL, &ops, object, "vpmu-doorbell", 4);
-	memory_region_add_subregion(get_system_io(), object->doorbell_port, &object->doorbell);
+	memory_region_init_io(&object->doorbell, NULL, &ops, object, "vpmu-doorbell", 8);
+	monitor_target_map_doorbell(&object->doorbell, object->doorbell_port);
 	object->stop_handler = qemu_add_vm_change_state_handler(on_state_change, object);
 }
 
@@ -203,8 +188,6 @@ static void complete(UserCreatable *creatable, Error **errp)
 	struct vpmu_monitor_config config = {
 		.size = sizeof(config),
 		.now_ns = read_clock,
-		.registers = read_registers,
-		.read_memory = read_memory,
 		.request_update = request_update,
 		.resume = resume,
 		.set_probes = set_probes,
@@ -216,6 +199,7 @@ static void complete(UserCreatable *creatable, Error **errp)
 		error_setg(errp, "a VM takes one vpmu-monitor, with path=SOCKET");
 		return;
 	}
+	monitor_target_configure(&config);
 	object->monitor = vpmu_monitor_new(&config, &error);
 	if (!object->monitor ||
 	    (object->path && !vpmu_monitor_listen(object->monitor, object->path, &error)) ||

@@ -8,6 +8,7 @@
 #include "system/tcg.h"
 #include "target/ppc/spr_common.h"
 
+#include "monitor-object.h"
 #include "ppc-pmu.h"
 
 static const char *fitting_name(const CPUPPCState *env)
@@ -96,6 +97,7 @@ static bool realize_pmu(PowerPCCPU *cpu, Error **errp)
 	}
 	cpu->vpmu = &power->guest;
 	take_over_registers(&cpu->env, model);
+	monitor_object_add_cpu(CPU(cpu));
 	return true;
 }
 
@@ -112,6 +114,7 @@ bool ppc_vpmu_realize(PowerPCCPU *cpu, Error **errp)
 void ppc_vpmu_unrealize(PowerPCCPU *cpu)
 {
 	if (cpu->vpmu) {
+		monitor_object_remove_cpu(CPU(cpu));
 		guest_pmu_unrealize(cpu->vpmu);
 		g_free(power_pmu(cpu));
 		cpu->vpmu = NULL;

@@ -6,6 +6,7 @@
 #include "qemu/error-report.h"
 #include "system/tcg.h"
 
+#include "guest-memory.h"
 #include "kvm-pmu.h"
 #include "monitor-object.h"
 
@@ -134,16 +135,7 @@ void x86_vpmu_finalize(Object *cpu)
 
 bool x86_vpmu_read_memory(CPUState *cpu, uint64_t address, void *data, size_t size)
 {
-	MemTxAttrs attributes = cpu_get_mem_attrs(cpu_env(cpu));
-	hwaddr offset, length = size;
-	MemoryRegion *region;
-
-	RCU_READ_LOCK_GUARD();
-	region = address_space_translate(cpu->as, address, &offset, &length, false, attributes);
-	if (length < size || !memory_access_is_direct(region, false, attributes))
-		return false;
-	memcpy(data, qemu_map_ram_ptr(region->ram_block, offset), size);
-	return true;
+	return guest_memory_read(cpu, cpu_get_mem_attrs(cpu_env(cpu)), address, data, size);
 }
 
 uint64_t x86_vpmu_features(const X86CPU *cpu, FeatureWord word)

@@ -17,6 +17,7 @@
 #define SAMPLES (1u << 2)
 #define IN_USER_MODE (1u << 3)
 #define HELD (1u << 4)
+#define ON_POWER (1u << 5)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -62,6 +63,20 @@ static bool read_registers(void *opaque, struct vpmu_x86_registers *registers)
 	return true;
 }
 
+static bool read_power_registers(void *guest, struct vpmu_power_registers *registers)
+{
+	fill(guest, 8, registers, sizeof(*registers));
+	registers->sprg1 = POWER_KERNEL_BASE + (uint16_t)registers->sprg1;
+	return true;
+}
+
+static bool translate(void *guest, uint64_t address, uint64_t *physical)
+{
+	(void)guest;
+	*physical = address;
+	return true;
+}
+
 static uint64_t read_clock(void *guest)
 {
 	return ((struct guest *)guest)->reads_left;
@@ -104,7 +119,9 @@ static void behave(struct guest *guest)
 	struct linux_layout layout;
 
 	fill(guest, 256, &layout, sizeof(layout));
-	fill(guest, 8 + offsetof(struct vpmu_x86_registers, lstar), &layout.syscall_entry, 8);
+	fill(guest, 8 + offsetof(struct vpmu_x86_registers, lstar), &layout.landmark, 8);
+	if (guest->data[0] & ON_POWER)
+		layout.landmark = POWER_KERNEL_BASE;
 	if (guest->data[0] & HELD)
 		vpmu_monitor_hold(guest->monitor, 0, 0);
 	if (guest->data[0] & GREETS)
@@ -131,6 +148,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size < 64 || socketpair(AF_UNIX, SOCK_STREAM, 0, ends))
 		return 0;
+	if (data[0] & ON_POWER) {
+		config.power_registers = read_power_registers;
+		config.translate = translate;
+	}
 	guest.client = ends[0];
 	cpu.source = guest.tally = vpmu_tally_new();
 	guest.monitor = vpmu_monitor_new(&config, NULL);

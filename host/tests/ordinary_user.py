@@ -20,6 +20,10 @@ def link_or_copy(source, target):
     os.chmod(target, 0o755)
 
 
+def fetched_on_first_use(directory, _):
+    return ["root", "kernels"] if Path(directory).name == "ppc64el" else []
+
+
 class OrdinaryUser:
     """A user with a home, a working directory and a way to the product, all under `top`.
 
@@ -36,7 +40,7 @@ class OrdinaryUser:
             self.identity = {"user": self.uid, "group": self.gid, "extra_groups": self.groups}
             for part in "bin", "lib", "share":
                 shutil.copytree(product.BUILD / part, top / "product" / part,
-                                copy_function=link_or_copy)
+                                copy_function=link_or_copy, ignore=fetched_on_first_use)
             for directory, _, _ in os.walk(top):
                 os.chmod(directory, 0o755)
             self.program = top / "product/bin/vpmu"

@@ -23,7 +23,7 @@ from profiling import (PROFILED, SPINNER, SPINNER_SYMBOLS, Place, await_conditio
 pytestmark = pytest.mark.xdist_group("attach")
 
 ATTACH = ["--attach", "vm.sock"]
-HELLO = struct.pack("<II4sI", 1, 8, b"vpmu", 1)
+HELLO = struct.pack("<II4sI", 1, 8, b"vpmu", 2)
 
 
 @pytest.fixture(scope="module")

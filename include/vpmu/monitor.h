@@ -23,6 +23,11 @@ struct vpmu_x86_registers {
 	bool code64;
 };
 
+struct vpmu_power_registers {
+	uint64_t general[32];
+	uint64_t ip, lr, msr, srr0, sprg1;
+};
+
 #define VPMU_MAX_PROBES 8
 
 /* Grows only at the end. */
@@ -32,7 +37,7 @@ struct vpmu_monitor_config {
 
 	/* These three get a vCPU's opaque pointer, and run on its thread. */
 	uint64_t (*now_ns)(void *cpu); /* the guest's clock */
-	/* Returns false if they are a nested guest's, or cannot be had. */
+	/* For x86. Returns false if they are a nested guest's, or cannot be had. */
 	bool (*registers)(void *cpu, struct vpmu_x86_registers *registers);
 	/* Reads within one page, at a physical address. Must fail for anything but RAM and ROM. */
 	bool (*read_memory)(void *cpu, uint64_t address, void *data, size_t size);
@@ -47,6 +52,11 @@ struct vpmu_monitor_config {
 	 * instruction of one of these kernel functions calls vpmu_monitor_probe().
 	 */
 	void (*set_probes)(void *opaque, const uint64_t *addresses, unsigned int count);
+
+	/* A POWER embedder gives these two in place of registers(), and they are called like it. */
+	bool (*power_registers)(void *cpu, struct vpmu_power_registers *registers);
+	/* As for a load in the vCPU's present state, but with no fault. */
+	bool (*translate)(void *cpu, uint64_t address, uint64_t *physical);
 };
 
 /* Returns NULL on failure. */

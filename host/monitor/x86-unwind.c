@@ -2,7 +2,7 @@
 /* Kernel call chains, from the ORC tables that Linux keeps in its own memory. */
 #include <string.h>
 
-#include "monitor/linux.h"
+#include "monitor/x86.h"
 
 #define ORC_ENTRY_SIZE 6
 #define MAX_MODULES 1024
@@ -169,11 +169,11 @@ static bool step(const struct view *view, struct cursor *cursor)
 	return cursor->user != is_kernel_address(frame.ip);
 }
 
-void linux_unwind(const struct view *view, struct control_sample *sample)
+void x86_unwind(const struct view *view, struct control_sample *sample)
 {
-	struct cursor cursor = { .ip = view->registers.ip };
+	struct cursor cursor = { .ip = view->ip };
 
-	memcpy(cursor.general, view->registers.general, sizeof(cursor.general));
+	memcpy(cursor.general, view->general, sizeof(cursor.general));
 	sample->frames[sample->frame_count++] = cursor.ip;
 	/* Just after SYSCALL and just before SYSRET, the registers are still user mode's. */
 	if (!is_kernel_address(cursor.general[RSP])) {
@@ -188,5 +188,5 @@ void linux_unwind(const struct view *view, struct control_sample *sample)
 	}
 	sample->flags |= SAMPLE_HAS_REGISTERS | SAMPLE_USER_REGISTERS;
 	sample->resume_ip = cursor.ip;
-	memcpy(sample->general, cursor.general, sizeof(sample->general));
+	memcpy(sample->general, cursor.general, sizeof(cursor.general));
 }

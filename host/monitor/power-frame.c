@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Linux on POWER has no unwinding tables, and the back chain does not say whether the innermost
+ * function has a frame. What that function goes on to do does.
+ */
+#include "monitor/power.h"
+
+#define MAX_INSTRUCTIONS 512
+
+enum effect {
+	NOTHING,
+	PUSHES,
+	POPS,
+	SAVES_LR,
+	RESTORES_LR,
+	CALLS,
+	RETURNS,
+	JUMPS,
+	MAY_JUMP,
+	LEAVES, /* for somewhere that the code does not show */
+};
+
+/* The first match counts. */
+static const struct {
+	uint32_t mask, value;
+	enum effect effect;
+} patterns[] = {
+	{ 0xffff0003, 0xf8210001, PUSHES }, /* stdu r1,D(r1) */
+	{ 0xffff07ff, 0x7c21016a, PUSHES }, /* stdux r1,r1,RB */
+	{ 0xffff8000, 0x38218000, PUSHES }, /* addi r1,r1,-D */
+	{ 0xffe00000, 0x38200000, POPS }, /* addi r1,RA,D */
+	{ 0xffe00003, 0xe8200000, POPS }, /* ld r1,D(RA) */
+	{ 0xfc1fffff, 0x7c0802a6, SAVES_LR }, /* mflr */
+	{ 0xfc1fffff, 0x7c0803a6, RESTORES_LR }, /* mtlr */
+	{ 0xfc000001, 0x48000001, CALLS }, /* bl */
+	{ 0xfc0007ff, 0x4c000421, CALLS }, /* bcctrl */
+	{ 0xfc0007ff, 0x4c000020, RETURNS }, /* bclr */
+	{ 0xfc000003, 0x48000000, JUMPS }, /* b */
+	{ 0xfc000003, 0x40000000, MAY_JUMP }, /* bc */
+	{ 0xfc0007ff, 0x4c000420, LEAVES }, /* bcctr */
+	{ 0xffffffff, 0x4c000024, LEAVES }, /* rfid */
+	{ 0xffffffff, 0x4c0000a4, LEAVES }, /* rfscv */
+	{ 0xffffffff, 0x00000000, LEAVES },
+};
+
+static enum effect effect_of(uint32_t word, uint64_t frame_size)
+{
+	/* std r0,D(r1): the prologue may put this after the push. */
+	if ((word & 0xffff0003) == 0xf8010000 && (word & 0xffff) == frame_size + LR_SAVE_OFFSET)
+		return SAVES_LR;
+	for (size_t i = 0; i < sizeof(patterns) / sizeof(*patterns); i++)
+		if ((word & patterns[i].mask) == patterns[i].value)
+			return patterns[i].effect;
+	return NOTHING;
+}
+
+static uint64_t displacement(uint32_t word, unsigned int width)
+{
+	return field(word, 0, width) - (field(word, width - 1, 1) << width);
+}
+
+/* Follows one path, which takes a conditional branch only to get out of a loop. */
+static uint64_t next_ip(uint64_t ip, uint32_t word, enum effect effect, uint64_t loop[2])
+{
+	uint64_t target = ip + displacement(word, effect == JUMPS ? 26 : 16);
+
+	if (effect == JUMPS && target <= ip) {
+		loop[0] = target;
+		loop[1] = ip;
+	}
+	if (effect == MAY_JUMP && ip >= loop[0] && ip < loop[1] && target > loop[1])
+		return target;
+	return effect == JUMPS ? target : ip + 4;
+}
+
+struct power_frame power_frame_at(const struct view *view, uint64_t ip, uint64_t frame_size)
+{
+	struct power_frame frame = { .allocated = true };
+	bool stack_known = false, return_known = false;
+	uint64_t loop[2] = { 0 };
+
+	for (int i = 0; i < MAX_INSTRUCTIONS && !(stack_known && return_known); i++) {
+		uint32_t word = view_int(view, ip);
+		enum effect effect = effect_of(word, frame_size);
+		bool untouched = effect == PUSHES || effect == RETURNS;
+
+		if (effect == LEAVES) {
+			/* After a pop, that is a tail call. */
+			frame.returns_by_lr |= stack_known && !return_known;
+			break;
+		}
+		if (!stack_known && (untouched || effect == POPS || effect == CALLS)) {
+			stack_known = true;
+			frame.allocated = !untouched;
+		}
+		if (!return_known &&
+		    (untouched || effect == SAVES_LR || effect == RESTORES_LR || effect == CALLS)) {
+			return_known = true;
+			frame.returns_by_lr = untouched || effect == SAVES_LR;
+		}
+		ip = next_ip(ip, word, effect, loop);
+	}
+	return frame;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef VPMU_GUEST_MEMORY_H
+#define VPMU_GUEST_MEMORY_H
+
+/* Within one page of RAM or ROM, at a physical address. */
+static inline bool guest_memory_read(CPUState *cpu, MemTxAttrs attributes, uint64_t address,
+				     void *data, size_t size)
+{
+	hwaddr offset, length = size;
+	MemoryRegion *region;
+
+	RCU_READ_LOCK_GUARD();
+	region = address_space_translate(cpu->as, address, &offset, &length, false, attributes);
+	if (length < size || !memory_access_is_direct(region, false, attributes))
+		return false;
+	memcpy(data, qemu_map_ram_ptr(region->ram_block, offset), size);
+	return true;
+}
+
+#endif
