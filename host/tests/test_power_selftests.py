@@ -29,13 +29,15 @@ FOR_CPU_EVENTS = ["--root", "--sysctl", "kernel.perf_event_paranoid=2"]
 # If Linux rotates events between an overflow and the reload by the user's handler, it takes the
 # overflow for its own and withdraws the user's access. See Documentation/power.md.
 NO_ROTATION = "echo 86400000 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
+# Each of lost_exception_test's eight million yields gives a whole slice to a busy process.
+SHORT_SLICES = "echo 10000 >/sys/kernel/debug/sched/base_slice_ns"
 
 
 def assert_pass(model, programs, **options):
     """A test that skips exits with 0 too, so the harness's own word is what counts."""
     result = vpmu("run", "--pmu", model, *FOR_CPU_EVENTS, "--", "sh", "-c",
-                  f'{NO_ROTATION} && for test; do "./$test"; done', "sh", *programs,
-                  cwd=SELFTESTS, **options)
+                  f'{NO_ROTATION} && {SHORT_SLICES} && for test; do "./$test"; done', "sh",
+                  *programs, cwd=SELFTESTS, **options)
     verdicts = re.findall(r"^(success|failure|skip|error): ", result.stdout, re.MULTILINE)
     assert verdicts == ["success"] * len(programs), result.stdout + result.stderr
     assert result.returncode == 0
