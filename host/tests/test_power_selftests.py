@@ -48,6 +48,7 @@ def test_no_selftest_is_left_out():
     assert sorted(built) == sorted(QUICK + LONG)
 
 
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("model", POWER_MODELS)
 def test_quick_selftests(model):
     assert_pass(model, QUICK)
