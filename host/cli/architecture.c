@@ -54,6 +54,8 @@ static const struct {
 	{ "skylake", "Skylake-Client-noTSX-IBRS" },
 	/* Icelake-Server-noTSX has the model number of an Atom. */
 	{ "icelake", "Icelake-Server-v4,hle=off,rtm=off" },
+	/* Family 15, model 6: the last Pentium 4. */
+	{ "p4", "kvm64" },
 	{ "k8", "Opteron_G2" },
 	{ "zen2", "EPYC-Rome" },
 	{ "zen4", "EPYC-Genoa" },

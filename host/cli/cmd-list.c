@@ -26,7 +26,8 @@ static void list_pmus(const struct vpmu_model *only)
 static void list_registers(const struct vpmu_model *model)
 {
 	static const char *const spaces[] = {
-		[VPMU_SPACE_MSR] = "msr", [VPMU_SPACE_RDPMC] = "rdpmc", [VPMU_SPACE_SPR] = "spr"
+		[VPMU_SPACE_MSR] = "msr",   [VPMU_SPACE_RDPMC] = "rdpmc", [VPMU_SPACE_SPR] = "spr",
+		[VPMU_SPACE_MMIO] = "mmio", [VPMU_SPACE_PMC] = "pmc",	  [VPMU_SPACE_PMD] = "pmd",
 	};
 	g_autoptr(GPtrArray) rows = strings_new();
 	const struct vpmu_register_info *reg;
@@ -35,12 +36,12 @@ static void list_registers(const struct vpmu_model *model)
 	strings_add(rows, "REGISTER\tSPACE\tADDRESS\tACCESS\tDESCRIPTION");
 	for (size_t i = 0; (reg = vpmu_model_register(model, i, &count)); i++) {
 		for (unsigned int n = 0; n < count; n++) {
-			g_autofree char *index = g_strdup_printf("%u", n);
+			g_autofree char *index = g_strdup_printf("%u", reg->first_index + n);
+			const char *access = reg->read_only ? "ro" : reg->write_only ? "wo" : "rw";
 
 			strings_add(rows, "%s%s\t%s\t0x%" PRIx32 "\t%s\t%s", reg->name,
 				    reg->stride ? index : "", spaces[reg->space],
-				    reg->address + n * reg->stride, reg->read_only ? "ro" : "rw",
-				    reg->description);
+				    reg->address + n * reg->stride, access, reg->description);
 		}
 	}
 	print_table(rows);

@@ -52,7 +52,8 @@ static void configure(struct vm_config *config, const struct request *request,
 {
 	vm_config_init(config);
 	config->pmu = request->pmu ? request->pmu : find_pmu(bug->pmu);
-	config->memory_mib = MAX(MEMORY_MIB, architecture_of(config->pmu)->memory_step_mib);
+	if (!bug->without_guest)
+		config->memory_mib = MAX(MEMORY_MIB, architecture_of(config->pmu)->memory_step_mib);
 	config->verbose = request->verbose;
 	if (bug->is_quirk && half->with_quirk && !request->no_quirk)
 		strings_add(config->quirks, "%s", bug->name);
@@ -82,11 +83,11 @@ static char *heading(const struct vm_config *config, const struct repro_case *bu
 /* Unlike check_quirks(), this lets the other cases of --all run. */
 static bool can_run(const struct vm_config *config, const struct repro_case *bug, const char *image)
 {
-	const struct architecture *needed = architecture_of(find_pmu(bug->pmu));
-	const char *problem = file_problem(image);
+	const struct architecture *needed = image ? architecture_of(find_pmu(bug->pmu)) : NULL;
+	const char *problem = image ? file_problem(image) : NULL;
 	struct vpmu_error error;
 
-	if (architecture_of(config->pmu) != needed) {
+	if (needed && architecture_of(config->pmu) != needed) {
 		complain("'%s' is a case for %s; give --pmu one of its PMUs, such as %s", bug->name,
 			 needed->name, bug->pmu);
 		return false;
@@ -107,14 +108,16 @@ static bool can_run(const struct vm_config *config, const struct repro_case *bug
 static enum outcome run_half(const struct request *request, const struct repro_case *bug,
 			     const struct half *half, struct result *result)
 {
-	g_autofree char *image = kernel_path(bug);
+	g_autofree char *image = bug->without_guest ? NULL : kernel_path(bug);
 	g_autoptr(GPtrArray) lines = strings_new();
 	struct vm_config config;
 	const char *verdict;
 	bool finished;
 
 	configure(&config, request, bug, half);
-	finished = can_run(&config, bug, image) && repro_guest_run(&config, image, lines);
+	finished = can_run(&config, bug, image) &&
+		   (bug->without_guest ? bug->without_guest(&config, half == halves, lines) :
+					 repro_guest_run(&config, image, lines));
 	if (lines->len) {
 		strings_add(result->transcript, "%s", "");
 		g_ptr_array_add(result->transcript, heading(&config, bug, half));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <perfmon/pfmlib.h>
+#include <perfmon/pfmlib_perf_event.h>
 #include <vpmu/event.h>
 #include "event-library.h"
 
@@ -12,24 +12,43 @@ static const struct {
 	{ "haswell", "hsw" },
 	{ "skylake", "skl" },
 	{ "icelake", "icx" },
+	{ "p4", "netburst_p" },
 	{ "k8", "amd64_k8_revf" },
 	{ "zen2", "amd64_fam17h_zen2" },
 	{ "zen4", "amd64_fam19h_zen4" },
 };
 
+static bool is_netburst;
+
 void library_init(const char *pmu)
 {
 	g_autofree char *users = g_strdup(g_getenv(FORCE));
 
-	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++)
-		if (g_str_equal(pmus[i].ours, pmu))
+	is_netburst = g_str_equal(pmu, "p4");
+	/* Left to itself, it would know the host's events. */
+	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++) {
+		if (g_str_equal(pmus[i].ours, pmu)) {
 			g_setenv(FORCE, pmus[i].theirs, TRUE);
-	pfm_initialize();
+			pfm_initialize();
+		}
+	}
 	/* The command inherits our environment. */
 	if (users)
 		g_setenv(FORCE, users, TRUE);
 	else
 		g_unsetenv(FORCE);
+}
+
+/* As Linux takes them: the ESCR above the CCCR, with Linux's own number for the event. */
+static uint64_t pack_netburst(const char *name, const uint64_t codes[2])
+{
+	const uint64_t event_field = UINT64_C(0x3f) << 57;
+	struct perf_event_attr attr = { 0 };
+	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
+
+	if (pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS)
+		attr.config = event_field;
+	return ((codes[0] << 32 | codes[1]) & ~event_field) | (attr.config & event_field);
 }
 
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select, char **qualified)
@@ -40,7 +59,7 @@ const char *library_encode(const char *name, uint32_t privilege, uint64_t *selec
 	int result = pfm_get_os_event_encoding(name, levels, PFM_OS_NONE, &request);
 
 	if (result == PFM_SUCCESS)
-		*select = request.codes[0];
+		*select = is_netburst ? pack_netburst(name, request.codes) : request.codes[0];
 	free(request.codes);
 	return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
 }

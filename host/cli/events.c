@@ -5,10 +5,15 @@
 
 #define MAX_NAME 256
 
-/* An event select register, less the bits that say when to count and whether to interrupt. */
-#define SELECT_USER (UINT64_C(1) << 16)
-#define SELECT_KERNEL (UINT64_C(1) << 17)
-#define SELECT_CONTROLS (SELECT_USER | SELECT_KERNEL | UINT64_C(1) << 20 | UINT64_C(1) << 22)
+/* The bits of an event select that are no part of its code: when to count, and what follows. */
+struct select_bits {
+	uint64_t user, kernel, others;
+};
+
+static const struct select_bits x86_select = { 1 << 16, 1 << 17, 1 << 20 | 1 << 22 };
+/* An ESCR above a CCCR. */
+static const struct select_bits netburst_select = { UINT64_C(5) << 32, UINT64_C(0xa) << 32,
+						    0x3f000 };
 
 static const struct {
 	const char *name, *meaning;
@@ -24,11 +29,16 @@ static const char *const absent_names[] = {
 };
 
 static const struct vpmu_model *the_model;
+static struct select_bits select_bits;
 
 void events_init(const struct vpmu_model *model)
 {
+	const struct vpmu_model_info *info = vpmu_model_info(model);
+
 	the_model = model;
-	library_init(vpmu_model_info(model)->name);
+	if (info->architecture == VPMU_ARCHITECTURE_X86)
+		select_bits = info->sharing_threads ? netburst_select : x86_select;
+	library_init(info->name);
 }
 
 static bool same(const char *a, const char *b)
@@ -50,6 +60,11 @@ static void set_code(struct event *event, uint64_t code)
 {
 	event->code = code;
 	event->selector.events = vpmu_model_decode_event(the_model, code);
+}
+
+static void set_select(struct event *event, uint64_t select)
+{
+	set_code(event, select & ~(select_bits.user | select_bits.kernel | select_bits.others));
 }
 
 static bool find_in_model(struct event *event, const char *name)
@@ -92,7 +107,7 @@ static bool find_named(struct event *event, const char *name)
 	if (g_ascii_tolower(*name) != 'r' ||
 	    !g_ascii_string_to_unsigned(name + 1, 16, 0, NO_CODE - 1, &code, NULL))
 		return false;
-	set_code(event, code & ~SELECT_CONTROLS);
+	set_select(event, code);
 	return true;
 }
 
@@ -237,9 +252,9 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 	if (problem && !library_encode(name, *privilege, &select, NULL))
 		problem = NULL;
 	if (!problem) {
-		set_code(event, select & ~SELECT_CONTROLS);
-		*privilege = (select & SELECT_USER ? VPMU_IN_USER : 0) |
-			     (select & SELECT_KERNEL ? VPMU_IN_KERNEL : 0);
+		set_select(event, select);
+		*privilege = (select & select_bits.user ? VPMU_IN_USER : 0) |
+			     (select & select_bits.kernel ? VPMU_IN_KERNEL : 0);
 		return *privilege ||
 		       fail_with(error, "'%s' counts in no mode; add :u or :k", event->name);
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "repro-cases.h"
-#include "util.h"
+#include "repro-narrow.h"
 
 #define PERFMON_LIST "the perfmon2-devel mailing list, December 2009"
 
@@ -32,6 +32,16 @@ const struct repro_case repro_cases[] = {
 		       "whatever count the last task left. So stop it by its control, restore the data,\n"
 		       "and only then restore the control.",
 		.reported_in = PERFMON_LIST,
+	},
+	{
+		.name = "narrow-counter-storm",
+		.pmu = "cell",
+		.without_guest = repro_narrow_counters,
+		.symptom = "The same count takes 65,536 times as many interrupts",
+		.why = "Each of the Cell's four counters can be split into two of 16 bits, which makes\n"
+		       "room for eight events. A 64-bit count needs an interrupt at every wrap, so the\n"
+		       "total is the same but the CPU does little else. Count four events at a time.",
+		.reported_in = "the perfmon mailing list, on Cell",
 	},
 	{
 		.name = "fixed-sign-extend",
@@ -169,7 +179,6 @@ static const struct {
 	const char *needs;
 } out_of_reach[] = {
 	{ "ds-restore-order", "a PMU with PEBS" },
-	{ "narrow-counter-storm", "the cell PMU" },
 };
 
 const struct repro_case *find_repro_case(const char *name)

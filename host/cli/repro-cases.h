@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The known counter bugs. Each that can run has a kernel of its name in guest-tests/repro/. */
+/* The known counter bugs. Each that needs a guest has a kernel of its name in guest-tests/repro/.
+ */
 #ifndef CLI_REPRO_CASES_H
 #define CLI_REPRO_CASES_H
 
-#include <stdbool.h>
+#include "vm.h"
 
 struct repro_case {
 	const char *name; /* NULL ends the table */
@@ -11,6 +12,8 @@ struct repro_case {
 	bool is_quirk; /* which has the case's name; otherwise the driver is at fault */
 	bool reboots;
 	bool has_sibling;
+	/* In place of a kernel, for a driver case on a PMU that no guest can have. */
+	bool (*without_guest)(const struct vm_config *config, bool wrong, GPtrArray *transcript);
 	const char *symptom;
 	const char *why;
 	const char *reported_in;

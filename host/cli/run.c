@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vpmu/quirk.h>
 #include "agent/link.h"
 #include "job.h"
 #include "profile/perf-cache.h"
@@ -305,6 +306,9 @@ int vm_run(const struct vm_config *config, char *const *command)
 	g_autofree struct run *run = g_new0(struct run, 1);
 	int late_signal, status;
 
+	/* From 6.1 on, Linux's Netburst driver writes each counter again, with a stale value. */
+	if (config->pmu && vpmu_check_quirk(config->pmu, "second-write-lost", NULL))
+		strings_add(config->quirks, "second-write-lost");
 	build_guest(run, config, command);
 	run->kallsyms = must(memfd_create("kallsyms", MFD_CLOEXEC), "make a file in memory");
 	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;

@@ -240,11 +240,22 @@ static void check_machine(const struct vm_config *config)
 		    architecture->name, config->threads, most);
 }
 
+static void check_shared_pmu(const struct vm_config *config, const struct vpmu_model_info *pmu)
+{
+	if (config->threads > pmu->sharing_threads)
+		die("a core with %s has at most %u threads; give --threads a smaller number",
+		    pmu->name, pmu->sharing_threads);
+	if (config->kvm)
+		die("%s does not run under KVM; use --accel tcg", pmu->name);
+}
+
 void vm_options_check(const struct vm_config *config)
 {
 	const char *problem;
 
 	check_machine(config);
+	if (config->pmu && vpmu_model_info(config->pmu)->sharing_threads)
+		check_shared_pmu(config, vpmu_model_info(config->pmu));
 	check_quirks(config->pmu, config->quirks);
 	if (config->cpus % config->threads)
 		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",

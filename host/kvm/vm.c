@@ -58,12 +58,24 @@ static void claim_msrs(struct vpmu_kvm *vm)
 		claim(vm, MSR_MISC_ENABLE);
 }
 
+static bool check_model(const struct vpmu_model_info *info, struct vpmu_error *error)
+{
+	if (info->architecture != VPMU_ARCHITECTURE_X86)
+		return host_refuse(error, "%s is no x86 PMU: choose another", info->name);
+	/* The front end sees no write to LVTPC, and cannot stop a sibling to read its counts. */
+	if (info->sharing_threads)
+		return host_refuse(error, "%s does not run under KVM: use TCG, or another PMU",
+				   info->name);
+	return true;
+}
+
 struct vpmu_kvm *vpmu_kvm_new(int kvm_fd, int vm_fd, const struct vpmu_model *model,
 			      struct vpmu_error *error)
 {
 	struct vpmu_kvm *vm;
 
-	if (!vpmu_kvm_probe(kvm_fd, error) || !turn_off_kvm_pmu(vm_fd, error))
+	if (!check_model(vpmu_model_info(model), error) || !vpmu_kvm_probe(kvm_fd, error) ||
+	    !turn_off_kvm_pmu(vm_fd, error))
 		return NULL;
 	vm = enable_capability(vm_fd, KVM_CAP_X86_USER_SPACE_MSR, KVM_MSR_EXIT_REASON_FILTER) ?
 		     malloc(sizeof(*vm)) :

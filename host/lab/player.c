@@ -10,6 +10,8 @@
 /* A trace on the wrong model differs on most of its lines. */
 #define MAX_SHOWN_SURPRISES 20
 #define MAX_QUIRKS 64
+/* On a narrow counter, one line could otherwise run for hours. */
+#define MAX_STOPS 100000
 
 struct seat {
 	struct vcpu *vcpu;
@@ -166,9 +168,14 @@ static bool run_setting(struct player *p, struct statement *s, GError **error)
 static bool start(struct player *p, GError **error)
 {
 	const GPtrArray *quirks = p->options->quirks;
+	const struct vpmu_model_info *info;
 
 	if (!need_model(p, error))
 		return false;
+	info = vpmu_model_info(p->script.model);
+	if (info->sharing_threads && p->threads > info->sharing_threads)
+		return script_fail(error, "a core with %s has at most %u threads; ask for fewer",
+				   info->name, info->sharing_threads);
 	for (guint i = 0; quirks && i < quirks->len; i++) {
 		if (!add_quirk(p, quirks->pdata[i], error))
 			return false;
@@ -226,12 +233,18 @@ static void match_interrupt(struct player *p, struct seat *seat, const struct st
 }
 
 /* The checker must see each overflow when it happens, however the script groups the events. */
-static void retire(struct seat *seat, const struct statement *s)
+static bool retire(struct seat *seat, const struct statement *s, GError **error)
 {
-	for (struct term left = s->terms[0]; left.count;) {
+	struct term left = s->terms[0];
+
+	for (unsigned int stops = 0; left.count; stops++) {
+		if (stops == MAX_STOPS)
+			return script_fail(error, "these events overflow counters too often; "
+						  "retire fewer on one line");
 		left.count -= vcpu_retire_some(seat->vcpu, &left);
 		checker_observe(seat->checker, s);
 	}
+	return true;
 }
 
 static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s, GError **error)
@@ -240,8 +253,9 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 
 	switch (s->verb) {
 	case VERB_RETIRE:
-		retire(seat, s);
-		return true;
+		return retire(seat, s, error);
+	case VERB_BRANCH:
+		return vcpu_trace_branch(vcpu, s, error) && retire(seat, s, error);
 	case VERB_EVENTS:
 		vcpu_add_events(vcpu, s->terms, s->term_count);
 		return true;
@@ -266,8 +280,8 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 
 static void fill_seat(struct player *p, unsigned int cpu)
 {
-	struct vcpu *vcpu = vcpu_new(p->script.model, p->threads, p->quirks);
-	unsigned int first = p->threads ? cpu - cpu % p->threads : cpu;
+	unsigned int thread = p->threads ? cpu % p->threads : 0, first = cpu - thread;
+	struct vcpu *vcpu = vcpu_new(p->script.model, thread, p->threads, p->quirks);
 
 	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
 	     other++) {
@@ -278,6 +292,17 @@ static void fill_seat(struct player *p, unsigned int cpu)
 	}
 	p->seats[cpu].vcpu = vcpu;
 	p->seats[cpu].checker = checker_new(vcpu, &p->findings);
+}
+
+/* A thread that shares registers may be counted, or interrupted, before its first line. */
+static void fill_seats(struct player *p, unsigned int cpu)
+{
+	fill_seat(p, cpu);
+	if (p->threads < 2 || !vpmu_model_info(p->script.model)->sharing_threads)
+		return;
+	fill_seat(p, cpu ^ 1);
+	p->seats[cpu].vcpu->partner = p->seats[cpu ^ 1].vcpu;
+	p->seats[cpu ^ 1].vcpu->partner = p->seats[cpu].vcpu;
 }
 
 static bool run(struct player *p, struct statement *s, GError **error)
@@ -295,14 +320,15 @@ static bool run(struct player *p, struct statement *s, GError **error)
 	if (!p->started && !start(p, error))
 		return false;
 	if (!seat->vcpu)
-		fill_seat(p, s->cpu);
+		fill_seats(p, s->cpu);
 
 	delivered = seat->vcpu->delivered;
 	if (!run_on_vcpu(p, seat, s, error))
 		return false;
 	if (p->options->show_all || s->verb == VERB_READ)
 		show(p, s);
-	if (s->verb == VERB_RETIRE && seat->vcpu->delivered != delivered)
+	if ((s->verb == VERB_RETIRE || s->verb == VERB_BRANCH) &&
+	    seat->vcpu->delivered != delivered)
 		fprintf(p->options->out, "# cpu%u: %" PRIu64 " interrupt%s\n", s->cpu,
 			seat->vcpu->delivered - delivered,
 			seat->vcpu->delivered - delivered > 1 ? "s" : "");

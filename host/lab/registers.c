@@ -33,15 +33,16 @@ static bool is_named(const struct vpmu_register_info *info, unsigned int count, 
 {
 	const char *stem = without_prefix(info->name);
 	size_t length = strlen(stem);
-	guint64 index = 0;
+	guint64 first = info->first_index, index = first;
 
 	if (g_ascii_strncasecmp(name, stem, length))
 		return false;
-	if (info->stride ?
-		    !g_ascii_string_to_unsigned(name + length, 10, 0, count - 1, &index, NULL) :
-		    name[length] != '\0')
+	if (info->stride ? !g_ascii_string_to_unsigned(name + length, 10, first, first + count - 1,
+						       &index, NULL) :
+			   name[length] != '\0')
 		return false;
-	*reg = (struct location){ info->space, info->address + (uint32_t)index * info->stride };
+	*reg = (struct location){ info->space,
+				  info->address + (uint32_t)(index - first) * info->stride };
 	return true;
 }
 
@@ -92,7 +93,8 @@ void append_register(GString *out, const struct vpmu_model *model, struct locati
 		g_string_append_printf(out, "%s0x%" PRIx32,
 				       reg.space == VPMU_SPACE_RDPMC ? "rdpmc:" : "", reg.address);
 	else if (facts.info->stride)
-		g_string_append_printf(out, "%s%u", facts.info->name, facts.index);
+		g_string_append_printf(out, "%s%u", facts.info->name,
+				       facts.info->first_index + facts.index);
 	else
 		g_string_append(out, facts.info->name);
 }

@@ -11,8 +11,8 @@
 #define MAX_THREADS 255
 
 const char *const script_verbs[] = {
-	"version", "pmu",    "threads",	  "quirk", "write", "read", "expect",
-	"retire",  "events", "interrupt", "reset", "load",  NULL,
+	"version", "pmu",    "threads",	  "quirk", "write", "read",   "expect",
+	"retire",  "events", "interrupt", "reset", "load",  "branch", NULL,
 };
 
 const struct place_name script_places[] = {
@@ -144,18 +144,37 @@ static bool expected_event_or_place(const struct parser *p)
 	return expected(p, g_string_append_c(what, ')')->str);
 }
 
-static bool parse_retire(struct parser *p)
+/* Makes the statement's one term from an optional event and place, in either order. */
+static void take_term(struct parser *p, enum vpmu_event by_default, uint64_t count)
 {
 	struct term *term = p->statement->terms;
 	bool has_event;
 
-	*term = (struct term){ script_places[0].place, VPMU_EVENT_INSTRUCTIONS, 0 };
+	*term = (struct term){ script_places[0].place, by_default, count };
 	p->statement->term_count = 1;
-	if (!parse_count(p, &term->count))
-		return false;
 	has_event = take_event(p, &term->event);
 	if (take_place(p, &term->place) && !has_event)
 		take_event(p, &term->event);
+}
+
+static bool parse_branch(struct parser *p)
+{
+	struct statement *s = p->statement;
+
+	if (!parse_number(p, UINT64_MAX, "the branch's address", &s->from) ||
+	    !parse_number(p, UINT64_MAX, "the branch's target", &s->to))
+		return false;
+	take_term(p, VPMU_EVENT_DIRECT_JUMPS, 1);
+	return true;
+}
+
+static bool parse_retire(struct parser *p)
+{
+	uint64_t count = 0;
+
+	if (!parse_count(p, &count))
+		return false;
+	take_term(p, VPMU_EVENT_INSTRUCTIONS, count);
 	take(p, "events");
 	return !p->word || expected_event_or_place(p);
 }
@@ -239,6 +258,8 @@ static bool parse_arguments(struct parser *p)
 		return parse_expect(p);
 	case VERB_RETIRE:
 		return parse_retire(p);
+	case VERB_BRANCH:
+		return parse_branch(p);
 	case VERB_EVENTS:
 		return parse_events(p);
 	case VERB_INTERRUPT:

@@ -69,6 +69,11 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 				       vpmu_event_name(s->terms->event),
 				       place_name(s->terms->place));
 		break;
+	case VERB_BRANCH:
+		g_string_append_printf(out, " 0x%" PRIx64 " 0x%" PRIx64 " %s %s", s->from, s->to,
+				       vpmu_event_name(s->terms->event),
+				       place_name(s->terms->place));
+		break;
 	case VERB_EVENTS:
 		append_events(out, s);
 		break;

@@ -30,6 +30,7 @@ enum verb {
 	VERB_INTERRUPT,
 	VERB_RESET,
 	VERB_LOAD,
+	VERB_BRANCH,
 	VERB_EXPECT_INTERRUPTS,
 };
 
@@ -53,6 +54,8 @@ struct statement {
 	bool has_value;
 	uint64_t value;
 	bool fault;
+
+	uint64_t from, to; /* a branch's, whose kind and place are the first term's */
 
 	bool masked;
 	bool in_handler;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "vcpu.h"
 
+#include <vpmu/itanium.h>
 #include <vpmu/quirk.h>
 #include <vpmu/state.h>
 #include <vpmu/x86.h>
@@ -18,7 +19,7 @@ static void take_interrupt(void *opaque)
 		vcpu->lost++;
 	else
 		vcpu->delivered++;
-	if (vpmu_x86_masks_lvtpc(vcpu->pmu))
+	if (main_space(vcpu->model) == VPMU_SPACE_MSR && vpmu_x86_masks_lvtpc(vcpu->pmu))
 		vcpu->lvtpc |= LVTPC_MASKED;
 }
 
@@ -30,7 +31,8 @@ static void note_absent_event(void *opaque, const char *event)
 	vcpu->absent_event = g_strdup(event);
 }
 
-struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads, const GPtrArray *quirks)
+struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
+		      const GPtrArray *quirks)
 {
 	struct vcpu *vcpu = g_new0(struct vcpu, 1);
 	struct vpmu_config config = {
@@ -42,6 +44,7 @@ struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads, cons
 		.opaque = vcpu,
 		.interrupt = take_interrupt,
 		.absent_event = note_absent_event,
+		.thread = thread,
 	};
 
 	if (!config.source || vpmu_new(&config, &vcpu->pmu))
@@ -76,20 +79,36 @@ enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t val
 	if (!is_lvtpc(reg))
 		return vpmu_guest_write(vcpu->pmu, reg.space, reg.address, value);
 	vcpu->lvtpc = (uint32_t)value;
+	if (!(value & LVTPC_MASKED) && vpmu_x86_interrupt_asserted(vcpu->pmu))
+		take_interrupt(vcpu);
 	return VPMU_ACCESS_OK;
+}
+
+/* Where the registers are shared, a sibling's events go to its own source. */
+static struct vcpu *owner_of(struct vcpu *vcpu, uint32_t *place)
+{
+	if (!vcpu->partner || !(*place & VPMU_WITH_SIBLINGS))
+		return vcpu;
+	*place &= ~VPMU_WITH_SIBLINGS;
+	return vcpu->partner;
 }
 
 void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count)
 {
 	for (const struct term *term = terms; term < terms + count; term++) {
-		vpmu_tally_add(vcpu->tally, term->place, term->event, term->count);
-		if (term->event != VPMU_EVENT_INSTRUCTIONS || (term->place & VPMU_WITH_SIBLINGS))
+		uint32_t place = term->place;
+		struct vcpu *owner = owner_of(vcpu, &place);
+
+		vpmu_tally_add(owner->tally, place, term->event, term->count);
+		if (term->event != VPMU_EVENT_INSTRUCTIONS || (place & VPMU_WITH_SIBLINGS))
 			continue;
-		vcpu->instructions += term->count;
-		if (term->place & VPMU_IN_USER)
-			vcpu->user_instructions += term->count;
+		owner->instructions += term->count;
+		if (place & VPMU_IN_USER)
+			owner->user_instructions += term->count;
 	}
 	vpmu_tally_expire(vcpu->tally);
+	if (vcpu->partner)
+		vpmu_tally_expire(vcpu->partner->tally);
 }
 
 uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
@@ -100,9 +119,10 @@ uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
 		term->event >= VPMU_EVENT_COND_TAKEN && term->event <= VPMU_EVENT_FAR_BRANCHES;
 	unsigned int count = is_kind ? 2 : 1;
 	struct vpmu_budget budget = { .place = term->place };
+	const struct vcpu *owner = owner_of(vcpu, &budget.place);
 	uint64_t now = term->count;
 
-	vpmu_tally_budget(vcpu->tally, &budget, 1);
+	vpmu_tally_budget(owner->tally, &budget, 1);
 	for (unsigned int i = 0; i < count; i++) {
 		if ((budget.wanted & VPMU_EVENT_BIT(step[i].event)) &&
 		    budget.allowed[step[i].event] < now)
@@ -111,6 +131,16 @@ uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
 	step[0].count = step[1].count = now;
 	vcpu_add_events(vcpu, step, count);
 	return now;
+}
+
+bool vcpu_trace_branch(struct vcpu *vcpu, const struct statement *s, GError **error)
+{
+	struct vpmu_branch branch = { sizeof(branch), s->terms->place, s->terms->event, s->from,
+				      s->to };
+
+	return vpmu_trace_branch(vcpu->pmu, &branch) ||
+	       script_fail(error, "'branch' needs itanium2, a kind of branch, and an address that "
+				  "is a bundle's plus a slot from 0 to 2");
 }
 
 bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error)

@@ -12,6 +12,7 @@ struct vcpu {
 	struct vpmu_tally *tally;
 	struct vpmu *pmu;
 	uint64_t lvtpc;
+	struct vcpu *partner; /* that shares its registers, or NULL */
 
 	/* Totals, which nothing resets. */
 	uint64_t instructions;
@@ -23,7 +24,7 @@ struct vcpu {
 };
 
 /* The quirks must have been checked. */
-struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int threads,
+struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
 		      const GPtrArray *quirks);
 void vcpu_free(struct vcpu *vcpu);
 
@@ -34,6 +35,9 @@ enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t val
 uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term);
 /* The events happen all at once. */
 void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count);
+
+/* Offers the statement's branch to the trace buffer, but does not retire it. */
+bool vcpu_trace_branch(struct vcpu *vcpu, const struct statement *s, GError **error);
 
 bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error);
 

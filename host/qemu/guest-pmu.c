@@ -87,6 +87,14 @@ void guest_pmu_name_absent_event(void *opaque, const char *event)
 	}
 }
 
+static void warn_once(void *opaque, const char *line)
+{
+	static const char *last;
+
+	if (qatomic_xchg(&last, line) != line)
+		fprintf(stderr, "vpmu: %s\n", line);
+}
+
 static void reset(void *opaque)
 {
 	GuestPMU *guest = opaque;
@@ -141,6 +149,12 @@ static void join_core(GuestPMU *guest, const struct vpmu_model *model, unsigned 
 	QLIST_INSERT_HEAD(&guests, guest, link);
 	if (sibling)
 		vpmu_join_core(guest->pmu, sibling->pmu);
+	if (vpmu_model_info(model)->sharing_threads) {
+		guest->partner = sibling;
+		if (sibling)
+			sibling->partner = guest;
+		return;
+	}
 	/* Only Intel's counters can count for a whole core; the others are spared its lock. */
 	if (threads > 1 && counting && counting->places == SIBLING_PLACES &&
 	    vpmu_model_info(model)->vendor == VPMU_VENDOR_INTEL)
@@ -165,6 +179,8 @@ void guest_pmu_detach(GuestPMU *guest)
 {
 	qemu_unregister_reset(reset, guest);
 	QLIST_REMOVE(guest, link);
+	if (guest->partner)
+		guest->partner->partner = NULL;
 	guest_pmu_unregister_state(guest);
 	g_clear_pointer(&guest->trace, pmu_trace_close);
 }
@@ -181,6 +197,9 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		.opaque = guest,
 		.interrupt = raise_interrupt,
 		.absent_event = guest_pmu_name_absent_event,
+		.request_meeting = guest_pmu_request_meeting,
+		.thread = guest->cpu->cpu_index % threads,
+		.warn = warn_once,
 	};
 	int error = vpmu_new(&config, &guest->pmu);
 
@@ -207,6 +226,10 @@ static void trace_access(const GuestPMU *guest, enum vpmu_space space, uint32_t 
 	const uint64_t *value = written ?: read;
 	char number[24] = "";
 
+	if (result == VPMU_ACCESS_NEEDS_MEETING) {
+		pmu_trace_end_access();
+		return;
+	}
 	if (written || result == VPMU_ACCESS_OK)
 		snprintf(number, sizeof(number), " 0x%" PRIx64, *value);
 	pmu_trace_line(guest->trace, guest->cpu->cc->get_pc(guest->cpu), "%s %s0x%" PRIx32 "%s%s",

@@ -24,6 +24,7 @@ typedef struct GuestPMU {
 	struct vpmu *pmu;
 	struct vpmu_kvm_vcpu *kvm; /* which then owns the PMU; NULL under TCG */
 	PMUTrace *trace; /* NULL while there is none */
+	struct GuestPMU *partner; /* that shares its registers, or NULL; under the BQL */
 	VMChangeStateEntry *stop_handler;
 	QLIST_ENTRY(GuestPMU) link;
 } GuestPMU;
@@ -52,5 +53,17 @@ enum vpmu_access guest_pmu_read(GuestPMU *guest, const struct vpmu_cost *cost,
 				enum vpmu_space space, uint32_t address, uint64_t *value);
 enum vpmu_access guest_pmu_write(GuestPMU *guest, const struct vpmu_cost *cost,
 				 enum vpmu_space space, uint32_t address, uint64_t value);
+
+/*
+ * Repeats an access that needs a meeting. Unless the other vCPUs are stopped, it does not return:
+ * the instruction then starts again without them.
+ */
+enum vpmu_access guest_pmu_access_in_meeting(GuestPMU *guest, const struct vpmu_cost *cost,
+					     enum vpmu_space space, uint32_t address,
+					     uint64_t *value, bool write, uintptr_t retaddr);
+/* A PMU's callback, whose argument is a GuestPMU. */
+void guest_pmu_request_meeting(void *opaque);
+/* With the BQL, while no vCPU runs. */
+void guest_pmu_meet(GuestPMU *guest);
 
 #endif

@@ -85,6 +85,8 @@ static void settle_on_stop(void *opaque, bool running, RunState state)
 		return;
 	if (guest->kvm)
 		vpmu_kvm_settle(guest->kvm);
+	else if (guest->partner)
+		guest_pmu_meet(guest);
 	else
 		tcg_vpmu_sync(guest->cpu, NULL);
 	if (guest->trace)

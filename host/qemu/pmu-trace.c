@@ -9,6 +9,7 @@
 struct PMUTrace {
 	CPUState *cpu;
 	uint64_t written[PLACES + SIBLING_PLACES][EVENTS];
+	bool awaits_meeting;
 };
 
 static FILE *file;
@@ -76,7 +77,8 @@ void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...)
 	write_out(line->str);
 }
 
-static void append_place(PMUTrace *trace, unsigned int place, bool ahead, GString *text)
+static void append_place(PMUTrace *trace, unsigned int place, bool ahead, bool as_sibling,
+			 GString *text)
 {
 	uint64_t totals[EVENTS];
 	bool named = false;
@@ -90,9 +92,9 @@ static void append_place(PMUTrace *trace, unsigned int place, bool ahead, GStrin
 		if (total <= trace->written[place][event])
 			continue;
 		if (!named)
-			g_string_append_printf(text, " %s%s%s",
-					       place & PLACE_SIBLING ? "sibling-" : "",
-					       place & PLACE_NESTED ? "nested-" : "",
+			g_string_append_printf(text, " %s%s%s", as_sibling ? "sibling-" : "",
+					       (place & PLACE_NESTED) && !as_sibling ? "nested-" :
+										       "",
 					       place & PLACE_USER ? "user" : "kernel");
 		named = true;
 		g_string_append_printf(text, " %s=%" PRIu64, vpmu_event_name(event), gained);
@@ -100,19 +102,36 @@ static void append_place(PMUTrace *trace, unsigned int place, bool ahead, GStrin
 	}
 }
 
-static void write_events(PMUTrace *trace, bool ahead)
+static void write_events(PMUTrace *trace, bool ahead, PMUTrace *partner)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	if (trace->awaits_meeting)
+		return;
 	for (unsigned int place = 0; place < PLACES + SIBLING_PLACES; place++)
-		append_place(trace, place, ahead, text);
+		append_place(trace, place, ahead, place & PLACE_SIBLING, text);
+	for (unsigned int place = 0; partner && place < PLACES; place++)
+		append_place(partner, place, false, true, text);
 	if (text->len)
 		pmu_trace_line(trace, 0, "events%s", text->str);
 }
 
 void pmu_trace_events(PMUTrace *trace)
 {
-	write_events(trace, false);
+	write_events(trace, false, NULL);
+}
+
+void pmu_trace_await_meeting(PMUTrace *trace)
+{
+	trace->awaits_meeting = true;
+}
+
+void pmu_trace_meeting(PMUTrace *trace, PMUTrace *partner)
+{
+	trace->awaits_meeting = false;
+	if (partner)
+		partner->awaits_meeting = false;
+	write_events(trace, false, partner);
 }
 
 /* While no budget is exceeded, these events reach no deadline, and so may be written early. */
@@ -120,7 +139,7 @@ void pmu_trace_events_so_far(PMUTrace *trace)
 {
 	uint64_t word = trace->cpu->neg.vpmu_words[trace->cpu->vpmu->target->place(trace->cpu)];
 
-	write_events(trace, !(word & WORD_EXCEEDED));
+	write_events(trace, !(word & WORD_EXCEEDED), NULL);
 }
 
 void pmu_trace_begin_access(PMUTrace *trace)

@@ -25,4 +25,8 @@ void pmu_trace_events_so_far(PMUTrace *trace);
 void pmu_trace_begin_access(PMUTrace *trace);
 void pmu_trace_end_access(void);
 
+/* Events that call for a meeting take effect in it, so they are written then, on one line. */
+void pmu_trace_await_meeting(PMUTrace *trace);
+void pmu_trace_meeting(PMUTrace *trace, PMUTrace *partner);
+
 #endif

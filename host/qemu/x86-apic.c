@@ -51,18 +51,27 @@ void x86_vpmu_deliver_pmi(GuestPMU *guest)
 	guest->traced_route = lvtpc(cpu);
 }
 
-void x86_vpmu_lvtpc_written(X86CPU *cpu)
+static void trace_lvtpc_write(X86CPU *cpu)
 {
 	uint64_t insn[TARGET_INSN_START_WORDS];
 	CPUState *cs = CPU(cpu);
 	vaddr pc;
 
-	if (!cpu->vpmu->trace)
-		return;
 	/* A store, unlike WRMSR, finds the program counter still at an earlier instruction. */
 	pc = cs->cc->get_pc(cs);
 	if (!is_x2apic_mode(cpu->apic_state) && cpu_unwind_state_data(cs, cs->mem_io_pc, insn))
 		pc = QEMU_ALIGN_DOWN(pc, TARGET_PAGE_SIZE) | insn[0];
 	pmu_trace_events_so_far(cpu->vpmu->trace);
 	trace_lvtpc(cpu, pc);
+}
+
+void x86_vpmu_lvtpc_written(X86CPU *cpu)
+{
+	GuestPMU *guest = cpu->vpmu;
+
+	if (guest->trace)
+		trace_lvtpc_write(cpu);
+	if (guest->pmu && !(lvtpc(cpu) & APIC_LVT_MASKED) &&
+	    vpmu_x86_interrupt_asserted(guest->pmu))
+		x86_vpmu_deliver_pmi(guest);
 }

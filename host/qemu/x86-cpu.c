@@ -65,6 +65,17 @@ static void start_counting(X86CPU *cpu)
 		      cpu->env.features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
 }
 
+static bool has_room_for_threads(const X86CPU *cpu, const struct vpmu_model *model, Error **errp)
+{
+	const struct vpmu_model_info *info = vpmu_model_info(model);
+
+	if (!info->sharing_threads || cpu->env.topo_info.threads_per_core <= info->sharing_threads)
+		return true;
+	error_setg(errp, "a core with the %s PMU has at most %u threads: ask for fewer", info->name,
+		   info->sharing_threads);
+	return false;
+}
+
 static bool realize_pmu(X86CPU *cpu, Error **errp)
 {
 	g_autofree GuestPMU *guest = NULL;
@@ -82,7 +93,8 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 		return false;
 	}
 	model = cpu->vpmu_name ? named_model(cpu, errp) : fitting_model(cpu, errp);
-	if (!model || (kvm_enabled() && !kvm_vpmu_prepare(cpu, model, errp)))
+	if (!model || !has_room_for_threads(cpu, model, errp) ||
+	    (kvm_enabled() && !kvm_vpmu_prepare(cpu, model, errp)))
 		return false;
 
 	guest = g_new0(GuestPMU, 1);

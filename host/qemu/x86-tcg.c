@@ -74,8 +74,19 @@ bool x86_vpmu_registers(const CPUX86State *env, struct vpmu_x86_registers *regis
 	return !(env->hflags & HF_GUEST_MASK);
 }
 
-static bool finish_access(CPUX86State *env, enum vpmu_access result, uintptr_t retaddr)
+static bool access_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space space,
+			    uint64_t *value, uintptr_t retaddr)
 {
+	GuestPMU *guest = env_archcpu(env)->vpmu;
+	struct vpmu_cost cost = cost_of(insn);
+	uint32_t address = env->regs[R_ECX];
+	bool write = insn == WRMSR;
+	enum vpmu_access result = write ? guest_pmu_write(guest, &cost, space, address, *value) :
+					  guest_pmu_read(guest, &cost, space, address, value);
+
+	if (result == VPMU_ACCESS_NEEDS_MEETING)
+		result = guest_pmu_access_in_meeting(guest, &cost, space, address, value, write,
+						     retaddr);
 	if (result == VPMU_ACCESS_FAULT)
 		raise_exception_ra(env, EXCP0D_GPF, retaddr);
 	return result == VPMU_ACCESS_OK;
@@ -90,14 +101,12 @@ static void set_edx_eax(CPUX86State *env, uint64_t value)
 static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space space,
 			  uintptr_t retaddr)
 {
-	struct vpmu_cost cost = cost_of(insn);
 	uint64_t value = 0;
-	enum vpmu_access result =
-		guest_pmu_read(env_archcpu(env)->vpmu, &cost, space, env->regs[R_ECX], &value);
 
-	if (result == VPMU_ACCESS_OK)
-		set_edx_eax(env, value);
-	return finish_access(env, result, retaddr);
+	if (!access_register(env, insn, space, &value, retaddr))
+		return false;
+	set_edx_eax(env, value);
+	return true;
 }
 
 bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr)
@@ -119,14 +128,8 @@ bool x86_vpmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 
 bool x86_vpmu_wrmsr(CPUX86State *env, uintptr_t retaddr)
 {
-	GuestPMU *guest = env_archcpu(env)->vpmu;
 	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
-	struct vpmu_cost cost;
 
-	if (!guest)
-		return false;
-	cost = cost_of(WRMSR);
-	return finish_access(env,
-			     guest_pmu_write(guest, &cost, VPMU_SPACE_MSR, env->regs[R_ECX], value),
-			     retaddr);
+	return env_archcpu(env)->vpmu &&
+	       access_register(env, WRMSR, VPMU_SPACE_MSR, &value, retaddr);
 }

@@ -20,6 +20,8 @@ DRIVER_CASES = {
     "write-readback": ("0x80000000 reads back as 0xff80000000", TWO_PARTS),
     "write-retry-hang": ("reads back as 0xff80000000 at try 1000", TWO_PARTS),
     "nmi-after-restore": ("1 in B, 1 in C", "0 in B and C, 1 in A"),
+    "narrow-counter-storm": (f"total is {2**32 + 1000}; interrupts: 65536",
+                             f"total is {2**32 + 1000}; interrupts: 1"),
 }
 QUIRK_CASES = {
     "fixed-sign-extend": ("reads back as 0x23456789", "reads back as 0xff0123456789"),
@@ -43,6 +45,7 @@ QUIRK_CASES = {
                      "at 0x80000000 a plain driver finds the overflow, and adds 8"),
 }
 CASES = DRIVER_CASES | QUIRK_CASES
+NO_GUEST = "narrow-counter-storm"
 
 NO_BUG = "FAIL: the bug did not appear"
 NOT_RIGHT = "FAIL: the right behaviour did not appear"
@@ -70,7 +73,7 @@ def test_list_names_each_case_and_each_kernel():
     result = vpmu("repro", "--list")
     kinds = dict(line.split()[:2] for line in result.stdout.splitlines()[1:])
     assert kinds == dict.fromkeys(DRIVER_CASES, "driver") | dict.fromkeys(QUIRK_CASES, "quirk")
-    assert sorted(os.listdir(KERNELS)) == sorted(CASES)
+    assert sorted(os.listdir(KERNELS)) == sorted(set(CASES) - {NO_GUEST})
     assert (result.returncode, result.stdout) == (0, vpmu("repro").stdout)
 
 
@@ -92,6 +95,12 @@ def test_one_case_shows_the_accesses_then_the_fix_then_why(options, value):
     steps = ["The wrong code", "write IA32_PMC0 (0xc1) = 0x80000000\n",
              f"read  IA32_PMC0 (0xc1) = {value}\n", "The right code", TWO_PARTS, "Why:", "PASS"]
     assert re.search(".*".join(map(re.escape, steps)), result.stdout, re.S), result.stdout
+
+
+def test_the_narrow_counters_warning_names_the_rate():
+    wrong, _, right = vpmu("repro", NO_GUEST).stdout.partition("The right code")
+    assert "warning: a counter of 16 bits interrupts every 65536 events" in wrong
+    assert "warning" not in right and "PASS" in right
 
 
 def test_quirk_cases_fail_without_their_quirks():
@@ -172,8 +181,8 @@ def test_all_goes_on_after_a_kernel_that_is_missing(moved_vpmu):
     result = run(command, "repro", "--all")
     assert result.returncode == 125
     assert [name for name, (passed, _) in parse_tap(result.stdout).items() if passed] == \
-        ["write-retry-hang"]
-    assert result.stderr.count("run make") == len(CASES) - 1
+        ["write-retry-hang", NO_GUEST]
+    assert result.stderr.count("run make") == len(CASES) - 2
 
 
 def test_kernel_that_ends_without_a_verdict_is_no_pass(moved_vpmu):

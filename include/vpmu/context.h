@@ -23,7 +23,7 @@ struct vpmu_context;
 #define VPMU_HARDWARE_REGISTERS 256
 #define VPMU_SOFTWARE_REGISTERS 64 /* these follow the hardware's */
 #define VPMU_REGISTERS (VPMU_HARDWARE_REGISTERS + VPMU_SOFTWARE_REGISTERS)
-/* With a model, its general counters are registers 0 and up, and its fixed ones start here. */
+/* With a model, its general counters start at its first_counter, and its fixed ones here. */
 #define VPMU_FIRST_FIXED_REGISTER 32
 
 #define VPMU_MAX_SETS 64

@@ -23,6 +23,7 @@ struct vpmu_register_facts {
 bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space, uint32_t address,
 			   struct vpmu_register_facts *facts);
 
+/* With shared registers, these are as they concern the PMU's own thread. */
 struct vpmu_counter_facts {
 	uint32_t size;
 	bool running; /* nothing stops it, though its event may be absent */

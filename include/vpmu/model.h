@@ -38,11 +38,14 @@ struct vpmu_model_info {
 	unsigned int general_counters;
 	unsigned int fixed_counters;
 	enum vpmu_architecture architecture;
+	/* If a core has one set of registers, the most threads that it may have; or else 0. */
+	unsigned int sharing_threads;
+	unsigned int first_counter; /* the number that the vendor gives to general counter 0 */
 };
 
 const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model);
 
-/* In bits. General counters are numbered first, then fixed ones. */
+/* In bits, at its widest. General counters are numbered first, then fixed ones. */
 unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter);
 
 struct vpmu_event_info {
@@ -64,6 +67,9 @@ enum vpmu_space {
 	VPMU_SPACE_MSR,
 	VPMU_SPACE_RDPMC, /* the address is ECX; CR4.PCE is the embedder's to check */
 	VPMU_SPACE_SPR,
+	VPMU_SPACE_MMIO, /* the address is an offset, and an access takes 8 bytes */
+	VPMU_SPACE_PMC, /* Itanium's two indexed files */
+	VPMU_SPACE_PMD,
 };
 
 struct vpmu_field {
@@ -81,6 +87,8 @@ struct vpmu_register_info {
 	uint32_t stride; /* between those of a bank; 0 for a single register */
 	bool read_only;
 	const struct vpmu_field *fields; /* NULL if it holds one number */
+	bool write_only; /* it reads as 0 */
+	unsigned int first_index; /* in the name of a bank's first register */
 };
 
 /* Returns NULL past the last register. Sets *@count to the length of its bank, or to 1. */

@@ -3,7 +3,7 @@
  * One vCPU's PMU: a model's registers over a source's events.
  *
  * A PMU belongs to its vCPU's thread. Another thread may use it only while that one is stopped.
- * Separate PMUs need no locking, even on one core.
+ * Separate PMUs need no locking, even on one core, but see <vpmu/shared.h> for p4 and cell.
  */
 #ifndef VPMU_PMU_H
 #define VPMU_PMU_H
@@ -39,6 +39,13 @@ struct vpmu_config {
 	 * printable ASCII. A guest can cause any number of these calls.
 	 */
 	void (*absent_event)(void *opaque, const char *event);
+
+	/* For a model whose registers the threads of a core share: see <vpmu/shared.h>. */
+	void (*request_meeting)(void *opaque);
+	uint32_t thread; /* its number in the core */
+
+	/* Optional. The guest has spoilt a count. @line is a constant, and may come again. */
+	void (*warn)(void *opaque, const char *line);
 };
 
 /* Makes a PMU in its reset state. Returns 0, -EINVAL for a bad @config, or -ENOMEM. */
@@ -47,9 +54,10 @@ void vpmu_free(struct vpmu *pmu);
 
 /*
  * Puts a new PMU on the same core as @sibling, whose vCPU may be running. Calls for one core must
- * not overlap. Either PMU may be freed first.
+ * not overlap. Either PMU may be freed first. Fails if their models differ and one has shared
+ * registers, or if those have a thread of this number already.
  */
-void vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling);
+bool vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling);
 
 /* A power-on or system reset. An x86 INIT is not one. */
 void vpmu_reset(struct vpmu *pmu);
@@ -58,6 +66,7 @@ enum vpmu_access {
 	VPMU_ACCESS_OK,
 	VPMU_ACCESS_FAULT, /* nothing changed; on x86, raise #GP(0) */
 	VPMU_ACCESS_UNCLAIMED, /* not a PMU register: the embedder handles it */
+	VPMU_ACCESS_NEEDS_MEETING, /* nothing changed: see <vpmu/shared.h> */
 };
 
 /* Whether an access would be anything but unclaimed. */

@@ -39,4 +39,7 @@ uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value);
 /* Whether delivering an interrupt sets LVTPC's mask bit. While it is set, interrupts are lost. */
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu);
 
+/* Whether the PMU still asks for an interrupt, which unmasking LVTPC must then deliver. */
+bool vpmu_x86_interrupt_asserted(const struct vpmu *pmu);
+
 #endif

@@ -65,7 +65,7 @@ static bool check_number(const struct vpmu_context *context, const char *kind, u
 	if (is_software(number) || !context->config.model)
 		return true;
 	info = vpmu_model_info(context->config.model);
-	if (number >= info->general_counters &&
+	if (number - info->first_counter >= info->general_counters &&
 	    number - VPMU_FIRST_FIXED_REGISTER >= info->fixed_counters)
 		return refuse(error, "%s has no %s%u", info->name, kind, number);
 	return true;

@@ -20,17 +20,23 @@ static uint64_t load(struct vpmu *pmu, struct reg_ref reg)
 	unsigned int slot = reg_slot(pmu->config.model, reg);
 
 	if (reg.row->storage == STORAGE_COMPUTED)
-		return reg.row->compute(pmu);
+		return reg.row->compute(pmu, reg.index);
+	if (reg.row->read == READ_SIGN_EXTENDS)
+		return counter_read(pmu, slot) |
+		       bits_if(counter_is_negative(pmu, slot), ~counter_highest(pmu, slot));
 	if (reg.row->storage == STORAGE_COUNTER)
 		return counter_read(pmu, slot);
 	return bits_if(reg_holds_value(reg.row), pmu->controls[slot] & ~reg.row->hidden_bits);
 }
 
-static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value, bool by_guest)
 {
 	unsigned int slot = reg_slot(pmu->config.model, reg);
 
-	if (reg.row->storage == STORAGE_COUNTER) {
+	if (reg.row->store) {
+		reg.row->store(pmu, reg, value, by_guest);
+		counters_follow_controls(pmu);
+	} else if (reg.row->storage == STORAGE_COUNTER) {
 		counter_write(pmu, slot, value);
 	} else {
 		pmu->controls[slot] = (pmu->controls[slot] & reg.row->hidden_bits) | value;
@@ -38,18 +44,31 @@ static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 	}
 }
 
+static enum vpmu_access guest_read(struct vpmu *pmu, struct reg_ref reg, uint64_t *value)
+{
+	if (access_needs_meeting(pmu, reg, NULL))
+		return VPMU_ACCESS_NEEDS_MEETING;
+	if (pmu->quirks && !quirks_read(pmu, reg))
+		return VPMU_ACCESS_FAULT;
+	*value = bits_if(!reg.row->info.write_only, load(pmu, reg));
+	if (reg.row->read == READ_CLEARS)
+		pmu->controls[reg_slot(pmu->config.model, reg)] = 0;
+	counters_report_overflows(pmu);
+	return VPMU_ACCESS_OK;
+}
+
 enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
 				 uint64_t *value)
 {
 	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+	enum vpmu_access result;
 
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
-	if (pmu->quirks && !quirks_admit(pmu, reg))
-		return VPMU_ACCESS_FAULT;
-	*value = load(pmu, reg);
-	counters_report_overflows(pmu);
-	return VPMU_ACCESS_OK;
+	pmu_enter(pmu);
+	result = guest_read(pmu, reg, value);
+	pmu_leave(pmu);
+	return result;
 }
 
 enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
@@ -73,34 +92,52 @@ enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 		value = pmu->controls[reg_slot(model, reg)] & ~value;
 	else if (reg.row->write == WRITE_SETS_BITS)
 		value |= pmu->controls[reg_slot(model, reg)];
-	store(pmu, reg, value);
+	store(pmu, reg, value, true);
 	counters_find_negative(pmu);
 	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
 }
 
-enum vpmu_access vpmu_guest_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
-				  uint64_t value)
+static enum vpmu_access host_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	uint64_t valid;
+
+	if (!reg_holds_value(reg.row))
+		return value == load(pmu, reg) ? VPMU_ACCESS_OK : VPMU_ACCESS_FAULT;
+	valid = reg_valid_bits(pmu->config.model, reg);
+	if ((value & ~valid) !=
+	    bits_if(reg.row->read == READ_SIGN_EXTENDS && (value & valid) > valid / 2, ~valid))
+		return VPMU_ACCESS_FAULT;
+	store(pmu, reg, value & valid, false);
+	counters_report_overflows(pmu);
+	return VPMU_ACCESS_OK;
+}
+
+typedef enum vpmu_access write_fn(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
+
+static enum vpmu_access write_with(write_fn *write, struct vpmu *pmu, enum vpmu_space space,
+				   uint32_t address, uint64_t value)
 {
 	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+	enum vpmu_access result = VPMU_ACCESS_NEEDS_MEETING;
 
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
-	return pmu->quirks ? quirks_write(pmu, reg, value) : reg_write(pmu, reg, value);
+	pmu_enter(pmu);
+	if (!access_needs_meeting(pmu, reg, &value))
+		result = write(pmu, reg, value);
+	pmu_leave(pmu);
+	return result;
+}
+
+enum vpmu_access vpmu_guest_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
+				  uint64_t value)
+{
+	return write_with(pmu->quirks ? quirks_write : reg_write, pmu, space, address, value);
 }
 
 enum vpmu_access vpmu_host_write(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
 				 uint64_t value)
 {
-	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
-
-	if (!reg.row)
-		return no_such_register(pmu, space, address);
-	if (!reg_holds_value(reg.row))
-		return value == load(pmu, reg) ? VPMU_ACCESS_OK : VPMU_ACCESS_FAULT;
-	if (value & ~reg_valid_bits(pmu->config.model, reg))
-		return VPMU_ACCESS_FAULT;
-	store(pmu, reg, value);
-	counters_report_overflows(pmu);
-	return VPMU_ACCESS_OK;
+	return write_with(host_write, pmu, space, address, value);
 }

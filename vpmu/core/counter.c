@@ -1,101 +1,186 @@
 // SPDX-License-Identifier: MIT
-/* Counters: values worked out on demand from a source's totals, and their overflows. */
+/* Counters: values worked out on demand from their taps' totals, and their overflows. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "core/quirk.h"
 
-static bool is_running(const struct counter *counter)
+static bool is_running(const struct tap *tap)
 {
-	return counter->channel != NO_CHANNEL && !counter->setup.held;
+	return tap->channel != NO_CHANNEL && !tap->setup.held;
 }
 
-static uint64_t source_total(const struct vpmu *pmu, const struct counter *counter)
+static uint64_t source_total(const struct vpmu *pmu, const struct tap *tap)
 {
-	return pmu->config.source_ops->total(pmu->config.source, counter->channel);
+	return pmu->config.source_ops->total(pmu->config.source, tap->channel);
 }
 
-uint64_t counter_events_to_overflow(const struct vpmu *pmu, unsigned int index, uint64_t value)
+static uint64_t gain_of(const struct vpmu *pmu, const struct tap *tap)
 {
-	uint64_t highest = counter_highest(pmu, index);
-	uint64_t last = pmu->config.model->family->overflows_while_negative ? highest / 2 : highest;
+	return is_running(tap) ? source_total(pmu, tap) - tap->seen : 0;
+}
+
+uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, uint64_t value)
+{
+	uint64_t highest = LOW_BITS(width);
+	uint64_t last = model->family->overflows_while_negative ? highest / 2 : highest;
 
 	return ((last - value) & highest) + 1;
 }
 
-static void arm_overflow(struct vpmu *pmu, const struct counter *counter)
+static uint64_t distance_of(const struct counter *counter)
 {
-	pmu->config.source_ops->arm(pmu->config.source, counter->channel,
-				    counter->seen + counter->until_overflow);
+	return counter->overflows_on_each ? 1 : counter->until_overflow;
+}
+
+/* The threads that feed a counter share the distance, so that none passes it unnoticed. */
+static void arm_overflow(struct vpmu *pmu, unsigned int index)
+{
+	const struct unit *unit = pmu->unit;
+	uint64_t share = distance_of(&unit->counters[index]);
+	unsigned int feeders = 0;
+
+	for_each_bit(thread, unit->present)
+		feeders += is_running(&unit->threads[thread]->taps[index]);
+	if (feeders > 1)
+		share = share > feeders ? share / feeders : 1;
+	for_each_bit(thread, unit->reach) {
+		struct vpmu *feeder = unit->threads[thread];
+		struct tap *tap = &feeder->taps[index];
+
+		if (!is_running(tap))
+			continue;
+		tap->share = share;
+		feeder->config.source_ops->arm(feeder->config.source, tap->channel,
+					       tap->seen + share);
+	}
+}
+
+static void advance(const struct vpmu_model *model, struct counter *counter, uint64_t events)
+{
+	counter->counted += events;
+	counter->value = (counter->value + events) & LOW_BITS(counter->width);
+	if (events < distance_of(counter)) {
+		counter->until_overflow -= events;
+	} else {
+		counter->until_overflow = events_to_overflow(model, counter->width, counter->value);
+		counter->overflows++;
+	}
 }
 
 struct counter counter_peek(const struct vpmu *pmu, unsigned int index)
 {
-	struct counter counter = pmu->counters[index];
-	uint64_t gained = is_running(&counter) ? source_total(pmu, &counter) - counter.seen : 0;
+	const struct unit *unit = pmu->unit;
+	struct counter counter = unit->counters[index];
+	uint64_t gained = 0;
 
-	counter.seen += gained;
-	counter.counted += gained;
-	counter.value = (counter.value + gained) & counter_highest(pmu, index);
-	if (gained < counter.until_overflow) {
-		counter.until_overflow -= gained;
-	} else {
-		counter.until_overflow = counter_events_to_overflow(pmu, index, counter.value);
-		counter.overflows++;
-	}
+	for_each_bit(thread, unit->reach)
+		gained += gain_of(unit->threads[thread], &unit->threads[thread]->taps[index]);
+	advance(pmu->config.model, &counter, gained);
 	return counter;
 }
 
 static void note_overflow(struct vpmu *pmu, unsigned int index)
 {
-	pmu->overflowed |= (uint32_t)BIT(index);
-	pmu->interrupting |= (uint32_t)bits_if(pmu->counters[index].setup.interrupts, BIT(index));
+	pmu->unit->overflowed |= (uint32_t)BIT(index);
+	for_each_bit(thread, pmu->unit->reach) {
+		struct vpmu *each = pmu->unit->threads[thread];
+
+		each->interrupting |=
+			(uint32_t)bits_if(each->taps[index].setup.interrupts, BIT(index));
+	}
 }
 
 static void catch_up(struct vpmu *pmu, unsigned int index)
 {
-	struct counter *counter = &pmu->counters[index];
-	uint64_t overflows = counter->overflows;
+	struct unit *unit = pmu->unit;
+	struct counter *counter = &unit->counters[index];
+	uint64_t overflows = counter->overflows, gained = 0;
+	bool due = false;
 
-	if (!is_running(counter))
-		return;
-	*counter = counter_peek(pmu, index);
-	if (counter->overflows != overflows) {
-		note_overflow(pmu, index);
-		arm_overflow(pmu, counter);
+	for_each_bit(thread, unit->reach) {
+		struct tap *tap = &unit->threads[thread]->taps[index];
+		uint64_t gain = gain_of(unit->threads[thread], tap);
+
+		due |= gain && gain >= tap->share;
+		tap->share -= gain;
+		tap->seen += gain;
+		gained += gain;
 	}
+	if (!gained)
+		return;
+	advance(pmu->config.model, counter, gained);
+	if (counter->overflows != overflows)
+		note_overflow(pmu, index);
+	if (due || counter->overflows != overflows)
+		arm_overflow(pmu, index);
+}
+
+void counters_catch_up(struct vpmu *pmu, uint32_t counters)
+{
+	for_each_bit(index, counters & LOW_BITS(model_counters(pmu->config.model)))
+		catch_up(pmu, index);
 }
 
 uint64_t counter_read(struct vpmu *pmu, unsigned int index)
 {
 	catch_up(pmu, index);
-	return pmu->counters[index].value;
+	return pmu->unit->counters[index].value;
 }
 
 void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events)
 {
-	struct counter *counter = &pmu->counters[index];
-
-	counter->until_overflow = events;
-	if (is_running(counter))
-		arm_overflow(pmu, counter);
+	pmu->unit->counters[index].until_overflow = events;
+	arm_overflow(pmu, index);
 }
 
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value)
 {
+	struct counter *counter = &pmu->unit->counters[index];
+
 	catch_up(pmu, index);
-	pmu->counters[index].value = value;
-	counter_overflow_after(pmu, index, counter_events_to_overflow(pmu, index, value));
+	counter->value = value;
+	counter_overflow_after(pmu, index,
+			       events_to_overflow(pmu->config.model, counter->width, value));
+}
+
+static uint32_t due_counters(const struct vpmu *pmu)
+{
+	uint32_t due = 0;
+
+	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
+		const struct tap *tap = &pmu->taps[i];
+
+		if (is_running(tap) && gain_of(pmu, tap) >= tap->share)
+			due |= (uint32_t)BIT(i);
+	}
+	return due;
 }
 
 /* Looks at every counter, so that those which one instruction overflows share an interrupt. */
 static void deadline_reached(void *cookie)
 {
 	struct vpmu *pmu = cookie;
+	bool requests;
+	uint32_t due;
 
-	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++)
-		catch_up(pmu, i);
-	counters_report_overflows(pmu);
+	pmu_enter(pmu);
+	due = pmu->unit->reach == pmu->unit->present ? UINT32_MAX : due_counters(pmu);
+	requests = !pmu->awaits_meeting && counters_concern_sibling(pmu, due);
+	pmu->awaits_meeting |= requests;
+	if (!pmu->awaits_meeting) {
+		counters_catch_up(pmu, due);
+		counters_report_overflows(pmu);
+	}
+	pmu_leave(pmu);
+	if (requests)
+		pmu->config.request_meeting(pmu->config.opaque);
+}
+
+void pmu_name_absent(const struct vpmu *pmu, const char *what)
+{
+	if (pmu->config.absent_event)
+		pmu->config.absent_event(pmu->config.opaque, what);
 }
 
 static void name_absent_event(const struct vpmu *pmu, const struct counter_setup *setup)
@@ -103,82 +188,92 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 	const struct event_row *row = model_find_event(pmu->config.model, setup->code);
 	char name[128];
 
-	if (!pmu->config.absent_event)
-		return;
 	snprintf(name, sizeof(name), "r%" PRIx64 "%s%s%s%s", setup->code, row ? " (" : "",
 		 row ? (row->info.alias ? row->info.alias : row->info.name) : "", row ? ")" : "",
 		 setup->filter & VPMU_WITH_SIBLINGS ? " for all threads of a core" : "");
-	pmu->config.absent_event(pmu->config.opaque, name);
+	pmu_name_absent(pmu, name);
 }
 
-static void open_channel(struct vpmu *pmu, struct counter *counter)
+static void open_channel(struct vpmu *pmu, struct tap *tap)
 {
-	struct vpmu_selector selector = {
-		.events = vpmu_model_decode_event(pmu->config.model, counter->setup.code),
-		.filter = counter->setup.filter,
-	};
+	struct vpmu_selector selector = { tap->setup.events, tap->setup.filter };
 	const struct vpmu_source_ops *ops = pmu->config.source_ops;
 	int channel = NO_CHANNEL;
 
+	if (!selector.events)
+		selector.events = vpmu_model_decode_event(pmu->config.model, tap->setup.code);
 	if (selector.events)
 		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
 	else if (ops->size > offsetof(struct vpmu_source_ops, open_raw) && ops->open_raw)
-		channel = ops->open_raw(pmu->config.source, counter->setup.code, selector.filter,
+		channel = ops->open_raw(pmu->config.source, tap->setup.code, selector.filter,
 					deadline_reached, pmu);
 	if (channel >= 0)
-		counter->channel = channel;
+		tap->channel = channel;
 	else
-		name_absent_event(pmu, &counter->setup);
+		name_absent_event(pmu, &tap->setup);
 }
 
-static void close_channel(struct vpmu *pmu, struct counter *counter)
+static void close_channel(struct vpmu *pmu, struct tap *tap)
 {
-	if (counter->channel != NO_CHANNEL)
-		pmu->config.source_ops->close(pmu->config.source, counter->channel);
-	counter->channel = NO_CHANNEL;
+	if (tap->channel != NO_CHANNEL)
+		pmu->config.source_ops->close(pmu->config.source, tap->channel);
+	tap->channel = NO_CHANNEL;
 }
 
 static bool same_channel(const struct counter_setup *a, const struct counter_setup *b)
 {
-	return a->enabled == b->enabled && a->code == b->code && a->filter == b->filter;
+	return a->enabled == b->enabled && a->code == b->code && a->events == b->events &&
+	       a->filter == b->filter;
+}
+
+static void reshape(struct vpmu *pmu, struct counter *counter, const struct counter_setup *setup)
+{
+	counter->overflows_on_each = setup->overflows_on_each;
+	if (!setup->width || setup->width == counter->width)
+		return;
+	counter->width = setup->width;
+	counter->value &= LOW_BITS(counter->width);
+	counter->until_overflow =
+		events_to_overflow(pmu->config.model, counter->width, counter->value);
 }
 
 static void apply_setup(struct vpmu *pmu, unsigned int index, const struct counter_setup *setup)
 {
-	struct counter *counter = &pmu->counters[index];
-	bool reopen = !same_channel(&counter->setup, setup);
+	struct counter *counter = &pmu->unit->counters[index];
+	struct tap *tap = &pmu->taps[index];
+	bool reopen = !same_channel(&tap->setup, setup);
 
-	if (!reopen && counter->setup.held == setup->held &&
-	    counter->setup.interrupts == setup->interrupts)
+	if (!reopen && tap->setup.held == setup->held &&
+	    tap->setup.interrupts == setup->interrupts && tap->setup.width == setup->width &&
+	    counter->overflows_on_each == setup->overflows_on_each)
 		return;
 
 	catch_up(pmu, index);
-	counter->setup = *setup;
+	tap->setup = *setup;
+	reshape(pmu, counter, setup);
 	/* Drivers hold all counters round every reload, so a held counter keeps its channel. */
 	if (reopen) {
-		close_channel(pmu, counter);
+		close_channel(pmu, tap);
 		if (setup->enabled)
-			open_channel(pmu, counter);
+			open_channel(pmu, tap);
 	}
-	if (is_running(counter)) {
-		counter->seen = source_total(pmu, counter);
-		arm_overflow(pmu, counter);
-	} else if (counter->channel != NO_CHANNEL) {
-		pmu->config.source_ops->disarm(pmu->config.source, counter->channel);
-	}
+	if (is_running(tap))
+		tap->seen = source_total(pmu, tap);
+	else if (tap->channel != NO_CHANNEL)
+		pmu->config.source_ops->disarm(pmu->config.source, tap->channel);
+	arm_overflow(pmu, index);
 }
 
 void counters_follow_controls(struct vpmu *pmu)
 {
-	const struct vpmu_model *model = pmu->config.model;
+	for_each_bit(thread, pmu->unit->reach) {
+		struct vpmu *each = pmu->unit->threads[thread];
 
-	for (unsigned int i = 0; i < model_counters(model); i++) {
-		struct counter_setup setup = model->family->setup(pmu, i);
+		for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
+			struct counter_setup setup = counter_wanted_setup(each, i);
 
-		if (pmu->config.threads_per_core <= 1)
-			setup.filter &= ~VPMU_WITH_SIBLINGS;
-		setup.enabled = setup.enabled && (setup.filter & VPMU_ANY_PRIVILEGE);
-		apply_setup(pmu, i, &setup);
+			apply_setup(each, i, &setup);
+		}
 	}
 }
 
@@ -196,29 +291,55 @@ void counters_find_negative(struct vpmu *pmu)
 
 void counters_report_overflows(struct vpmu *pmu)
 {
-	/* On a source with skid, freezing the counters can bring more overflows to light. */
-	while (pmu->overflowed) {
-		uint32_t counters = pmu->overflowed, interrupting = pmu->interrupting;
+	struct unit *unit = pmu->unit;
 
-		pmu->overflowed = 0;
-		pmu->interrupting = 0;
-		pmu->config.model->family->overflow(pmu, counters, interrupting);
+	/* On a source with skid, freezing the counters can bring more overflows to light. */
+	while (unit->overflowed) {
+		uint32_t counters = unit->overflowed, interrupting[MAX_SHARING_THREADS] = { 0 };
+		bool any = false;
+
+		unit->overflowed = 0;
+		for_each_bit(thread, unit->reach) {
+			interrupting[thread] = unit->threads[thread]->interrupting;
+			unit->threads[thread]->interrupting = 0;
+			any |= interrupting[thread] != 0;
+		}
+		pmu->config.model->family->overflow(pmu, counters, any);
 		counters_follow_controls(pmu);
-		if (interrupting && pmu->quirks)
-			quirks_interrupt(pmu, interrupting);
-		else if (interrupting)
-			pmu->config.interrupt(pmu->config.opaque);
+		for_each_bit(thread, unit->reach) {
+			struct vpmu *each = unit->threads[thread];
+
+			if (interrupting[thread] && each->quirks)
+				quirks_interrupt(each, interrupting[thread]);
+			else if (interrupting[thread])
+				each->interrupts_owed++;
+		}
 	}
+}
+
+void taps_close(struct vpmu *pmu)
+{
+	for (unsigned int i = 0; i < MAX_COUNTERS; i++) {
+		close_channel(pmu, &pmu->taps[i]);
+		pmu->taps[i] = (struct tap){ .channel = NO_CHANNEL };
+	}
+	pmu->interrupting = 0;
 }
 
 void counters_clear(struct vpmu *pmu)
 {
-	for (unsigned int i = 0; i < MAX_COUNTERS; i++) {
-		close_channel(pmu, &pmu->counters[i]);
-		pmu->counters[i] =
-			(struct counter){ .channel = NO_CHANNEL,
-					  .until_overflow = counter_events_to_overflow(pmu, i, 0) };
+	const struct vpmu_model *model = pmu->config.model;
+	struct unit *unit = pmu->unit;
+
+	for_each_bit(thread, unit->reach)
+		taps_close(unit->threads[thread]);
+	for (unsigned int i = 0; i < model_counters(model); i++) {
+		unsigned int width = vpmu_model_counter_width(model, i);
+
+		unit->counters[i] = (struct counter){
+			.width = width,
+			.until_overflow = events_to_overflow(model, width, 0),
+		};
 	}
-	pmu->overflowed = 0;
-	pmu->interrupting = 0;
+	unit->overflowed = 0;
 }

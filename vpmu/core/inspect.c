@@ -23,8 +23,7 @@ bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space
 	ours.clears_bits = reg.row->write == WRITE_CLEARS_BITS;
 	ours.sign_extends = reg.row->write == WRITE_SIGN_EXTENDS;
 	ours.probed_bits = reg.row->probed_bits;
-	if (reg.row->storage != STORAGE_COMPUTED)
-		ours.valid_bits = reg_valid_bits(model, reg);
+	ours.valid_bits = reg_valid_bits(model, reg);
 	fill(facts, ours.size, &ours, sizeof(ours));
 	return true;
 }
@@ -33,18 +32,22 @@ bool vpmu_inspect_counter(const struct vpmu *pmu, unsigned int counter,
 			  struct vpmu_counter_facts *facts)
 {
 	struct vpmu_counter_facts ours = { .size = facts->size };
+	const struct counter_setup *setup;
 	struct counter now;
 
 	if (counter >= model_counters(pmu->config.model))
 		return false;
+	pmu_enter(pmu);
+	setup = &pmu->taps[counter].setup;
 	now = counter_peek(pmu, counter);
-	ours.running = now.setup.enabled && !now.setup.held;
-	ours.interrupts = now.setup.interrupts;
+	ours.running = setup->enabled && !setup->held;
+	ours.interrupts = setup->interrupts;
 	ours.flagged = pmu->config.model->family->flagged(pmu, counter);
-	ours.filter = now.setup.filter;
-	ours.code = now.setup.code;
+	ours.filter = setup->filter;
+	ours.code = setup->code;
 	ours.value = now.value;
 	ours.overflows = now.overflows;
+	pmu_leave(pmu);
 	fill(facts, ours.size, &ours, sizeof(ours));
 	return true;
 }

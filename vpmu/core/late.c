@@ -74,7 +74,7 @@ void late_interrupt_add(struct vpmu *pmu, unsigned int counter, uint32_t instruc
 			pmu->config.source, &all_instructions, deadline_reached, pmu);
 	/* Early is better than never. */
 	if (pmu->late.channel < 0) {
-		pmu->config.interrupt(pmu->config.opaque);
+		pmu->interrupts_owed++;
 		return;
 	}
 	pmu->late.counters |= (uint32_t)BIT(counter);

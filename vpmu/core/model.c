@@ -31,6 +31,8 @@ unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned i
 {
 	if (counter >= model_counters(model))
 		return 0;
+	if (model->widths)
+		return model->widths[counter];
 	return counter < model->info.general_counters ? model->general_width : model->fixed_width;
 }
 
@@ -40,6 +42,8 @@ unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *r
 
 	if (!model_has(model, row->needs))
 		return 0;
+	if (row->bank == BANK_LISTED)
+		return row->limit;
 	if (row->bank == BANK_GENERAL)
 		length = model->info.general_counters;
 	else if (row->bank == BANK_FIXED)
@@ -54,14 +58,14 @@ const struct vpmu_register_info *vpmu_model_register(const struct vpmu_model *mo
 		const struct reg *row = &model->family->regs[i];
 
 		*count = reg_bank_length(model, row);
-		if (*count && index-- == 0)
+		if (*count && row->info.space != SPACE_INTERNAL && index-- == 0)
 			return &row->info;
 	}
 	return NULL;
 }
 
-struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
-			      uint32_t address)
+struct reg_ref model_find_saved_reg(const struct vpmu_model *model, enum vpmu_space space,
+				    uint32_t address)
 {
 	for (size_t i = 0; i < model->family->reg_count; i++) {
 		const struct reg *row = &model->family->regs[i];
@@ -75,6 +79,13 @@ struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space sp
 	return (struct reg_ref){ 0 };
 }
 
+struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
+			      uint32_t address)
+{
+	return space == SPACE_INTERNAL ? (struct reg_ref){ 0 } :
+					 model_find_saved_reg(model, space, address);
+}
+
 unsigned int reg_slot(const struct vpmu_model *model, struct reg_ref reg)
 {
 	if (reg.row->storage == STORAGE_COUNTER && reg.row->bank == BANK_FIXED)
@@ -86,7 +97,8 @@ uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg)
 {
 	if (reg.row->storage == STORAGE_COUNTER)
 		return LOW_BITS(vpmu_model_counter_width(model, reg_slot(model, reg)));
-	return reg.row->valid_bits(model) & ~reg.row->hidden_bits;
+	return (reg.row->valid_bits ? reg.row->valid_bits(model) : reg.row->bits) &
+	       ~reg.row->hidden_bits;
 }
 
 static const struct event_row *event_at(const struct vpmu_model *model, size_t index)
@@ -121,12 +133,13 @@ const struct event_row *model_find_event(const struct vpmu_model *model, uint64_
 uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
 {
 	const struct event_row *row = model_find_event(model, code);
+	uint64_t unit_mask = model->family->unit_mask ? model->family->unit_mask : UNIT_MASK;
 	uint64_t events = 0, explained = 0;
 
 	if (row)
 		return row->info.events;
 	for (size_t i = 0; (row = event_at(model, i)); i++) {
-		bool same_event = !((row->info.code ^ code) & ~UNIT_MASK);
+		bool same_event = !((row->info.code ^ code) & ~unit_mask);
 
 		if (row->combines && same_event && !(row->info.code & ~code)) {
 			events |= row->info.events;

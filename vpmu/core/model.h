@@ -8,19 +8,36 @@
 #include "core/util.h"
 
 #define MAX_COUNTERS 32
-#define MAX_CONTROLS 64
+#define MAX_CONTROLS 96
+#define MAX_SHARING_THREADS 2
+
+/* Of state that has no address, such as a latch. Only saved state has such registers. */
+#define SPACE_INTERNAL ((enum vpmu_space)255)
+#define INTERNAL(address, first_slot, count, valid)                                  \
+	{                                                                            \
+		{ "internal state", NULL, SPACE_INTERNAL, address, .stride = 1 },    \
+			.bank = BANK_LISTED, .limit = (count), .slot = (first_slot), \
+			.bits = (valid)                                              \
+	}
 
 /* How many registers a row stands for. */
 enum bank {
 	BANK_NONE,
 	BANK_GENERAL, /* one for each general counter, up to the row's limit */
 	BANK_FIXED,
+	BANK_LISTED, /* as many as the row's limit */
 };
 
 enum storage {
 	STORAGE_CONTROL, /* a shadow control register (PMC), from the row's slot on */
 	STORAGE_COUNTER, /* the data register (PMD) of each counter in the bank */
 	STORAGE_COMPUTED,
+};
+
+enum read_effect {
+	READ_LOADS,
+	READ_CLEARS, /* STORAGE_CONTROL, on which no counter's setup depends */
+	READ_SIGN_EXTENDS, /* STORAGE_COUNTER, from its top bit */
 };
 
 /* What a guest's write does to the storage. */
@@ -33,6 +50,12 @@ enum write_effect {
 	WRITE_FAULTS,
 };
 
+/* One register of a model. */
+struct reg_ref {
+	const struct reg *row;
+	unsigned int index; /* in the bank */
+};
+
 struct reg {
 	struct vpmu_register_info info;
 	uint32_t needs; /* features, all of which the model must have */
@@ -40,11 +63,15 @@ struct reg {
 	unsigned int limit; /* on the bank's length; 0 for none */
 	enum storage storage;
 	unsigned int slot;
+	enum read_effect read;
 	enum write_effect write;
+	uint64_t bits; /* that it has, unless they depend on the model or on a counter */
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
 	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
 	uint64_t hidden_bits; /* STORAGE_CONTROL: through this row they read 0 and never change */
-	uint64_t (*compute)(const struct vpmu *pmu); /* STORAGE_COMPUTED */
+	uint64_t (*compute)(const struct vpmu *pmu, unsigned int index); /* STORAGE_COMPUTED */
+	/* Optional. Takes a valid value, in place of the storage. */
+	void (*store)(struct vpmu *pmu, struct reg_ref reg, uint64_t value, bool by_guest);
 };
 
 struct event_row {
@@ -52,13 +79,19 @@ struct event_row {
 	bool combines; /* its unit mask can be ORed with those of its like */
 };
 
-/* What the control registers ask of one counter. */
+/* What the control registers ask of one counter, for the events of one thread. */
 struct counter_setup {
 	uint64_t code; /* the event, with any modifiers, as perf would write it */
+	uint64_t events; /* if other registers decide what the code counts; or else 0 */
 	uint32_t filter;
 	bool enabled; /* by its own control register */
 	bool held; /* by one that it shares with other counters */
-	bool interrupts;
+	bool interrupts; /* this thread */
+
+	/* The rest must be the same for all threads. */
+	bool overflows_on_each; /* event, and not only at its wrap */
+	unsigned int width; /* if the controls decide it; or else 0 */
+	uint32_t linked; /* the counters that its overflow starts or stops, and the reverse */
 };
 
 /* The rules that a vendor's models share. */
@@ -69,11 +102,13 @@ struct family {
 	/* Overflow is a level, the counter's top bit, and holds anew after each write. Or else a
 	 * wrap. */
 	bool overflows_while_negative;
+	bool interrupts_while_flagged; /* the request is a level */
+	uint64_t unit_mask; /* the bits of a code that rows may combine, if not the second byte */
 
 	/* Whether an address belongs to some PMU, so that it faults on a model without it. */
 	bool (*reserves)(enum vpmu_space space, uint32_t address);
 
-	/* Sets the control registers that do not reset to 0. */
+	/* Optional. Sets the control registers that do not reset to 0. */
 	void (*reset)(struct vpmu *pmu);
 
 	struct counter_setup (*setup)(const struct vpmu *pmu, unsigned int counter);
@@ -83,6 +118,9 @@ struct family {
 
 	/* Whether a control register shows that the counter overflowed. */
 	bool (*flagged)(const struct vpmu *pmu, unsigned int counter);
+
+	/* With shared registers: the counters that one bears on. NULL if each bears on all. */
+	uint32_t (*counters_behind)(const struct vpmu_model *model, struct reg_ref reg);
 };
 
 struct vpmu_model {
@@ -91,13 +129,8 @@ struct vpmu_model {
 	uint32_t features; /* the family gives them their meaning */
 	unsigned int general_width;
 	unsigned int fixed_width;
+	const uint8_t *widths; /* of each counter, in place of those two */
 	const struct event_row *const *events; /* lists, each ending in a row with no name */
-};
-
-/* One register of a model. */
-struct reg_ref {
-	const struct reg *row;
-	unsigned int index; /* in the bank */
 };
 
 extern const struct vpmu_model *const all_models[]; /* ends with NULL */
@@ -116,14 +149,18 @@ static inline unsigned int model_counters(const struct vpmu_model *model)
 struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,
 			      uint32_t address);
 
+/* The same, but it also finds internal state. */
+struct reg_ref model_find_saved_reg(const struct vpmu_model *model, enum vpmu_space space,
+				    uint32_t address);
+
 /* 0 if the model lacks the row. */
 unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *row);
 
 /* False for a register that only works on another's bits, or that has none. */
 static inline bool reg_holds_value(const struct reg *row)
 {
-	return row->storage != STORAGE_COMPUTED && row->write != WRITE_CLEARS_BITS &&
-	       row->write != WRITE_SETS_BITS;
+	return (row->storage != STORAGE_COMPUTED || row->store) &&
+	       row->write != WRITE_CLEARS_BITS && row->write != WRITE_SETS_BITS;
 }
 
 /* The number of the control register or the counter behind a register. */

@@ -9,8 +9,13 @@
 
 static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *theirs)
 {
-	return ADOPT(ours, theirs, absent_event, NULL) && ours->model && ours->interrupt &&
-	       ours->source_ops && ours->source_ops->size >= FIRST_SOURCE_OPS_SIZE;
+	unsigned int sharing;
+
+	if (!ADOPT(ours, theirs, absent_event, NULL) || !ours->model || !ours->interrupt ||
+	    !ours->source_ops || ours->source_ops->size < FIRST_SOURCE_OPS_SIZE)
+		return false;
+	sharing = ours->model->info.sharing_threads;
+	return !sharing || (ours->threads_per_core <= sharing && ours->thread < sharing);
 }
 
 void pmu_enter_reset_state(struct vpmu *pmu)
@@ -19,8 +24,9 @@ void pmu_enter_reset_state(struct vpmu *pmu)
 	counters_clear(pmu);
 	memset(pmu->leak_marks, 0, sizeof(pmu->leak_marks));
 	pmu->interrupt_lost = false;
-	memset(pmu->controls, 0, sizeof(pmu->controls));
-	pmu->config.model->family->reset(pmu);
+	memset(pmu->controls, 0, sizeof(pmu->unit->controls));
+	if (pmu->config.model->family->reset)
+		pmu->config.model->family->reset(pmu);
 	counters_follow_controls(pmu);
 }
 
@@ -28,6 +34,7 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 {
 	struct vpmu_config adopted = { 0 };
 	struct vpmu *made;
+	struct unit *unit;
 
 	if (!adopt_config(&adopted, config))
 		return -EINVAL;
@@ -35,14 +42,18 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	if (!made)
 		return -ENOMEM;
 	made->core = calloc(1, sizeof(*made->core));
-	if (!made->core) {
+	unit = made->core ? unit_new() : NULL;
+	if (!unit) {
+		free(made->core);
 		free(made);
 		return -ENOMEM;
 	}
 	atomic_init(&made->core->users, 1);
 	made->config = adopted;
+	made->thread = adopted.model->info.sharing_threads ? adopted.thread : 0;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
-		made->counters[i].channel = NO_CHANNEL;
+		made->taps[i].channel = NO_CHANNEL;
+	unit_join(made, unit);
 	pmu_enter_reset_state(made);
 	*pmu = made;
 	return 0;
@@ -54,26 +65,52 @@ static void leave_core(struct vpmu *pmu)
 		free(pmu->core);
 }
 
-void vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling)
+static bool share_registers(struct vpmu *pmu, const struct vpmu *sibling)
 {
+	struct unit *own = pmu->unit;
+
+	if (pmu->config.model != sibling->config.model || !unit_join(pmu, sibling->unit))
+		return false;
+	unit_leave(own, pmu->thread);
+	pmu_enter(pmu);
+	counters_follow_controls(pmu);
+	pmu_leave(pmu);
+	return true;
+}
+
+bool vpmu_join_core(struct vpmu *pmu, struct vpmu *sibling)
+{
+	if ((pmu->config.model->info.sharing_threads ||
+	     sibling->config.model->info.sharing_threads) &&
+	    !share_registers(pmu, sibling))
+		return false;
 	atomic_fetch_add(&sibling->core->users, 1);
 	leave_core(pmu);
 	pmu->core = sibling->core;
 	pmu->thread_parity = !sibling->thread_parity;
+	return true;
 }
 
 void vpmu_free(struct vpmu *pmu)
 {
 	if (!pmu)
 		return;
+	/* A sibling keeps what this thread has counted, and hears of any overflow in due course. */
+	pmu_enter(pmu);
+	counters_catch_up(pmu, UINT32_MAX);
 	late_interrupts_clear(pmu);
-	counters_clear(pmu);
+	taps_close(pmu);
+	pmu_leave(pmu);
+	unit_leave(pmu->unit, pmu->thread);
 	leave_core(pmu);
 	free(pmu);
 }
 
 void vpmu_reset(struct vpmu *pmu)
 {
-	if (!(pmu->quirk_flags & QUIRK_SURVIVES_RESET))
-		pmu_enter_reset_state(pmu);
+	if (pmu->quirk_flags & QUIRK_SURVIVES_RESET)
+		return;
+	pmu_enter_stopped(pmu);
+	pmu_enter_reset_state(pmu);
+	pmu_leave(pmu);
 }

@@ -3,6 +3,7 @@
 #ifndef VPMU_CORE_PMU_H
 #define VPMU_CORE_PMU_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "core/model.h"
@@ -10,15 +11,35 @@
 #define NO_CHANNEL (-1)
 #define MAX_SKID 1000000
 
-/* A running counter holds @value plus whatever its channel's total has gained on @seen. */
+/* A counter holds @value plus whatever its running taps have gained. */
 struct counter {
-	struct counter_setup setup;
-	int channel; /* open while the counter is enabled and its event is not absent */
 	uint64_t value;
 	uint64_t until_overflow; /* events on top of @value */
-	uint64_t seen;
 	uint64_t overflows;
 	uint64_t counted; /* in all, whatever was written */
+	unsigned int width;
+	bool overflows_on_each;
+};
+
+/* What feeds a counter from one thread's source. */
+struct tap {
+	struct counter_setup setup;
+	int channel; /* open while the counter is enabled and its event is not absent */
+	uint64_t seen; /* of the channel's total */
+	uint64_t share; /* events on top of @seen, up to the channel's deadline */
+};
+
+/* One set of registers: a thread's own, or a whole core's. */
+struct unit {
+	pthread_mutex_t lock; /* only for a whole core's; it also covers the threads' taps */
+	uint64_t controls[MAX_CONTROLS];
+	struct counter counters[MAX_COUNTERS];
+	uint32_t overflowed; /* counters of which the family has yet to hear */
+
+	struct vpmu *threads[MAX_SHARING_THREADS];
+	uint32_t present; /* a bit for each */
+	uint32_t reach; /* those whose sources the call in progress may use */
+	bool meeting;
 };
 
 struct late_interrupts {
@@ -27,7 +48,7 @@ struct late_interrupts {
 	uint64_t due[MAX_COUNTERS];
 };
 
-/* What the threads of a core share. */
+/* What the threads of a core share, whatever the model. */
 struct core {
 	atomic_uint users;
 	/* Counts on their way to each counter of the even threads, and of the odd ones. */
@@ -36,12 +57,15 @@ struct core {
 
 struct vpmu {
 	struct vpmu_config config;
-	uint64_t controls[MAX_CONTROLS];
-	struct counter counters[MAX_COUNTERS];
+	struct unit *unit;
+	unsigned int thread; /* in the unit */
+	uint64_t *controls; /* the unit's */
+	struct tap taps[MAX_COUNTERS];
+	bool awaits_meeting;
 
-	/* Counters whose overflow the family has yet to hear of. Empty between calls. */
-	uint32_t overflowed;
-	uint32_t interrupting;
+	/* Both are 0 between calls. */
+	uint32_t interrupting; /* of the counters that overflowed */
+	unsigned int interrupts_owed;
 
 	uint64_t quirks; /* a bit for each that is on */
 	uint32_t quirk_flags;
@@ -54,14 +78,32 @@ struct vpmu {
 	unsigned int thread_parity;
 };
 
+/* Returns NULL when out of memory. */
+struct unit *unit_new(void);
+/* Fails if it has such a thread already. */
+bool unit_join(struct vpmu *pmu, struct unit *unit);
+/* The last to leave frees it. */
+void unit_leave(struct unit *unit, unsigned int thread);
+
+/* These bracket every entry point. Leaving raises the interrupts that are owed. */
+void pmu_enter(const struct vpmu *pmu);
+void pmu_enter_stopped(const struct vpmu *pmu); /* no sibling runs */
+void pmu_leave(const struct vpmu *pmu);
+
+/* Whether they count for, or interrupt, a thread that is out of reach. */
+bool counters_concern_sibling(const struct vpmu *pmu, uint32_t counters);
+/* @written is NULL for a read. */
+bool access_needs_meeting(struct vpmu *pmu, struct reg_ref reg, const uint64_t *written);
+
 void pmu_enter_reset_state(struct vpmu *pmu);
+void pmu_name_absent(const struct vpmu *pmu, const char *what);
 
 /* A guest's write, by the architecture's rules. */
 enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
 
 static inline uint64_t counter_highest(const struct vpmu *pmu, unsigned int index)
 {
-	return LOW_BITS(vpmu_model_counter_width(pmu->config.model, index));
+	return LOW_BITS(pmu->unit->counters[index].width);
 }
 
 /* For a model whose interrupt is a level: whether a quirk keeps it from the CPU. */
@@ -71,7 +113,7 @@ static inline bool interrupt_is_withheld(const struct vpmu *pmu)
 }
 
 /* How many events take a counter from this value to its next overflow. */
-uint64_t counter_events_to_overflow(const struct vpmu *pmu, unsigned int index, uint64_t value);
+uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, uint64_t value);
 
 /* The counter as it would be if it were read now. */
 struct counter counter_peek(const struct vpmu *pmu, unsigned int index);
@@ -81,11 +123,22 @@ static inline bool counter_is_negative(const struct vpmu *pmu, unsigned int inde
 	return counter_peek(pmu, index).value > counter_highest(pmu, index) / 2;
 }
 
+void counters_catch_up(struct vpmu *pmu, uint32_t counters);
 uint64_t counter_read(struct vpmu *pmu, unsigned int index);
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value);
 
 /* Brings the next overflow forward. Call it right after counter_write(). */
 void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events);
+
+static inline struct counter_setup counter_wanted_setup(const struct vpmu *pmu, unsigned int index)
+{
+	struct counter_setup setup = pmu->config.model->family->setup(pmu, index);
+
+	if (pmu->config.threads_per_core <= 1)
+		setup.filter &= ~VPMU_WITH_SIBLINGS;
+	setup.enabled = setup.enabled && (setup.filter & VPMU_ANY_PRIVILEGE);
+	return setup;
+}
 
 /* Makes the counters do what the control registers now say. */
 void counters_follow_controls(struct vpmu *pmu);
@@ -98,6 +151,7 @@ void counters_report_overflows(struct vpmu *pmu);
 
 /* Stops and zeroes every counter, and forgets any overflow. */
 void counters_clear(struct vpmu *pmu);
+void taps_close(struct vpmu *pmu);
 
 /* Raises an interrupt after that many instructions, unless the counter has one on its way. */
 void late_interrupt_add(struct vpmu *pmu, unsigned int counter, uint32_t instructions);

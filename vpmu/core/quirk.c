@@ -84,7 +84,7 @@ bool vpmu_enable_quirk(struct vpmu *pmu, const char *quirk, struct vpmu_error *e
 	return true;
 }
 
-bool quirks_admit(struct vpmu *pmu, struct reg_ref reg)
+static bool quirks_admit(struct vpmu *pmu, struct reg_ref reg)
 {
 	for_each_bit(i, pmu->quirks) {
 		if (all_quirks[i].hides && all_quirks[i].hides(reg))
@@ -95,6 +95,17 @@ bool quirks_admit(struct vpmu *pmu, struct reg_ref reg)
 			all_quirks[i].before_access(pmu);
 	}
 	counters_report_overflows(pmu);
+	return true;
+}
+
+bool quirks_read(struct vpmu *pmu, struct reg_ref reg)
+{
+	if (!quirks_admit(pmu, reg))
+		return false;
+	for_each_bit(i, pmu->quirks) {
+		if (all_quirks[i].before_read)
+			all_quirks[i].before_read(pmu, reg);
+	}
 	return true;
 }
 
@@ -127,7 +138,7 @@ void quirks_interrupt(struct vpmu *pmu, uint32_t counters)
 			all_quirks[i].on_interrupt(pmu, counters);
 	}
 	if (!pmu->skid)
-		pmu->config.interrupt(pmu->config.opaque);
+		pmu->interrupts_owed++;
 	else if (pmu->quirk_flags & QUIRK_INTERRUPT_EACH)
 		for_each_bit(counter, counters)
 			late_interrupt_add(pmu, counter, pmu->skid);

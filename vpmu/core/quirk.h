@@ -21,6 +21,7 @@ struct quirk {
 
 	void (*before_access)(struct vpmu *pmu);
 	bool (*hides)(struct reg_ref reg);
+	void (*before_read)(struct vpmu *pmu, struct reg_ref reg);
 	/* Returns the value to write instead. */
 	uint64_t (*before_write)(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
 	/* @old is what a counter's register held before. */
@@ -32,7 +33,7 @@ struct quirk {
 extern const struct quirk all_quirks[]; /* ends with one that has no name */
 
 /* Call these only if the PMU has quirks. */
-bool quirks_admit(struct vpmu *pmu, struct reg_ref reg); /* starts each access; false: it faults */
+bool quirks_read(struct vpmu *pmu, struct reg_ref reg); /* starts it; false: it faults */
 enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
 void quirks_interrupt(struct vpmu *pmu, uint32_t counters);
 void quirks_after_load(struct vpmu *pmu);

@@ -54,7 +54,7 @@ static bool is_control(const struct reg *row)
 static void list_controls(const struct vpmu *pmu, struct saved *saved)
 {
 	const struct vpmu_model *model = pmu->config.model;
-	uint64_t listed = 0;
+	bool listed[MAX_CONTROLS] = { false };
 
 	for (size_t i = 0; i < model->family->reg_count; i++) {
 		const struct reg *row = &model->family->regs[i];
@@ -62,17 +62,17 @@ static void list_controls(const struct vpmu *pmu, struct saved *saved)
 		for (unsigned int n = 0; is_control(row) && n < reg_bank_length(model, row); n++) {
 			unsigned int slot = reg_slot(model, (struct reg_ref){ row, n });
 
-			if (!(listed & BIT(slot)))
+			if (!listed[slot])
 				saved->controls[saved->control_count++] = (struct saved_control){
 					row->info.space, row->info.address + n * row->info.stride,
 					slot, pmu->controls[slot]
 				};
-			listed |= BIT(slot);
+			listed[slot] = true;
 		}
 	}
 }
 
-size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
+static size_t save(const struct vpmu *pmu, void *blob, size_t capacity)
 {
 	unsigned int counters = model_counters(pmu->config.model);
 	struct saved saved = { 0 };
@@ -104,6 +104,16 @@ size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
 	return size;
 }
 
+size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
+{
+	size_t size;
+
+	pmu_enter_stopped(pmu);
+	size = save(pmu, blob, capacity);
+	pmu_leave(pmu);
+	return size;
+}
+
 static bool read_control(const struct vpmu_model *model, const uint8_t **next,
 			 struct saved_control *control, struct vpmu_error *error)
 {
@@ -112,7 +122,7 @@ static bool read_control(const struct vpmu_model *model, const uint8_t **next,
 	control->space = (enum vpmu_space)blob_get(next, 4);
 	control->address = (uint32_t)blob_get(next, 4);
 	control->value = blob_get(next, 8);
-	reg = model_find_reg(model, control->space, control->address);
+	reg = model_find_saved_reg(model, control->space, control->address);
 	if (!reg.row || !is_control(reg.row))
 		return refuse(error,
 			      "the saved state has a register %#" PRIx32 ", which %s lacks here",
@@ -124,14 +134,40 @@ static bool read_control(const struct vpmu_model *model, const uint8_t **next,
 	return true;
 }
 
-static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8_t **next,
-			 struct saved_counter *counter, struct vpmu_error *error)
+static void put_controls(struct vpmu *pmu, const struct saved *saved)
 {
+	for (unsigned int i = 0; i < saved->control_count; i++)
+		pmu->controls[saved->controls[i].slot] = saved->controls[i].value;
+}
+
+/* The counter's width under the saved controls, which are not the PMU's yet. */
+static unsigned int saved_width(const struct vpmu *pmu, const struct saved *saved,
+				unsigned int index)
+{
+	const struct vpmu_model *model = pmu->config.model;
+	uint64_t controls[MAX_CONTROLS] = { 0 };
+	struct vpmu trial = { .config = pmu->config, .controls = controls };
+	unsigned int width;
+
+	if (model->family->reset)
+		model->family->reset(&trial);
+	put_controls(&trial, saved);
+	width = model->family->setup(&trial, index).width;
+	return width ? width : vpmu_model_counter_width(model, index);
+}
+
+static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8_t **next,
+			 struct saved *saved, struct vpmu_error *error)
+{
+	struct saved_counter *counter = &saved->counters[index];
+	unsigned int width = saved_width(pmu, saved, index);
+
 	counter->value = blob_get(next, 8);
 	counter->until_overflow = blob_get(next, 8);
 	counter->until_interrupt = (uint32_t)blob_get(next, 4);
-	if (counter->value > counter_highest(pmu, index) ||
-	    counter->until_overflow - 1 >= counter_events_to_overflow(pmu, index, counter->value) ||
+	if (counter->value > LOW_BITS(width) ||
+	    counter->until_overflow - 1 >=
+		    events_to_overflow(pmu->config.model, width, counter->value) ||
 	    counter->until_interrupt > MAX_SKID)
 		return refuse(error, "the saved state is corrupt: counter %u is out of range",
 			      index);
@@ -159,7 +195,7 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 			return false;
 	}
 	for (unsigned int i = 0; i < counters; i++) {
-		if (!read_counter(pmu, i, &next, &saved->counters[i], error))
+		if (!read_counter(pmu, i, &next, saved, error))
 			return false;
 	}
 	return true;
@@ -172,7 +208,10 @@ bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_erro
 	if (!blob_check(&format, blob, size, error) || !read_body(pmu, blob, size, &saved, error))
 		return false;
 
+	pmu_enter_stopped(pmu);
 	pmu_enter_reset_state(pmu);
+	put_controls(pmu, &saved);
+	counters_follow_controls(pmu);
 	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
 		const struct saved_counter *counter = &saved.counters[i];
 
@@ -181,10 +220,8 @@ bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_erro
 		if (counter->until_interrupt)
 			late_interrupt_add(pmu, i, counter->until_interrupt);
 	}
-	for (unsigned int i = 0; i < saved.control_count; i++)
-		pmu->controls[saved.controls[i].slot] = saved.controls[i].value;
-	counters_follow_controls(pmu);
 	if (pmu->quirks)
 		quirks_after_load(pmu);
+	pmu_leave(pmu);
 	return true;
 }

@@ -2,12 +2,15 @@
 /* Which models there are, and which CPUs they go with. */
 #include <string.h>
 
+#include "models/cell.h"
+#include "models/itanium.h"
+#include "models/netburst.h"
 #include "models/power.h"
-#include "models/x86.h"
 
 const struct vpmu_model *const all_models[] = {
-	&intel_core2, &intel_haswell, &intel_skylake, &intel_icelake, &amd_k8, &amd_zen2,
-	&amd_zen4,    &ibm_power8,    &ibm_power9,    &ibm_power10,   NULL,
+	&intel_core2, &intel_haswell, &intel_skylake,  &intel_icelake, &amd_k8,
+	&amd_zen2,    &amd_zen4,      &ibm_power8,     &ibm_power9,    &ibm_power10,
+	&intel_p4,    &ibm_cell,      &intel_itanium2, NULL,
 };
 
 /* Family 6, grouped by the encodings of the events that are not absent. */
@@ -27,6 +30,8 @@ static const struct {
 
 static const struct vpmu_model *intel_model_for(unsigned int family, unsigned int model)
 {
+	if (family == 0xf)
+		return &intel_p4;
 	if (family != 6 || !model || model > UINT8_MAX)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(intel_cpus); i++) {

@@ -110,16 +110,18 @@ static uint64_t evtsel_of(const struct vpmu *pmu, unsigned int counter)
 	       bits_if(field & FIXED_PMI, EVTSEL_INT);
 }
 
-static uint64_t capabilities(const struct vpmu *pmu)
+static uint64_t capabilities(const struct vpmu *pmu, unsigned int index)
 {
+	(void)index;
 	return bits_if(model_has(pmu->config.model, INTEL_FULL_WIDTH), CAPABILITY_FULL_WIDTH);
 }
 
-static uint64_t counters_in_use(const struct vpmu *pmu)
+static uint64_t counters_in_use(const struct vpmu *pmu, unsigned int index)
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t in_use = 0;
 
+	(void)index;
 	for (unsigned int i = 0; i < model_counters(model); i++) {
 		uint64_t claim =
 			i < model->info.general_counters ? EVTSEL_EVENT : EVTSEL_OS | EVTSEL_USR;

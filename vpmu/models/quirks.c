@@ -2,6 +2,7 @@
 /* The misbehaviour of real silicon and hypervisors. Documentation/repro.md tells the stories. */
 #include "core/quirk.h"
 #include "models/intel.h"
+#include "models/netburst.h"
 #include "models/power.h"
 
 #define MSR_GLOBAL_STATUS 0x38e
@@ -24,6 +25,11 @@ static bool is_x86(const struct vpmu_model *model)
 static bool is_power(const struct vpmu_model *model)
 {
 	return model->family == &power_family;
+}
+
+static bool is_netburst(const struct vpmu_model *model)
+{
+	return model->family == &netburst_family;
 }
 
 static bool has_full_width(const struct vpmu_model *model)
@@ -72,10 +78,10 @@ static void wrap_after_negative(struct vpmu *pmu, struct reg_ref reg, uint64_t v
 
 static bool is_too_short(const struct vpmu *pmu, unsigned int index)
 {
-	struct counter counter = counter_peek(pmu, index);
+	const struct counter_setup *setup = &pmu->taps[index].setup;
 
-	return counter.setup.enabled && counter.setup.code == INST_RETIRED_PREC_DIST &&
-	       counter.until_overflow < SHORTEST_SAFE_PERIOD;
+	return setup->enabled && setup->code == INST_RETIRED_PREC_DIST &&
+	       counter_peek(pmu, index).until_overflow < SHORTEST_SAFE_PERIOD;
 }
 
 static uint64_t keep_short_status(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
@@ -123,12 +129,13 @@ static void exchange_leaks(struct vpmu *pmu)
 		uint64_t value = counter_read(pmu, i), lost = 0,
 			 room = counter_highest(pmu, i) - value;
 		uint64_t gained = atomic_exchange(&pmu->core->leaked[pmu->thread_parity][i], 0);
-		const struct counter *counter = &pmu->counters[i];
+		const struct counter *counter = &pmu->unit->counters[i];
+		const struct counter_setup *setup = &pmu->taps[i].setup;
 
-		if (corrupts_sibling(&counter->setup) && pmu->config.threads_per_core > 1)
+		if (corrupts_sibling(setup) && pmu->config.threads_per_core > 1)
 			lost = counter->counted / LEAK_ONE_IN - pmu->leak_marks[i] / LEAK_ONE_IN;
 		pmu->leak_marks[i] = counter->counted;
-		if (!counter->setup.enabled || counter->setup.held)
+		if (!setup->enabled || setup->held)
 			continue;
 		/* Neither side is taken across its wrap. */
 		lost = lost < value ? lost : value;
@@ -137,6 +144,31 @@ static void exchange_leaks(struct vpmu *pmu)
 		if (gained != lost)
 			counter_write(pmu, i, value + gained - lost);
 	}
+}
+
+/* A counter, its CCCR and its RDPMC index all have the counter's number for their slot. */
+static void forget_first_write(struct vpmu *pmu, struct reg_ref reg)
+{
+	unsigned int slot = reg_slot(pmu->config.model, reg);
+
+	if (slot < NETBURST_COUNTERS)
+		pmu->controls[NETBURST_FIRST_WRITES] &= ~BIT(slot);
+}
+
+/* Only a period starts a pair: Linux also clears idle counters, with one write. */
+static uint64_t drop_second_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	unsigned int slot = reg_slot(pmu->config.model, reg);
+	bool is_second;
+
+	if (reg.row->storage != STORAGE_COUNTER || reg.row->info.read_only) {
+		forget_first_write(pmu, reg);
+		return value;
+	}
+	is_second = pmu->controls[NETBURST_FIRST_WRITES] & BIT(slot);
+	if (is_second || (value & counter_highest(pmu, slot)) > counter_highest(pmu, slot) / 2)
+		pmu->controls[NETBURST_FIRST_WRITES] ^= BIT(slot);
+	return is_second ? counter_read(pmu, slot) : value;
 }
 
 static uint64_t lose_written_alert(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
@@ -195,6 +227,9 @@ const struct quirk all_quirks[] = {
 	{ { "sibling-leak",
 	    "A quarter of a load event's counts go to the SMT sibling's like-numbered counter", 0 },
 	  .fits = is_haswell, .before_access = exchange_leaks },
+	{ { "second-write-lost",
+	    "A counter ignores the write right after a negative one; Linux's driver needs that", 0 },
+	  .fits = is_netburst, .before_read = forget_first_write, .before_write = drop_second_write },
 	{ { "pmao-lost", "Setting PMAO with mtspr raises no interrupt", 0 },
 	  .fits = is_power, .before_write = lose_written_alert, .on_interrupt = keep_real_alert },
 	{ { "fcece-cleared", "An alert clears FCECE", 0 },

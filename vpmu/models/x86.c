@@ -2,6 +2,7 @@
 /* The parts of an x86 PMU that do not depend on the vendor, or that choose between the two. */
 #include "core/quirk.h"
 #include "models/amd.h"
+#include "models/intel.h"
 
 #define CPUID_ECX_DTES64 (1u << 2)
 #define CPUID_ECX_DS_CPL (1u << 4)
@@ -107,16 +108,17 @@ void vpmu_x86_amend_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpu
 	default:
 		return;
 	}
-	if (is_intel(pmu))
+	if (pmu->config.model->family == &intel_family)
 		intel_fill_cpuid(pmu, leaf, regs);
-	else
+	else if (pmu->config.model->family == &amd_family)
 		amd_fill_cpuid(pmu, leaf, regs);
 }
 
 uint32_t vpmu_x86_last_cpuid_leaf(const struct vpmu *pmu)
 {
 	if (is_intel(pmu))
-		return CPUID_ARCH_PERFMON;
+		return pmu->config.model->family == &intel_family ? CPUID_ARCH_PERFMON :
+								    CPUID_FEATURES;
 	return model_has(pmu->config.model, AMD_PERFMON_V2) ? CPUID_EXT_PERFMON :
 							      CPUID_EXT_FEATURES;
 }
@@ -135,4 +137,18 @@ uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value)
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu)
 {
 	return is_intel(pmu) && !(pmu->quirk_flags & QUIRK_LVTPC_NOT_MASKED);
+}
+
+bool vpmu_x86_interrupt_asserted(const struct vpmu *pmu)
+{
+	const struct vpmu_model *model = pmu->config.model;
+	bool asserted = false;
+
+	if (!model->family->interrupts_while_flagged || interrupt_is_withheld(pmu))
+		return false;
+	pmu_enter(pmu);
+	for (unsigned int i = 0; i < model_counters(model); i++)
+		asserted |= pmu->taps[i].setup.interrupts && model->family->flagged(pmu, i);
+	pmu_leave(pmu);
+	return asserted;
 }

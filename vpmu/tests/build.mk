@@ -20,8 +20,16 @@ $(B)/obj/sanitized/%.o: %.c
 	$(Q)$(CC) $(ENGINE_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
-$(addprefix $(B)/tests/engine/test-,state context-saved power): UNIT_LIBS := -lz
+$(addprefix $(B)/tests/engine/test-,state context-saved power shared): UNIT_LIBS := -lz
 
 $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
 	$(call step,CC)
 	$(Q)$(CC) $(UNIT_FLAGS) $(SANITIZE) -MMD -MP -MF $@.d -o $@ $< $(UNIT_SUPPORT) $(UNIT_LIBS)
+
+TEST_INPUTS += $(B)/tests/long-count
+$(call tidy,vpmu/tests/long-count.c,$(UNIT_FLAGS))
+
+$(B)/tests/long-count: $(addprefix vpmu/tests/,long-count.c core-rig.c rig.c) \
+		$(wildcard vpmu/tests/*rig.h) $(ENGINE_SOURCES:%.c=$(B)/obj/%.o)
+	$(call step,CC)
+	$(Q)$(CC) $(UNIT_FLAGS) $(CFLAGS) -o $@ $(filter-out %.h,$^)

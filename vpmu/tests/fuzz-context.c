@@ -5,7 +5,9 @@
 #include "blob.h"
 #include "context-rig.h"
 
+#define FORMAT_OFFSET 8
 #define MODE_OFFSET 16
+#define ADDED_IN_FORMAT_2 8
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -40,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	vm.context = vpmu_context_load(&vm.config, blob.bytes, size, &error);
 	assert(vm.context || *error.message);
 	if (vm.context)
-		exercise(&vm, size);
+		exercise(&vm, size + (data[FORMAT_OFFSET] == 1 ? ADDED_IN_FORMAT_2 : 0));
 	vm_stop(&vm);
 	return 0;
 }

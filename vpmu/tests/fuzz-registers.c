@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Any accesses and events, on any model with any quirks, leave a state that saves and loads. */
 #include <assert.h>
+#include <vpmu/inspect.h>
 #include <vpmu/quirk.h>
 
 #include "blob.h"
+
+/* A counter may overflow at every event. */
+#define MAX_STOPS 20
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -42,7 +46,7 @@ static struct address take_address(const struct rig *rig, struct input *input)
 	struct address all[MAX_ADDRESSES];
 	size_t count = list_addresses(rig->model, all), index = take(input, 1);
 
-	return index < 0xf0 ? all[index % count] : (struct address){ index % 3, take(input, 4) };
+	return index < 0xf0 ? all[index % count] : (struct address){ index % 6, take(input, 4) };
 }
 
 static void write_register(struct rig *rig, struct input *input, bool as_host)
@@ -50,6 +54,7 @@ static void write_register(struct rig *rig, struct input *input, bool as_host)
 	struct address at = take_address(rig, input);
 	uint64_t form = take(input, 1), value = take(input, 1 + form % 8), read = 0;
 	struct blob before = save(rig), after;
+	struct vpmu_register_facts facts = { .size = sizeof(facts) };
 	enum vpmu_access result;
 
 	value = form & 8 ? -value : value;
@@ -58,15 +63,18 @@ static void write_register(struct rig *rig, struct input *input, bool as_host)
 	after = save(rig);
 	assert((result != VPMU_ACCESS_UNCLAIMED) == vpmu_claims(rig->pmu, at.space, at.address));
 	assert(result == VPMU_ACCESS_OK || same_blob(&before, &after));
+	vpmu_inspect_register(rig->model, at.space, at.address, &facts);
 	if (vpmu_guest_read(rig->pmu, at.space, at.address, &read) == VPMU_ACCESS_OK)
-		assert(!as_host || result != VPMU_ACCESS_OK || read == value);
+		assert(!as_host || result != VPMU_ACCESS_OK ||
+		       read == (facts.info->write_only ? 0 : value));
 }
 
-static void retire_some(struct rig *rig, struct input *input)
+static void retire_any(struct rig *rig, struct input *input)
 {
-	uint64_t form = take(input, 1);
+	uint64_t form = take(input, 1), left = take(input, 1 + (form >> 5) % 5);
 
-	retire(rig, form & 16 ? USER : KERNEL, form % 16, take(input, 1 + (form >> 5) % 5));
+	for (int stops = 0; left && stops < MAX_STOPS; stops++)
+		left -= retire_some(rig, form & 16 ? USER : KERNEL, form % 16, left);
 }
 
 static void reload(struct rig *rig)
@@ -89,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (operation < 10)
 			write_register(&rig, &input, operation == 9);
 		else if (operation < 14)
-			retire_some(&rig, &input);
+			retire_any(&rig, &input);
 		else if (operation == 14)
 			reload(&rig);
 		else

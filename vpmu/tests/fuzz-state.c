@@ -26,7 +26,8 @@ static void try_load(const struct vpmu_model *model, const uint8_t *data, size_t
 		loaded = vpmu_load(rig.pmu, after.bytes, after.size, NULL);
 		again = save(&rig);
 		assert(loaded && same_blob(&after, &again));
-		retire(&rig, USER, VPMU_EVENT_INSTRUCTIONS, BIT64(41));
+		for (int stops = 0; stops < 4; stops++)
+			retire_some(&rig, USER, VPMU_EVENT_INSTRUCTIONS, BIT64(41));
 	}
 	rig_stop(&rig);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void require(bool done, const char *what, uint64_t subject)
+void require(bool done, const char *what, uint64_t subject)
 {
 	if (done)
 		return;
@@ -22,7 +22,8 @@ const struct vpmu_model *next_x86_model(const struct vpmu_model *model)
 		index++;
 	do
 		model = vpmu_model_at(++index);
-	while (model && vpmu_model_info(model)->architecture != VPMU_ARCHITECTURE_X86);
+	while (model && (vpmu_model_info(model)->architecture != VPMU_ARCHITECTURE_X86 ||
+			 vpmu_model_info(model)->sharing_threads));
 	return model;
 }
 
@@ -96,20 +97,24 @@ uint32_t counter_msr(const struct rig *rig)
 	return vpmu_model_info(rig->model)->vendor == VPMU_VENDOR_INTEL ? PMC0 : AMD_CTR0;
 }
 
+uint64_t retire_some(struct rig *rig, uint32_t place, enum vpmu_event event, uint64_t count)
+{
+	struct vpmu_budget budget;
+
+	budget.place = place;
+	vpmu_tally_budget(rig->tally, &budget, 1);
+	if ((budget.wanted & VPMU_EVENT_BIT(event)) && budget.allowed[event] < count)
+		count = budget.allowed[event] + 1;
+	vpmu_tally_add(rig->tally, place, event, count);
+	vpmu_tally_expire(rig->tally);
+	return count;
+}
+
 void retire_sliced(struct rig *rig, uint32_t place, enum vpmu_event event, uint64_t count,
 		   uint64_t slice)
 {
-	while (count) {
-		struct vpmu_budget budget = { .place = place };
-		uint64_t now = count < slice ? count : slice;
-
-		vpmu_tally_budget(rig->tally, &budget, 1);
-		if ((budget.wanted & VPMU_EVENT_BIT(event)) && budget.allowed[event] < now)
-			now = budget.allowed[event] + 1;
-		vpmu_tally_add(rig->tally, place, event, now);
-		vpmu_tally_expire(rig->tally);
-		count -= now;
-	}
+	while (count)
+		count -= retire_some(rig, place, event, count < slice ? count : slice);
 }
 
 void retire(struct rig *rig, uint32_t place, enum vpmu_event event, uint64_t count)

@@ -9,6 +9,7 @@
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT64(n) (UINT64_C(1) << (n))
 
+/* All but p4, which has no event selects. */
 #define for_each_x86_model(model)                                      \
 	for (const struct vpmu_model *model = vpmu_model_at(0); model; \
 	     model = next_x86_model(model))
@@ -49,6 +50,7 @@ const struct vpmu_model *next_x86_model(const struct vpmu_model *model);
 struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model);
 
 /* These abort where they cannot do as asked. */
+void require(bool done, const char *what, uint64_t subject);
 void rig_start_with(struct rig *rig, const struct vpmu_config *config);
 void rig_start(struct rig *rig, const struct vpmu_model *model);
 void rig_stop(struct rig *rig);
@@ -59,6 +61,8 @@ void wrmsr(struct rig *rig, uint32_t msr, uint64_t value);
 uint32_t select_msr(const struct rig *rig);
 uint32_t counter_msr(const struct rig *rig);
 
+/* Makes some of the events happen, and none past a deadline. Returns how many. */
+uint64_t retire_some(struct rig *rig, uint32_t place, enum vpmu_event event, uint64_t count);
 /* Makes events happen, at most @slice at a time, and stops at every deadline. */
 void retire_sliced(struct rig *rig, uint32_t place, enum vpmu_event event, uint64_t count,
 		   uint64_t slice);

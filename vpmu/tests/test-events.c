@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The models' event tables, against libpfm4's. */
 #include <kselftest_harness.h>
-#include <perfmon/pfmlib.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <vpmu/inspect.h>
 
 #include "rig.h"
 
@@ -49,6 +50,58 @@ TEST(events_have_the_codes_that_libpfm_gives_their_names)
 				TH_LOG("%s on %s: %#lx", event->name, pmus[p].model, code);
 			EXPECT_EQ(event->code, code);
 		}
+	}
+	pfm_terminate();
+}
+
+/* The event, its mask, and the compare, complement, threshold and edge bits. */
+#define NETBURST_CODE_BITS UINT64_C(0x7ffffe0001fc0000)
+
+static uint64_t netburst_config(const char *event, uint64_t registers[2])
+{
+	pfm_pmu_encode_arg_t raw = { .codes = registers, .count = 2 };
+	struct perf_event_attr attr = { 0 };
+	pfm_perf_encode_arg_t perf = { .attr = &attr };
+	char name[200];
+
+	snprintf(name, sizeof(name), "netburst_p::%s", event);
+	pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &raw);
+	pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &perf);
+	return attr.config & NETBURST_CODE_BITS;
+}
+
+/* libpfm gives no ESCR's address, so the value goes in all, and one counter must pick it up. */
+static bool some_counter_has(uint64_t code, const uint64_t registers[2])
+{
+	struct vpmu_counter_facts facts = { .size = sizeof(facts) };
+	bool found = false;
+	struct rig rig;
+
+	rig_start(&rig, vpmu_model_find("p4"));
+	for (uint32_t escr = 0x3a0; escr <= 0x3e1; escr++)
+		try_write(&rig, (struct write){ escr, registers[0] });
+	for (unsigned int i = 0; i < 18; i++) {
+		wrmsr(&rig, 0x360 + i, registers[1]);
+		vpmu_inspect_counter(rig.pmu, i, &facts);
+		found |= facts.running && facts.code == code;
+	}
+	rig_stop(&rig);
+	return found;
+}
+
+TEST(netburst_events_have_libpfms_codes_for_perf_and_for_the_registers)
+{
+	const struct vpmu_event_info *event;
+
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+	ASSERT_EQ(PFM_SUCCESS, pfm_initialize());
+	for (size_t i = 0; (event = vpmu_model_event(vpmu_model_find("p4"), i)); i++) {
+		uint64_t registers[2] = { 0 };
+
+		EXPECT_EQ(event->code, netburst_config(event->name, registers))
+		TH_LOG("%s", event->name);
+		EXPECT_TRUE(some_counter_has(event->code, registers))
+		TH_LOG("%s", event->name);
 	}
 	pfm_terminate();
 }
