@@ -19,7 +19,7 @@ void ppc_vpmu_note_insn(VPMUBlock *block, uint32_t word, uint32_t suffix);
  */
 bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception);
 
-/* Returns whether to deliver the exception in exception_index. If not, an interrupt is due. */
-bool ppc_vpmu_before_exception(PowerPCCPU *cpu);
+/* Before the exception in exception_index is delivered. */
+void ppc_vpmu_before_exception(PowerPCCPU *cpu);
 
 #endif

@@ -59,28 +59,18 @@ bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception)
 	       exception < EXCP_INTERRUPT;
 }
 
-bool ppc_vpmu_before_exception(PowerPCCPU *cpu)
+/* An overflow at a system call belongs to the caller, and not to the kernel's entry. */
+void ppc_vpmu_before_exception(PowerPCCPU *cpu)
 {
 	CPUState *cs = CPU(cpu);
+	bool is_call = cs->exception_index == POWERPC_EXCP_SYSCALL ||
+		       cs->exception_index == POWERPC_EXCP_SYSCALL_VECTORED;
 
-	if (!qatomic_read(&cs->neg.vpmu_attention))
-		return true;
-	switch (cs->exception_index) {
-	case POWERPC_EXCP_SYSCALL:
-	case POWERPC_EXCP_SYSCALL_VECTORED:
-		/* An overflow at a system call belongs to the caller, not to the kernel's entry. */
-		cpu->env.nip += 4;
-		tcg_vpmu_sync(cs, NULL);
-		cpu->env.nip -= 4;
-		return true;
-	case POWERPC_EXCP_ISI:
-	case POWERPC_EXCP_ISEG:
-		/* A branch that overflows looks its target up first. The fault will come again. */
-		tcg_vpmu_sync(cs, NULL);
-		return !interrupt_due(cs);
-	default:
-		return true;
-	}
+	if (!is_call || !qatomic_read(&cs->neg.vpmu_attention))
+		return;
+	cpu->env.nip += 4;
+	tcg_vpmu_sync(cs, NULL);
+	cpu->env.nip -= 4;
 }
 
 static G_NORETURN void raise_unavailable(CPUPPCState *env, unsigned int cause, uintptr_t retaddr)

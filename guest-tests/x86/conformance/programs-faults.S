@@ -89,6 +89,14 @@ program "#PF at the target of a jump", \ring, VECTOR_PF
 	caught
 end_program
 
+program "#PF at the target of an indirect jump", \ring, VECTOR_PF
+	try
+	op mov $HOLE, %eax
+	branch JUMP_INDIRECT, jmp *%rax
+	visit HOLE, 0, 0
+	caught
+end_program
+
 program "#PF on the second half of an instruction", \ring, VECTOR_PF, hole=.Lcode_hole\ring
 	try
 	branch JUMP, jmp 1f
@@ -122,6 +130,10 @@ end_program
 program "a data breakpoint", \ring, VECTOR_DB, NEEDS_DEBUG_REGISTERS
 	try
 	op mov WATCHED, %eax
+	op mov %eax, WATCHED
+	caught
+	try
+	start_stepping
 	op mov %eax, WATCHED
 	caught
 end_program

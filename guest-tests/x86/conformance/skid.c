@@ -150,6 +150,23 @@ GUEST_TEST(no_skid_at_any_step_of_any_program)
 	}
 }
 
+static bool is_emulated(void)
+{
+	return !under_kvm();
+}
+
+/* Kinds of branch are counted afterwards, when an emulator is already looking for the target. */
+GUEST_TEST_IF(is_emulated, no_skid_at_a_taken_branch_whose_target_faults)
+{
+	struct counter counter =
+		counter_of(0, find_event(NEAR_TAKEN) ? NEAR_TAKEN : NEAR_TAKEN | FAR);
+
+	for (const struct program *p = next_program(NULL); p; p = next_program(p)) {
+		if (p->vector == VECTOR_PF)
+			check_each_step(p, &counter, BOTH_RINGS);
+	}
+}
+
 GUEST_TEST(no_skid_with_a_fixed_vector)
 {
 	struct counter counter = counter_of(0, INSTRUCTIONS);
@@ -161,13 +178,8 @@ GUEST_TEST(no_skid_with_a_fixed_vector)
 	pmi_lvt = APIC_NMI;
 }
 
-static bool counts_hlt(void)
-{
-	return !under_kvm();
-}
-
 /* Nothing else would wake the CPU, so a lost PMI shows as a hang. */
-GUEST_TEST_IF(counts_hlt, an_overflow_on_hlt_wakes_the_cpu)
+GUEST_TEST_IF(is_emulated, an_overflow_on_hlt_wakes_the_cpu)
 {
 	struct counter instructions = counter_of(0, INSTRUCTIONS), cycles = counter_of(0, CYCLES);
 
