@@ -32,15 +32,18 @@
 
 /* These have no field: they are counted after their instruction, which ends its block. */
 #define FIRST_LATE_EVENT VPMU_EVENT_COND_TAKEN
-#define LATE_EVENTS (VPMU_EVENT_LOADS - FIRST_LATE_EVENT + 1)
-#define EVENTS (VPMU_EVENT_LOADS + 1)
+#define LATE_EVENTS (EVENTS - FIRST_LATE_EVENT)
+#define EVENTS (VPMU_EVENT_FLOPS + 1)
 
 /* The level of instrumentation, in cflags. */
 #define LEVEL_USER (1u << CF_VPMU_SHIFT)
 #define LEVEL_KERNEL (2u << CF_VPMU_SHIFT)
 #define LEVEL_BRANCH_KINDS (4u << CF_VPMU_SHIFT)
-#define LEVEL_LOADS (8u << CF_VPMU_SHIFT)
-#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_LOADS)
+#define LEVEL_MEMORY (8u << CF_VPMU_SHIFT)
+#define LEVEL_FLOAT (16u << CF_VPMU_SHIFT)
+#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_MEMORY | LEVEL_FLOAT)
+
+#define EVENT_RANGE(first, last) (2 * VPMU_EVENT_BIT(last) - VPMU_EVENT_BIT(first))
 
 typedef struct VPMUTarget {
 	unsigned int (*place)(CPUState *cpu);
@@ -109,12 +112,13 @@ static inline uint32_t level_for_place(unsigned int place)
 /* The instrumentation that counts these events in this place. */
 static inline uint32_t level_for(unsigned int place, uint64_t events)
 {
-	uint64_t branch_kinds =
-		VPMU_EVENT_BIT(VPMU_EVENT_FAR_BRANCHES + 1) - VPMU_EVENT_BIT(FIRST_LATE_EVENT);
+	uint64_t branch_kinds = EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES);
+	uint64_t memory = EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES);
+	uint64_t floating = EVENT_RANGE(VPMU_EVENT_FP_SCALAR_DOUBLE, VPMU_EVENT_FLOPS);
 
 	return (events ? level_for_place(place) : 0) |
 	       (events & branch_kinds ? LEVEL_BRANCH_KINDS : 0) |
-	       (events & VPMU_EVENT_BIT(VPMU_EVENT_LOADS) ? LEVEL_LOADS : 0);
+	       (events & memory ? LEVEL_MEMORY : 0) | (events & floating ? LEVEL_FLOAT : 0);
 }
 
 /* What an instruction adds to its place's word when it retires. */

@@ -81,7 +81,7 @@ static void gen_check(TCGv_i64 word, TCGLabel *then)
 }
 
 /* The instruction ends its block, so a check after the fact still has no skid. */
-static void gen_late_event(const VPMUBlock *block, int event)
+static void gen_late_event(const VPMUBlock *block, int event, int count)
 {
 	size_t cell = block->db->tb->vpmu_place * LATE_EVENTS + event - FIRST_LATE_EVENT;
 	ptrdiff_t offset = (ptrdiff_t)(offsetof(VPMUCounting, late_left) + cell * sizeof(int32_t));
@@ -91,11 +91,17 @@ static void gen_late_event(const VPMUBlock *block, int event)
 
 	tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
 	tcg_gen_ld_i32(left, counting, offset);
-	tcg_gen_subi_i32(left, left, 1);
+	tcg_gen_subi_i32(left, left, count);
 	tcg_gen_st_i32(left, counting, offset);
 	tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within);
 	gen_ask_attention();
 	gen_set_label(within);
+}
+
+static void gen_operations(const VPMUBlock *block)
+{
+	for (unsigned int i = 0; i < block->operation_count; i++)
+		gen_late_event(block, block->operations[i].event, block->operations[i].count);
 }
 
 void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
@@ -109,7 +115,8 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 		.present = cpu->vpmu,
 		.counting = counting,
 		.branch_kinds = counting && (level & LEVEL_BRANCH_KINDS),
-		.loads = counting && (level & LEVEL_LOADS),
+		.memory = counting && (level & LEVEL_MEMORY),
+		.floating = counting && (level & LEVEL_FLOAT),
 		.branch = NO_BRANCH,
 		.probe = cpu->vpmu ? probe_at(db->pc_first) : 0,
 	};
@@ -120,12 +127,27 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 	db->tb->vpmu_charge = 0;
 }
 
+static void note_operation(VPMUBlock *block, enum vpmu_event event, uint8_t count)
+{
+	if (!count)
+		return;
+	block->operations[block->operation_count].event = event;
+	block->operations[block->operation_count++].count = count;
+	block->db->max_insns = block->db->num_insns;
+}
+
 void tcg_vpmu_note_insn(VPMUBlock *block, const struct vpmu_cost *cost)
 {
 	block->branch = cost->flow == VPMU_FLOW_BRANCH ? (int)cost->branch : NO_BRANCH;
-	block->load = block->loads && cost->loads;
-	if (block->load)
-		block->db->max_insns = block->db->num_insns;
+	block->operation_count = 0;
+	if (block->memory) {
+		note_operation(block, VPMU_EVENT_LOADS, cost->loads);
+		note_operation(block, VPMU_EVENT_STORES, cost->stores);
+	}
+	if (block->floating) {
+		note_operation(block, cost->float_kind, cost->float_count);
+		note_operation(block, VPMU_EVENT_FLOPS, cost->flops);
+	}
 	if (cost->flow == VPMU_FLOW_REPEAT) {
 		block->iteration_charge = (uint64_t)cost->iteration_cycles << FIELD_CYCLES;
 		block->completion_charge = charge_for(cost);
@@ -138,38 +160,36 @@ void tcg_vpmu_cancel_insn(VPMUBlock *block)
 {
 	tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM, 0);
 	block->branch = NO_BRANCH;
-	block->load = false;
+	block->operation_count = 0;
 }
 
 void tcg_vpmu_gen_branch(VPMUBlock *block)
 {
 	if (block->branch_kinds && block->branch != NO_BRANCH)
-		gen_late_event(block, block->branch);
-	if (block->load)
-		gen_late_event(block, VPMU_EVENT_LOADS);
+		gen_late_event(block, block->branch, 1);
+	gen_operations(block);
 	block->branch = NO_BRANCH;
-	block->load = false;
+	block->operation_count = 0;
 }
 
 void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken)
 {
 	if (block->branch_kinds)
-		gen_late_event(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN);
+		gen_late_event(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN, 1);
 }
 
 void tcg_vpmu_gen_iteration(VPMUBlock *block)
 {
 	if (block->counting)
 		gen_charge(block, block->iteration_charge);
-	if (block->load)
-		gen_late_event(block, VPMU_EVENT_LOADS);
+	gen_operations(block);
 }
 
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 {
 	if (block->counting)
 		gen_check(gen_word_plus(block, 0), reenter);
-	if (block->load)
+	if (block->operation_count)
 		tcg_gen_br(reenter);
 }
 
@@ -177,7 +197,7 @@ void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 {
 	if (block->counting)
 		gen_check(gen_charge(block, block->completion_charge), NULL);
-	block->load = false;
+	block->operation_count = 0;
 }
 
 /*

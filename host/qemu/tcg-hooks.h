@@ -31,12 +31,16 @@ typedef struct VPMUBlock {
 	bool present; /* the CPU has a PMU, which may be idle */
 	bool counting;
 	bool branch_kinds;
-	bool loads;
+	bool memory;
+	bool floating;
 	uint8_t probe; /* at its first instruction: the number plus 1 */
 
 	/* What the latest instruction adds as it runs, and not at the head of the block. */
 	int branch; /* an enum vpmu_event, or -1 */
-	bool load;
+	struct {
+		uint8_t event, count;
+	} operations[4]; /* a load, a store, and floating-point arithmetic by kind and in all */
+	unsigned int operation_count;
 	uint64_t iteration_charge;
 	uint64_t completion_charge;
 } VPMUBlock;

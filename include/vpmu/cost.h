@@ -25,7 +25,10 @@ struct vpmu_cost {
 	enum vpmu_event branch; /* for VPMU_FLOW_BRANCH: which kind */
 	uint32_t cycles;
 	uint32_t iteration_cycles; /* for VPMU_FLOW_REPEAT: added by each iteration */
-	bool loads; /* for VPMU_FLOW_REPEAT: in each iteration */
+	bool loads, stores; /* for VPMU_FLOW_REPEAT: in each iteration */
+	uint8_t flops;
+	uint8_t float_count; /* events of this kind: */
+	enum vpmu_event float_kind;
 };
 
 /* @code is one whole instruction. Reads no more than @length bytes, whatever they hold. */

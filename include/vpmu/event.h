@@ -22,6 +22,17 @@ enum vpmu_event {
 	VPMU_EVENT_FAR_BRANCHES,
 	/* Instructions, and iterations of repeated ones, that read memory. */
 	VPMU_EVENT_LOADS,
+	VPMU_EVENT_STORES, /* and those that write it */
+	/* Floating-point arithmetic instructions, by width in bits. A multiply-add counts twice. */
+	VPMU_EVENT_FP_SCALAR_DOUBLE,
+	VPMU_EVENT_FP_SCALAR_SINGLE,
+	VPMU_EVENT_FP_128_DOUBLE,
+	VPMU_EVENT_FP_128_SINGLE,
+	VPMU_EVENT_FP_256_DOUBLE,
+	VPMU_EVENT_FP_256_SINGLE,
+	VPMU_EVENT_FP_512_DOUBLE,
+	VPMU_EVENT_FP_512_SINGLE,
+	VPMU_EVENT_FLOPS, /* the same, once for each element */
 };
 
 /* A set of events is a 64-bit mask. A counter adds up all the events in its set. */

@@ -20,6 +20,16 @@ const char *vpmu_event_name(enum vpmu_event event)
 		[VPMU_EVENT_RETURNS] = "returns",
 		[VPMU_EVENT_FAR_BRANCHES] = "far-branches",
 		[VPMU_EVENT_LOADS] = "loads",
+		[VPMU_EVENT_STORES] = "stores",
+		[VPMU_EVENT_FP_SCALAR_DOUBLE] = "fp-scalar-double",
+		[VPMU_EVENT_FP_SCALAR_SINGLE] = "fp-scalar-single",
+		[VPMU_EVENT_FP_128_DOUBLE] = "fp-128-double",
+		[VPMU_EVENT_FP_128_SINGLE] = "fp-128-single",
+		[VPMU_EVENT_FP_256_DOUBLE] = "fp-256-double",
+		[VPMU_EVENT_FP_256_SINGLE] = "fp-256-single",
+		[VPMU_EVENT_FP_512_DOUBLE] = "fp-512-double",
+		[VPMU_EVENT_FP_512_SINGLE] = "fp-512-single",
+		[VPMU_EVENT_FLOPS] = "flops",
 	};
 
 	return (size_t)event < ARRAY_SIZE(names) ? names[event] : NULL;

@@ -42,7 +42,14 @@ static const struct event_row zen[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row zen2[] = {
+	EVENT(0x0f03, "RETIRED_SSE_AVX_FLOPS:ANY", NULL, FLOPS, "Floating-point operations"),
+	EVENT(0xff03, "RETIRED_SSE_AVX_FLOPS:ALL", NULL, FLOPS, "The same, as perf encodes it"),
+	END_OF_EVENTS,
+};
+
 static const struct event_row zen4[] = {
+	EVENT(0x1f03, "RETIRED_SSE_AVX_FLOPS:ANY", NULL, FLOPS, "Floating-point operations"),
 	EVENT(0x100000120, "P0_FREQ_CYCLES_NOT_IN_HALT", "ref-cycles", REF_CYCLES,
 	      "Reference cycles, at the TSC's rate"),
 	END_OF_EVENTS,
@@ -60,7 +67,7 @@ const struct vpmu_model amd_zen2 = {
 	.family = &amd_family,
 	.features = AMD_PERFCTR_CORE,
 	.general_width = 48,
-	.events = (const struct event_row *const[]){ zen, NULL },
+	.events = (const struct event_row *const[]){ zen, zen2, NULL },
 };
 
 const struct vpmu_model amd_zen4 = {

@@ -59,12 +59,32 @@ static const struct event_row before_icelake[] = {
 static const struct event_row haswell[] = {
 	EVENT(0x81d0, "MEM_UOPS_RETIRED:ALL_LOADS", "L1-dcache-loads", LOADS,
 	      "Instructions that read memory"),
+	EVENT(0x82d0, "MEM_UOPS_RETIRED:ALL_STORES", "L1-dcache-stores", STORES,
+	      "Instructions that write memory"),
 	END_OF_EVENTS,
 };
 
 static const struct event_row since_skylake[] = {
 	EVENT(0x81d0, "MEM_INST_RETIRED:ALL_LOADS", "L1-dcache-loads", LOADS,
 	      "Instructions that read memory"),
+	EVENT(0x82d0, "MEM_INST_RETIRED:ALL_STORES", "L1-dcache-stores", STORES,
+	      "Instructions that write memory"),
+	UMASK(0x01c7, "FP_ARITH_INST_RETIRED:SCALAR_DOUBLE", FP(SCALAR_DOUBLE),
+	      "Scalar double-precision arithmetic"),
+	UMASK(0x02c7, "FP_ARITH_INST_RETIRED:SCALAR_SINGLE", FP(SCALAR_SINGLE),
+	      "Scalar single-precision arithmetic"),
+	UMASK(0x04c7, "FP_ARITH_INST_RETIRED:128B_PACKED_DOUBLE", FP(128_DOUBLE),
+	      "128-bit double-precision arithmetic"),
+	UMASK(0x08c7, "FP_ARITH_INST_RETIRED:128B_PACKED_SINGLE", FP(128_SINGLE),
+	      "128-bit single-precision arithmetic"),
+	UMASK(0x10c7, "FP_ARITH_INST_RETIRED:256B_PACKED_DOUBLE", FP(256_DOUBLE),
+	      "256-bit double-precision arithmetic"),
+	UMASK(0x20c7, "FP_ARITH_INST_RETIRED:256B_PACKED_SINGLE", FP(256_SINGLE),
+	      "256-bit single-precision arithmetic"),
+	UMASK(0x40c7, "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE", FP(512_DOUBLE),
+	      "512-bit double-precision arithmetic"),
+	UMASK(0x80c7, "FP_ARITH_INST_RETIRED:512B_PACKED_SINGLE", FP(512_SINGLE),
+	      "512-bit single-precision arithmetic"),
 	END_OF_EVENTS,
 };
 

@@ -22,6 +22,7 @@ static const struct event_row power8[] = {
 	EVENT(0x10068, "PM_BRU_FIN", "branches", BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x40060, "PM_BR_CMPL", NULL, BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x1002e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
+	EVENT(0x20016, "PM_ST_CMPL", NULL, STORES, "Stores completed"),
 	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
 	EVENT(0x100f8, "PM_GCT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
 	EVENT(0x4000a, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
@@ -33,6 +34,7 @@ static const struct event_row power8[] = {
 static const struct event_row isa300[] = {
 	EVENT(0x4d05e, "PM_BR_CMPL", "branches", BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x4003e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
+	EVENT(0x200f0, "PM_ST_CMPL", NULL, STORES, "Stores completed"),
 	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
 	EVENT(0x100fc, "PM_LD_REF_L1", "cache-references", ABSENT, "Level 1 cache references"),
 	END_OF_EVENTS,

@@ -10,7 +10,7 @@ struct sample {
 	const uint8_t *code;
 	size_t length;
 	uint32_t cycles;
-	int kind; /* of branch, or whether it loads */
+	int kind; /* of branch, or of floating-point arithmetic; or whether it loads, or stores */
 };
 
 #define NONE (-1)
@@ -116,6 +116,71 @@ TEST(only_instructions_that_read_memory_are_loads)
 		if (loads != samples[i].kind)
 			TH_LOG("%s", samples[i].name);
 		EXPECT_EQ(samples[i].kind, loads);
+	}
+}
+
+TEST(only_instructions_that_write_memory_are_stores)
+{
+#define STORE(text) INSN(text, 0, true)
+	/* clang-format off */
+	const struct sample samples[] = {
+		STORE("mov %%ebx, (%%rax)"), OTHER("mov (%%rax), %%ebx"), OTHER("mov %%eax, %%ebx"),
+		STORE("xor %%al, (%%rbx)"), OTHER("add (%%rbx), %%eax"), OTHER("cmp %%eax, (%%rbx)"),
+		STORE("subq $1, (%%rax)"), OTHER("cmpb $1, (%%rax)"), OTHER("testl $1, (%%rax)"),
+		STORE("movl $1, (%%rax)"), STORE("negl (%%rax)"), OTHER("mull (%%rax)"),
+		STORE("incb (%%rax)"), OTHER("inc %%eax"), STORE("shll (%%rax)"), STORE("push %%r9"),
+		STORE("push $1"), STORE("pushq (%%rax)"), OTHER("pop %%rax"), STORE("popq (%%rax)"),
+		STORE("call 1b"), STORE("call *%%rax"), OTHER("jmp *(%%rax)"), OTHER("ret"),
+		STORE("rep stosb"), STORE("movsq"), OTHER("cmpsb"), STORE("movabs %%al, 0"),
+		STORE("xchg %%eax, (%%rbx)"), STORE("lock xadd %%eax, (%%rbx)"), STORE("cmpxchg16b (%%rax)"),
+		STORE("btsl $1, (%%rax)"), OTHER("btl $1, (%%rax)"), STORE("shrd $1, %%eax, (%%rax)"),
+		STORE("sete (%%rax)"), OTHER("sete %%al"), STORE("sgdt (%%rax)"), OTHER("lidt (%%rax)"),
+		STORE("xsaveopt (%%rax)"), OTHER("clwb (%%rax)"), STORE("stmxcsr (%%rax)"), OTHER("mfence"),
+		STORE("fstpl (%%rax)"), OTHER("fldl (%%rax)"), OTHER("fstp %%st(1)"), OTHER("syscall"),
+		STORE("movd %%xmm0, (%%rax)"), OTHER("movq (%%rax), %%xmm0"), STORE("movnti %%eax, (%%rax)"),
+		STORE("vmovdqu %%ymm0, (%%rax)"), STORE("pextrd $1, %%xmm0, (%%rax)"),
+		STORE("movbe %%ebx, (%%rax)"), OTHER("crc32l (%%rax), %%ebx"), OTHER("lea (%%rax), %%rbx"),
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		int stores = vpmu_x86_cost(samples[i].code, samples[i].length, true).stores;
+
+		if (stores != samples[i].kind)
+			TH_LOG("%s", samples[i].name);
+		EXPECT_EQ(samples[i].kind, stores);
+	}
+}
+
+TEST(floating_point_arithmetic_has_its_width_and_its_operations)
+{
+/* In place of the cycles. */
+#define FLOPS(text, flops, kind) INSN(text, flops, VPMU_EVENT_FP_##kind)
+#define NO_FLOPS(text) INSN(text, 0, NONE)
+	/* clang-format off */
+	const struct sample samples[] = {
+		FLOPS("addsd (%%rax), %%xmm0", 1, SCALAR_DOUBLE), FLOPS("rcpss %%xmm0, %%xmm1", 1, SCALAR_SINGLE),
+		FLOPS("vdivsd %%xmm9, %%xmm9, %%xmm1", 1, SCALAR_DOUBLE),
+		FLOPS("vfmadd213sd %%xmm0, %%xmm0, %%xmm1", 2, SCALAR_DOUBLE),
+		FLOPS("maxpd %%xmm0, %%xmm1", 2, 128_DOUBLE), FLOPS("haddps %%xmm0, %%xmm1", 4, 128_SINGLE),
+		FLOPS("addsubpd %%xmm0, %%xmm1", 2, 128_DOUBLE), FLOPS("dpps $1, %%xmm0, %%xmm1", 8, 128_SINGLE),
+		FLOPS("vmulps %%ymm8, %%ymm0, %%ymm1", 8, 256_SINGLE),
+		FLOPS("vfmsubadd231pd %%ymm0, %%ymm0, %%ymm1", 8, 256_DOUBLE),
+		FLOPS("vfmadd132ps %%ymm0, %%ymm0, %%ymm1", 16, 256_SINGLE),
+		NO_FLOPS("andps %%xmm0, %%xmm1"), NO_FLOPS("cvtsd2ss %%xmm0, %%xmm1"), NO_FLOPS("fmulp"),
+		NO_FLOPS("ucomisd %%xmm0, %%xmm1"), NO_FLOPS("paddd %%xmm0, %%xmm1"), NO_FLOPS("pop %%rax"),
+		NO_FLOPS("vgatherdps %%ymm0, (%%rax, %%ymm1), %%ymm2"), NO_FLOPS("mpsadbw $0, %%xmm0, %%xmm1"),
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		struct vpmu_cost cost = vpmu_x86_cost(samples[i].code, samples[i].length, true);
+		int kind = cost.float_count ? (int)cost.float_kind : NONE;
+
+		if (cost.flops != samples[i].cycles || kind != samples[i].kind)
+			TH_LOG("%s", samples[i].name);
+		EXPECT_EQ(samples[i].cycles, cost.flops);
+		EXPECT_EQ(samples[i].kind, kind);
 	}
 }
 

@@ -44,7 +44,8 @@ TEST(events_have_the_codes_that_libpfm_gives_their_names)
 			uint64_t code = libpfm_code(pmus[p].libpfm_name, event->name);
 
 			/* libpfm names these on only some of the models, or on none. */
-			if (event->code == 0x04c4 || event->code == 0x4f2e || event->code == 0xff60)
+			if (event->code == 0x04c4 || event->code == 0x4f2e ||
+			    event->code == 0xff60 || event->code == 0xff03)
 				continue;
 			if (code != event->code)
 				TH_LOG("%s on %s: %#lx", event->name, pmus[p].model, code);

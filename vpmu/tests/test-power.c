@@ -149,41 +149,44 @@ TEST(instructions_cost_what_the_manual_says)
 	/* Encoded by binutils. */
 	static const struct {
 		uint32_t word, suffix, cycles;
-		bool loads;
+		bool loads, stores;
 	} cases[] = {
-		{ 0x7c642a14, 0, 1, false }, /* add */
-		{ 0x1c640005, 0, 3, false }, /* mulli */
-		{ 0x7c642dd3, 0, 3, false }, /* mulldo. */
-		{ 0x106429b3, 0, 3, false }, /* maddld */
-		{ 0x7c642b16, 0, 25, false }, /* divweu */
-		{ 0x7c642e12, 0, 25, false }, /* modsd */
-		{ 0xec221824, 0, 15, false }, /* fdivs */
-		{ 0xf020132f, 0, 15, false }, /* xvsqrtdp */
-		{ 0xf02219c0, 0, 15, false }, /* xsdivdp */
-		{ 0x7c6429ad, 0, 20, false }, /* stdcx. */
-		{ 0x7c86048c, 0, 20, true }, /* lwat */
-		{ 0x7c2004ac, 0, 20, false }, /* lwsync */
-		{ 0x7c0802a6, 0, 1, false }, /* mflr */
-		{ 0x7c63c2a6, 0, 25, false }, /* mfspr */
-		{ 0x44000002, 0, 50, false }, /* sc */
-		{ 0x4c000024, 0, 50, false }, /* rfid */
-		{ 0xe8640009, 0, 1, true }, /* ldu */
-		{ 0xf8640008, 0, 1, false }, /* std */
-		{ 0xf4240019, 0, 1, true }, /* lxv */
-		{ 0xf424001d, 0, 1, false }, /* stxv */
-		{ 0x7c242e99, 0, 1, true }, /* lxvd2x */
-		{ 0x04000000, 0xe4640008, 1, true }, /* pld */
-		{ 0x06000000, 0x80640008, 1, true }, /* plwz */
-		{ 0x06000000, 0x38640005, 1, false }, /* paddi */
+		{ 0x7c642a14, 0, 1, false, false }, /* add */
+		{ 0x1c640005, 0, 3, false, false }, /* mulli */
+		{ 0x7c642dd3, 0, 3, false, false }, /* mulldo. */
+		{ 0x106429b3, 0, 3, false, false }, /* maddld */
+		{ 0x7c642b16, 0, 25, false, false }, /* divweu */
+		{ 0x7c642e12, 0, 25, false, false }, /* modsd */
+		{ 0xec221824, 0, 15, false, false }, /* fdivs */
+		{ 0xf020132f, 0, 15, false, false }, /* xvsqrtdp */
+		{ 0xf02219c0, 0, 15, false, false }, /* xsdivdp */
+		{ 0x7c6429ad, 0, 20, false, true }, /* stdcx. */
+		{ 0x7c86048c, 0, 20, true, true }, /* lwat */
+		{ 0x7c2004ac, 0, 20, false, false }, /* lwsync */
+		{ 0x7c0802a6, 0, 1, false, false }, /* mflr */
+		{ 0x7c63c2a6, 0, 25, false, false }, /* mfspr */
+		{ 0x44000002, 0, 50, false, false }, /* sc */
+		{ 0x4c000024, 0, 50, false, false }, /* rfid */
+		{ 0xe8640009, 0, 1, true, false }, /* ldu */
+		{ 0xf8640008, 0, 1, false, true }, /* std */
+		{ 0xf4240019, 0, 1, true, false }, /* lxv */
+		{ 0xf424001d, 0, 1, false, true }, /* stxv */
+		{ 0x7c242e99, 0, 1, true, false }, /* lxvd2x */
+		{ 0x04000000, 0xe4640008, 1, true, false }, /* pld */
+		{ 0x06000000, 0x80640008, 1, true, false }, /* plwz */
+		{ 0x06000000, 0x38640005, 1, false, false }, /* paddi */
+		{ 0x04000000, 0xf4640008, 1, false, true }, /* pstd */
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
 		struct vpmu_cost cost = vpmu_power_cost(cases[i].word, cases[i].suffix);
 
-		if (cost.cycles != cases[i].cycles || cost.loads != cases[i].loads)
+		if (cost.cycles != cases[i].cycles || cost.loads != cases[i].loads ||
+		    cost.stores != cases[i].stores)
 			TH_LOG("%#x", cases[i].word);
 		EXPECT_EQ(cases[i].cycles, cost.cycles);
 		EXPECT_EQ(cases[i].loads, cost.loads);
+		EXPECT_EQ(cases[i].stores, cost.stores);
 	}
 }
 

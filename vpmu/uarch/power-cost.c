@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The POWER cost model: which instructions branch or load, and how many cycles each takes. */
+/* The POWER cost model: which instructions branch, load or store, and how many cycles each takes.
+ */
 #include <vpmu/cost.h>
 
 #include "core/util.h"
@@ -125,6 +126,37 @@ static bool is_prefixed_load(uint32_t prefix, uint32_t suffix)
 	}
 }
 
+static bool is_indexed_store(uint32_t opcode)
+{
+	/* Integer, conditional, byte-reversed, strings, atomic; then floating-point */
+	return AMONG(opcode, 149, 151, 181, 183, 215, 247, 407, 439, 150, 182, 214, 694, 726, 660,
+		     662, 918, 661, 725, 582, 614, 710, 742, 663, 695, 727, 759, 919, 983) ||
+	       /* Vector and VSX */
+	       AMONG(opcode, 135, 167, 199, 231, 487, 140, 396, 397, 429, 461, 652, 716, 908, 909,
+		     940, 941, 972, 1004, 141, 173, 205, 237);
+}
+
+static bool is_store(uint32_t word)
+{
+	if (primary(word) == 31)
+		return is_indexed_store(extended(word));
+	if (primary(word) == 6 || primary(word) == 61)
+		return !is_load(word);
+	return AMONG(primary(word), 36, 37, 38, 39, 44, 45, 47, 52, 53, 54, 55, 62);
+}
+
+static bool is_prefixed_store(uint32_t prefix, uint32_t suffix)
+{
+	switch (prefix >> 24 & 3) {
+	case 0:
+		return AMONG(primary(suffix), 46, 47, 54, 55, 60, 61, 62);
+	case 2:
+		return AMONG(primary(suffix), 36, 38, 44, 52, 54);
+	default:
+		return false;
+	}
+}
+
 struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix)
 {
 	enum vpmu_event direct = LINKS(word) ? VPMU_EVENT_DIRECT_CALLS : VPMU_EVENT_DIRECT_JUMPS;
@@ -132,7 +164,8 @@ struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix)
 
 	if (primary(word) == PREFIX)
 		return (struct vpmu_cost){ .cycles = SIMPLE,
-					   .loads = is_prefixed_load(word, suffix) };
+					   .loads = is_prefixed_load(word, suffix),
+					   .stores = is_prefixed_store(word, suffix) };
 	if (primary(word) == 16 || primary(word) == 18)
 		return branch(primary(word) == 16 ? options : BO_ALWAYS, direct);
 	/* sc and scv; rfid, rfscv, rfebb and hrfid */
@@ -143,5 +176,7 @@ struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix)
 		return branch(options, LINKS(word)  ? VPMU_EVENT_INDIRECT_CALLS :
 				       opcode == 16 ? VPMU_EVENT_RETURNS :
 						      VPMU_EVENT_INDIRECT_JUMPS);
-	return (struct vpmu_cost){ .cycles = cycles_of(word), .loads = is_load(word) };
+	return (struct vpmu_cost){ .cycles = cycles_of(word),
+				   .loads = is_load(word),
+				   .stores = is_store(word) };
 }

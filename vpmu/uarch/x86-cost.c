@@ -170,6 +170,8 @@ struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64)
 	struct vpmu_cost cost = cost_of(&insn);
 
 	cost.loads = x86_loads(&insn);
+	cost.stores = x86_stores(&insn);
+	x86_add_float(&insn, &cost);
 	return cost;
 }
 

@@ -41,11 +41,14 @@ static void read_prefixes(struct reader *reader, bool code64, struct insn *insn)
 static void read_vex(struct reader *reader, struct insn *insn)
 {
 	static const uint8_t implied_repeat[] = { 0, 0, 0xf3, 0xf2 };
-	uint8_t implied;
+	uint8_t last, implied;
 
 	insn->vex = true;
 	insn->map = insn->opcode == 0xc4 ? (enum map)(take(reader) & 3) : MAP_0F;
-	implied = take(reader) & 3;
+	last = take(reader);
+	insn->vex_w = insn->opcode == 0xc4 && (last & 0x80);
+	insn->vex_l = last & 4;
+	implied = last & 3;
 	insn->operand_size = implied == 1;
 	insn->repeat = implied_repeat[implied];
 	insn->opcode = take(reader);

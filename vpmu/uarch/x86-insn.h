@@ -20,7 +20,7 @@ struct insn {
 	bool lock;
 	bool operand_size;
 	bool rex_b;
-	bool vex;
+	bool vex, vex_l, vex_w;
 };
 
 struct insn x86_decode(const uint8_t *code, size_t length, bool code64);
@@ -30,12 +30,30 @@ static inline unsigned int extension(const struct insn *insn)
 	return insn->modrm >> 3 & 7;
 }
 
+/* Whether the opcode extension is among the bits of @set. */
+static inline bool extension_in(const struct insn *insn, unsigned int set)
+{
+	return set >> extension(insn) & 1;
+}
+
 static inline bool on_memory(const struct insn *insn)
 {
 	return insn->modrm < 0xc0;
 }
 
-/* Whether it reads an operand, the stack or a string from memory. */
+/* For an x87 instruction on memory: the odd opcodes store with extensions 1, 2, 3, 6 and 7. */
+static inline bool x87_stores(const struct insn *insn)
+{
+	return (insn->opcode & 1) && extension_in(insn, 0xce);
+}
+
+/* Whether it reads, or writes, an operand, the stack or a string in memory. */
 bool x86_loads(const struct insn *insn);
+bool x86_stores(const struct insn *insn);
+/* Outside the one-byte map: whether its ModRM operand is a destination that it does not read. */
+bool x86_only_stores(const struct insn *insn);
+
+/* Fills in the floating-point members. */
+void x86_add_float(const struct insn *insn, struct vpmu_cost *cost);
 
 #endif

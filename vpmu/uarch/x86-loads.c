@@ -2,12 +2,6 @@
 /* Which x86 instructions read memory. Most that name it do, so the exceptions are listed. */
 #include "uarch/x86-insn.h"
 
-/* Whether the opcode extension is among the bits of @set. */
-static bool extension_in(const struct insn *insn, unsigned int set)
-{
-	return set >> extension(insn) & 1;
-}
-
 static bool one_byte_loads(const struct insn *insn)
 {
 	switch (insn->opcode) {
@@ -39,8 +33,8 @@ static bool one_byte_loads(const struct insn *insn)
 	case 0xf6 ... 0xf7: /* unary arithmetic */
 	case 0xfe ... 0xff: /* INC, DEC, CALL, JMP, PUSH */
 		return on_memory(insn);
-	case 0xd8 ... 0xdf: /* x87: the odd opcodes store with extensions 1, 2, 3, 6 and 7 */
-		return on_memory(insn) && !((insn->opcode & 1) && extension_in(insn, 0xce));
+	case 0xd8 ... 0xdf:
+		return on_memory(insn) && !x87_stores(insn);
 	default: /* the first four of each eight below 0x40 are arithmetic with a ModRM */
 		return !(insn->opcode & 0xc4) && on_memory(insn);
 	}
@@ -65,19 +59,7 @@ static bool two_byte_loads(const struct insn *insn)
 	case 0xc8 ... 0xcf:
 	case 0x0d: /* prefetches and NOPs */
 	case 0x18 ... 0x1f:
-	case 0x11: /* vector and non-temporal stores */
-	case 0x13:
-	case 0x17:
-	case 0x29:
-	case 0x2b:
-	case 0x7f:
-	case 0xc3:
-	case 0xd6:
-	case 0xe7:
-	case 0x90 ... 0x9f: /* SETcc */
 		return false;
-	case 0x7e: /* MOVD stores; with F3 it is MOVQ, which loads */
-		return on_memory(insn) && insn->repeat == 0xf3;
 	case 0x00: /* all but SLDT and STR */
 		return on_memory(insn) && extension(insn) >= 2;
 	case 0x01: /* LGDT, LIDT, LMSW */
@@ -87,21 +69,8 @@ static bool two_byte_loads(const struct insn *insn)
 	case 0xc7: /* CMPXCHG8B, XRSTORS */
 		return on_memory(insn) && extension_in(insn, 0x0a);
 	default:
-		return on_memory(insn);
+		return on_memory(insn) && !x86_only_stores(insn);
 	}
-}
-
-static bool three_byte_stores(const struct insn *insn)
-{
-	uint8_t opcode = insn->opcode;
-
-	/* Masked moves, and MOVBE, which with F2 is CRC32. */
-	if (insn->map == MAP_0F38)
-		return opcode == 0x2e || opcode == 0x2f || opcode == 0x8e ||
-		       (opcode == 0xf1 && insn->repeat != 0xf2);
-	/* Extractions, and VCVTPS2PH. */
-	return (opcode >= 0x14 && opcode <= 0x17) || opcode == 0x19 || opcode == 0x1d ||
-	       opcode == 0x39;
 }
 
 bool x86_loads(const struct insn *insn)
@@ -110,5 +79,5 @@ bool x86_loads(const struct insn *insn)
 		return one_byte_loads(insn);
 	if (insn->map == MAP_0F)
 		return two_byte_loads(insn);
-	return on_memory(insn) && !three_byte_stores(insn);
+	return on_memory(insn) && !x86_only_stores(insn);
 }
