@@ -2,7 +2,7 @@
 # Programs that the tests and the demo run in Linux guests.
 
 LINUX_OUT := $(B)/guest-tests/linux
-LINUX_C_SOURCES := $(wildcard guest-tests/linux/*.c)
+LINUX_C_SOURCES := $(wildcard guest-tests/linux/*.c guest-tests/linux/tools/*.c)
 LINUX_C_FLAGS := -std=gnu11 $(WARNINGS)
 LINUX_C_PROGRAMS := $(LINUX_C_SOURCES:%.c=$(B)/%)
 LINUX_COUNTED := $(patsubst %.S,$(B)/%,$(wildcard guest-tests/linux/counted/*.S))
@@ -17,7 +17,9 @@ $(call tidy,$(LINUX_C_SOURCES),$(LINUX_C_FLAGS))
 # Without inlining, so that a profile shows each function.
 $(LINUX_C_PROGRAMS): $(B)/%: %.c
 	$(call step,CC)
-	$(Q)$(CC) $(LINUX_C_FLAGS) -O1 -g -fno-inline -o $@ $<
+	$(Q)$(CC) $(LINUX_C_FLAGS) -O1 -g -fno-inline -o $@ $< $(LINUX_LIBS)
+
+$(LINUX_OUT)/tools/papi: LINUX_LIBS := -lpapi
 
 $(LINUX_COUNTED): $(B)/%: %.S $(wildcard guest-tests/linux/counted/*.h)
 	$(call step,AS)

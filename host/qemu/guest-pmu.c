@@ -99,6 +99,7 @@ static void reset(void *opaque)
 {
 	GuestPMU *guest = opaque;
 
+	guest->cpuid_faults = false;
 	if (guest->kvm) {
 		vpmu_reset(guest->pmu);
 		vpmu_kvm_restart(guest->kvm);

@@ -19,6 +19,7 @@ typedef struct GuestPMU {
 
 	/* The target's own: its interrupt controller's register, as the trace last showed it. */
 	uint32_t traced_route;
+	bool cpuid_faults; /* on x86, outside ring 0 */
 
 	const struct vpmu_model *model;
 	struct vpmu *pmu;

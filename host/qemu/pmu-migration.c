@@ -61,6 +61,20 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 
 static const VMStateInfo blob_info = { .name = "vpmu-blob", .get = get_blob, .put = put_blob };
 
+static bool cpuid_faults(void *opaque)
+{
+	return ((GuestPMU *)opaque)->cpuid_faults;
+}
+
+static const VMStateDescription vmstate_cpuid_faulting = {
+	.name = "vpmu/cpuid-faulting",
+	.version_id = 1,
+	.minimum_version_id = 1,
+	.needed = cpuid_faults,
+	.fields = (const VMStateField[]){ VMSTATE_BOOL(cpuid_faults, GuestPMU),
+					  VMSTATE_END_OF_LIST() },
+};
+
 /* The blob has its own version, so this one need never change. */
 static const VMStateDescription vmstate_vpmu = {
 	.name = "vpmu",
@@ -71,6 +85,7 @@ static const VMStateDescription vmstate_vpmu = {
 			{ .name = "state", .info = &blob_info, .flags = VMS_SINGLE },
 			VMSTATE_END_OF_LIST(),
 		},
+	.subsections = (const VMStateDescription *const[]){ &vmstate_cpuid_faulting, NULL },
 };
 
 /*

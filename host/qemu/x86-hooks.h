@@ -22,6 +22,9 @@ bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr);
 bool x86_vpmu_wrmsr(CPUX86State *env, uintptr_t retaddr);
 bool x86_vpmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
 
+/* Raises #GP if CPUID faulting says so. */
+void x86_vpmu_check_cpuid(CPUX86State *env, uintptr_t retaddr);
+
 void x86_vpmu_lvtpc_written(X86CPU *cpu);
 
 void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, bool code64);

@@ -6,6 +6,11 @@
 
 #include "x86-pmu.h"
 
+/* rr records what CPUID answers by making it fault. TCG itself cannot. */
+#define MSR_PLATFORM_INFO 0xce
+#define PLATFORM_HAS_CPUID_FAULTING BIT_ULL(31)
+#define MSR_MISC_FEATURES_ENABLES 0x140
+
 static const uint8_t WRMSR[] = { 0x0f, 0x30 };
 static const uint8_t RDMSR[] = { 0x0f, 0x32 };
 static const uint8_t RDPMC[] = { 0x0f, 0x33 };
@@ -112,13 +117,27 @@ static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space
 bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
 	const GuestPMU *guest = env_archcpu(env)->vpmu;
+	uint32_t msr = env->regs[R_ECX];
 
 	if (!guest)
 		return false;
-	if ((uint32_t)env->regs[R_ECX] != MSR_IA32_MISC_ENABLE)
+	if (msr == MSR_IA32_MISC_ENABLE)
+		set_edx_eax(env, vpmu_x86_amend_misc_enable(guest->pmu, env->msr_ia32_misc_enable));
+	else if (msr == MSR_PLATFORM_INFO && IS_INTEL_CPU(env))
+		set_edx_eax(env, PLATFORM_HAS_CPUID_FAULTING);
+	else if (msr == MSR_MISC_FEATURES_ENABLES && IS_INTEL_CPU(env))
+		set_edx_eax(env, guest->cpuid_faults);
+	else
 		return read_register(env, RDMSR, VPMU_SPACE_MSR, retaddr);
-	set_edx_eax(env, vpmu_x86_amend_misc_enable(guest->pmu, env->msr_ia32_misc_enable));
 	return true;
+}
+
+void x86_vpmu_check_cpuid(CPUX86State *env, uintptr_t retaddr)
+{
+	const GuestPMU *guest = env_archcpu(env)->vpmu;
+
+	if (guest && guest->cpuid_faults && (env->hflags & HF_CPL_MASK))
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
 }
 
 bool x86_vpmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
@@ -128,8 +147,15 @@ bool x86_vpmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 
 bool x86_vpmu_wrmsr(CPUX86State *env, uintptr_t retaddr)
 {
+	GuestPMU *guest = env_archcpu(env)->vpmu;
 	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 
-	return env_archcpu(env)->vpmu &&
-	       access_register(env, WRMSR, VPMU_SPACE_MSR, &value, retaddr);
+	if (!guest)
+		return false;
+	if ((uint32_t)env->regs[R_ECX] != MSR_MISC_FEATURES_ENABLES || !IS_INTEL_CPU(env))
+		return access_register(env, WRMSR, VPMU_SPACE_MSR, &value, retaddr);
+	if (value > 1)
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	guest->cpuid_faults = value;
+	return true;
 }
