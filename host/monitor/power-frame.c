@@ -5,7 +5,8 @@
  */
 #include "monitor/power.h"
 
-#define MAX_INSTRUCTIONS 512
+#define MAX_INSTRUCTIONS 2048
+#define MAX_PATHS 8
 
 enum effect {
 	NOTHING,
@@ -40,6 +41,7 @@ static const struct {
 	{ 0xfc0007ff, 0x4c000420, LEAVES }, /* bcctr */
 	{ 0xffffffff, 0x4c000024, LEAVES }, /* rfid */
 	{ 0xffffffff, 0x4c0000a4, LEAVES }, /* rfscv */
+	{ 0xffe00000, 0x0fe00000, LEAVES }, /* twui */
 	{ 0xffffffff, 0x00000000, LEAVES },
 };
 
@@ -59,46 +61,57 @@ static uint64_t displacement(uint32_t word, unsigned int width)
 	return field(word, 0, width) - (field(word, width - 1, 1) << width);
 }
 
-/* Follows one path, which takes a conditional branch only to get out of a loop. */
-static uint64_t next_ip(uint64_t ip, uint32_t word, enum effect effect, uint64_t loop[2])
-{
-	uint64_t target = ip + displacement(word, effect == JUMPS ? 26 : 16);
+/* A place in the code, and what the way there has shown. */
+struct path {
+	uint64_t ip;
+	struct power_frame frame;
+	bool stack_known, return_known;
+};
 
-	if (effect == JUMPS && target <= ip) {
-		loop[0] = target;
-		loop[1] = ip;
+static void learn(struct path *path, enum effect effect)
+{
+	bool untouched = effect == PUSHES || effect == RETURNS;
+
+	if (!path->stack_known && (untouched || effect == POPS || effect == CALLS)) {
+		path->stack_known = true;
+		path->frame.allocated = !untouched;
 	}
-	if (effect == MAY_JUMP && ip >= loop[0] && ip < loop[1] && target > loop[1])
-		return target;
-	return effect == JUMPS ? target : ip + 4;
+	if (!path->return_known &&
+	    (untouched || effect == SAVES_LR || effect == RESTORES_LR || effect == CALLS)) {
+		path->return_known = true;
+		path->frame.returns_by_lr = untouched || effect == SAVES_LR;
+	}
 }
 
+/* Every way on gives the same answer. The paths take turns, as one may loop or lead nowhere. */
 struct power_frame power_frame_at(const struct view *view, uint64_t ip, uint64_t frame_size)
 {
-	struct power_frame frame = { .allocated = true };
-	bool stack_known = false, return_known = false;
-	uint64_t loop[2] = { 0 };
+	struct path paths[MAX_PATHS] = { { ip, { .allocated = true }, false, false } };
+	struct power_frame guess = paths[0].frame;
 
-	for (int i = 0; i < MAX_INSTRUCTIONS && !(stack_known && return_known); i++) {
-		uint32_t word = view_int(view, ip);
+	for (unsigned int turn = 0, count = 1; count && turn < MAX_INSTRUCTIONS; turn++) {
+		struct path *path = &paths[turn % count];
+		uint32_t word = view_int(view, path->ip);
 		enum effect effect = effect_of(word, frame_size);
-		bool untouched = effect == PUSHES || effect == RETURNS;
 
+		learn(path, effect);
+		if (path->stack_known && path->return_known)
+			return path->frame;
+		if (effect == MAY_JUMP && count < MAX_PATHS && !field(word, 15, 1)) {
+			paths[count] = *path;
+			paths[count++].ip += displacement(word, 16);
+		}
+		path->ip += effect == JUMPS ? displacement(word, 26) : 4;
 		if (effect == LEAVES) {
 			/* After a pop, that is a tail call. */
-			frame.returns_by_lr |= stack_known && !return_known;
-			break;
+			guess.returns_by_lr |= path->stack_known;
+			*path = paths[--count];
 		}
-		if (!stack_known && (untouched || effect == POPS || effect == CALLS)) {
-			stack_known = true;
-			frame.allocated = !untouched;
-		}
-		if (!return_known &&
-		    (untouched || effect == SAVES_LR || effect == RESTORES_LR || effect == CALLS)) {
-			return_known = true;
-			frame.returns_by_lr = untouched || effect == SAVES_LR;
-		}
-		ip = next_ip(ip, word, effect, loop);
 	}
-	return frame;
+	return guess;
+}
+
+bool power_follows_call(const struct view *view, uint64_t address)
+{
+	return effect_of(view_int(view, address - 4), 0) == CALLS;
 }

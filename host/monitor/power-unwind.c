@@ -6,6 +6,7 @@
 
 #define MAX_STEPS 256
 #define MAX_STACK_SIZE 32768
+#define VECTORS_END 0x7000
 #define SCV_MASK 0xfc000003u
 #define SCV 0x44000001u
 
@@ -53,7 +54,8 @@ static bool step(const struct view *view, struct saved *cursor, bool *interrupte
 	if (frame.allocated)
 		*sp = chain - *sp > MAX_STACK_SIZE ? view_word(view, chain) : chain;
 	cursor->ip = (frame.returns_by_lr ? cursor->lr : view_word(view, *sp + LR_SAVE_OFFSET)) - 1;
-	return is_kernel_address(*sp) && is_kernel_address(cursor->ip + 1);
+	return is_kernel_address(*sp) && is_kernel_address(cursor->ip + 1) &&
+	       power_follows_call(view, cursor->ip + 1);
 }
 
 bool power_unwind(const struct view *view, struct control_sample *sample)
@@ -71,6 +73,9 @@ bool power_unwind(const struct view *view, struct control_sample *sample)
 		cursor.msr = MSR_PROBLEM_STATE;
 		if (is_kernel_address(cursor.ip))
 			return true;
+	} else if (cursor.ip - POWER_KERNEL_BASE < VECTORS_END) {
+		cursor.ip = view->power.srr0;
+		sample->frames[sample->frame_count++] = cursor.ip;
 	}
 	for (int steps = 0; !(cursor.msr & MSR_PROBLEM_STATE); steps++) {
 		if (steps == MAX_STEPS || !step(view, &cursor, &interrupted))

@@ -121,7 +121,8 @@ static bool find_in_vmemmap(const struct view *view, uint64_t address, uint64_t 
 			*physical = linear_word(view, block + 8) + address - start;
 		}
 	}
-	return nearest;
+	/* The blocks' size is not known, so only the whole list shows which holds the address. */
+	return nearest && (!block || address - nearest < GUEST_PAGE);
 }
 
 static bool translate(const struct view *view, uint64_t address, uint64_t *physical)

@@ -15,6 +15,7 @@ struct power_frame {
 };
 
 struct power_frame power_frame_at(const struct view *view, uint64_t ip, uint64_t frame_size);
+bool power_follows_call(const struct view *view, uint64_t address);
 
 bool power_unwind(const struct view *view, struct control_sample *sample);
 
