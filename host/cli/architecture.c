@@ -37,8 +37,7 @@ static const struct architecture architectures[] = {
 		.linux_images = "a ppc64le vmlinux",
 		.elf_machine = EM_PPC64,
 		.console = "hvc0",
-		/* Under emulation, each change of the keys costs far more than it guards. */
-		.kernel_args = "nosmap",
+		.kernel_args = "",
 		.least_linux_mib = 512,
 		.foreign = "ppc64el",
 	},

@@ -10,6 +10,7 @@
 
 /* Between the most memory that vpmu gives a guest, and the PCI windows. */
 #define DOORBELL_WINDOW 0x1f0000000000ULL
+#define MMU_INDEX_PRIVILEGED 1
 
 GuestPMU *monitor_target_pmu(CPUState *cpu)
 {
@@ -36,10 +37,13 @@ static bool translate(void *cpu, uint64_t address, uint64_t *physical)
 {
 	int index = ppc_env_mmu_index(cpu_env(cpu), false), page_shift, protection;
 
+	/* Linux's kernel locks itself out of user mode's pages. */
 	if (!ppc_xlate(cpu, address, MMU_DATA_LOAD, physical, &page_shift, &protection, index,
-		       false))
+		       false) &&
+	    !ppc_xlate(cpu, address, MMU_DATA_LOAD, physical, &page_shift, &protection,
+		       index & ~MMU_INDEX_PRIVILEGED, false))
 		return false;
-	*physical = (*physical & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK);
+	*physical = deposit64(*physical, 0, TARGET_PAGE_BITS, address);
 	return true;
 }
 

@@ -82,7 +82,8 @@ def test_files_terminal_and_signals(tmp_path):
     assert (work / "report").read_text().splitlines() == [
         "ppc64le", "2", "a b", "from the host", "31 97",
         "touch: cannot touch '/usr/bin/x': Read-only file system"]
-    assert {"^G;", "-ixon", "tostop", "icanon", "onlcr"} <= set((other / "modes").read_text().split())
+    settings = set((other / "modes").read_text().split())
+    assert {"^G;", "-ixon", "tostop", "icanon", "onlcr"} <= settings
 
 
 @pytest.mark.full_only

@@ -55,7 +55,7 @@ struct vpmu_monitor_config {
 
 	/* A POWER embedder gives these two in place of registers(), and they are called like it. */
 	bool (*power_registers)(void *cpu, struct vpmu_power_registers *registers);
-	/* As for a load in the vCPU's present state, but with no fault. */
+	/* As for a load, but with no fault. User mode's pages must be in reach at any time. */
 	bool (*translate)(void *cpu, uint64_t address, uint64_t *physical);
 };
 

@@ -26,7 +26,7 @@ debian_sources() {
 # debian_apt SUITE TOOL ARGS...: runs apt-get or apt-cache on that suite's lists.
 debian_apt() {
 	local state=$cache/apt/$1 tool=$2 foreign=()
-	[[ $1 != *-* ]] || foreign=(-oAPT::Architecture{,s}="${1#*-}")
+	[[ $1 != *-* ]] || foreign=(-oAPT::Architecture{,s}"=${1#*-}")
 	shift 2
 	"$tool" -q "${foreign[@]}" -oDir::Etc::SourceList="$state/sources.list" -oDir::Etc::SourceParts=/dev/null \
 		-oDir::Etc::Preferences=/dev/null -oDir::Etc::PreferencesParts="$state/none" \
