@@ -61,6 +61,8 @@ const char *library_encode(const char *name, uint32_t privilege, uint64_t *selec
 	if (result == PFM_SUCCESS)
 		*select = is_netburst ? pack_netburst(name, request.codes) : request.codes[0];
 	free(request.codes);
+	if (result == PFM_ERR_NOINIT)
+		return "libpfm4 has no table for it";
 	return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
 }
 
