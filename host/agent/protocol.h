@@ -99,8 +99,7 @@ enum message_type {
 	/* To the host. */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
-	/* value: wait status; payload: the build id for KALLSYMS_STREAM. Output may still follow.
-	 */
+	/* value: wait status; payload: KALLSYMS_STREAM's build id. Output may follow. */
 	MESSAGE_EXIT,
 };
 

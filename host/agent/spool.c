@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeps output in the guest until the command ends, since the host's pace would disturb its timing.
- */
+/* Keeps output in the guest until the command ends, as the host's pace would upset its timing. */
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -55,8 +55,7 @@ static void set_interval(void *target, const char *value)
 		(int)parse_number("-I", value, LEAST_INTERVAL_MS, MOST_INTERVAL_MS);
 }
 
-/* @column is 0 for the total, and then each vCPU. One that was not there yet has counted nothing.
- */
+/* @column is 0 for the total, and then each vCPU. One that came later has counted nothing. */
 static struct control_count row_of(const struct stat_job *job, GBytes *bytes, size_t event,
 				   size_t column)
 {

@@ -87,7 +87,7 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 	if (!trace->image == !*command)
 		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
 	if (trace->image)
-		refuse_linux_options(config, "--boot");
+		refuse_linux_options(config);
 	return command;
 }
 

@@ -9,10 +9,9 @@
 /* How long a VM may stay silent before the user's interrupt ends the wait for its reply. */
 #define PATIENCE_MS 5000
 
-void control_init(struct control *control, int fd, int interrupt)
+void control_init(struct control *control, int fd)
 {
-	*control =
-		(struct control){ .fd = fd, .interrupt = interrupt, .input = g_byte_array_new() };
+	*control = (struct control){ .fd = fd, .interrupt = -1, .input = g_byte_array_new() };
 }
 
 static _Noreturn void refused(const struct control *control, const char *payload, size_t size)

@@ -25,7 +25,7 @@ struct control {
 	GBytes *reply;
 };
 
-void control_init(struct control *control, int fd, int interrupt);
+void control_init(struct control *control, int fd);
 
 /* Returns the reply, or NULL if the VM has gone or the user gave up waiting. */
 GBytes *control_ask(struct control *control, enum control_type type, const void *request,

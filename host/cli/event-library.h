@@ -8,8 +8,7 @@
 
 void library_init(const char *pmu);
 
-/* Gives the event select register's value and, if wanted, the full name. Returns NULL or why not.
- */
+/* Gives the event select's value and, if wanted, the full name. Returns NULL or why not. */
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select,
 			   char **qualified);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the contents of the files that a guest has mapped. A file is never taken on its name alone.
- */
+/* Finds the contents of the files that a guest has mapped. A name alone is never enough. */
 #ifndef CLI_GUEST_FILES_H
 #define CLI_GUEST_FILES_H
 

@@ -53,7 +53,7 @@ extern const struct cli_option vm_options[], linux_options[];
 void vm_options_check(const struct vm_config *config);
 
 /* Exits if any of linux_options was given. @instead is the option that stands for a command. */
-void refuse_linux_options(const struct vm_config *config, const char *instead);
+void refuse_linux_options(const struct vm_config *config);
 
 /* Exits unless the model, which is NULL for none, has each of the quirks. */
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The known counter bugs. Each that needs a guest has a kernel of its name in guest-tests/repro/.
- */
+/* The known counter bugs. Each that needs a guest has its kernel in guest-tests/repro/. */
 #ifndef CLI_REPRO_CASES_H
 #define CLI_REPRO_CASES_H
 

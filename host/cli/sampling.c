@@ -7,13 +7,13 @@
 /* The random part keeps samples from falling into step with a loop. */
 #define DEFAULT_PERIOD 500000
 #define DEFAULT_RANDOM_MASK 0x7fff
-#define MOST_PERIOD (UINT64_C(1) << 62)
 /* Under KVM each sample is an exit, and Linux throttles an event that overflows much faster. */
 #define LEAST_KVM_PERIOD 50000
 
 static void set_period(void *target, const char *value)
 {
-	((struct sampling *)target)->asked_period = parse_number("-c", value, 1, MOST_PERIOD);
+	((struct sampling *)target)->asked_period =
+		parse_number("-c", value, 1, CONTROL_MOST_PERIOD);
 }
 
 static void add_symbols(void *target, const char *value)

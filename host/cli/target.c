@@ -50,7 +50,7 @@ static void check_choice(const struct target *target, const char *vm_option)
 	if (target->socket && vm_option)
 		die("--%s is for a guest that vpmu starts; leave it out with --attach", vm_option);
 	if (target->image)
-		refuse_linux_options(config, "--boot");
+		refuse_linux_options(config);
 	vm_options_check(config);
 	if (config->kvm && !config->pmu)
 		die("under KVM the host counts through the guest's PMU; leave out --pmu off");
@@ -86,7 +86,7 @@ static int connect_to(const char *path)
 /* The events' names depend on the VM's PMU. */
 static void attach(struct target *target)
 {
-	control_init(&target->control, connect_to(target->socket), -1);
+	control_init(&target->control, connect_to(target->socket));
 	if (!control_hello(&target->control, &target->welcome))
 		die("'%s' did not answer as a vpmu-monitor does; check the socket's name",
 		    target->socket);
@@ -183,7 +183,7 @@ static void *observe(void *observer)
 {
 	struct target *target = observer;
 
-	control_init(&target->control, target->observer.control, -1);
+	control_init(&target->control, target->observer.control);
 	if (control_hello(&target->control, &target->welcome) &&
 	    (target->image || meet_command(target)))
 		target->measure(target->opaque);

@@ -205,12 +205,11 @@ const struct cli_option linux_options[] = {
 	{ 0 },
 };
 
-void refuse_linux_options(const struct vm_config *config, const char *instead)
+void refuse_linux_options(const struct vm_config *config)
 {
 	if (config->root || config->writable->len || config->env->len || config->sysctls->len ||
 	    config->warmups || !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --env, --sysctl, --warmup and --root are for a command; leave them out with %s",
-		    instead);
+		die("--kernel, --rw, --env, --sysctl, --warmup and --root are for a command; leave them out with --boot");
 }
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)

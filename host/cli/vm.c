@@ -100,8 +100,7 @@ GPtrArray *vm_qemu_args(const struct vm_config *config)
 	if (config->deterministic) {
 		qemu_option(args, "-seed", "1");
 		qemu_option(args, "-rtc", "base=" DETERMINISTIC_DATE ",clock=vm");
-		/* With ioeventfd, a request would be served by another thread, whenever that ran.
-		 */
+		/* With ioeventfd, another thread would serve requests, whenever it ran. */
 		qemu_option(args, "-global", "virtio-9p-pci.ioeventfd=off");
 		qemu_option(args, "-global", "virtio-serial-pci.ioeventfd=off");
 		qemu_option(args, "-global", "virtio-9p-device.x-repeatable=on");

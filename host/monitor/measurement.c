@@ -7,7 +7,6 @@
 #include "sources/error.h"
 
 #define TURN_NS 10000000
-#define MAX_PERIOD (UINT64_C(1) << 62)
 
 static bool check_start(const struct client *client, const struct control_start *start,
 			struct vpmu_error *error)
@@ -22,8 +21,8 @@ static bool check_start(const struct client *client, const struct control_start 
 	    start->event_count > (start->period ? 1 : CONTROL_MAX_EVENTS))
 		return host_refuse(error, "count 1 to %d events, or sample one",
 				   CONTROL_MAX_EVENTS);
-	if ((start->period && start->period < CONTROL_LEAST_PERIOD) || start->period > MAX_PERIOD ||
-	    start->random_mask > start->period)
+	if ((start->period && start->period < CONTROL_LEAST_PERIOD) ||
+	    start->period > CONTROL_MOST_PERIOD || start->random_mask > start->period)
 		return host_refuse(error,
 				   "a period is from %d to 2^62, and at least its random part",
 				   CONTROL_LEAST_PERIOD);

@@ -20,9 +20,10 @@
 #define LAST_WORD_PATIENCE_MS 2000
 #define LAST_WORD_LIMIT_NS UINT64_C(8000000000)
 
-static bool watch(const struct vpmu_monitor *monitor, int operation, int fd, uint32_t events)
+static bool watch(const struct vpmu_monitor *monitor, int fd)
 {
-	return !epoll_ctl(monitor->epoll, operation, fd, &(struct epoll_event){ .events = events });
+	return !epoll_ctl(monitor->epoll, EPOLL_CTL_ADD, fd,
+			  &(struct epoll_event){ .events = EPOLLIN });
 }
 
 static bool set_up(struct vpmu_monitor *monitor, const struct vpmu_monitor_config *given,
@@ -43,8 +44,8 @@ static bool set_up(struct vpmu_monitor *monitor, const struct vpmu_monitor_confi
 	monitor->epoll = epoll_create1(EPOLL_CLOEXEC);
 	monitor->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	monitor->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	return (monitor->machine && watch(monitor, EPOLL_CTL_ADD, monitor->wakeup, EPOLLIN) &&
-		watch(monitor, EPOLL_CTL_ADD, monitor->timer, EPOLLIN)) ||
+	return (monitor->machine && watch(monitor, monitor->wakeup) &&
+		watch(monitor, monitor->timer)) ||
 	       host_refuse(error, "cannot create the monitor: %s", strerror(errno));
 }
 
@@ -127,7 +128,7 @@ static bool admit(struct vpmu_monitor *monitor, int fd, struct vpmu_error *error
 
 	if (!seat)
 		return host_refuse(error, "the VM has %d clients already; end one", MAX_CLIENTS);
-	if (!watch(monitor, EPOLL_CTL_ADD, fd, EPOLLIN) || !(*seat = client_new(monitor, fd)))
+	if (!watch(monitor, fd) || !(*seat = client_new(monitor, fd)))
 		return host_refuse(error, "cannot serve descriptor %d: %s", fd, strerror(errno));
 	return true;
 }

@@ -20,6 +20,7 @@
 #define CONTROL_MAX_PATH 4096
 #define CONTROL_MAX_FILE (256u << 20)
 #define CONTROL_LEAST_PERIOD 1000
+#define CONTROL_MOST_PERIOD (UINT64_C(1) << 62)
 #define CONTROL_REGISTERS 33 /* the general ones, in the order of their encoding */
 #define CONTROL_LINK_REGISTER 32
 #define GUEST_PAGE 4096u /* the smallest */
@@ -59,8 +60,7 @@ struct control_hello {
 struct control_welcome {
 	char model[16]; /* empty for none */
 	uint64_t architecture; /* an enum vpmu_architecture */
-	/* Gives away where Linux is: x86's LSTAR, or POWER_KERNEL_BASE. 0 until Linux has started.
-	 */
+	/* Gives away where Linux is: x86's LSTAR, or POWER_KERNEL_BASE. 0 until it has started. */
 	uint64_t landmark;
 	uint8_t fidelity[VPMU_MAX_EVENTS];
 };

@@ -3,9 +3,8 @@
 #ifndef MONITOR_SAMPLER_H
 #define MONITOR_SAMPLER_H
 
-#include <time.h>
-
 #include "monitor/monitor.h"
+#include "sources/clocks.h"
 
 /* Sets the client's context to its period. */
 bool sampler_start(struct client *client, struct vpmu_error *error);
@@ -18,10 +17,7 @@ void sampler_report(struct client *client, struct control_counts *counts);
 
 static inline uint64_t host_now_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 #endif

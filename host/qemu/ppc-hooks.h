@@ -15,8 +15,7 @@ void ppc_vpmu_update_interrupts(PowerPCCPU *cpu);
 
 void ppc_vpmu_note_insn(VPMUBlock *block, uint32_t word, uint32_t suffix);
 
-/* Whether translated code must unwind to raise this exception, as its instruction is not to count.
- */
+/* Whether to unwind for this exception, since its instruction does not retire. */
 bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception);
 
 /* Before the exception in exception_index is delivered. */

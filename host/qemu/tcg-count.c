@@ -273,8 +273,7 @@ static void report_probe(CPUState *cpu)
 	c->probe_hit = 0;
 }
 
-/* Each piece starts at a multiple of its length, so a block has few, and each is translated once.
- */
+/* Each piece starts at a multiple of its length, so there are few to translate. */
 static void run_next_piece(CPUState *cpu)
 {
 	struct VPMUPieces *pieces = &cpu->vpmu->pieces;

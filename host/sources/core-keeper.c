@@ -110,8 +110,7 @@ static bool wait_for_core(struct keeper *keeper, unsigned int core)
 			since = now;
 		}
 		if (owner == NO_TICKET) {
-			/* Those ahead may be stopped: give each a slice in which to come forward.
-			 */
+			/* Those ahead may be stopped: give each a slice to come forward. */
 			if (now - since >= claim_count_ahead(claim) * keeper->slice &&
 			    claim_take(claim))
 				return true;

@@ -62,8 +62,7 @@ struct vpmu_physical_pmu {
 	uint32_t counter_count; /* as one thread sees them */
 	const struct vpmu_physical_counter *counters;
 
-	/* The counters that exist once a core, one bit each. Each thread has its own of the rest.
-	 */
+	/* The counters that exist once a core, one bit each. The rest are per thread. */
 	uint64_t shared_counters;
 
 	/*

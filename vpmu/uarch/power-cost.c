@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The POWER cost model: which instructions branch, load or store, and how many cycles each takes.
- */
+/* The POWER cost model: which instructions branch, load or store, and their cycles. */
 #include <vpmu/cost.h>
 
 #include "core/util.h"

@@ -34,8 +34,7 @@ GUEST_TEST(fcece_freezes_without_an_alert)
 		expect_eq(run_with_one_nearly_negative(pmc, mmcr0), mmcr0 | MMCR0_FC,
 			  "MMCR0 for PMC%u", pmc);
 		expect_eq(alert_count, 0, "alerts from PMC%u", pmc);
-		/* The first instruction is an mtspr, and an instruction's cycles come all at once.
-		 */
+		/* The first instruction is an mtspr, whose cycles come all at once. */
 		expect_eq(mfspr(PMC(pmc)) - (PMC_NEGATIVE - 2),
 			  usual_counts[pmc] == CYCLES ? COST_SPR : 2, "what PMC%u counted", pmc);
 	}

@@ -140,8 +140,7 @@ GUEST_TEST(no_skid_at_any_step_of_any_program)
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 			struct counter counter = counter_of(0, kinds[i]);
 
-			/* Most cases are of the cost model, which physical counters do not follow.
-			 */
+			/* Most cases are of the cost model, which KVM does not follow. */
 			if (under_kvm() && kinds[i] == CYCLES)
 				continue;
 			check_each_step(p, &counter, BOTH_RINGS);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the tests of both sources share. Their guest has an icelake PMU unless they say otherwise.
- */
+/* What the tests of both sources share. Their guest has an icelake PMU by default. */
 #ifndef TESTS_SOURCE_CHECKS_H
 #define TESTS_SOURCE_CHECKS_H
 
