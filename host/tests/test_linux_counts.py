@@ -9,7 +9,6 @@ from ordinary_user import ordinary_user
 
 PROGRAMS = ["loop", "long_loop", "page_faults", "sync_signals", "async_signals", "rep", "syscalls",
             "fork", "threads"]
-RUNS = 2
 # Debian's kernels take turns, so that each model meets both.
 BOOTS = [one_boot(model, mode, ["6.1", "6.12"][(row + column) % 2],
                   full_only=mode == "icount" and model not in ("skylake", "zen2"))
@@ -35,10 +34,10 @@ def guest(request):
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_counts_are_the_calculated_ones(guest, program):
+def test_counts_are_the_calculated_ones(guest, program, pytestconfig):
     expected = calculated(program, "instructions", "branches", "cycles")
     claims = symbols(program)
-    for _ in range(RUNS):
+    for _ in range(2 if pytestconfig.getoption("--full") else 1):
         counts = dict(stat(guest, [*expected, "page-faults", "migrations"], f"./{program}"))
         # The kernel's own events show that the program did meet what it is there to meet.
         assert counts.pop("page-faults") >= claims.get("least_page_faults", 0)

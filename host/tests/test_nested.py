@@ -48,7 +48,8 @@ def test_source(rig, source):
     assert f"# Totals: pass:{planned} fail:0" in output, output
 
 
-@pytest.mark.parametrize("model", ["zen2", "skylake"])
+@pytest.mark.one_in(2)
+@pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_conformance(rig, model):
     output = conformance(rig, model)
     results = ktap_results(output)

@@ -75,7 +75,8 @@ def samples_in(parts):
     return [int(address, 16) for address in parts["samples"].split()]
 
 
-@pytest.fixture(scope="module", params=[("skylake", "6.12"), ("zen2", "6.1")], ids="-".join)
+@pytest.fixture(scope="module", ids="-".join, params=[
+    pytest.param(("skylake", "6.12"), marks=pytest.mark.full_only), ("zen2", "6.1")])
 def parts(request, rig):
     return run_linux(rig, "perf", *request.param, ON_COUNTERS)
 

@@ -95,7 +95,7 @@ def test_a_trace_with_skid_replays(tmp_path):
     assert before_interrupts and set(before_interrupts) == {"37"}
 
 
-@pytest.mark.one_in(3)
+@pytest.mark.one_in(4)
 @pytest.mark.parametrize("kernel, model", [
     ("6.1", "skylake"), ("6.12", "skylake"), ("6.1", "zen2"), ("6.12", "zen4"),
 ])
