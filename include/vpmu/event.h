@@ -33,11 +33,41 @@ enum vpmu_event {
 	VPMU_EVENT_FP_512_DOUBLE,
 	VPMU_EVENT_FP_512_SINGLE,
 	VPMU_EVENT_FLOPS, /* the same, once for each element */
+	/* The rest come from the models of <vpmu/uarch.h>. Mispredicted branches, by kind: */
+	VPMU_EVENT_COND_TAKEN_MISSES,
+	VPMU_EVENT_COND_NOT_TAKEN_MISSES,
+	VPMU_EVENT_INDIRECT_JUMP_MISSES,
+	VPMU_EVENT_INDIRECT_CALL_MISSES,
+	VPMU_EVENT_RETURN_MISSES,
+	/* References to a line, by where it was found. Fetches that hit L1 have no count. */
+	VPMU_EVENT_FETCHES_FROM_L2,
+	VPMU_EVENT_FETCHES_FROM_L3,
+	VPMU_EVENT_FETCHES_FROM_MEMORY,
+	VPMU_EVENT_LOADS_FROM_L1,
+	VPMU_EVENT_LOADS_FROM_L2,
+	VPMU_EVENT_LOADS_FROM_L3,
+	VPMU_EVENT_LOADS_FROM_MEMORY,
+	VPMU_EVENT_STORES_FROM_L1,
+	VPMU_EVENT_STORES_FROM_L2,
+	VPMU_EVENT_STORES_FROM_L3,
+	VPMU_EVENT_STORES_FROM_MEMORY,
+	/* References that miss their first-level TLB: found in the second, or not. */
+	VPMU_EVENT_FETCH_TLB2_HITS,
+	VPMU_EVENT_FETCH_TLB_WALKS,
+	VPMU_EVENT_LOAD_TLB2_HITS,
+	VPMU_EVENT_LOAD_TLB_WALKS,
+	VPMU_EVENT_STORE_TLB2_HITS,
+	VPMU_EVENT_STORE_TLB_WALKS,
 };
 
 /* A set of events is a 64-bit mask. A counter adds up all the events in its set. */
 #define VPMU_MAX_EVENTS 64
 #define VPMU_EVENT_BIT(event) (UINT64_C(1) << (event))
+#define VPMU_EVENT_RANGE(first, last) (2 * VPMU_EVENT_BIT(last) - VPMU_EVENT_BIT(first))
+
+#define VPMU_PREDICTOR_EVENTS \
+	VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN_MISSES, VPMU_EVENT_RETURN_MISSES)
+#define VPMU_CACHE_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_STORE_TLB_WALKS)
 
 /* How far a count can be trusted. */
 enum vpmu_fidelity {

@@ -6,6 +6,11 @@
 
 #include "core/util.h"
 
+#define UARCH_EVENTS (VPMU_PREDICTOR_EVENTS | VPMU_CACHE_EVENTS)
+/* The time for which either of two threads ran is not a sum, and threads share no modelled cache.
+ */
+#define THREAD_ONLY_EVENTS (BIT(VPMU_EVENT_REF_CYCLES) | UARCH_EVENTS)
+
 struct channel {
 	struct vpmu_selector selector; /* with no events if the channel is free */
 	uint64_t total;
@@ -132,11 +137,11 @@ void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budge
 static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
 {
 	(void)source;
-	if (event == VPMU_EVENT_CYCLES)
+	if (!vpmu_event_name(event))
+		return VPMU_FIDELITY_ABSENT;
+	if (BIT(event) & (BIT(VPMU_EVENT_CYCLES) | UARCH_EVENTS))
 		return VPMU_FIDELITY_MODELLED;
-	if (event == VPMU_EVENT_REF_CYCLES)
-		return VPMU_FIDELITY_TIMED;
-	return vpmu_event_name(event) ? VPMU_FIDELITY_EXACT : VPMU_FIDELITY_ABSENT;
+	return event == VPMU_EVENT_REF_CYCLES ? VPMU_FIDELITY_TIMED : VPMU_FIDELITY_EXACT;
 }
 
 static int free_channel(struct vpmu_tally *tally)
@@ -160,9 +165,8 @@ static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_d
 	struct vpmu_tally *tally = source;
 	int channel;
 
-	/* The time for which either of two threads ran is not a sum. */
 	if (((selector->filter & VPMU_WITH_SIBLINGS) &&
-	     (!tally->hears_siblings || (selector->events & BIT(VPMU_EVENT_REF_CYCLES)))) ||
+	     (!tally->hears_siblings || (selector->events & THREAD_ONLY_EVENTS))) ||
 	    vpmu_source_fidelity(vpmu_tally_ops(), tally, selector->events) == VPMU_FIDELITY_ABSENT)
 		return -ENOTSUP;
 

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Models of one thread's caches, TLBs and branch predictor. An emulator logs what the guest does
+ * and hands the logs over in batches. How they are cut into batches changes no count.
+ * Documentation/uarch.md describes the models.
+ */
+#ifndef VPMU_UARCH_H
+#define VPMU_UARCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <vpmu/pmu.h>
+
+enum vpmu_part {
+	VPMU_PART_L1I,
+	VPMU_PART_L1D,
+	VPMU_PART_L2,
+	VPMU_PART_L3,
+	VPMU_PART_ITLB,
+	VPMU_PART_DTLB,
+	VPMU_PART_TLB2,
+	VPMU_PART_LINE,
+	VPMU_PART_PAGE,
+	VPMU_PART_DIRECTIONS, /* counters for conditional branches */
+	VPMU_PART_HISTORY, /* the outcomes that choose one */
+	VPMU_PART_TARGETS, /* of indirect branches */
+	VPMU_PART_RETURNS,
+	VPMU_PARTS,
+};
+
+struct vpmu_geometry {
+	struct vpmu_shape {
+		uint32_t size; /* in bytes for a cache, line or page, and otherwise in entries */
+		uint32_t ways; /* of a cache or TLB */
+	} parts[VPMU_PARTS];
+};
+
+/* "l1d" and so on; NULL past the last part. */
+const char *vpmu_part_name(enum vpmu_part part);
+
+/* That of the CPU which has this PMU; for NULL, skylake's. */
+struct vpmu_geometry vpmu_model_geometry(const struct vpmu_model *model);
+
+/* Applies changes such as "l1d=64K/4+l3=0". Leaves @geometry alone if they make no sense. */
+bool vpmu_geometry_change(struct vpmu_geometry *geometry, const char *changes,
+			  struct vpmu_error *error);
+
+/* The emulator keeps up to this many sets of counts apart, one for each privilege level, say. */
+#define VPMU_ACCOUNTS 4
+
+enum vpmu_use {
+	VPMU_USE_FETCH,
+	VPMU_USE_LOAD,
+	VPMU_USE_STORE,
+	VPMU_USES
+};
+
+struct vpmu_reference {
+	uint64_t address;
+	uint8_t use; /* an enum vpmu_use */
+	uint8_t account;
+	uint16_t extent; /* its size less 1; less than VPMU_MIN_LINE */
+};
+
+#define VPMU_MIN_LINE 16
+/* No reference or branch adds more to any event. */
+#define VPMU_MAX_EVENTS_EACH 2
+
+struct vpmu_branch {
+	uint64_t from;
+	uint64_t to; /* where it would have gone, for one that is not taken */
+	uint8_t kind; /* from VPMU_EVENT_COND_TAKEN to VPMU_EVENT_FAR_BRANCHES */
+	uint8_t account;
+	uint8_t length; /* of the instruction; 0 for an interrupt or exception */
+	bool mispredicted; /* set by vpmu_uarch_predict() */
+};
+
+enum vpmu_found {
+	VPMU_FOUND_L1,
+	VPMU_FOUND_L2,
+	VPMU_FOUND_L3,
+	VPMU_FOUND_MEMORY
+};
+enum vpmu_translated {
+	VPMU_TRANSLATED_TLB1,
+	VPMU_TRANSLATED_TLB2,
+	VPMU_TRANSLATED_WALK
+};
+
+struct vpmu_outcome {
+	uint64_t address;
+	enum vpmu_found found;
+	enum vpmu_translated translated;
+};
+
+struct vpmu_uarch;
+
+/* Everything starts cold. Returns NULL when out of memory, or if the geometry makes no sense. */
+struct vpmu_uarch *vpmu_uarch_new(const struct vpmu_geometry *geometry);
+void vpmu_uarch_free(struct vpmu_uarch *uarch);
+
+/* Later references to the lower half of the addresses belong to this address space. */
+void vpmu_uarch_set_space(struct vpmu_uarch *uarch, uint64_t space);
+
+/* These add to @counts. */
+void vpmu_uarch_refer(struct vpmu_uarch *uarch, const struct vpmu_reference *references,
+		      size_t count, uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
+void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,
+			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
+
+/* What became of the latest reference of this use. */
+struct vpmu_outcome vpmu_uarch_latest(const struct vpmu_uarch *uarch, enum vpmu_use use);
+
+/* The cycles that one such event loses, if misses are to cost any. 0 for all that are not misses.
+ */
+uint32_t vpmu_miss_penalty(enum vpmu_event event);
+
+/* A load that hits L1 takes this many cycles to deliver; any other, its penalty more. */
+#define VPMU_L1_LATENCY 4
+
+#endif
