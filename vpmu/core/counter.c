@@ -186,11 +186,13 @@ void pmu_name_absent(const struct vpmu *pmu, const char *what)
 static void name_absent_event(const struct vpmu *pmu, const struct counter_setup *setup)
 {
 	const struct event_row *row = model_find_event(pmu->config.model, setup->code);
-	char name[128];
+	char name[160], qualifier[40] = "";
 
-	snprintf(name, sizeof(name), "r%" PRIx64 "%s%s%s%s", setup->code, row ? " (" : "",
+	if (setup->qualifier)
+		snprintf(qualifier, sizeof(qualifier), " with config1=%#" PRIx64, setup->qualifier);
+	snprintf(name, sizeof(name), "r%" PRIx64 "%s%s%s%s%s", setup->code, row ? " (" : "",
 		 row ? (row->info.alias ? row->info.alias : row->info.name) : "", row ? ")" : "",
-		 setup->filter & VPMU_WITH_SIBLINGS ? " for all threads of a core" : "");
+		 qualifier, setup->filter & VPMU_WITH_SIBLINGS ? " for all threads of a core" : "");
 	pmu_name_absent(pmu, name);
 }
 
@@ -204,7 +206,8 @@ static void open_channel(struct vpmu *pmu, struct tap *tap)
 		selector.events = vpmu_model_decode_event(pmu->config.model, tap->setup.code);
 	if (selector.events)
 		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
-	else if (ops->size > offsetof(struct vpmu_source_ops, open_raw) && ops->open_raw)
+	else if (!tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
+		 ops->open_raw)
 		channel = ops->open_raw(pmu->config.source, tap->setup.code, selector.filter,
 					deadline_reached, pmu);
 	if (channel >= 0)
@@ -223,7 +226,7 @@ static void close_channel(struct vpmu *pmu, struct tap *tap)
 static bool same_channel(const struct counter_setup *a, const struct counter_setup *b)
 {
 	return a->enabled == b->enabled && a->code == b->code && a->events == b->events &&
-	       a->filter == b->filter;
+	       a->qualifier == b->qualifier && a->filter == b->filter;
 }
 
 static void reshape(struct vpmu *pmu, struct counter *counter, const struct counter_setup *setup)

@@ -82,6 +82,7 @@ struct event_row {
 /* What the control registers ask of one counter, for the events of one thread. */
 struct counter_setup {
 	uint64_t code; /* the event, with any modifiers, as perf would write it */
+	uint64_t qualifier; /* a second register that is part of the event: perf's config1 */
 	uint64_t events; /* if other registers decide what the code counts; or else 0 */
 	uint32_t filter;
 	bool enabled; /* by its own control register */

@@ -25,6 +25,20 @@
 #define FLOPS BIT(VPMU_EVENT_FLOPS)
 #define ABSENT 0
 
+/* References to lines. A set is one of each: LOAD_LINES & PAST_L2 are the loads that miss L2. */
+#define FETCH_LINES VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_FETCHES_FROM_MEMORY)
+#define LOAD_LINES VPMU_EVENT_RANGE(VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_LOADS_FROM_MEMORY)
+#define STORE_LINES VPMU_EVENT_RANGE(VPMU_EVENT_STORES_FROM_L1, VPMU_EVENT_STORES_FROM_MEMORY)
+#define DATA_LINES (LOAD_LINES | STORE_LINES)
+
+#define DATA_FROM(place) (BIT(VPMU_EVENT_LOADS_FROM_##place) | BIT(VPMU_EVENT_STORES_FROM_##place))
+#define FROM_L1 DATA_FROM(L1)
+#define FROM_L2 (DATA_FROM(L2) | BIT(VPMU_EVENT_FETCHES_FROM_L2))
+#define FROM_L3 (DATA_FROM(L3) | BIT(VPMU_EVENT_FETCHES_FROM_L3))
+#define FROM_MEMORY (DATA_FROM(MEMORY) | BIT(VPMU_EVENT_FETCHES_FROM_MEMORY))
+#define PAST_L2 (FROM_L3 | FROM_MEMORY)
+#define PAST_L1 (FROM_L2 | PAST_L2)
+
 /* clang-format off */
 #define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
 #define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }

@@ -2,11 +2,15 @@
 /* Intel's architectural performance monitoring, versions 2 to 5. */
 #include "models/intel.h"
 
+#include "models/offcore.h"
+
 enum {
 	FIXED_CTRL,
 	GLOBAL_CTRL,
 	GLOBAL_STATUS,
 	DEBUGCTL,
+	OFFCORE_RSP0,
+	OFFCORE_RSP1,
 	EVTSEL0,
 };
 
@@ -167,6 +171,10 @@ static const struct reg regs[] = {
 	  .bank = BANK_GENERAL, .storage = STORAGE_COUNTER, .write = WRITE_SIGN_EXTENDS },
 	{ MSR(0x186, "IA32_PERFEVTSEL", "Event select", .stride = 1, .fields = evtsel_fields),
 	  .bank = BANK_GENERAL, .slot = EVTSEL0, .valid_bits = evtsel_bits },
+	{ MSR(0x1a6, "MSR_OFFCORE_RSP", "What events 0x1b7 and 0x1bb count", .stride = 1,
+	      .fields = offcore_fields),
+	  .needs = INTEL_OFFCORE, .bank = BANK_LISTED, .limit = 2, .slot = OFFCORE_RSP0,
+	  .valid_bits = offcore_valid_bits },
 	{ MSR(0x1d9, "IA32_DEBUGCTL", "Freezing on an interrupt", .fields = debugctl_fields),
 	  .slot = DEBUGCTL, .valid_bits = debugctl_bits, .probed_bits = DEBUGCTL_FREEZE_IN_SMM },
 	{ MSR(0x309, "IA32_FIXED_CTR", "Instructions, core cycles, reference cycles", .stride = 1),
@@ -211,6 +219,10 @@ static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int cou
 	uint64_t evtsel = evtsel_of(pmu, counter);
 	struct counter_setup setup = x86_evtsel_setup(evtsel);
 
+	if (setup.code == OFFCORE_CODE_0 || setup.code == OFFCORE_CODE_1) {
+		setup.qualifier = pmu->controls[OFFCORE_RSP0 + (setup.code == OFFCORE_CODE_1)];
+		setup.events = offcore_events(model, setup.qualifier);
+	}
 	if ((evtsel & EVTSEL_ANY_THREAD) && !model_has(model, INTEL_V5))
 		setup.filter |= VPMU_WITH_SIBLINGS;
 	setup.held = !(pmu->controls[GLOBAL_CTRL] & global_bit(model, counter)) ||

@@ -9,6 +9,7 @@
 #define INTEL_V4 (1u << 1 | INTEL_V3)
 #define INTEL_V5 (1u << 2 | INTEL_V4)
 #define INTEL_FULL_WIDTH (1u << 3)
+#define INTEL_OFFCORE (1u << 4)
 
 extern const struct family intel_family;
 

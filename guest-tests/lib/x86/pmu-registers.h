@@ -16,6 +16,7 @@
 #define IA32_GLOBAL_STATUS_SET 0x391
 #define IA32_GLOBAL_INUSE 0x392
 #define IA32_A_PMC(i) (0x4c1 + (i))
+#define MSR_OFFCORE_RSP(i) (0x1a6 + (i))
 
 #define AMD_LEGACY_SELECT(i) (0xc0010000 + (i))
 #define AMD_LEGACY_COUNTER(i) (0xc0010004 + (i))

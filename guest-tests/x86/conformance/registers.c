@@ -214,12 +214,23 @@ GUEST_TEST(amd_registers_that_the_model_lacks_fault)
 		check_absent(AMD_GLOBAL_STATUS, AMD_GLOBAL_STATUS_SET + 1);
 }
 
+GUEST_TEST(offcore_response_registers_came_with_version_3)
+{
+	uint64_t bits = model->intel_version < 5 ? 0x3fffff8fffUL : 0x3fffffbfffUL;
+
+	if (model->intel_version < 3) {
+		check_absent(MSR_OFFCORE_RSP(0), MSR_OFFCORE_RSP(2));
+		return;
+	}
+	check_bits(MSR_OFFCORE_RSP(0), bits, bits);
+	check_bits(MSR_OFFCORE_RSP(1), bits, bits);
+}
+
 GUEST_TEST(registers_of_features_that_are_not_advertised_fault)
 {
 	static const struct {
 		uint32_t first, count;
 	} ranges[] = {
-		{ 0x1a6, 2 }, /* offcore response */
 		{ 0x1c8, 2 }, /* LBR select and top of stack */
 		{ 0x329, 1 }, /* metrics */
 		{ 0x3f1, 2 }, /* PEBS */

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The off-core response registers, which choose among the requests that miss L2. A request counts
+ * if its kind is selected, and either any response is or both its supplier and its snoop result.
+ */
+#include "models/offcore.h"
+
+#include "models/intel.h"
+
+#define REQUESTS LOW_BITS(16)
+#define DEMAND_READ BIT(0)
+#define DEMAND_OWNERSHIP BIT(1)
+#define DEMAND_FETCH BIT(2)
+/* Nothing is prefetched, so these add nothing. Write-backs and the other kinds would. */
+#define PREFETCHES UINT64_C(0x7f0)
+
+#define ANY_RESPONSE BIT(16)
+#define L3_IN_ANY_STATE (BIT(18) | BIT(19) | BIT(20))
+
+#define SNOOP_UNKNOWN BIT(31)
+#define SNOOP_NOT_NEEDED BIT(32)
+#define SNOOP_MISSED BIT(33)
+#define SNOOP_HIT_CLEAN BIT(34)
+#define SNOOP_FORWARDED BIT(35)
+#define SNOOP_HIT_MODIFIED BIT(36)
+
+/* The bits that silicon may report for a line from one place. The models cannot say which. */
+struct origin {
+	uint64_t suppliers;
+	uint64_t snoops;
+};
+
+/* clang-format off */
+const struct vpmu_field offcore_fields[] = {
+	{ "request", 0, 16 }, { "any", 16, 1 }, { "supplier", 17, 14 }, { "snoop", 31, 7 }, { 0 },
+};
+/* clang-format on */
+
+uint64_t offcore_valid_bits(const struct vpmu_model *model)
+{
+	return UINT64_C(0x3fffff8fff) | bits_if(model_has(model, INTEL_V5), BIT(12) | BIT(13));
+}
+
+static struct origin l3_origin(void)
+{
+	return (struct origin){ L3_IN_ANY_STATE, SNOOP_NOT_NEEDED | SNOOP_MISSED | SNOOP_HIT_CLEAN |
+							 SNOOP_FORWARDED | SNOOP_HIT_MODIFIED };
+}
+
+/* All memory is local. Only Skylake's event lists divide its lines by snoop result. */
+static struct origin memory_origin(const struct vpmu_model *model)
+{
+	if (model_has(model, INTEL_V5))
+		return (struct origin){ BIT(26), SNOOP_NOT_NEEDED };
+	if (model_has(model, INTEL_V4))
+		return (struct origin){ BIT(26), SNOOP_UNKNOWN | SNOOP_NOT_NEEDED | SNOOP_MISSED |
+							 SNOOP_HIT_CLEAN };
+	return (struct origin){ BIT(22), SNOOP_NOT_NEEDED };
+}
+
+static bool takes_all(uint64_t response, struct origin origin)
+{
+	return (response & ANY_RESPONSE) || !(~response & (origin.suppliers | origin.snoops));
+}
+
+static bool takes_part(uint64_t response, struct origin origin)
+{
+	return !takes_all(response, origin) && (response & origin.suppliers) &&
+	       (response & origin.snoops);
+}
+
+uint64_t offcore_events(const struct vpmu_model *model, uint64_t response)
+{
+	struct origin l3 = l3_origin(), memory = memory_origin(model);
+	uint64_t requests = bits_if(response & DEMAND_READ, LOAD_LINES) |
+			    bits_if(response & DEMAND_OWNERSHIP, STORE_LINES) |
+			    bits_if(response & DEMAND_FETCH, FETCH_LINES);
+
+	if (response & REQUESTS & ~(DEMAND_READ | DEMAND_OWNERSHIP | DEMAND_FETCH | PREFETCHES))
+		return ABSENT;
+	if (takes_part(response, l3) || takes_part(response, memory))
+		return ABSENT;
+	return requests & (bits_if(takes_all(response, l3), FROM_L3) |
+			   bits_if(takes_all(response, memory), FROM_MEMORY));
+}
