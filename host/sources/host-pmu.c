@@ -133,6 +133,9 @@ bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct hos
 	/* On silicon, Core 2's events for kinds of branch include those that never retire. */
 	if (!host->model || host->model == vpmu_model_find("core2"))
 		return false;
+	/* Real caches see prefetches and speculation too, of which each code has its own share. */
+	if (events & VPMU_CACHE_EVENTS)
+		return false;
 	for (size_t i = 0; (info = vpmu_model_event(host->model, i)); i++) {
 		if (info->events == events) {
 			event->type = PERF_TYPE_RAW;

@@ -137,9 +137,14 @@ static enum vpmu_fidelity host_fidelity(void *opaque, enum vpmu_event event)
 {
 	struct vpmu_host_source *source = opaque;
 
-	return vpmu_event_name(event) && offers(source, VPMU_EVENT_BIT(event)) ?
-		       source->backend->fidelity :
-		       VPMU_FIDELITY_ABSENT;
+	if (!vpmu_event_name(event))
+		return VPMU_FIDELITY_ABSENT;
+	/* A host can count all mispredictions though it has no code for each kind. */
+	if ((VPMU_EVENT_BIT(event) & VPMU_PREDICTOR_EVENTS) &&
+	    offers(source, VPMU_PREDICTOR_EVENTS))
+		return source->backend->fidelity;
+	return offers(source, VPMU_EVENT_BIT(event)) ? source->backend->fidelity :
+						       VPMU_FIDELITY_ABSENT;
 }
 
 static int host_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,

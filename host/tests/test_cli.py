@@ -102,7 +102,7 @@ def test_list_events_gives_each_its_fidelity(model):
     by_perf_name = {row[1]: row[2:4] for row in rows}
     assert by_perf_name["instructions"] == ["rc0", "exact"]
     assert by_perf_name["cycles"][1] == "modelled"
-    assert by_perf_name["branch-misses"][1] == "absent"
+    assert by_perf_name["branch-misses"][1] == by_perf_name["cache-misses"][1] == "modelled"
 
 
 def test_list_registers_spells_out_banks():

@@ -6,8 +6,8 @@ import pytest
 import product
 from linux_guest import parse_stat
 
-# Intel's loads that miss L1 and AMD's data cache accesses.
-ABSENT = [("skylake", "8d1"), ("zen2", "40")]
+# Intel's write-backs from L2 and AMD's fills by the prefetcher.
+ABSENT = [("skylake", "40f0"), ("zen2", "ff5a")]
 
 
 def count_twice(model, code, *options):

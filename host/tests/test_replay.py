@@ -139,9 +139,9 @@ def test_bad_settings_are_refused(script, cause):
 @pytest.mark.parametrize("model, script, summary", [
     ("core2", "write PMC0 0x80000000\n" * 3, ["3 x mistake write-readback: IA32_PMC0"]),
     ("core2", "write PMC0 -5\nwrite PMC0 0xfffffffffb\nwrite PMC0 5", []),
-    ("zen4", "write CTR0 -5\nwrite CNTR_GLOBAL_STATUS_CLR -1\nwrite CTL0 0x4100c3\nread 0x38f",
+    ("zen4", "write CTR0 -5\nwrite CNTR_GLOBAL_STATUS_CLR -1\nwrite CTL0 0x410080\nread 0x38f",
      ["1 x note clears-all: PERF_CNTR_GLOBAL_STATUS_CLR",
-      "1 x note absent-event: rc3 (branch-misses)", "1 x note probe: 0x38f"]),
+      "1 x note absent-event: r80 (L1-icache-loads)", "1 x note probe: 0x38f"]),
     ("skylake", "write GLOBAL_OVF_CTRL -1 fault",
      ["1 x mistake reserved-bit: IA32_PERF_GLOBAL_OVF_CTRL"]),
     ("skylake", "write DEBUGCTL 0x4000 fault", ["1 x note probe: IA32_DEBUGCTL"]),

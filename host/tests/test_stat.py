@@ -94,7 +94,7 @@ def test_other_processes_count_only_with_all(place):
 
 def test_intervals_and_parts_add_up(place):
     place.vpmu("stat", "--json", "--split", "-I", 10, "-o", "counts", "--privilege", "u", "-e",
-               "Inst_Retired:Any_P,cpu/event=0xc4,umask=0/,instructions:uk,cache-misses", "--",
+               "Inst_Retired:Any_P,cpu/event=0xc4,umask=0/,instructions:uk,r1a2", "--",
                "./long_loop")
     rows = [json.loads(line) for line in (place.path / "counts").read_text().splitlines()]
 
@@ -111,7 +111,7 @@ def test_intervals_and_parts_add_up(place):
     assert user == instructions and kernel and interrupt
     assert user + kernel + interrupt == total("instructions:uk", "all")
     assert {(row["counter-value"], row["fidelity"]) for row in rows
-            if row["event"] == "cache-misses"} == {("<not supported>", "absent")}
+            if row["event"] == "r1a2"} == {("<not supported>", "absent")}
 
 
 def test_a_kernel_with_interrupts_off_counts_as_calculated(place):
@@ -171,7 +171,7 @@ def test_deterministic_runs_give_one_count(place, command, request):
     (["stat", "-o", "nowhere/file", "--", "true"], "cannot write", "another file"),
     (["stat", "--attach", "nothing"], "cannot attach", "--monitor"),
     (["stat", "--attach", "nothing", "--smp", 2], "--smp is for a guest", "leave it out"),
-    (["stat", "-e", "cache-misses", "--boot", SPINNER], "absent", "vpmu list events"),
+    (["stat", "-e", "stalled-cycles-backend", "--boot", SPINNER], "absent", "vpmu list events"),
     (["record", "-e", "cycles,branches", "--", "true"], "one event", "choose"),
     (["record", "-c", 0, "--", "true"], "bad -c", "from 1"),
     (["record", "--symbols", "/etc/passwd", "--boot", SPINNER], "line 1", "kallsyms"),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* AMD's models and their events. */
 #include "models/amd.h"
+#include "models/modelled.h"
 
 /* clang-format off */
 static const struct event_row k8[] = {
@@ -12,13 +13,8 @@ static const struct event_row k8[] = {
 	EVENT(0xc6, "RETIRED_FAR_CONTROL_TRANSFERS", NULL, FAR_BRANCHES,
 	      "Far branches, system calls and their returns"),
 	EVENT(0xc8, "RETIRED_NEAR_RETURNS", NULL, RETURNS, "Near returns"),
-	EVENT(0xc3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS", "branch-misses", ABSENT,
-	      "Mispredicted branches"),
 	EVENT(0xd0, "DECODER_EMPTY", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
 	EVENT(0xd1, "DISPATCH_STALLS", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
-	EVENT(0x077d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA:TLB_WALK", "cache-references", ABSENT,
-	      "Level 2 cache references"),
-	EVENT(0x077e, "L2_CACHE_MISS:ALL", "cache-misses", ABSENT, "Level 2 cache misses"),
 	END_OF_EVENTS,
 };
 
@@ -33,12 +29,6 @@ static const struct event_row zen[] = {
 	EVENT(0xc8, "RETIRED_NEAR_RETURNS", NULL, RETURNS, "Near returns"),
 	EVENT(0xd1, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS", NULL, CONDITIONAL,
 	      "Conditional branches"),
-	EVENT(0xc3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED", "branch-misses", ABSENT,
-	      "Mispredicted branches"),
-	EVENT(0xff60, "REQUESTS_TO_L2_GROUP1:ALL", "cache-references", ABSENT,
-	      "Level 2 cache references"),
-	EVENT(0x0964, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS",
-	      "cache-misses", ABSENT, "Level 2 cache misses"),
 	END_OF_EVENTS,
 };
 
@@ -59,7 +49,7 @@ const struct vpmu_model amd_k8 = {
 	.info = { "k8", "AMD's four legacy counters", VPMU_VENDOR_AMD, .general_counters = 4 },
 	.family = &amd_family,
 	.general_width = 48,
-	.events = (const struct event_row *const[]){ k8, NULL },
+	.events = (const struct event_row *const[]){ k8, amd_modelled, k8_modelled, NULL },
 };
 
 const struct vpmu_model amd_zen2 = {
@@ -67,7 +57,8 @@ const struct vpmu_model amd_zen2 = {
 	.family = &amd_family,
 	.features = AMD_PERFCTR_CORE,
 	.general_width = 48,
-	.events = (const struct event_row *const[]){ zen, zen2, NULL },
+	.events = (const struct event_row *const[]){
+		zen, zen2, amd_modelled, zen_modelled, zen2_modelled, NULL },
 };
 
 const struct vpmu_model amd_zen4 = {
@@ -75,6 +66,7 @@ const struct vpmu_model amd_zen4 = {
 	.family = &amd_family,
 	.features = AMD_PERFCTR_CORE | AMD_PERFMON_V2,
 	.general_width = 48,
-	.events = (const struct event_row *const[]){ zen, zen4, NULL },
+	.events = (const struct event_row *const[]){
+		zen, zen4, amd_modelled, zen_modelled, zen4_modelled, NULL },
 };
 /* clang-format on */

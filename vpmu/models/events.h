@@ -39,6 +39,22 @@
 #define PAST_L2 (FROM_L3 | FROM_MEMORY)
 #define PAST_L1 (FROM_L2 | PAST_L2)
 
+#define TLB2_HITS(use) BIT(VPMU_EVENT_##use##_TLB2_HITS)
+#define WALKS(use) BIT(VPMU_EVENT_##use##_TLB_WALKS)
+#define TLB1_MISSES(use) (TLB2_HITS(use) | WALKS(use))
+#define DATA_TLB2_HITS (TLB2_HITS(LOAD) | TLB2_HITS(STORE))
+#define DATA_WALKS (WALKS(LOAD) | WALKS(STORE))
+
+/* Direct jumps and calls are never mispredicted. */
+#define MISPREDICTS VPMU_PREDICTOR_EVENTS
+#define COND_TAKEN_MISSES BIT(VPMU_EVENT_COND_TAKEN_MISSES)
+#define NOT_TAKEN_MISSES BIT(VPMU_EVENT_COND_NOT_TAKEN_MISSES)
+#define CONDITIONAL_MISSES (COND_TAKEN_MISSES | NOT_TAKEN_MISSES)
+#define CALL_MISSES BIT(VPMU_EVENT_INDIRECT_CALL_MISSES)
+#define INDIRECT_MISSES (BIT(VPMU_EVENT_INDIRECT_JUMP_MISSES) | CALL_MISSES)
+#define RETURN_MISSES BIT(VPMU_EVENT_RETURN_MISSES)
+#define TAKEN_MISSES (MISPREDICTS & ~NOT_TAKEN_MISSES)
+
 /* clang-format off */
 #define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
 #define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Intel's models and their events. */
 #include "models/intel.h"
+#include "models/modelled.h"
 
 /* clang-format off */
 static const struct event_row since_core2[] = {
@@ -14,13 +15,11 @@ static const struct event_row core2[] = {
 	EVENT(0x013c, "CPU_CLK_UNHALTED:BUS", "bus-cycles", REF_CYCLES,
 	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
 	EVENT(0x00c4, "BRANCH_INSTRUCTIONS_RETIRED", "branches", BRANCHES, "Branches, far ones too"),
-	EVENT(0x00c5, "MISPREDICTED_BRANCH_RETIRED", "branch-misses", ABSENT,
-	      "Mispredicted branches"),
-	EVENT(0x4f2e, "LLC_REFERENCES", "cache-references", ABSENT, "Last-level cache references"),
-	EVENT(0x412e, "LLC_MISSES", "cache-misses", ABSENT, "Last-level cache misses"),
 	UMASK(0x03c4, "BR_INST_RETIRED:PRED_NOT_TAKEN:MISPRED_NOT_TAKEN", NOT_TAKEN,
 	      "Branches not taken"),
 	UMASK(0x0cc4, "BR_INST_RETIRED:TAKEN", NEAR_TAKEN | FAR_BRANCHES, "Branches taken"),
+	EVENT(0x01c0, "INST_RETIRED:LOADS", NULL, LOADS, "Instructions that read memory"),
+	EVENT(0x02c0, "INST_RETIRED:STORES", NULL, STORES, "Instructions that write memory"),
 	EVENT(0x0088, "BR_INST_EXEC", NULL, BRANCHES, "Branches"),
 	EVENT(0x008b, "BR_CND_EXEC", NULL, CONDITIONAL, "Conditional branches"),
 	EVENT(0x008d, "BR_IND_EXEC", NULL, INDIRECT, "Near indirect jumps and calls"),
@@ -35,11 +34,6 @@ static const struct event_row since_haswell[] = {
 	      "Reference cycles, at the TSC's rate; ref-cycles counts the same"),
 	EVENT(0x00c4, "BR_INST_RETIRED:ALL_BRANCHES", "branches", BRANCHES,
 	      "Branches, far ones too"),
-	EVENT(0x00c5, "BR_MISP_RETIRED:ALL_BRANCHES", "branch-misses", ABSENT,
-	      "Mispredicted branches"),
-	EVENT(0x4f2e, "LONGEST_LAT_CACHE:REFERENCE", "cache-references", ABSENT,
-	      "Last-level cache references"),
-	EVENT(0x412e, "LONGEST_LAT_CACHE:MISS", "cache-misses", ABSENT, "Last-level cache misses"),
 	UMASK(0x02c4, "BR_INST_RETIRED:NEAR_CALL", CALLS, "Near calls"),
 	UMASK(0x08c4, "BR_INST_RETIRED:NEAR_RETURN", RETURNS, "Near returns"),
 	UMASK(0x20c4, "BR_INST_RETIRED:NEAR_TAKEN", NEAR_TAKEN, "Near branches taken"),
@@ -103,7 +97,7 @@ const struct vpmu_model intel_core2 = {
 	.family = &intel_family,
 	.general_width = 40,
 	.fixed_width = 40,
-	.events = (const struct event_row *const[]){ since_core2, core2, NULL },
+	.events = (const struct event_row *const[]){ since_core2, core2, core2_modelled, NULL },
 };
 
 const struct vpmu_model intel_haswell = {
@@ -113,8 +107,9 @@ const struct vpmu_model intel_haswell = {
 	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
-						     haswell, NULL },
+	.events = (const struct event_row *const[]){
+		since_core2, since_haswell, before_icelake, haswell,
+		since_haswell_modelled, before_icelake_modelled, haswell_modelled, NULL },
 };
 
 const struct vpmu_model intel_skylake = {
@@ -124,8 +119,10 @@ const struct vpmu_model intel_skylake = {
 	.features = INTEL_V4 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ since_core2, since_haswell, before_icelake,
-						     since_skylake, NULL },
+	.events = (const struct event_row *const[]){
+		since_core2, since_haswell, before_icelake, since_skylake,
+		since_haswell_modelled, before_icelake_modelled, since_skylake_modelled,
+		skylake_modelled, NULL },
 };
 
 /* The silicon's fourth fixed counter counts issue slots, which no source has. */
@@ -136,7 +133,8 @@ const struct vpmu_model intel_icelake = {
 	.features = INTEL_V5 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
 	.general_width = 48,
 	.fixed_width = 48,
-	.events = (const struct event_row *const[]){ since_core2, since_haswell, since_skylake,
-						     icelake, NULL },
+	.events = (const struct event_row *const[]){
+		since_core2, since_haswell, since_skylake, icelake,
+		since_haswell_modelled, since_skylake_modelled, icelake_modelled, NULL },
 };
 /* clang-format on */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* IBM's models and their events. */
-#include "models/events.h"
+#include "models/modelled.h"
 #include "models/power.h"
 
 /* clang-format off */
@@ -23,11 +23,9 @@ static const struct event_row power8[] = {
 	EVENT(0x40060, "PM_BR_CMPL", NULL, BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x1002e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
 	EVENT(0x20016, "PM_ST_CMPL", NULL, STORES, "Stores completed"),
-	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
+	EVENT(0x200f0, "PM_ST_FIN", NULL, STORES, "Stores completed"),
 	EVENT(0x100f8, "PM_GCT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
 	EVENT(0x4000a, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
-	EVENT(0x100ee, "PM_LD_REF_L1", "cache-references", ABSENT, "Level 1 cache references"),
-	EVENT(0x3e054, "PM_LD_MISS_L1", "cache-misses", ABSENT, "Level 1 cache misses"),
 	END_OF_EVENTS,
 };
 
@@ -35,8 +33,6 @@ static const struct event_row isa300[] = {
 	EVENT(0x4d05e, "PM_BR_CMPL", "branches", BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x4003e, "PM_LD_CMPL", NULL, LOADS, "Loads completed"),
 	EVENT(0x200f0, "PM_ST_CMPL", NULL, STORES, "Stores completed"),
-	EVENT(0x400f6, "PM_BR_MPRED_CMPL", "branch-misses", ABSENT, "Mispredicted branches"),
-	EVENT(0x100fc, "PM_LD_REF_L1", "cache-references", ABSENT, "Level 1 cache references"),
 	END_OF_EVENTS,
 };
 
@@ -44,17 +40,15 @@ static const struct event_row power9[] = {
 	EVENT(0x10068, "PM_BRU_FIN", NULL, BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x040a0, "PM_BR_UNCOND", NULL, BIT(VPMU_EVENT_DIRECT_JUMPS) | BIT(VPMU_EVENT_DIRECT_CALLS),
 	      "Unconditional direct branches"),
+	EVENT(0x20016, "PM_ST_FIN", NULL, STORES, "Stores completed"),
 	EVENT(0x100f8, "PM_ICT_NOSLOT_CYC", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
 	EVENT(0x1e054, "PM_CMPLU_STALL", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
-	EVENT(0x2c04e, "PM_LD_MISS_L1_FIN", "cache-misses", ABSENT, "Level 1 cache misses"),
 	END_OF_EVENTS,
 };
 
 static const struct event_row power10[] = {
 	EVENT(0x2f04a, "PM_BR_FIN", NULL, BRANCHES, "Branches, system calls and returns too"),
 	EVENT(0x10068, "PM_BR_FIN_ALT", NULL, BRANCHES, "Branches, system calls and returns too"),
-	EVENT(0x3e098, "PM_MPRED_BR_FIN", NULL, ABSENT, "Mispredicted branches"),
-	EVENT(0x400f0, "PM_LD_DEMAND_MISS_L1_FIN", "cache-misses", ABSENT, "Level 1 cache misses"),
 	END_OF_EVENTS,
 };
 
@@ -65,18 +59,22 @@ static const struct event_row power10[] = {
 
 const struct vpmu_model ibm_power8 = {
 	POWER_MODEL("power8", "Power ISA 2.07"),
-	.events = (const struct event_row *const[]){ book3s, power8, NULL },
+	.events = (const struct event_row *const[]){
+		book3s, power8, book3s_modelled, before_power10_modelled, power8_modelled, NULL },
 };
 
 const struct vpmu_model ibm_power9 = {
 	POWER_MODEL("power9", "Power ISA 3.0"),
 	.features = POWER_ISA_300,
-	.events = (const struct event_row *const[]){ book3s, isa300, power9, NULL },
+	.events = (const struct event_row *const[]){
+		book3s, isa300, power9, book3s_modelled, before_power10_modelled, power9_modelled,
+		NULL },
 };
 
 const struct vpmu_model ibm_power10 = {
 	POWER_MODEL("power10", "Power ISA 3.1"),
 	.features = POWER_ISA_300 | POWER_ISA_310,
-	.events = (const struct event_row *const[]){ book3s, isa300, power10, NULL },
+	.events = (const struct event_row *const[]){
+		book3s, isa300, power10, book3s_modelled, power10_modelled, NULL },
 };
 /* clang-format on */

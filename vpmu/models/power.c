@@ -44,6 +44,9 @@ enum pmcc {
 #define PMC6_CODE 0x600f4
 #define RUN_CYCLES_CODE 0x200f4
 #define RUN_INSTRUCTIONS_CODE 0x400fa
+/* POWER10's event for reloads of L1. MMCR3 says which cache, and from where. */
+#define RELOADS_CODE 0xc040
+#define CODE_MMCR3_SHIFT 45
 
 static uint64_t all_bits(const struct vpmu_model *model)
 {
@@ -122,7 +125,7 @@ static const struct reg regs[] = {
 	GROUP_A(795, MMCR0, "Freezing, conditions and alerts", mmcr0_fields, mmcr0_bits, MMCR0_USER),
 	GROUP_B(798, MMCR1, "The events of PMC1 to PMC4", mmcr1_fields, 0),
 	GROUP_A(785, MMCR2, "Freezing, for each counter", mmcr2_fields, all_bits, MMCR2_USER),
-	GROUP_B(754, MMCR3, "Qualifies events that are absent here", NULL, POWER_ISA_310),
+	GROUP_B(754, MMCR3, "The sources of reloads that each PMC counts", NULL, POWER_ISA_310),
 	GROUP_A(786, MMCRA, "Marks instructions, for events that are absent here", NULL, all_bits,
 		UINT64_MAX),
 	PMC(1, "Counter"), PMC(2, "Counter"), PMC(3, "Counter"), PMC(4, "Counter"),
@@ -176,6 +179,9 @@ static uint64_t selected_code(const struct vpmu *pmu, unsigned int counter)
 		code |= (mmcr1 >> (38 - 2 * counter) & 3) << 10;
 	else
 		code |= (mmcr1 >> (35 - counter) & 1) << 11;
+	if (code == RELOADS_CODE)
+		code |= (pmu->controls[POWER_MMCR3] >> (49 - 15 * counter) & 0x7fff)
+			<< CODE_MMCR3_SHIFT;
 	if (!code || model_find_event(model, code))
 		return code;
 	return code | (counter + 1) << POWER_PMC_SHIFT;

@@ -39,7 +39,8 @@ static bool has_full_width(const struct vpmu_model *model)
 
 static bool has_prec_dist(const struct vpmu_model *model)
 {
-	return is_intel(model) && vpmu_model_decode_event(model, INST_RETIRED_PREC_DIST);
+	return is_intel(model) &&
+	       vpmu_model_decode_event(model, INST_RETIRED_PREC_DIST) == INSTRUCTIONS;
 }
 
 static bool is_haswell(const struct vpmu_model *model)

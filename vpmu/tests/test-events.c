@@ -32,6 +32,31 @@ static uint64_t libpfm_code(const char *pmu, const char *event)
 	return code & CODE_BITS;
 }
 
+/* Linux or perf has these codes, and libpfm lacks them or encodes their names otherwise. */
+static bool is_linuxs_alone(const char *model, uint64_t code)
+{
+	static const struct {
+		const char *models;
+		uint16_t codes[8];
+	} lists[] = {
+		{ "haswell skylake", { 0x04c4, 0x04c5 } },
+		{ "haswell", { 0xc124, 0xc224, 0xc424 } },
+		{ "icelake", { 0x4f2e, 0x08c5 } },
+		{ "k8", { 0x0141, 0x0746, 0x0385 } },
+		{ "zen2 zen4", { 0x40, 0x80, 0x81, 0xff60, 0xf960, 0xff45, 0xf045, 0xff85 } },
+		{ "zen2", { 0xff03 } },
+		{ "zen4", { 0xff43, 0xff44 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+		for (size_t n = 0; n < ARRAY_LENGTH(lists[i].codes); n++) {
+			if (code && lists[i].codes[n] == code && strstr(lists[i].models, model))
+				return true;
+		}
+	}
+	return false;
+}
+
 TEST(events_have_the_codes_that_libpfm_gives_their_names)
 {
 	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
@@ -43,13 +68,9 @@ TEST(events_have_the_codes_that_libpfm_gives_their_names)
 		for (size_t i = 0; (event = vpmu_model_event(model, i)); i++) {
 			uint64_t code = libpfm_code(pmus[p].libpfm_name, event->name);
 
-			/* libpfm names these on only some of the models, or on none. */
-			if (event->code == 0x04c4 || event->code == 0x4f2e ||
-			    event->code == 0xff60 || event->code == 0xff03)
+			if (code == event->code || is_linuxs_alone(pmus[p].model, event->code))
 				continue;
-			if (code != event->code)
-				TH_LOG("%s on %s: %#lx", event->name, pmus[p].model, code);
-			EXPECT_EQ(event->code, code);
+			EXPECT_EQ(event->code, code) TH_LOG("%s on %s", event->name, pmus[p].model);
 		}
 	}
 	pfm_terminate();

@@ -132,10 +132,10 @@ TEST(an_absent_event_is_named_and_counts_nothing)
 	struct rig rig;
 
 	rig_start(&rig, vpmu_model_find("zen2"));
-	wrmsr(&rig, AMD_CTL0, 0xc3 | USR);
+	wrmsr(&rig, AMD_CTL0, 0x80 | USR);
 	EXPECT_EQ(0, rig.absent_events);
-	wrmsr(&rig, AMD_CTL0, 0xc3 | USR | EN);
-	EXPECT_STREQ("rc3 (branch-misses)", rig.last_absent);
+	wrmsr(&rig, AMD_CTL0, 0x80 | USR | EN);
+	EXPECT_STREQ("r80 (L1-icache-loads)", rig.last_absent);
 
 	/* Instructions, but with a counter mask. */
 	wrmsr(&rig, AMD_CTL0, 0x020000c0 | USR | EN);

@@ -139,8 +139,8 @@ GUEST_TEST(absent_events_count_nothing)
 {
 	const uint64_t instructions = find_event(INSTRUCTIONS)->code;
 	const uint64_t codes[] = {
-		is_intel() ? 0x00c5 : 0xc3, /* branch misses */
-		is_intel() ? 0x412e : 0x0964, /* cache misses */
+		is_intel() ? 0x01a2 : 0x0187, /* stalls */
+		is_intel() ? 0x40f0 : 0x017f, /* write-backs */
 		is_intel() ? 0x01a4 : instructions | BIT(32), /* slots; event 0x1C0 */
 		instructions | SELECT_CMASK(1),
 		instructions | SELECT_INVERT,

@@ -12,6 +12,8 @@
 #define ABSENT_LLC_MISSES BIT(4)
 #define ABSENT_BRANCH_MISSES BIT(6)
 #define ABSENT_SLOTS BIT(7)
+/* The KVM host of these tests has no event that means quite the same. */
+#define ABSENT_ON_ZEN2 (ABSENT_LLC_REFERENCES | ABSENT_LLC_MISSES | ABSENT_BRANCH_MISSES)
 #define ANY_THREAD_DEPRECATED BIT(15)
 
 #define MISC_PERFMON BIT(7)
@@ -38,8 +40,7 @@ GUEST_TEST_IF(is_intel, leaf_0xa_describes_the_counters)
 	expect_eq(leaf.eax >> 16 & 0xff, model->width, "their width");
 	expect_eq(leaf.eax >> 24, v5 ? 8 : 7, "length of the event mask");
 	expect_eq(leaf.ebx,
-		  ABSENT_LLC_REFERENCES | ABSENT_LLC_MISSES | ABSENT_BRANCH_MISSES |
-			  (v5 ? ABSENT_SLOTS : 0) |
+		  (under_kvm() ? ABSENT_ON_ZEN2 : 0) | (v5 ? ABSENT_SLOTS : 0) |
 			  (find_event(REFERENCE_CYCLES) ? 0 : ABSENT_REFERENCE_CYCLES),
 		  "absent events");
 	expect_eq(leaf.ecx, v5 ? LOW_BITS(model->fixed) : 0, "bitmap of fixed counters");

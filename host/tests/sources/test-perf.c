@@ -99,6 +99,28 @@ SOURCE_TEST(events_are_translated_by_meaning)
 	EXPECT_STREQ("", vm->log);
 }
 
+SOURCE_TEST(mispredictions_need_the_hosts_own_meaning_and_caches_never_have_it)
+{
+	static const struct {
+		const char *model;
+		uint32_t select;
+		uint64_t code;
+		bool counts;
+	} cases[] = {
+		{ "zen2", AMD_SELECT0, 0xc3, true },
+		{ "icelake", SELECT(0), 0x00c5, false }, /* Zen 2 would add its far branches */
+		{ "icelake", SELECT(0), 0x11c5, true }, /* conditional ones */
+		{ "icelake", SELECT(0), 0x4f2e, false }, /* L3's references, or L2's misses */
+		{ "zen2", AMD_SELECT0, 0x0964, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		START(cases[i].model);
+		tiny_vm_write(&self->vm, cases[i].select, cases[i].code | KERNEL | ENABLE);
+		EXPECT_EQ(!cases[i].counts, self->vm.absent_events);
+	}
+}
+
 SOURCE_TEST(a_guest_sees_neither_the_host_nor_another_vm)
 {
 	struct tiny_vm *vm = &self->vm;
