@@ -55,6 +55,14 @@ endef
 $(eval $(call profiled_rules,$(PROFILED),$(CC)))
 $(eval $(call profiled_rules,$(PROFILED)-powerpc,$(POWERPC_CROSS)gcc))
 
+PATTERNS := guest-tests/linux/modelled/patterns
+TEST_INPUTS += $(B)/$(PATTERNS) $(B)/$(PATTERNS)-powerpc
+$(call tidy,$(PATTERNS).c,$(LINUX_C_FLAGS))
+
+$(B)/$(PATTERNS) $(B)/$(PATTERNS)-powerpc: $(PATTERNS).c
+	$(call step,CC)
+	$(Q)$(if $(filter %-powerpc,$@),$(POWERPC_CROSS)gcc,$(CC)) $(LINUX_C_FLAGS) -O1 -static -o $@ $<
+
 $(LINUX_OUT)/lockup-nop.o $(LINUX_OUT)/lockup-pause.o: $(LINUX_OUT)/lockup-%.o: guest-tests/linux/lockup.S
 	$(call step,AS)
 	$(Q)$(CC) -DFILLER=$* -c -o $@ $<

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <vpmu/quirk.h>
+#include <vpmu/uarch.h>
 #include "list-events.h"
 #include "options.h"
 
@@ -71,6 +72,39 @@ static void list_quirks(const struct vpmu_model *only)
 	print_table(rows);
 }
 
+static void list_geometry(const struct vpmu_model *model)
+{
+	static const char *const meanings[VPMU_PARTS] = {
+		[VPMU_PART_L1I] = "First-level instruction cache, in bytes/ways",
+		[VPMU_PART_L1D] = "First-level data cache",
+		[VPMU_PART_L2] = "Second-level cache, for both",
+		[VPMU_PART_L3] = "Third-level cache, or 0",
+		[VPMU_PART_ITLB] = "Instruction TLB, in entries/ways",
+		[VPMU_PART_DTLB] = "Data TLB",
+		[VPMU_PART_TLB2] = "Second-level TLB, for both, or 0",
+		[VPMU_PART_LINE] = "Bytes in a line",
+		[VPMU_PART_PAGE] = "Bytes in a page",
+		[VPMU_PART_DIRECTIONS] =
+			"Counters in each table that predicts conditional branches",
+		[VPMU_PART_HISTORY] = "Conditional branches that the predictor remembers",
+		[VPMU_PART_TARGETS] = "Targets of indirect branches",
+		[VPMU_PART_RETURNS] = "Depth of the return stack",
+	};
+	struct vpmu_geometry geometry = vpmu_model_geometry(model);
+	g_autoptr(GPtrArray) rows = strings_new();
+
+	if (vpmu_model_info(model)->architecture == VPMU_ARCHITECTURE_NONE)
+		die("no guest runs on %s, so it has no caches", vpmu_model_info(model)->name);
+	strings_add(rows, "PART\tSHAPE\tDESCRIPTION");
+	for (enum vpmu_part part = 0; part < VPMU_PARTS; part++) {
+		char shape[32];
+
+		vpmu_shape_text(geometry.parts[part], shape, sizeof(shape));
+		strings_add(rows, "%s\t%s\t%s", vpmu_part_name(part), shape, meanings[part]);
+	}
+	print_table(rows);
+}
+
 struct listing {
 	const struct vpmu_model *model; /* NULL unless one was named */
 	bool verbose;
@@ -95,7 +129,7 @@ static void set_privilege(void *target, const char *value)
 static int list_main(char **argv)
 {
 	static const struct cli_option options[] = {
-		{ "pmu", "NAME", set_pmu, "whose events, registers or quirks (" DEFAULT_PMU ")",
+		{ "pmu", "NAME", set_pmu, "whose events, registers and so on (" DEFAULT_PMU ")",
 		  0 },
 		{ "verbose", NULL, set_verbose, "all about each event", 'v' },
 		{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
@@ -124,14 +158,16 @@ static int list_main(char **argv)
 		list_registers(model);
 	else if (g_str_equal(topic, "quirks"))
 		list_quirks(listing.model);
+	else if (g_str_equal(topic, "geometry"))
+		list_geometry(model);
 	else
-		die("cannot list '%s'; choose pmus, events, registers or quirks", topic);
+		die("cannot list '%s'; choose pmus, events, registers, quirks or geometry", topic);
 	return 0;
 }
 
 const struct subcommand list_subcommand = {
 	.name = "list",
-	.usage = "[pmus | events [-v] [EVENT]... | registers | quirks] [--pmu NAME]",
+	.usage = "[pmus | events [-v] [EVENT]... | registers | quirks | geometry] [--pmu NAME]",
 	.summary = "Show the PMUs, or what one of them offers",
 	.main = list_main,
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <vpmu/host-source.h>
 #include <vpmu/quirk.h>
+#include <vpmu/uarch.h>
 #include <vpmu/sched.h>
 #include "options.h"
 
@@ -107,6 +108,16 @@ static void add_quirk(void *target, const char *value)
 	strings_add(vm(target)->quirks, "%s", value);
 }
 
+static void add_geometry(void *target, const char *value)
+{
+	strings_add(vm(target)->geometry, "%s", value);
+}
+
+static void set_miss_penalties(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->miss_penalties = true;
+}
+
 static void set_icount(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->icount = true;
@@ -186,6 +197,8 @@ const struct cli_option vm_options[] = {
 	{ "append", "TEXT", add_kernel_args, "add to the kernel's command line", 0 },
 	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
 	{ "quirk", "NAME", add_quirk, "make the PMU misbehave; see 'vpmu list quirks'", 0 },
+	{ "geometry", "PART=SHAPE", add_geometry, "as l1d=64K/4; see 'vpmu list geometry'", 0 },
+	{ "miss-penalties", NULL, set_miss_penalties, "add modelled misses to the cycles", 0 },
 	{ "icount", NULL, set_icount, "make guest time follow instructions, 1 ns each", 0 },
 	{ "deterministic", NULL, set_deterministic, "make every run the same, on one vCPU", 0 },
 	{ "monitor", "SOCKET", set_control_socket, "make a control socket, for --attach", 0 },
@@ -248,6 +261,18 @@ static void check_shared_pmu(const struct vm_config *config, const struct vpmu_m
 		die("%s does not run under KVM; use --accel tcg", pmu->name);
 }
 
+static void check_models(const struct vm_config *config)
+{
+	g_autofree char *changes = g_strjoinv("+", (char **)config->geometry->pdata);
+	struct vpmu_geometry geometry = vpmu_model_geometry(config->pmu);
+	struct vpmu_error error;
+
+	if (config->kvm && (config->geometry->len || config->miss_penalties))
+		die("--geometry and --miss-penalties need emulation; use --accel tcg");
+	if (!vpmu_geometry_change(&geometry, changes, &error))
+		die("%s; see 'vpmu list geometry'", error.message);
+}
+
 void vm_options_check(const struct vm_config *config)
 {
 	const char *problem;
@@ -256,6 +281,7 @@ void vm_options_check(const struct vm_config *config)
 	if (config->pmu && vpmu_model_info(config->pmu)->sharing_threads)
 		check_shared_pmu(config, vpmu_model_info(config->pmu));
 	check_quirks(config->pmu, config->quirks);
+	check_models(config);
 	if (config->cpus % config->threads)
 		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
 		    config->cpus, config->threads);

@@ -12,6 +12,7 @@ void vm_config_init(struct vm_config *config)
 		.threads = 1,
 		.memory_mib = 1024,
 		.quirks = strings_new(),
+		.geometry = strings_new(),
 		.cpu_properties = strings_new(),
 		.kvm_properties = strings_new(),
 		.qemu_args = strings_new(),
@@ -27,7 +28,7 @@ void vm_config_free(struct vm_config *config)
 {
 	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
 				config->kernel_args, config->writable,	     config->env,
-				config->sysctls,     config->kvm_properties };
+				config->sysctls,     config->kvm_properties, config->geometry };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
@@ -52,6 +53,14 @@ static char *with_properties(GString *option, const GPtrArray *properties)
 	return g_string_free(option, FALSE);
 }
 
+static void append_list(GString *option, const char *property, GPtrArray *items)
+{
+	g_autofree char *list = g_strjoinv("+", (char **)items->pdata);
+
+	if (items->len)
+		g_string_append_printf(option, ",%s=%s", property, g_strdelimit(list, ",", '+'));
+}
+
 static char *cpu_option(const struct vm_config *config)
 {
 	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : NULL;
@@ -69,9 +78,10 @@ static char *cpu_option(const struct vm_config *config)
 						",vendor=AuthenticAMD");
 	if (config->strict_events)
 		g_string_append(option, ",vpmu-strict-events=on");
-	for (guint i = 0; i < config->quirks->len; i++)
-		g_string_append_printf(option, "%s%s",
-				       i ? "+" : ",vpmu-quirks=", (char *)config->quirks->pdata[i]);
+	if (config->miss_penalties)
+		g_string_append(option, ",vpmu-miss-penalties=on");
+	append_list(option, "vpmu-quirks", config->quirks);
+	append_list(option, "vpmu-geometry", config->geometry);
 	return with_properties(option, config->cpu_properties);
 }
 

@@ -32,11 +32,13 @@ struct vm_config {
 	bool verbose;
 	bool deterministic;
 	bool strict_events;
+	bool miss_penalties;
 	const char *control_socket; /* or NULL */
 	unsigned int cpus; /* 0 for one core */
 	unsigned int threads;
 	guint64 memory_mib;
 	GPtrArray *quirks;
+	GPtrArray *geometry; /* PART=SHAPE */
 	GPtrArray *cpu_properties; /* NAME=VALUE */
 	GPtrArray *kvm_properties; /* NAME=VALUE */
 	GPtrArray *qemu_args;

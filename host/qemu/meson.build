@@ -6,7 +6,8 @@ libvpmu = declare_dependency(
   link_args: ['-L' + meson.current_source_dir() / 'lib', '-lvpmu-host', '-lvpmu',
               '-Wl,-rpath,$ORIGIN/../lib'])
 
-specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-siblings.c', 'guest-pmu.c',
+specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-log.c', 'tcg-models.c',
+                               'tcg-siblings.c', 'guest-pmu.c',
                                'monitor-object.c', 'pmu-meeting.c', 'pmu-migration.c',
                                'pmu-trace.c'))
 specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'x86-apic.c', 'x86-cpu.c',

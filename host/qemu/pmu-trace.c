@@ -137,9 +137,10 @@ void pmu_trace_meeting(PMUTrace *trace, PMUTrace *partner)
 /* While no budget is exceeded, these events reach no deadline, and so may be written early. */
 void pmu_trace_events_so_far(PMUTrace *trace)
 {
-	uint64_t word = trace->cpu->neg.vpmu_words[trace->cpu->vpmu->target->place(trace->cpu)];
+	CPUState *cpu = trace->cpu;
+	const uint64_t *words = cpu->neg.vpmu_words[cpu->vpmu->target->place(cpu)];
 
-	write_events(trace, !(word & WORD_EXCEEDED), NULL);
+	write_events(trace, !((words[WORD_MAIN] | words[WORD_MEMORY]) & WORD_EXCEEDED), NULL);
 }
 
 void pmu_trace_begin_access(PMUTrace *trace)

@@ -89,7 +89,9 @@ static bool realize_pmu(PowerPCCPU *cpu, Error **errp)
 		.restored = ppc_vpmu_restored,
 	};
 	tcg_vpmu_init(CPU(cpu), &ppc_vpmu_target, false);
-	if (!guest_pmu_realize(&power->guest, model, MACHINE(qdev_get_machine())->smp.threads,
+	if (!tcg_vpmu_shape_models(CPU(cpu), model, cpu->vpmu_geometry, cpu->vpmu_miss_penalties,
+				   errp) ||
+	    !guest_pmu_realize(&power->guest, model, MACHINE(qdev_get_machine())->smp.threads,
 			       errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		g_free(power);
@@ -105,9 +107,11 @@ bool ppc_vpmu_realize(PowerPCCPU *cpu, Error **errp)
 {
 	if (cpu->vpmu_name)
 		return realize_pmu(cpu, errp);
-	if (!cpu->vpmu_quirks && !cpu->vpmu_trace)
+	if (!cpu->vpmu_quirks && !cpu->vpmu_trace && !cpu->vpmu_geometry &&
+	    !cpu->vpmu_miss_penalties)
 		return true;
-	error_setg(errp, "vpmu-quirks and vpmu-trace need a PMU: add vpmu=NAME");
+	error_setg(errp,
+		   "vpmu-quirks, -trace, -geometry and -miss-penalties need a PMU: add vpmu=NAME");
 	return false;
 }
 

@@ -13,7 +13,7 @@ void ppc_vpmu_unrealize(PowerPCCPU *cpu);
 void ppc_vpmu_msr_written(PowerPCCPU *cpu);
 void ppc_vpmu_update_interrupts(PowerPCCPU *cpu);
 
-void ppc_vpmu_note_insn(VPMUBlock *block, uint32_t word, uint32_t suffix);
+void ppc_vpmu_note_insn(VPMUBlock *block, vaddr pc, uint32_t word, uint32_t suffix);
 
 /* Whether to unwind for this exception, since its instruction does not retire. */
 bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception);

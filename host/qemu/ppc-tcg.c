@@ -43,14 +43,14 @@ const VPMUTarget ppc_vpmu_target = {
 	.after_sync = after_sync,
 };
 
-void ppc_vpmu_note_insn(VPMUBlock *block, uint32_t word, uint32_t suffix)
+void ppc_vpmu_note_insn(VPMUBlock *block, vaddr pc, uint32_t word, uint32_t suffix)
 {
 	struct vpmu_cost cost;
 
 	if (!block->counting)
 		return;
 	cost = vpmu_power_cost(word, suffix);
-	tcg_vpmu_note_insn(block, &cost);
+	tcg_vpmu_note_insn(block, pc, block->db->pc_next - pc, &cost);
 }
 
 bool ppc_vpmu_is_fault(CPUPPCState *env, uint32_t exception)

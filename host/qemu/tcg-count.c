@@ -5,21 +5,26 @@
 #include "accel/tcg/internal-common.h"
 #include "system/cpu-timers.h"
 
+#include "tcg-models.h"
 #include "tcg-siblings.h"
 
 /* Guests stop their counters at every context switch, and two sets of hot blocks cost more. */
 #define LINGER_CYCLES (1u << 24)
+/* The models must also see what other tasks do to them meanwhile. */
+#define MODELS_LINGER_CYCLES (1u << 28)
 
 /* Without icount, few modelled cycles take the host more clock ticks than this. */
 #define SLOW_CYCLE_TICKS 32
 
 static const struct {
 	enum vpmu_event event;
-	unsigned int shift;
+	unsigned int word, shift;
 } fields[] = {
-	{ VPMU_EVENT_CYCLES, FIELD_CYCLES },
-	{ VPMU_EVENT_INSTRUCTIONS, FIELD_INSTRUCTIONS },
-	{ VPMU_EVENT_BRANCHES, FIELD_BRANCHES },
+	{ VPMU_EVENT_CYCLES, WORD_MAIN, FIELD_CYCLES },
+	{ VPMU_EVENT_INSTRUCTIONS, WORD_MAIN, FIELD_INSTRUCTIONS },
+	{ VPMU_EVENT_BRANCHES, WORD_MAIN, FIELD_BRANCHES },
+	{ VPMU_EVENT_LOADS, WORD_MEMORY, FIELD_LOADS },
+	{ VPMU_EVENT_STORES, WORD_MEMORY, FIELD_STORES },
 };
 
 void tcg_vpmu_tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, uint64_t count)
@@ -32,11 +37,15 @@ void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired
 		     uint64_t counts[EVENTS])
 {
 	const VPMUCounting *c = cpu->vpmu;
-	uint64_t gained =
-		qatomic_read(&cpu->neg.vpmu_words[place]) - unretired - c->words_told[place];
+	uint64_t gained[WORDS];
 
+	for (int word = 0; word < WORDS; word++)
+		gained[word] = qatomic_read(&cpu->neg.vpmu_words[place][word]) -
+			       c->words_told[place][word];
+	gained[WORD_MAIN] -= unretired;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		counts[fields[i].event] += extract64(gained, (int)fields[i].shift, FIELD_BITS);
+		counts[fields[i].event] +=
+			extract64(gained[fields[i].word], (int)fields[i].shift, FIELD_BITS);
 	for (int i = 0; i < LATE_EVENTS; i++)
 		counts[FIRST_LATE_EVENT + i] +=
 			c->late_told[place][i] - qatomic_read(&c->late_left[place][i]);
@@ -45,16 +54,18 @@ void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired
 static void tell_place(CPUState *cpu, unsigned int place, uint64_t unretired)
 {
 	VPMUCounting *c = cpu->vpmu;
-	uint64_t word = cpu->neg.vpmu_words[place] - unretired, counts[EVENTS] = { 0 };
+	uint64_t word = cpu->neg.vpmu_words[place][WORD_MAIN] - unretired, counts[EVENTS];
 
 	/* Whatever is counted also costs a cycle. */
-	if (word == c->words_told[place])
+	if (word == c->words_told[place][WORD_MAIN])
 		return;
+	memset(counts, 0, FIRST_MODELLED_EVENT * sizeof(*counts));
 	tcg_vpmu_untold(cpu, place, unretired, counts);
-	c->words_told[place] = word;
+	c->words_told[place][WORD_MAIN] = word;
+	c->words_told[place][WORD_MEMORY] = cpu->neg.vpmu_words[place][WORD_MEMORY];
 	memcpy(c->late_told[place], c->late_left[place], sizeof(c->late_told[place]));
-	c->lingered += counts[VPMU_EVENT_CYCLES];
-	for (int event = 0; event < EVENTS; event++) {
+	c->cycles_since_plan += counts[VPMU_EVENT_CYCLES];
+	for (int event = 0; event < FIRST_MODELLED_EVENT; event++) {
 		if (counts[event])
 			tcg_vpmu_tell(c, place, event, counts[event]);
 	}
@@ -101,11 +112,15 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 {
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int here = c->target->place(cpu);
-	bool expired;
+	bool modelling = cpu->tcg_cflags & LEVEL_MODELS, expired;
 
+	if (modelling)
+		models_catch_up(cpu);
 	siblings_lock(c);
 	for (unsigned int place = 0; place < c->places; place++)
 		tell_place(cpu, place, place == here ? unretired : 0);
+	if (modelling)
+		models_tell(c);
 	if (c->thread)
 		siblings_hear(c->thread);
 	siblings_unlock(c);
@@ -126,23 +141,18 @@ void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running)
 		tcg_vpmu_replan(cpu);
 }
 
+void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, uint64_t refund)
+{
+	for (int word = 0; word < WORDS; word++)
+		cpu->neg.vpmu_words[tb->vpmu_place][word] -= refund_to(word, refund);
+}
+
 void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *cost)
 {
-	cpu->neg.vpmu_words[place] += charge_for(cost);
+	cpu->neg.vpmu_words[place][WORD_MAIN] += charge_for(cost);
 	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & LEVEL_BRANCH_KINDS))
 		cpu->vpmu->late_left[place][cost->branch - FIRST_LATE_EVENT]--;
 	tcg_vpmu_replan(cpu);
-}
-
-static uint64_t allowed(const struct vpmu_budget *budget, enum vpmu_event event, uint64_t most)
-{
-	return budget->wanted & VPMU_EVENT_BIT(event) ? MIN(budget->allowed[event], most) : most;
-}
-
-static void restrict_cycles(struct vpmu_budget *budget, uint64_t cycles)
-{
-	budget->allowed[VPMU_EVENT_CYCLES] = allowed(budget, VPMU_EVENT_CYCLES, cycles);
-	budget->wanted |= VPMU_EVENT_BIT(VPMU_EVENT_CYCLES);
 }
 
 /*
@@ -166,42 +176,64 @@ static void plan_time(CPUState *cpu, struct vpmu_budget *budgets)
 	c->timed_place = c->target->place(cpu);
 	ticks_per_cycle = icount_enabled() ? icount_to_ns(1) : SLOW_CYCLE_TICKS;
 	for (unsigned int place = 0; place < c->places; place++) {
-		uint64_t ticks = allowed(&budgets[place], VPMU_EVENT_REF_CYCLES, VPMU_UNLIMITED);
+		uint64_t ticks =
+			budget_allows(&budgets[place], VPMU_EVENT_REF_CYCLES, VPMU_UNLIMITED);
 
-		restrict_cycles(&budgets[place],
+		budget_restrict(&budgets[place], VPMU_EVENT_CYCLES,
 				place == c->timed_place ? ticks / ticks_per_cycle : 0);
 	}
 }
 
+/* Each part of the level goes on its own, so that a model's life does not depend on the others. */
+static uint32_t lingering(VPMUCounting *c, uint32_t level, uint32_t needed)
+{
+	for (uint32_t left = level | needed; left; left &= left - 1) {
+		uint32_t bit = left & -left;
+		uint64_t *lingered = &c->lingered[ctz32(bit) - CF_VPMU_SHIFT];
+
+		*lingered = bit & (needed | c->last_needed) ? 0 : *lingered + c->cycles_since_plan;
+		if (*lingered > (bit & LEVEL_MODELS ? MODELS_LINGER_CYCLES : LINGER_CYCLES))
+			level &= ~bit;
+	}
+	c->last_needed = needed;
+	c->cycles_since_plan = 0;
+	return level;
+}
+
 static void set_level(CPUState *cpu, uint32_t needed)
 {
-	uint32_t level = cpu->tcg_cflags & CF_VPMU_MASK;
+	uint32_t before = cpu->tcg_cflags & CF_VPMU_MASK;
+	uint32_t level = needed | lingering(cpu->vpmu, before, needed);
 
-	if (!(level & ~needed) || cpu->vpmu->lingered > LINGER_CYCLES) {
-		cpu->vpmu->lingered = 0;
-		level = 0;
-	}
-	level |= needed;
+	/* Code that nobody counts still fills the caches, and still leaves records. */
+	if ((level & LEVEL_MODELS) || cpu->vpmu->recording_level)
+		level |= LEVEL_USER | LEVEL_KERNEL;
+	if (level & ~before & LEVEL_MODELS)
+		models_start(cpu, level & ~before);
 	cpu->tcg_cflags = (cpu->tcg_cflags & ~CF_VPMU_MASK) | level;
 	if (cpu->cflags_next_tb != -1u)
 		cpu->cflags_next_tb = (cpu->cflags_next_tb & ~CF_VPMU_MASK) | level;
 }
 
-static void load_budget(CPUState *cpu, unsigned int place, const struct vpmu_budget *budget)
+static void load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget)
 {
 	VPMUCounting *c = cpu->vpmu;
-	uint64_t word = 0;
+	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
 
+	if (cpu->tcg_cflags & LEVEL_MODELS)
+		words[WORD_MEMORY] = (most - models_load_budget(cpu, place, budget))
+				     << FIELD_REFERENCES;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		word |= (FIELD_TOP - 1 - allowed(budget, fields[i].event, FIELD_TOP - 1))
-			<< fields[i].shift;
-	cpu->neg.vpmu_words[place] = c->words_told[place] = word;
+		words[fields[i].word] |= (most - budget_allows(budget, fields[i].event, most))
+					 << fields[i].shift;
+	for (int word = 0; word < WORDS; word++)
+		cpu->neg.vpmu_words[place][word] = c->words_told[place][word] = words[word];
 
 	if (!(cpu->tcg_cflags & LEVEL_LATE))
 		return;
 	for (int i = 0; i < LATE_EVENTS; i++)
 		c->late_left[place][i] = c->late_told[place][i] =
-			(int32_t)allowed(budget, FIRST_LATE_EVENT + i, FIELD_TOP);
+			(int32_t)budget_allows(budget, FIRST_LATE_EVENT + i, FIELD_TOP);
 }
 
 void tcg_vpmu_plan(CPUState *cpu)
@@ -209,7 +241,7 @@ void tcg_vpmu_plan(CPUState *cpu)
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int count = c->places + (c->thread ? SIBLING_PLACES : 0);
 	struct vpmu_budget budgets[PLACES + SIBLING_PLACES];
-	uint32_t needed = c->least_level;
+	uint32_t needed = c->least_level | c->recording_level;
 
 	tell_tally(cpu, 0);
 	c->splitting = vpmu_tally_splits_activity(c->tally);
@@ -218,6 +250,7 @@ void tcg_vpmu_plan(CPUState *cpu)
 		budgets[i].place =
 			tally_place(c, i < c->places ? i : PLACE_SIBLING + i - c->places);
 	vpmu_tally_budget(c->tally, budgets, count);
+	needed |= models_plan(cpu, budgets);
 	plan_time(cpu, budgets);
 	for (unsigned int place = 0; place < c->places; place++)
 		needed |= level_for(place, budgets[place].wanted);
@@ -227,7 +260,7 @@ void tcg_vpmu_plan(CPUState *cpu)
 		uint64_t patience = siblings_plan(c->thread, budgets + c->places, &needed);
 
 		for (unsigned int place = 0; place < c->places; place++)
-			restrict_cycles(&budgets[place], patience);
+			budget_restrict(&budgets[place], VPMU_EVENT_CYCLES, patience);
 	}
 	set_level(cpu, needed);
 	for (unsigned int place = 0; place < c->places; place++)
@@ -315,8 +348,14 @@ void tcg_vpmu_attend(CPUState *cpu)
 
 static bool exceeds_budget(const CPUState *cpu, const TranslationBlock *tb)
 {
-	return tb->vpmu_charge &&
-	       ((cpu->neg.vpmu_words[tb->vpmu_place] + tb->vpmu_charge) & WORD_EXCEEDED);
+	const uint64_t *words = cpu->neg.vpmu_words[tb->vpmu_place];
+
+	for (int word = 0; word < WORDS; word++) {
+		if (tb->vpmu_charges[word] &&
+		    ((words[word] + tb->vpmu_charges[word]) & WORD_EXCEEDED))
+			return true;
+	}
+	return false;
 }
 
 /* A block that does not fit is halved until a piece does, which finds the overflow in few tries. */
@@ -374,6 +413,7 @@ void tcg_vpmu_init(CPUState *cpu, const VPMUTarget *target, bool can_nest)
 	if (!c->tally)
 		g_error("out of memory");
 	c->target = target;
+	c->geometry = vpmu_model_geometry(NULL);
 	c->places = can_nest ? PLACES : PLACE_NESTED;
 	cpu->vpmu = c;
 }
@@ -382,6 +422,7 @@ void tcg_vpmu_destroy(CPUState *cpu)
 {
 	if (cpu->vpmu->thread)
 		siblings_leave(cpu->vpmu->thread);
+	models_free(cpu->vpmu);
 	vpmu_tally_free(cpu->vpmu->tally);
 	g_clear_pointer(&cpu->vpmu, g_free);
 }

@@ -2,8 +2,8 @@
 /*
  * Counting under TCG, for any target. Documentation/internals.md explains the scheme.
  *
- * Each place has a word in CPUState that packs three running counts. A field starts out as far
- * below its top bit as its budget allows, so one test finds any that has been exceeded.
+ * Each place has two words in CPUState that pack three running counts each. A field starts out as
+ * far below its top bit as its budget allows, so one test finds any that has been exceeded.
  */
 #ifndef VPMU_TCG_COUNT_H
 #define VPMU_TCG_COUNT_H
@@ -11,6 +11,7 @@
 #include <vpmu/cost.h>
 #include <vpmu/monitor.h>
 #include <vpmu/tally.h>
+#include <vpmu/uarch.h>
 
 #include "tcg-hooks.h"
 
@@ -22,28 +23,59 @@
 #define PLACE_SIBLING PLACES
 #define SIBLING_PLACES PLACE_NESTED /* the CPUs that count for a whole core do not nest */
 
+/* Most blocks charge only the first. */
+enum {
+	WORD_MAIN,
+	WORD_MEMORY,
+	WORDS
+};
+
 #define FIELD_BITS 21
 #define FIELD_CYCLES 0
 #define FIELD_INSTRUCTIONS FIELD_BITS
 #define FIELD_BRANCHES (2 * FIELD_BITS)
+#define FIELD_REFERENCES 0 /* the most that may have been logged */
+#define FIELD_LOADS FIELD_BITS
+#define FIELD_STORES (2 * FIELD_BITS)
 #define FIELD_TOP BIT_ULL(FIELD_BITS - 1)
 #define WORD_EXCEEDED \
 	(FIELD_TOP << FIELD_CYCLES | FIELD_TOP << FIELD_INSTRUCTIONS | FIELD_TOP << FIELD_BRANCHES)
 
-/* These have no field: they are counted after their instruction, which ends its block. */
+/*
+ * An instruction's unwind data has one word for its refund to both. The loads and stores go into
+ * the upper halves of the fields for instructions and branches, which a block cannot fill.
+ */
+#define MEMORY_REFUND_SHIFT 10
+#define MEMORY_REFUND_MASK                                   \
+	(MAKE_64BIT_MASK(FIELD_LOADS, MEMORY_REFUND_SHIFT) | \
+	 MAKE_64BIT_MASK(FIELD_STORES, MEMORY_REFUND_SHIFT))
+
+static inline uint64_t refund_to(unsigned int word, uint64_t refund)
+{
+	return word == WORD_MAIN ? refund & ~(MEMORY_REFUND_MASK << MEMORY_REFUND_SHIFT) :
+				   refund >> MEMORY_REFUND_SHIFT & MEMORY_REFUND_MASK;
+}
+
+/* Those here that have no field are counted after their instruction, which ends its block. */
 #define FIRST_LATE_EVENT VPMU_EVENT_COND_TAKEN
-#define LATE_EVENTS (EVENTS - FIRST_LATE_EVENT)
-#define EVENTS (VPMU_EVENT_FLOPS + 1)
+#define LATE_EVENTS (FIRST_MODELLED_EVENT - FIRST_LATE_EVENT)
+#define FIRST_MODELLED_EVENT VPMU_EVENT_COND_TAKEN_MISSES
+#define EVENTS (VPMU_EVENT_STORE_TLB_WALKS + 1)
 
 /* The level of instrumentation, in cflags. */
-#define LEVEL_USER (1u << CF_VPMU_SHIFT)
-#define LEVEL_KERNEL (2u << CF_VPMU_SHIFT)
-#define LEVEL_BRANCH_KINDS (4u << CF_VPMU_SHIFT)
-#define LEVEL_MEMORY (8u << CF_VPMU_SHIFT)
-#define LEVEL_FLOAT (16u << CF_VPMU_SHIFT)
-#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_MEMORY | LEVEL_FLOAT)
-
-#define EVENT_RANGE(first, last) (2 * VPMU_EVENT_BIT(last) - VPMU_EVENT_BIT(first))
+#define LEVEL_BIT(n) (1u << (CF_VPMU_SHIFT + (n)))
+#define LEVEL_USER LEVEL_BIT(0)
+#define LEVEL_KERNEL LEVEL_BIT(1)
+#define LEVEL_BRANCH_KINDS LEVEL_BIT(2)
+#define LEVEL_MEMORY LEVEL_BIT(3)
+#define LEVEL_FLOAT LEVEL_BIT(4)
+#define LEVEL_CACHES LEVEL_BIT(5) /* references are logged */
+#define LEVEL_PREDICTOR LEVEL_BIT(6) /* and branches */
+#define LEVEL_WATCH LEVEL_BIT(7) /* the models look at the logs after each instruction */
+#define LEVEL_PRECISE LEVEL_BIT(8) /* running_ip is kept */
+#define LEVEL_BITS 9
+#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_FLOAT)
+#define LEVEL_MODELS (LEVEL_CACHES | LEVEL_PREDICTOR)
 
 typedef struct VPMUTarget {
 	unsigned int (*place)(CPUState *cpu);
@@ -59,7 +91,7 @@ typedef struct VPMUCounting {
 
 	/* The values up to which the tally has been told. */
 	int32_t late_told[PLACES][LATE_EVENTS];
-	uint64_t words_told[PLACES];
+	uint64_t words_told[PLACES][WORDS];
 	uint64_t totals[PLACES + SIBLING_PLACES][EVENTS];
 
 	struct vpmu_tally *tally;
@@ -69,6 +101,20 @@ typedef struct VPMUCounting {
 	vpmu_deadline_fn *after_deadline; /* optional */
 	void *after_deadline_cookie;
 
+	/* The first two are NULL until a model is first needed. */
+	struct vpmu_uarch *uarch;
+	struct VPMULogs *logs;
+	struct vpmu_geometry geometry;
+	bool miss_penalties;
+	uint64_t space;
+
+	/* For a PMU that records branches or instructions. Replan after a change. */
+	uint32_t recording_level; /* in all places */
+	uint64_t running_ip; /* of the instruction that started last */
+	/* Optional. Gets each logged branch before any deadline passes that came after it. */
+	void (*on_branches)(void *cookie, const struct vpmu_branch *branches, size_t count);
+	void *on_branches_cookie;
+
 	/* Of a block that did not fit its budget, in instructions. All 0 if there is none. */
 	struct VPMUPieces {
 		unsigned int total, done;
@@ -76,7 +122,9 @@ typedef struct VPMUCounting {
 		unsigned int most; /* for the next */
 	} pieces;
 	bool delivering; /* no instruction may run before an interrupt that was raised */
-	uint64_t lingered; /* cycles run with more instrumentation than was needed */
+	uint64_t cycles_since_plan;
+	uint32_t last_needed;
+	uint64_t lingered[LEVEL_BITS]; /* the cycles for which each was not needed */
 
 	bool timing; /* somebody counts reference cycles */
 	bool asleep;
@@ -112,16 +160,29 @@ static inline uint32_t level_for_place(unsigned int place)
 /* The instrumentation that counts these events in this place. */
 static inline uint32_t level_for(unsigned int place, uint64_t events)
 {
-	uint64_t branch_kinds = EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES);
-	uint64_t memory = EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES);
-	uint64_t floating = EVENT_RANGE(VPMU_EVENT_FP_SCALAR_DOUBLE, VPMU_EVENT_FLOPS);
+	uint64_t kinds = VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES);
+	uint64_t memory = VPMU_EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES);
+	uint64_t floating = VPMU_EVENT_RANGE(VPMU_EVENT_FP_SCALAR_DOUBLE, VPMU_EVENT_FLOPS);
 
-	return (events ? level_for_place(place) : 0) |
-	       (events & branch_kinds ? LEVEL_BRANCH_KINDS : 0) |
-	       (events & memory ? LEVEL_MEMORY : 0) | (events & floating ? LEVEL_FLOAT : 0);
+	return (events ? level_for_place(place) : 0) | (events & kinds ? LEVEL_BRANCH_KINDS : 0) |
+	       (events & memory ? LEVEL_MEMORY : 0) | (events & floating ? LEVEL_FLOAT : 0) |
+	       (events & VPMU_CACHE_EVENTS ? LEVEL_CACHES : 0) |
+	       (events & VPMU_PREDICTOR_EVENTS ? LEVEL_PREDICTOR : 0);
 }
 
-/* What an instruction adds to its place's word when it retires. */
+static inline uint64_t budget_allows(const struct vpmu_budget *budget, enum vpmu_event event,
+				     uint64_t most)
+{
+	return budget->wanted & VPMU_EVENT_BIT(event) ? MIN(budget->allowed[event], most) : most;
+}
+
+static inline void budget_restrict(struct vpmu_budget *budget, enum vpmu_event event, uint64_t most)
+{
+	budget->allowed[event] = budget_allows(budget, event, most);
+	budget->wanted |= VPMU_EVENT_BIT(event);
+}
+
+/* What an instruction adds to its place's main word when it retires. */
 static inline uint64_t charge_for(const struct vpmu_cost *cost)
 {
 	uint64_t branches = cost->flow == VPMU_FLOW_BRANCH || cost->flow == VPMU_FLOW_CONDITIONAL;
@@ -134,6 +195,13 @@ static inline uint64_t charge_for(const struct vpmu_cost *cost)
 void tcg_vpmu_init(CPUState *cpu, const VPMUTarget *target, bool can_nest);
 void tcg_vpmu_destroy(CPUState *cpu);
 
+/* Shapes the models as those of the PMU's CPU, with any @changes. */
+bool tcg_vpmu_shape_models(CPUState *cpu, const struct vpmu_model *model, const char *changes,
+			   bool miss_penalties, Error **errp);
+
+/* A branch that no block logs, such as an interrupt. Does nothing unless blocks log theirs. */
+void tcg_vpmu_log_branch(CPUState *cpu, const struct vpmu_branch *branch);
+
 /* Adds to @counts the events in a place that the tally has yet to be told of. */
 void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired,
 		     uint64_t counts[EVENTS]);
@@ -143,7 +211,7 @@ void tcg_vpmu_tell(VPMUCounting *c, unsigned int place, enum vpmu_event event, u
 void tcg_vpmu_plan(CPUState *cpu);
 
 /* Records what the instruction in translation is. */
-void tcg_vpmu_note_insn(VPMUBlock *block, const struct vpmu_cost *cost);
+void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
 
 /*
  * Brings the tally up to date and lets deadlines pass. A helper passes the cost of its own

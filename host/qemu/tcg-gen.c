@@ -6,18 +6,15 @@
 #include "tcg/insn-start-words.h"
 #include "tcg/tcg-op.h"
 
-#include "tcg-count.h"
+#include "tcg-gen.h"
 
 #define CHARGE_PARAM (TARGET_INSN_START_WORDS - 1)
 #define NO_BRANCH (-1)
 
-/* From tcg_env to a member of CPUState. */
-#define CPU_OFFSET(member) \
-	((ptrdiff_t)offsetof(ArchCPU, parent_obj.member) - (ptrdiff_t)offsetof(ArchCPU, env))
-
 /* A block on top of an exhausted budget must not carry into the next field. */
 QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
-QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != PLACES * sizeof(uint64_t));
+QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != sizeof(uint64_t[PLACES][WORDS]));
+QEMU_BUILD_BUG_ON(TCG_MAX_INSNS >= 1 << MEMORY_REFUND_SHIFT);
 
 static uint64_t probes[VPMU_MAX_PROBES];
 static unsigned int probe_count;
@@ -39,9 +36,10 @@ static uint8_t probe_at(vaddr pc)
 	return 0;
 }
 
-static ptrdiff_t word_offset(const VPMUBlock *block)
+static ptrdiff_t word_offset(const VPMUBlock *block, int word)
 {
-	return CPU_OFFSET(neg.vpmu_words) + block->db->tb->vpmu_place * (ptrdiff_t)sizeof(uint64_t);
+	return CPU_OFFSET(neg.vpmu_words) +
+	       (block->db->tb->vpmu_place * WORDS + word) * (ptrdiff_t)sizeof(uint64_t);
 }
 
 /* No further block starts before tcg_vpmu_attend() has run. */
@@ -51,21 +49,29 @@ static void gen_ask_attention(void)
 	tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
 }
 
-static TCGv_i64 gen_word_plus(const VPMUBlock *block, uint64_t charge)
+static void gen_branch_if_attention(TCGLabel *label)
 {
-	TCGv_i64 word = tcg_temp_new_i64();
+	TCGv_i32 asked = tcg_temp_new_i32();
 
-	tcg_gen_ld_i64(word, tcg_env, word_offset(block));
-	tcg_gen_addi_i64(word, word, (int64_t)charge);
-	return word;
+	tcg_gen_ld8u_i32(asked, tcg_env, CPU_OFFSET(neg.vpmu_attention));
+	tcg_gen_brcondi_i32(TCG_COND_NE, asked, 0, label);
 }
 
-static TCGv_i64 gen_charge(const VPMUBlock *block, uint64_t charge)
+static TCGv_i64 gen_word_plus(const VPMUBlock *block, int word, uint64_t charge)
 {
-	TCGv_i64 word = gen_word_plus(block, charge);
+	TCGv_i64 sum = tcg_temp_new_i64();
 
-	tcg_gen_st_i64(word, tcg_env, word_offset(block));
-	return word;
+	tcg_gen_ld_i64(sum, tcg_env, word_offset(block, word));
+	tcg_gen_addi_i64(sum, sum, (int64_t)charge);
+	return sum;
+}
+
+static TCGv_i64 gen_charge(const VPMUBlock *block, int word, uint64_t charge)
+{
+	TCGv_i64 sum = gen_word_plus(block, word, charge);
+
+	tcg_gen_st_i64(sum, tcg_env, word_offset(block, word));
+	return sum;
 }
 
 /* If a budget is exceeded, asks for attention and goes to @then, if there is one. */
@@ -104,7 +110,8 @@ static void gen_operations(const VPMUBlock *block)
 		gen_late_event(block, block->operations[i].event, block->operations[i].count);
 }
 
-void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
+void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu, TCGv_i64 pc,
+			  vaddr segment)
 {
 	uint32_t level = tb_cflags(db->tb) & CF_VPMU_MASK;
 	unsigned int place = level ? cpu->vpmu->target->place(cpu) : 0;
@@ -114,9 +121,7 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 		.db = db,
 		.present = cpu->vpmu,
 		.counting = counting,
-		.branch_kinds = counting && (level & LEVEL_BRANCH_KINDS),
-		.memory = counting && (level & LEVEL_MEMORY),
-		.floating = counting && (level & LEVEL_FLOAT),
+		.level = counting ? level : 0,
 		.branch = NO_BRANCH,
 		.probe = cpu->vpmu ? probe_at(db->pc_first) : 0,
 	};
@@ -124,7 +129,9 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu)
 	if (block->probe)
 		db->max_insns = 1;
 	db->tb->vpmu_place = place;
-	db->tb->vpmu_charge = 0;
+	memset(db->tb->vpmu_charges, 0, sizeof(db->tb->vpmu_charges));
+	if (block->level & LEVEL_LOGS)
+		log_begin_block(block, cpu->vpmu, pc, segment);
 }
 
 static void note_operation(VPMUBlock *block, enum vpmu_event event, uint8_t count)
@@ -136,23 +143,34 @@ static void note_operation(VPMUBlock *block, enum vpmu_event event, uint8_t coun
 	block->db->max_insns = block->db->num_insns;
 }
 
-void tcg_vpmu_note_insn(VPMUBlock *block, const struct vpmu_cost *cost)
+static uint64_t memory_charge_for(const VPMUBlock *block, const struct vpmu_cost *cost)
 {
+	if (!(block->level & LEVEL_MEMORY))
+		return 0;
+	return (uint64_t)cost->loads << FIELD_LOADS | (uint64_t)cost->stores << FIELD_STORES;
+}
+
+void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost)
+{
+	uint64_t memory_charge = memory_charge_for(block, cost);
+
 	block->branch = cost->flow == VPMU_FLOW_BRANCH ? (int)cost->branch : NO_BRANCH;
 	block->operation_count = 0;
-	if (block->memory) {
-		note_operation(block, VPMU_EVENT_LOADS, cost->loads);
-		note_operation(block, VPMU_EVENT_STORES, cost->stores);
-	}
-	if (block->floating) {
+	if (block->level & LEVEL_FLOAT) {
 		note_operation(block, cost->float_kind, cost->float_count);
 		note_operation(block, VPMU_EVENT_FLOPS, cost->flops);
 	}
+	if (block->level & LEVEL_LOGS)
+		log_begin_insn(block, pc, length, cost);
 	if (cost->flow == VPMU_FLOW_REPEAT) {
-		block->iteration_charge = (uint64_t)cost->iteration_cycles << FIELD_CYCLES;
+		block->iteration_charges[WORD_MAIN] = (uint64_t)cost->iteration_cycles
+						      << FIELD_CYCLES;
+		block->iteration_charges[WORD_MEMORY] = memory_charge;
 		block->completion_charge = charge_for(cost);
+		block->references_before = block->log.references;
 	} else {
-		tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM, charge_for(cost));
+		tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM,
+					 charge_for(cost) | memory_charge << MEMORY_REFUND_SHIFT);
 	}
 }
 
@@ -163,41 +181,62 @@ void tcg_vpmu_cancel_insn(VPMUBlock *block)
 	block->operation_count = 0;
 }
 
+static void gen_branch_of_kind(VPMUBlock *block, enum vpmu_event kind)
+{
+	if (block->level & LEVEL_BRANCH_KINDS)
+		gen_late_event(block, kind, 1);
+	if (block->level & LEVEL_PREDICTOR)
+		log_branch(block, kind);
+}
+
 void tcg_vpmu_gen_branch(VPMUBlock *block)
 {
-	if (block->branch_kinds && block->branch != NO_BRANCH)
-		gen_late_event(block, block->branch, 1);
+	if (block->branch != NO_BRANCH)
+		gen_branch_of_kind(block, block->branch);
 	gen_operations(block);
+	log_before_exit(block);
 	block->branch = NO_BRANCH;
 	block->operation_count = 0;
 }
 
 void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken)
 {
-	if (block->branch_kinds)
-		gen_late_event(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN, 1);
+	gen_branch_of_kind(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN);
+	log_before_exit(block);
+}
+
+static int words_in_use(const VPMUBlock *block)
+{
+	return block->level & (LEVEL_MEMORY | LEVEL_CACHES) ? WORDS : block->counting;
 }
 
 void tcg_vpmu_gen_iteration(VPMUBlock *block)
 {
-	if (block->counting)
-		gen_charge(block, block->iteration_charge);
-	gen_operations(block);
+	uint64_t references;
+
+	log_before_exit(block);
+	references = block->log.references - block->references_before;
+	block->references_before = block->log.references;
+	for (int word = 0; word < words_in_use(block); word++)
+		gen_charge(block, word,
+			   block->iteration_charges[word] +
+				   (word == WORD_MEMORY ? references << FIELD_REFERENCES : 0));
 }
 
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 {
-	if (block->counting)
-		gen_check(gen_word_plus(block, 0), reenter);
-	if (block->operation_count)
-		tcg_gen_br(reenter);
+	for (int word = 0; word < words_in_use(block); word++)
+		gen_check(gen_word_plus(block, word, 0), reenter);
+	if (block->level & LEVEL_WATCH)
+		gen_branch_if_attention(reenter);
 }
 
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 {
-	if (block->counting)
-		gen_check(gen_charge(block, block->completion_charge), NULL);
-	block->operation_count = 0;
+	for (int word = 0; word < words_in_use(block); word++)
+		gen_check(gen_charge(block, word, word == WORD_MAIN ? block->completion_charge : 0),
+			  NULL);
+	log_before_exit(block);
 }
 
 /*
@@ -231,11 +270,40 @@ static void gen_probe(const VPMUBlock *block)
 	tcg_ctx->emit_before_op = NULL;
 }
 
+/* Leaves before icount stores its count, and stores ours after its test. */
+static void gen_admission(const VPMUBlock *block, TCGOp *first_insn, const uint64_t charges[WORDS])
+{
+	TCGv_i64 sums[WORDS], any = NULL;
+
+	tcg_ctx->emit_before_op = QTAILQ_FIRST(&tcg_ctx->ops);
+	for (int word = 0; word < WORDS; word++) {
+		block->db->tb->vpmu_charges[word] = charges[word];
+		if (!charges[word])
+			continue;
+		sums[word] = gen_word_plus(block, word, charges[word]);
+		if (any) {
+			TCGv_i64 both = tcg_temp_new_i64();
+
+			tcg_gen_or_i64(both, any, sums[word]);
+			any = both;
+		} else {
+			any = sums[word];
+		}
+	}
+	if (any)
+		tcg_gen_brcondi_i64(TCG_COND_TSTNE, any, WORD_EXCEEDED, tcg_ctx->exitreq_label);
+	tcg_ctx->emit_before_op = first_insn;
+	for (int word = 0; word < WORDS; word++) {
+		if (charges[word])
+			tcg_gen_st_i64(sums[word], tcg_env, word_offset(block, word));
+	}
+}
+
 void tcg_vpmu_gen_end_block(VPMUBlock *block)
 {
-	TranslationBlock *tb = block->db->tb;
+	uint32_t cflags = tb_cflags(block->db->tb);
+	uint64_t charges[WORDS];
 	TCGOp *first_insn;
-	uint64_t charge;
 
 	if (block->probe)
 		gen_probe(block);
@@ -244,21 +312,17 @@ void tcg_vpmu_gen_end_block(VPMUBlock *block)
 	tcg_vpmu_gen_branch(block);
 
 	first_insn = sum_refunds();
-	charge = tcg_get_insn_start_param(first_insn, CHARGE_PARAM);
-	if ((tb_cflags(tb) & CF_COUNT_MASK) == 1 || (tb_cflags(tb) & CF_NOIRQ)) {
+	for (int word = 0; word < WORDS; word++)
+		charges[word] = refund_to(word, tcg_get_insn_start_param(first_insn, CHARGE_PARAM));
+	charges[WORD_MEMORY] += (uint64_t)block->log.references << FIELD_REFERENCES;
+	if ((cflags & CF_COUNT_MASK) == 1 || (cflags & CF_NOIRQ)) {
 		/* A single step always runs: that is how a counter gets to overflow. */
 		tcg_ctx->emit_before_op = first_insn;
-		gen_check(gen_charge(block, charge), NULL);
-	} else if (charge) {
-		/* Leave before icount stores its count, and store ours after its test. */
-		TCGv_i64 word;
-
-		tcg_ctx->emit_before_op = QTAILQ_FIRST(&tcg_ctx->ops);
-		word = gen_word_plus(block, charge);
-		tcg_gen_brcondi_i64(TCG_COND_TSTNE, word, WORD_EXCEEDED, tcg_ctx->exitreq_label);
-		tcg_ctx->emit_before_op = first_insn;
-		tcg_gen_st_i64(word, tcg_env, word_offset(block));
-		tb->vpmu_charge = charge;
+		for (int word = 0; word < words_in_use(block); word++)
+			gen_check(gen_charge(block, word, charges[word]), NULL);
+	} else {
+		gen_admission(block, first_insn, charges);
 	}
+	log_enter_block(block);
 	tcg_ctx->emit_before_op = NULL;
 }

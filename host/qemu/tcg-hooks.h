@@ -7,6 +7,9 @@
 #include "exec/translator.h"
 #include "tcg/tcg.h"
 
+/* Once, after the target has made its own. */
+void tcg_vpmu_init_globals(void);
+
 /* The execution loop, on the vCPU's thread. */
 void tcg_vpmu_enter(CPUState *cpu);
 void tcg_vpmu_leave(CPUState *cpu, int reason);
@@ -16,36 +19,69 @@ void tcg_vpmu_attend(CPUState *cpu);
 bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb);
 
 /* Takes back the part of @tb's charge that belongs to instructions which did not retire. */
-static inline void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, uint64_t charge)
-{
-	cpu->neg.vpmu_words[tb->vpmu_place] -= charge;
-}
+void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, uint64_t refund);
+
+/* Before user addresses come to mean those of another address space, which has this number. */
+void tcg_vpmu_leave_space(CPUState *cpu, uint64_t next);
 
 /* Before an interrupt is delivered, and after any return from one, with the stack pointer. */
 void tcg_vpmu_enter_handler(CPUState *cpu, uint64_t sp);
 void tcg_vpmu_returned(CPUState *cpu, uint64_t sp);
+
+/* What a block in translation has logged for the models. */
+typedef struct VPMUBlockLog {
+	TCGv_i64 pc; /* the target's register */
+	vaddr segment; /* that it is relative to */
+	TCGv_i64 first_pc; /* the block's address as it runs, if that may vary; or else NULL */
+	vaddr line_mask;
+
+	vaddr insn_pc, fetched_line;
+	uint8_t insn_length;
+	uint8_t when_taken;
+	bool direct;
+	vaddr direct_target;
+	TCGv_i64 computed_target; /* or NULL, if it is in the register */
+
+	TCGOp *seen; /* the operations up to here have been searched for accesses */
+	unsigned int references;
+	bool unwatched; /* something was logged since the models last looked */
+} VPMUBlockLog;
 
 /* A block in translation. The functions on it do nothing unless it is @counting. */
 typedef struct VPMUBlock {
 	DisasContextBase *db;
 	bool present; /* the CPU has a PMU, which may be idle */
 	bool counting;
-	bool branch_kinds;
-	bool memory;
-	bool floating;
+	uint32_t level; /* 0 unless it is counting */
 	uint8_t probe; /* at its first instruction: the number plus 1 */
 
 	/* What the latest instruction adds as it runs, and not at the head of the block. */
 	int branch; /* an enum vpmu_event, or -1 */
 	struct {
 		uint8_t event, count;
-	} operations[4]; /* a load, a store, and floating-point arithmetic by kind and in all */
+	} operations[2]; /* floating-point arithmetic, by kind and in all */
 	unsigned int operation_count;
-	uint64_t iteration_charge;
+	uint64_t iteration_charges[2];
 	uint64_t completion_charge;
+	unsigned int references_before; /* the first iteration */
+
+	VPMUBlockLog log;
 } VPMUBlock;
 
-void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu);
+void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu, TCGv_i64 pc,
+			  vaddr segment);
+
+/* Where the current instruction branches to. Without these, to where it leaves the pc. */
+static inline void tcg_vpmu_note_target(VPMUBlock *block, vaddr target)
+{
+	block->log.direct = true;
+	block->log.direct_target = target;
+}
+
+static inline void tcg_vpmu_note_computed_target(VPMUBlock *block, TCGv_i64 target)
+{
+	block->log.computed_target = target;
+}
 
 /* The current instruction raises an exception whenever it runs. */
 void tcg_vpmu_cancel_insn(VPMUBlock *block);

@@ -59,10 +59,15 @@ void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu)
 	*level = MAX(*level, leaf);
 }
 
-static void start_counting(X86CPU *cpu)
+static bool start_counting(X86CPU *cpu, const struct vpmu_model *model, Error **errp)
 {
 	tcg_vpmu_init(CPU(cpu), &x86_vpmu_target,
 		      cpu->env.features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
+	if (tcg_vpmu_shape_models(CPU(cpu), model, cpu->vpmu_geometry, cpu->vpmu_miss_penalties,
+				  errp))
+		return true;
+	tcg_vpmu_destroy(CPU(cpu));
+	return false;
 }
 
 static bool has_room_for_threads(const X86CPU *cpu, const struct vpmu_model *model, Error **errp)
@@ -107,7 +112,8 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 		cpu->vpmu = g_steal_pointer(&guest);
 		return true;
 	}
-	start_counting(cpu);
+	if (!start_counting(cpu, model, errp))
+		return false;
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		return false;
@@ -119,11 +125,16 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 
 bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 {
+	if (!tcg_enabled() && (cpu->vpmu_geometry || cpu->vpmu_miss_penalties)) {
+		error_setg(errp, "vpmu-geometry and vpmu-miss-penalties need -accel tcg");
+		return false;
+	}
 	if (!realize_pmu(cpu, errp))
 		return false;
 	/* The host can measure a guest that has no PMU. */
-	if (tcg_enabled() && !cpu->vpmu && monitor_object_exists())
-		start_counting(cpu);
+	if (tcg_enabled() && !cpu->vpmu && monitor_object_exists() &&
+	    !start_counting(cpu, NULL, errp))
+		return false;
 	monitor_object_add_cpu(CPU(cpu));
 	return true;
 }

@@ -29,6 +29,8 @@ void x86_vpmu_lvtpc_written(X86CPU *cpu);
 
 void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, bool code64);
 
+void x86_vpmu_leave_space(CPUX86State *env, uint64_t next_cr3);
+
 /* A software interrupt, raised under @hflags, has reached its handler. */
 void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags);
 

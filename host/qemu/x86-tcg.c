@@ -49,7 +49,13 @@ void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, b
 {
 	struct vpmu_cost cost = vpmu_x86_cost(bytes, length, code64);
 
-	tcg_vpmu_note_insn(block, &cost);
+	tcg_vpmu_note_insn(block, block->db->pc_next, length, &cost);
+}
+
+/* With page-table isolation, a Linux process has two roots in neighbouring pages. */
+void x86_vpmu_leave_space(CPUX86State *env, uint64_t next_cr3)
+{
+	tcg_vpmu_leave_space(env_cpu(env), next_cr3 >> (TARGET_PAGE_BITS + 1));
 }
 
 void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags)

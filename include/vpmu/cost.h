@@ -22,7 +22,8 @@ enum vpmu_flow {
 
 struct vpmu_cost {
 	enum vpmu_flow flow;
-	enum vpmu_event branch; /* for VPMU_FLOW_BRANCH: which kind */
+	/* Which kind. For VPMU_FLOW_CONDITIONAL, what it would be without its condition, or 0. */
+	enum vpmu_event branch;
 	uint32_t cycles;
 	uint32_t iteration_cycles; /* for VPMU_FLOW_REPEAT: added by each iteration */
 	bool loads, stores; /* for VPMU_FLOW_REPEAT: in each iteration */

@@ -41,9 +41,15 @@ const char *vpmu_part_name(enum vpmu_part part);
 /* That of the CPU which has this PMU; for NULL, skylake's. */
 struct vpmu_geometry vpmu_model_geometry(const struct vpmu_model *model);
 
-/* Applies changes such as "l1d=64K/4+l3=0". Leaves @geometry alone if they make no sense. */
+/*
+ * Applies changes such as "l1d=64K/4+l3=0", with plus signs or commas between them. Leaves
+ * @geometry alone if they make no sense.
+ */
 bool vpmu_geometry_change(struct vpmu_geometry *geometry, const char *changes,
 			  struct vpmu_error *error);
+
+/* Writes the shape as a change would give it, such as "32K/8". */
+void vpmu_shape_text(struct vpmu_shape shape, char *text, size_t size);
 
 /* The emulator keeps up to this many sets of counts apart, one for each privilege level, say. */
 #define VPMU_ACCOUNTS 4
@@ -55,6 +61,7 @@ enum vpmu_use {
 	VPMU_USES
 };
 
+/* One that spans two lines or pages counts once, as its slower half. */
 struct vpmu_reference {
 	uint64_t address;
 	uint8_t use; /* an enum vpmu_use */
@@ -63,8 +70,6 @@ struct vpmu_reference {
 };
 
 #define VPMU_MIN_LINE 16
-/* No reference or branch adds more to any event. */
-#define VPMU_MAX_EVENTS_EACH 2
 
 struct vpmu_branch {
 	uint64_t from;
@@ -72,6 +77,7 @@ struct vpmu_branch {
 	uint8_t kind; /* from VPMU_EVENT_COND_TAKEN to VPMU_EVENT_FAR_BRANCHES */
 	uint8_t account;
 	uint8_t length; /* of the instruction; 0 for an interrupt or exception */
+	uint8_t when_taken; /* for a conditional call, return or indirect jump, that kind; or 0 */
 	bool mispredicted; /* set by vpmu_uarch_predict() */
 };
 
@@ -99,10 +105,13 @@ struct vpmu_uarch;
 struct vpmu_uarch *vpmu_uarch_new(const struct vpmu_geometry *geometry);
 void vpmu_uarch_free(struct vpmu_uarch *uarch);
 
+/* Makes the models behind these events cold again. */
+void vpmu_uarch_chill(struct vpmu_uarch *uarch, uint64_t events);
+
 /* Later references to the lower half of the addresses belong to this address space. */
 void vpmu_uarch_set_space(struct vpmu_uarch *uarch, uint64_t space);
 
-/* These add to @counts. */
+/* These add to @counts: at most 1 to any event for each reference or branch. */
 void vpmu_uarch_refer(struct vpmu_uarch *uarch, const struct vpmu_reference *references,
 		      size_t count, uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,

@@ -35,10 +35,9 @@ static uint32_t extended(uint32_t word)
 /* Of that kind, unless its BO field tests something. */
 static struct vpmu_cost branch(uint32_t options, enum vpmu_event kind)
 {
-	if ((options & BO_ALWAYS) != BO_ALWAYS)
-		return (struct vpmu_cost){ .flow = VPMU_FLOW_CONDITIONAL, .cycles = SIMPLE };
 	return (struct vpmu_cost){
-		.flow = VPMU_FLOW_BRANCH,
+		.flow = (options & BO_ALWAYS) == BO_ALWAYS ? VPMU_FLOW_BRANCH :
+							     VPMU_FLOW_CONDITIONAL,
 		.branch = kind,
 		.cycles = kind == VPMU_EVENT_FAR_BRANCHES ? FAR_TRANSFER : SIMPLE,
 	};

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The code with which translated blocks log their references and branches for the models. */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/helper-head.h.inc"
+#include "tcg/tcg-op.h"
+#include "tcg/tcg-internal.h"
+
+#include "tcg-gen.h"
+#include "tcg-models.h"
+
+/* What follows the addresses in an entry is known at translation, and is stored as one word. */
+#define REFERENCE_TAIL offsetof(struct vpmu_reference, use)
+#define BRANCH_TAIL offsetof(struct vpmu_branch, kind)
+QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, extent) != REFERENCE_TAIL + sizeof(uint32_t));
+QEMU_BUILD_BUG_ON(endof(struct vpmu_branch, when_taken) != BRANCH_TAIL + sizeof(uint32_t));
+
+#define WATCH_HELPER(function)                                                  \
+	{                                                                       \
+		.func = (function), .name = #function, .flags = TCG_CALL_NO_WG, \
+		.typemask = dh_typemask(env, 1) | dh_typemask(i32, 2),          \
+	}
+
+static TCGHelperInfo watch_helper = WATCH_HELPER(models_watch);
+static TCGHelperInfo watch_before_insn_helper = WATCH_HELPER(models_watch_before_insn);
+
+static TCGv_ptr next_reference, next_branch;
+
+void tcg_vpmu_init_globals(void)
+{
+	next_reference = tcg_global_mem_new_ptr(
+		tcg_env, CPU_OFFSET(neg.vpmu_log_ends[LOG_REFERENCES]), "vpmu_reference");
+	next_branch = tcg_global_mem_new_ptr(tcg_env, CPU_OFFSET(neg.vpmu_log_ends[LOG_BRANCHES]),
+					     "vpmu_branch");
+}
+
+void log_begin_block(VPMUBlock *block, const VPMUCounting *c, TCGv_i64 pc, vaddr segment)
+{
+	block->log = (VPMUBlockLog){
+		.pc = pc,
+		.segment = segment,
+		.first_pc = tb_cflags(block->db->tb) & CF_PCREL ? tcg_temp_new_i64() : NULL,
+		.line_mask = -(vaddr)c->geometry.parts[VPMU_PART_LINE].size,
+		.fetched_line = 1,
+	};
+}
+
+void log_enter_block(const VPMUBlock *block)
+{
+	if (block->log.first_pc)
+		tcg_gen_addi_i64(block->log.first_pc, block->log.pc, (int64_t)block->log.segment);
+}
+
+/* What an address in the code, as it was at translation, is as the block runs. */
+static TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
+{
+	TCGv_i64 moved;
+
+	if (!block->log.first_pc)
+		return tcg_constant_i64((int64_t)address);
+	moved = tcg_temp_new_i64();
+	tcg_gen_addi_i64(moved, block->log.first_pc, (int64_t)(address - block->db->pc_first));
+	return moved;
+}
+
+static TCGv_i32 tail_of(const void *entry, size_t offset)
+{
+	return tcg_constant_i32(ldl_he_p((const char *)entry + offset));
+}
+
+/* Fills in the entry that is @index past the log's end. */
+static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use,
+			  unsigned int size)
+{
+	struct vpmu_reference entry = { 0, use, block->db->tb->vpmu_place, size - 1 };
+	tcg_target_long offset = (tcg_target_long)(index * sizeof(entry));
+
+	tcg_gen_st_i64(address, next_reference, offset);
+	tcg_gen_st_i32(tail_of(&entry, REFERENCE_TAIL), next_reference,
+		       offset + (tcg_target_long)REFERENCE_TAIL);
+	block->log.unwatched = true;
+	block->log.references++;
+}
+
+static void gen_commit_references(unsigned int count)
+{
+	tcg_gen_addi_ptr(next_reference, next_reference,
+			 (intptr_t)(count * sizeof(struct vpmu_reference)));
+}
+
+/* Returns how many references the operation makes. */
+static unsigned int gen_references_of(VPMUBlock *block, const TCGOp *op)
+{
+	const TCGOpDef *def = &tcg_op_defs[op->opc];
+	unsigned int operands = def->nb_oargs + def->nb_iargs;
+	TCGv_i64 address;
+
+	switch (op->opc) {
+	case INDEX_op_qemu_ld_i32:
+	case INDEX_op_qemu_ld_i64:
+	case INDEX_op_qemu_ld_i128:
+	case INDEX_op_qemu_st_i32:
+	case INDEX_op_qemu_st8_i32:
+	case INDEX_op_qemu_st_i64:
+	case INDEX_op_qemu_st_i128:
+		gen_reference(block, 0, temp_tcgv_i64(arg_temp(op->args[operands - 1])),
+			      def->nb_oargs ? VPMU_USE_LOAD : VPMU_USE_STORE,
+			      memop_size(get_memop(op->args[operands])));
+		return 1;
+	case INDEX_op_call:
+		/* With one vCPU, these are a load and a store. The address follows env. */
+		if (!g_str_has_prefix(tcg_call_info((TCGOp *)op)->name, "atomic_"))
+			return 0;
+		address = temp_tcgv_i64(arg_temp(op->args[TCGOP_CALLO(op) + 1]));
+		gen_reference(block, 0, address, VPMU_USE_LOAD, 1);
+		gen_reference(block, 1, address, VPMU_USE_STORE, 1);
+		return 2;
+	default:
+		return 0;
+	}
+}
+
+/* An access may overwrite its address, and may fault. So its entry comes first, and counts after.
+ */
+static void log_accesses(VPMUBlock *block)
+{
+	TCGOp *op = block->log.seen;
+
+	if (!(block->level & LEVEL_CACHES) || !op)
+		return;
+	while ((op = QTAILQ_NEXT(op, link))) {
+		unsigned int count;
+
+		tcg_ctx->emit_before_op = op;
+		count = gen_references_of(block, op);
+		tcg_ctx->emit_before_op = QTAILQ_NEXT(op, link);
+		if (count)
+			gen_commit_references(count);
+	}
+	tcg_ctx->emit_before_op = NULL;
+	block->log.seen = tcg_last_op();
+}
+
+static void gen_watch(const VPMUBlock *block, TCGHelperInfo *helper)
+{
+	if ((block->level & LEVEL_WATCH) && block->log.unwatched)
+		tcg_gen_call2(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env),
+			      tcgv_i32_temp(tcg_constant_i32(block->db->tb->vpmu_place)));
+}
+
+/* Fetching a line again changes nothing, so it does not matter where a block starts. */
+static void log_fetch(VPMUBlock *block, vaddr address)
+{
+	if ((address & block->log.line_mask) == block->log.fetched_line)
+		return;
+	block->log.fetched_line = address & block->log.line_mask;
+	gen_reference(block, 0, gen_code_address(block, address), VPMU_USE_FETCH, 1);
+	gen_commit_references(1);
+}
+
+void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost)
+{
+	VPMUBlockLog *log = &block->log;
+
+	log_accesses(block);
+	gen_watch(block, &watch_before_insn_helper);
+	log->unwatched = false;
+	log->insn_pc = pc;
+	log->insn_length = length;
+	log->when_taken = cost->flow == VPMU_FLOW_CONDITIONAL ? cost->branch : 0;
+
+	if (block->level & LEVEL_PRECISE) {
+		TCGv_ptr counting = tcg_temp_new_ptr();
+
+		tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+		tcg_gen_st_i64(gen_code_address(block, pc), counting,
+			       offsetof(VPMUCounting, running_ip));
+	}
+	if (block->level & LEVEL_CACHES) {
+		log_fetch(block, pc);
+		log_fetch(block, pc + length - 1);
+	}
+	log->seen = tcg_last_op();
+}
+
+static TCGv_i64 gen_target(const VPMUBlock *block)
+{
+	TCGv_i64 target;
+
+	if (block->log.direct)
+		return gen_code_address(block, block->log.direct_target);
+	if (block->log.computed_target)
+		return block->log.computed_target;
+	target = tcg_temp_new_i64();
+	tcg_gen_addi_i64(target, block->log.pc, (int64_t)block->log.segment);
+	return target;
+}
+
+void log_branch(VPMUBlock *block, enum vpmu_event kind)
+{
+	struct vpmu_branch entry = {
+		.kind = kind,
+		.account = block->db->tb->vpmu_place,
+		.length = block->log.insn_length,
+		.when_taken = block->log.when_taken,
+	};
+
+	tcg_gen_st_i64(gen_code_address(block, block->log.insn_pc), next_branch,
+		       offsetof(struct vpmu_branch, from));
+	tcg_gen_st_i64(gen_target(block), next_branch, offsetof(struct vpmu_branch, to));
+	tcg_gen_st_i32(tail_of(&entry, BRANCH_TAIL), next_branch, BRANCH_TAIL);
+	tcg_gen_addi_ptr(next_branch, next_branch, sizeof(entry));
+	block->log.unwatched = true;
+}
+
+void log_before_exit(VPMUBlock *block)
+{
+	log_accesses(block);
+	gen_watch(block, &watch_helper);
+}

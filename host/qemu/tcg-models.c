@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "qapi/error.h"
+
+#include "tcg-models.h"
+
+#define MODELLED_EVENTS (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS)
+
+/* What each place may log between two plans. */
+#define PLACE_REFERENCES 8192
+#define PLACE_BRANCHES 4096
+/* Each takes several TCG operations, and a block ends once it has 4000 of those. */
+#define MAX_BLOCK_REFERENCES 4096
+/* A batch that may be no longer than this costs more than watching each instruction. */
+#define LEAST_BATCH 256
+
+#define for_each_event(event, events)                                                  \
+	for (uint64_t left = (events), (event); left && ((event) = ctz64(left), true); \
+	     left &= left - 1)
+
+QEMU_BUILD_BUG_ON(PLACES > VPMU_ACCOUNTS);
+
+typedef struct VPMULogs {
+	/*
+	 * A running block keeps the logs' ends in registers. So the models only note how far they
+	 * have read, and the logs are emptied between blocks.
+	 */
+	size_t references_read, branches_read;
+	uint64_t untold[VPMU_ACCOUNTS][VPMU_MAX_EVENTS];
+	uint64_t watched[PLACES];
+	uint64_t allowed[PLACES][EVENTS]; /* of the watched events, on top of those told */
+
+	/* Past a budget there can be a step that always runs, and the step that takes its place. */
+	struct vpmu_reference references[PLACES * PLACE_REFERENCES + 2 * MAX_BLOCK_REFERENCES];
+	struct vpmu_branch branches[PLACES * PLACE_BRANCHES + 2 * TCG_MAX_INSNS];
+} VPMULogs;
+
+bool tcg_vpmu_shape_models(CPUState *cpu, const struct vpmu_model *model, const char *changes,
+			   bool miss_penalties, Error **errp)
+{
+	VPMUCounting *c = cpu->vpmu;
+	struct vpmu_error error;
+	CPUState *other;
+
+	c->miss_penalties = miss_penalties;
+	c->geometry = vpmu_model_geometry(model);
+	if (!vpmu_geometry_change(&c->geometry, changes ?: "", &error)) {
+		error_setg(errp, "vpmu-geometry: %s", error.message);
+		return false;
+	}
+	/* They share translations, which log one fetch for each line. */
+	CPU_FOREACH(other) {
+		if (other->vpmu && other->vpmu->geometry.parts[VPMU_PART_LINE].size !=
+					   c->geometry.parts[VPMU_PART_LINE].size) {
+			error_setg(errp, "vpmu-geometry: all CPUs must have the same line");
+			return false;
+		}
+	}
+	return true;
+}
+
+static void empty_logs(CPUState *cpu)
+{
+	VPMULogs *logs = cpu->vpmu->logs;
+
+	cpu->neg.vpmu_log_ends[LOG_REFERENCES] = logs->references;
+	cpu->neg.vpmu_log_ends[LOG_BRANCHES] = logs->branches;
+	logs->references_read = logs->branches_read = 0;
+}
+
+void models_start(CPUState *cpu, uint32_t level)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	if (c->uarch) {
+		vpmu_uarch_chill(c->uarch,
+				 (level & LEVEL_CACHES ? VPMU_CACHE_EVENTS : 0) |
+					 (level & LEVEL_PREDICTOR ? VPMU_PREDICTOR_EVENTS : 0));
+		return;
+	}
+	c->uarch = vpmu_uarch_new(&c->geometry);
+	if (!c->uarch)
+		g_error("out of memory");
+	vpmu_uarch_set_space(c->uarch, c->space);
+	c->logs = g_new0(VPMULogs, 1);
+	empty_logs(cpu);
+}
+
+void models_free(VPMUCounting *c)
+{
+	vpmu_uarch_free(c->uarch);
+	g_free(c->logs);
+}
+
+static void predict(VPMUCounting *c, struct vpmu_branch *branches, size_t count)
+{
+	vpmu_uarch_predict(c->uarch, branches, count, c->logs->untold);
+	if (c->on_branches)
+		c->on_branches(c->on_branches_cookie, branches, count);
+}
+
+void models_catch_up(CPUState *cpu)
+{
+	VPMUCounting *c = cpu->vpmu;
+	VPMULogs *logs = c->logs;
+	size_t references =
+		(struct vpmu_reference *)cpu->neg.vpmu_log_ends[LOG_REFERENCES] - logs->references;
+	size_t branches =
+		(struct vpmu_branch *)cpu->neg.vpmu_log_ends[LOG_BRANCHES] - logs->branches;
+	size_t read = logs->references_read;
+
+	g_assert(references < ARRAY_SIZE(logs->references) &&
+		 branches < ARRAY_SIZE(logs->branches));
+	logs->references_read = references;
+	if (references > read)
+		vpmu_uarch_refer(c->uarch, logs->references + read, references - read,
+				 logs->untold);
+	read = logs->branches_read;
+	logs->branches_read = branches;
+	if (branches > read)
+		predict(c, logs->branches + read, branches - read);
+}
+
+void tcg_vpmu_log_branch(CPUState *cpu, const struct vpmu_branch *branch)
+{
+	struct vpmu_branch copy = *branch;
+
+	if (!(cpu->tcg_cflags & LEVEL_PREDICTOR))
+		return;
+	models_catch_up(cpu);
+	predict(cpu->vpmu, &copy, 1);
+}
+
+void tcg_vpmu_leave_space(CPUState *cpu, uint64_t next)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	if (!c)
+		return;
+	c->space = next;
+	if (!c->uarch)
+		return;
+	models_catch_up(cpu);
+	vpmu_uarch_set_space(c->uarch, next);
+}
+
+void models_tell(VPMUCounting *c)
+{
+	for (unsigned int place = 0; place < c->places; place++) {
+		uint64_t *untold = c->logs->untold[place], *allowed = c->logs->allowed[place];
+		uint64_t penalty = 0;
+
+		for (int event = FIRST_MODELLED_EVENT; event < EVENTS; event++) {
+			if (!untold[event])
+				continue;
+			tcg_vpmu_tell(c, place, event, untold[event]);
+			if (c->miss_penalties)
+				penalty += untold[event] * vpmu_miss_penalty(event);
+			allowed[event] -= MIN(allowed[event], untold[event]);
+			untold[event] = 0;
+		}
+		if (penalty)
+			tcg_vpmu_tell(c, place, VPMU_EVENT_CYCLES, penalty);
+	}
+}
+
+/* Half of the cycles go to the instructions, and half to as many misses of each kind. */
+static void share_cycles(struct vpmu_budget *budget)
+{
+	uint64_t half = budget->allowed[VPMU_EVENT_CYCLES] / 2, one_of_each = 0;
+
+	budget->allowed[VPMU_EVENT_CYCLES] = half;
+	for_each_event(event, MODELLED_EVENTS)
+		one_of_each += vpmu_miss_penalty(event);
+	for_each_event(event, MODELLED_EVENTS) {
+		if (vpmu_miss_penalty(event))
+			budget_restrict(budget, event, half / one_of_each);
+	}
+}
+
+/* No entry of a log adds more than 1 to an event. */
+static uint64_t safe_batch(const struct vpmu_budget *budget, uint64_t events, uint64_t most)
+{
+	for_each_event(event, budget->wanted & events)
+		most = MIN(most, budget->allowed[event]);
+	return most;
+}
+
+uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES])
+{
+	const VPMUCounting *c = cpu->vpmu;
+	uint32_t level = 0;
+
+	if (c->logs)
+		empty_logs(cpu);
+	for (unsigned int place = 0; place < c->places; place++) {
+		if (c->miss_penalties &&
+		    (budgets[place].wanted & VPMU_EVENT_BIT(VPMU_EVENT_CYCLES)))
+			share_cycles(&budgets[place]);
+		if (safe_batch(&budgets[place], MODELLED_EVENTS, LEAST_BATCH) < LEAST_BATCH)
+			level = LEVEL_WATCH;
+	}
+	return level;
+}
+
+uint64_t models_load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget)
+{
+	VPMULogs *logs = cpu->vpmu->logs;
+	uint64_t watched = cpu->tcg_cflags & LEVEL_WATCH ? budget->wanted & MODELLED_EVENTS : 0;
+
+	logs->watched[place] = watched;
+	for_each_event(event, watched)
+		logs->allowed[place][event] = budget->allowed[event];
+	if (cpu->tcg_cflags & LEVEL_PREDICTOR)
+		budget_restrict(
+			budget, VPMU_EVENT_BRANCHES,
+			safe_batch(budget, VPMU_PREDICTOR_EVENTS & ~watched, PLACE_BRANCHES));
+	return safe_batch(budget, VPMU_CACHE_EVENTS & ~watched, PLACE_REFERENCES);
+}
+
+static bool exceeds_budget(CPUState *cpu, unsigned int place)
+{
+	const VPMULogs *logs = cpu->vpmu->logs;
+
+	models_catch_up(cpu);
+	for_each_event(event, logs->watched[place]) {
+		if (logs->untold[place][event] > logs->allowed[place][event]) {
+			tcg_vpmu_replan(cpu);
+			return true;
+		}
+	}
+	return false;
+}
+
+void models_watch(CPUArchState *env, uint32_t place)
+{
+	exceeds_budget(env_cpu(env), place);
+}
+
+void models_watch_before_insn(CPUArchState *env, uint32_t place)
+{
+	if (exceeds_budget(env_cpu(env), place))
+		cpu_loop_exit_restore(env_cpu(env), GETPC());
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs the cache and branch models over the logs that blocks write. */
+#ifndef VPMU_TCG_MODELS_H
+#define VPMU_TCG_MODELS_H
+
+#include "tcg-count.h"
+
+/* The indices of neg.vpmu_log_ends. */
+enum {
+	LOG_REFERENCES,
+	LOG_BRANCHES
+};
+
+/* Makes the models of this level cold, and ready. */
+void models_start(CPUState *cpu, uint32_t level);
+void models_free(VPMUCounting *c);
+
+/* Also from within a block. */
+void models_catch_up(CPUState *cpu);
+void models_tell(VPMUCounting *c);
+
+/* Empties the logs and shares out the cycles with any penalties. Returns a level that it needs. */
+uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES]);
+
+/* Restricts the branches that the place may log, and returns how many references it may. */
+uint64_t models_load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget);
+
+/* Helpers, for LEVEL_WATCH. The second leaves its block if a budget is exceeded. */
+void models_watch(CPUArchState *env, uint32_t place);
+void models_watch_before_insn(CPUArchState *env, uint32_t place);
+
+#endif
