@@ -20,6 +20,14 @@ $(LINUX_C_PROGRAMS): $(B)/%: %.c
 	$(Q)$(CC) $(LINUX_C_FLAGS) -O1 -g -fno-inline -o $@ $< $(LINUX_LIBS)
 
 $(LINUX_OUT)/tools/papi: LINUX_LIBS := -lpapi
+# The C library's start-up would add misses of its own.
+$(LINUX_OUT)/tools/misses $(LINUX_OUT)/tools/misses-powerpc: \
+	LINUX_LIBS := -static -nostartfiles -Wl,--entry=main
+
+TEST_INPUTS += $(LINUX_OUT)/tools/misses-powerpc
+$(LINUX_OUT)/tools/misses-powerpc: guest-tests/linux/tools/misses.c
+	$(call step,CC)
+	$(Q)$(POWERPC_CROSS)gcc $(LINUX_C_FLAGS) -O1 -fno-inline -o $@ $< $(LINUX_LIBS)
 
 $(LINUX_COUNTED): $(B)/%: %.S $(wildcard guest-tests/linux/counted/*.h)
 	$(call step,AS)
