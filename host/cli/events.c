@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "event-library.h"
 #include "events.h"
+#include "perf-names.h"
 #include "profile/text.h"
 
 #define MAX_NAME 256
@@ -14,19 +15,6 @@ static const struct select_bits x86_select = { 1 << 16, 1 << 17, 1 << 20 | 1 << 
 /* An ESCR above a CCCR. */
 static const struct select_bits netburst_select = { UINT64_C(5) << 32, UINT64_C(0xa) << 32,
 						    0x3f000 };
-
-static const struct {
-	const char *name, *meaning;
-} synonyms[] = {
-	{ "cpu-cycles", "cycles" },
-	{ "branch-instructions", "branches" },
-};
-
-/* perf's other generic events, of which no model counts any. */
-static const char *const absent_names[] = {
-	"branch-misses", "cache-references",	    "cache-misses",
-	"bus-cycles",	 "stalled-cycles-frontend", "stalled-cycles-backend",
-};
 
 static const struct vpmu_model *the_model;
 static struct select_bits select_bits;
@@ -83,9 +71,8 @@ static bool find_in_model(struct event *event, const char *name)
 /* The host counts these by their meaning, whether or not the guest's PMU has them. */
 static bool find_generic(struct event *event, const char *name)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
-		if (same(name, absent_names[i]))
-			return true;
+	if (perf_meaning(the_model, name, &event->selector.events))
+		return true;
 	for (int number = 0; vpmu_event_name(number); number++) {
 		if (same(name, vpmu_event_name(number))) {
 			event->selector.events = VPMU_EVENT_BIT(number);
@@ -99,11 +86,11 @@ static bool find_named(struct event *event, const char *name)
 {
 	guint64 code;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++)
-		if (same(name, synonyms[i].name))
-			name = synonyms[i].meaning;
 	if (find_in_model(event, name) || find_generic(event, name))
 		return true;
+	if (perf_synonym(name))
+		return find_in_model(event, perf_synonym(name)) ||
+		       find_generic(event, perf_synonym(name));
 	if (g_ascii_tolower(*name) != 'r' ||
 	    !g_ascii_string_to_unsigned(name + 1, 16, 0, NO_CODE - 1, &code, NULL))
 		return false;
@@ -198,8 +185,7 @@ static char *nearest_matches(const char *name)
 
 	for (int number = 0; vpmu_event_name(number); number++)
 		strings_add(names, "%s", vpmu_event_name(number));
-	for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
-		strings_add(names, "%s", absent_names[i]);
+	perf_add_names(names);
 	library_add_names(names);
 	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
 		if (!g_ptr_array_find_with_equal_func(names, entry->name, g_str_equal, NULL))

@@ -33,9 +33,10 @@ void list_events(const struct vpmu_model *model)
 			    event->alias ? event->alias : "-", event->code,
 			    fidelity_of(event->events), event->description);
 	print_table(rows);
-	printf("\nModelled counts come from cost model %u, and do not predict real hardware.\n"
+	printf("\nModelled counts come from cost model %u and the cache and branch models, and do not\n"
+	       "predict real hardware.\n"
 	       "Absent events count 0, as does any event of %s that is not listed.\n"
-	       "With any PMU, stat, record and top also take these names:\n  %s\n",
+	       "With any PMU, stat, record and top also take perf's cache events, and these names:\n  %s\n",
 	       vpmu_cost_model_version(), vpmu_model_info(model)->name, meanings);
 }
 

@@ -192,6 +192,12 @@ def test_a_mistake_gets_one_line(place, arguments, cause, cure):
     ("skylake", "INST_RETIRED:ANY_P:t=1", ["r2000c0", "fidelity absent"]),
     ("haswell", "INST_RETIRED:ANY_P:u=0:k=1", ["privilege kernel\n"]),
     ("zen2", "retired_near_returns:uk", ["rc8,", "counts returns", "user and kernel"]),
+    ("skylake", "llc-loads:u", ["counts loads-from-l3 + loads-from-memory\n", "modelled"]),
+    ("p4", "LLC-loads", ["counts loads-from-l2 + loads-from-l3 + loads-from-memory\n"]),
+    ("skylake", "dTLB-loads", ["r81d0", "counts loads\n"]),
+    ("zen2", "dTLB-loads", ["rff45"]),
+    ("zen2", "dTLB-store-misses", ["counts store-tlb-walks\n"]),
+    ("power9", "branch-load-misses", ["r400f6"]),
     ("k8", "rC0:k", ["counts instructions", "privilege kernel\n"]),
 ])
 def test_list_events_describes_a_name(place, pmu, name, wanted):
