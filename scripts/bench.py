@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Measures what counting and sampling cost a guest, beside QEMU's own ways to count.
+"""Measures what counting, sampling and the models cost a guest, beside other ways to the same.
 
 Guests with the same CPU stay up, one for each set-up. In each round they take turns at each
 workload, timed from the host. A ratio compares runs from one round, which are seconds apart at
@@ -11,8 +11,11 @@ import argparse
 import contextlib
 import re
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +23,15 @@ from guest_shell import GuestError, GuestShell, guest_shell
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 EVENTS = ["instructions", "branches", "cycles"]
+MODELLED = ["branch-misses", "L1-dcache-loads", "L1-dcache-load-misses", "cache-misses"]
+CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes",
+              "--trace-children=yes", "--cachegrind-out-file=/dev/null"]
 # In a QEMU option, a comma is written twice.
 PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline=true"
 
 
 class Setup(NamedTuple):
-    arguments: list[str]
+    arguments: list[str]  # of vpmu; none for cachegrind on the host
     events: list[str] = []  # that the guest's perf must have counted
 
 
@@ -38,7 +44,7 @@ POWER = ["--pmu", "power9"]
 # The later -cpu wins, and names no vpmu.
 STOCK_POWER = [*POWER, "--qemu-arg", "-cpu", "--qemu-arg", "power9"]
 
-# By architecture. The first of each is its baseline.
+# By table. The first of each is its baseline.
 SETUPS = {
     "x86": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
@@ -48,6 +54,11 @@ SETUPS = {
                               "--"]),
         "host sampling": Setup(["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
                                 str(BUILD / "bench.data"), "--"]),
+    },
+    "models": {
+        "no PMU": Setup(["run", "--pmu", "off", "--"]),
+        "models": counting(["instructions", "cycles", *MODELLED]),
+        "host cachegrind": Setup([]),
     },
     "power": {
         "vpmu idle": Setup(["run", *POWER, "--"]),
@@ -62,14 +73,17 @@ SETUPS = {
 class Workload(NamedTuple):
     kind: str
     script: str
+    only_for: str = ""  # one table
 
 
-MAKE_INPUT = "perl -le 'srand 1; print int rand 1e6 for 1 .. 200000' >/tmp/input"
+MAKE_INPUT = "perl -le 'srand 1; print int rand 1e6 for 1 .. 200000' >input"
 WORKLOADS = {
-    "sha256": Workload("CPU-bound", "sha256sum" + " /tmp/input" * 20),
-    "gzip": Workload("CPU-bound", "head -c 700000 /tmp/input | gzip"),
+    "sha256": Workload("CPU-bound", "sha256sum" + " input" * 20),
+    "gzip": Workload("CPU-bound", "head -c 700000 input | gzip"),
+    # Long enough for cachegrind's start-up not to matter.
+    "xz": Workload("memory-bound", "xz -T1 <input", only_for="models"),
     "perl": Workload("branchy", "perl -e '$sum += $_ % 3 ? $_ : -1 for 1 .. 1000000'"),
-    "sort": Workload("branchy", "head -n 100000 /tmp/input | sort -n"),
+    "sort": Workload("branchy", "head -n 100000 input | sort -n"),
     "dd": Workload("syscall-heavy", "dd if=/dev/zero bs=1 count=200000 status=none"),
     # Little but context switches.
     "pipe": Workload("syscall-heavy", "perl -e '" + """
@@ -78,6 +92,8 @@ WORKLOADS = {
         else { for my $i (1 .. 5000) { sysread PING_IN, $_, 1; syswrite PONG, 1 } }'"""),
 }
 
+# Runs a line of shell.
+Shell = Callable[[str], object]
 # Seconds for each round, by workload and set-up.
 Timings = dict[str, dict[str, list[float]]]
 
@@ -86,21 +102,26 @@ def progress(text: str) -> None:
     print(f"  BENCH   {text}", file=sys.stderr, flush=True)
 
 
-def time_workload(guest: GuestShell, name: str) -> float:
+def time_workload(shell: Shell, name: str) -> float:
     start = time.perf_counter()
-    guest.script(f"{WORKLOADS[name].script} >/dev/null")
+    shell(f"{WORKLOADS[name].script} >/dev/null")
     return time.perf_counter() - start
 
 
-def boot(stack: contextlib.ExitStack, setup: Setup, workloads: list[str]) -> GuestShell:
+def boot(stack: contextlib.ExitStack, setup: Setup) -> GuestShell:
     subcommand, *rest = setup.arguments
-    guest = stack.enter_context(guest_shell([BUILD / "bin/vpmu", subcommand, "--env", "LC_ALL=C",
-                                             *rest]))
-    guest.script(MAKE_INPUT)
-    # The first run reads the program from the host, and has QEMU translate it.
-    for name in workloads:
-        time_workload(guest, name)
-    return guest
+    return stack.enter_context(guest_shell([BUILD / "bin/vpmu", subcommand, "--env", "LC_ALL=C",
+                                            *rest]))
+
+
+def in_guest(guest: GuestShell) -> Shell:
+    return lambda line: guest.script(f"cd /tmp && {line}")
+
+
+def under_cachegrind(stack: contextlib.ExitStack) -> Shell:
+    directory = stack.enter_context(tempfile.TemporaryDirectory())
+    return lambda line: subprocess.run(["env", "LC_ALL=C", *CACHEGRIND, "/bin/sh", "-c", line],
+                                       cwd=directory, stderr=subprocess.DEVNULL, check=True)
 
 
 def check_counted(perf_output: str, events: list[str]) -> None:
@@ -122,18 +143,25 @@ def measure(setups: dict[str, Setup], workloads: list[str], rounds: int) -> Timi
     timings: Timings = {name: {setup: [] for setup in setups} for name in workloads}
     with contextlib.ExitStack() as stack:
         progress(f"booting and warming up: {', '.join(setups)}")
-        guests = {name: boot(stack, setup, workloads) for name, setup in setups.items()}
+        guests = {name: boot(stack, setup) for name, setup in setups.items() if setup.arguments}
+        shells = {name: in_guest(guests[name]) if name in guests else under_cachegrind(stack)
+                  for name in setups}
+        for shell in shells.values():
+            shell(MAKE_INPUT)
+            # The first run reads the program from the host, and has QEMU translate it.
+            for name in workloads:
+                time_workload(shell, name)
         order = list(setups)
         for number in range(1, rounds + 1):
             progress(f"round {number} of {rounds}")
             for name in workloads:
                 for setup in order:
-                    timings[name][setup].append(time_workload(guests[setup], name))
+                    timings[name][setup].append(time_workload(shells[setup], name))
             order.append(order.pop(0))
         for name, (arguments, events) in setups.items():
             if events:
                 check_counted(guests[name].finish(), events)
-            elif arguments[0] == "record":
+            elif arguments[:1] == ["record"]:
                 check_sampled(guests[name].finish())
     return timings
 
@@ -143,10 +171,10 @@ def describe(ratios: list[float]) -> str:
     return f"{median:.2f} ({low:.2f}-{high:.2f})"
 
 
-def print_table(architecture: str, timings: Timings, rounds: int) -> None:
-    baseline, *others = SETUPS[architecture]
+def print_table(table: str, timings: Timings, rounds: int) -> None:
+    baseline, *others = SETUPS[table]
     row = "{:<10}{:<15}{:>10}" + "{:>20}" * len(others)
-    print(f"\n{architecture}, against the first set-up: median (quartiles) of {rounds} rounds\n")
+    print(f"\n{table}, against the first set-up: median (quartiles) of {rounds} rounds\n")
     print(row.format("workload", "kind", baseline, *others))
     for name, seconds in timings.items():
         ratios = [[taken / base for taken, base in zip(seconds[setup], seconds[baseline])]
@@ -161,17 +189,19 @@ def main() -> None:
     parser.add_argument("-r", "--rounds", type=int, default=15, help="default: %(default)s")
     parser.add_argument("-w", "--workload", action="append", choices=list(WORKLOADS),
                         help="run only this workload; may be repeated")
-    parser.add_argument("-a", "--architecture", choices=list(SETUPS), help="run only its guests")
+    parser.add_argument("-t", "--table", choices=list(SETUPS), help="measure only this one")
     options = parser.parse_args()
     if options.rounds < 2:
         parser.error("a spread needs --rounds 2 or more")
     workloads = list(dict.fromkeys(options.workload or WORKLOADS))
     try:
-        for name in [options.architecture] if options.architecture else SETUPS:
-            print_table(name, measure(SETUPS[name], workloads, options.rounds), options.rounds)
+        for table in [options.table] if options.table else SETUPS:
+            chosen = [name for name in workloads if WORKLOADS[name].only_for in ("", table)]
+            if chosen:
+                print_table(table, measure(SETUPS[table], chosen, options.rounds), options.rounds)
     except FileNotFoundError as error:
         sys.exit(f"bench.py: {error.filename} is missing: run `make bench`, which builds it")
-    except GuestError as error:
+    except (GuestError, subprocess.CalledProcessError) as error:
         sys.exit(f"bench.py: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
