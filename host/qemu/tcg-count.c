@@ -215,19 +215,18 @@ static void set_level(CPUState *cpu, uint32_t needed)
 		cpu->cflags_next_tb = (cpu->cflags_next_tb & ~CF_VPMU_MASK) | level;
 }
 
-static void load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget)
+static void load_budget(CPUState *cpu, unsigned int place, const struct vpmu_budget *budget)
 {
 	VPMUCounting *c = cpu->vpmu;
 	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
 
-	if (cpu->tcg_cflags & LEVEL_MODELS)
-		words[WORD_MEMORY] = (most - models_load_budget(cpu, place, budget))
-				     << FIELD_REFERENCES;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		words[fields[i].word] |= (most - budget_allows(budget, fields[i].event, most))
 					 << fields[i].shift;
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[place][word] = c->words_told[place][word] = words[word];
+	if (cpu->tcg_cflags & LEVEL_MODELS)
+		models_load_budget(cpu, place, budget);
 
 	if (!(cpu->tcg_cflags & LEVEL_LATE))
 		return;
@@ -365,6 +364,12 @@ bool tcg_vpmu_refused(CPUState *cpu, const TranslationBlock *tb)
 
 	if (!exceeds_budget(cpu, tb))
 		return false;
+	/* Mostly it is just that the logs are full. */
+	if ((cpu->tcg_cflags & LEVEL_MODELS) && !c->pieces.total) {
+		models_make_room(cpu, tb->vpmu_place);
+		if (!exceeds_budget(cpu, tb))
+			return true;
+	}
 	tcg_vpmu_plan(cpu);
 	c->pieces.running = 0;
 	if (exceeds_budget(cpu, tb) && !c->delivering) {

@@ -34,9 +34,10 @@ enum {
 #define FIELD_CYCLES 0
 #define FIELD_INSTRUCTIONS FIELD_BITS
 #define FIELD_BRANCHES (2 * FIELD_BITS)
-#define FIELD_REFERENCES 0 /* the most that may have been logged */
-#define FIELD_LOADS FIELD_BITS
-#define FIELD_STORES (2 * FIELD_BITS)
+#define FIELD_LOADS 0
+#define FIELD_STORES FIELD_BITS
+/* The most entries that may have been logged. At the top, it can be set anew at any time. */
+#define FIELD_LOGGED (2 * FIELD_BITS)
 #define FIELD_TOP BIT_ULL(FIELD_BITS - 1)
 #define WORD_EXCEEDED \
 	(FIELD_TOP << FIELD_CYCLES | FIELD_TOP << FIELD_INSTRUCTIONS | FIELD_TOP << FIELD_BRANCHES)
@@ -45,10 +46,11 @@ enum {
  * An instruction's unwind data has one word for its refund to both. The loads and stores go into
  * the upper halves of the fields for instructions and branches, which a block cannot fill.
  */
-#define MEMORY_REFUND_SHIFT 10
-#define MEMORY_REFUND_MASK                                   \
-	(MAKE_64BIT_MASK(FIELD_LOADS, MEMORY_REFUND_SHIFT) | \
-	 MAKE_64BIT_MASK(FIELD_STORES, MEMORY_REFUND_SHIFT))
+#define MEMORY_REFUND_BITS 10
+#define MEMORY_REFUND_SHIFT (FIELD_BITS + MEMORY_REFUND_BITS)
+#define MEMORY_REFUND_MASK                                  \
+	(MAKE_64BIT_MASK(FIELD_LOADS, MEMORY_REFUND_BITS) | \
+	 MAKE_64BIT_MASK(FIELD_STORES, MEMORY_REFUND_BITS))
 
 static inline uint64_t refund_to(unsigned int word, uint64_t refund)
 {

@@ -14,7 +14,7 @@
 /* A block on top of an exhausted budget must not carry into the next field. */
 QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
 QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != sizeof(uint64_t[PLACES][WORDS]));
-QEMU_BUILD_BUG_ON(TCG_MAX_INSNS >= 1 << MEMORY_REFUND_SHIFT);
+QEMU_BUILD_BUG_ON(TCG_MAX_INSNS >= 1 << MEMORY_REFUND_BITS);
 
 static uint64_t probes[VPMU_MAX_PROBES];
 static unsigned int probe_count;
@@ -167,7 +167,7 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 						      << FIELD_CYCLES;
 		block->iteration_charges[WORD_MEMORY] = memory_charge;
 		block->completion_charge = charge_for(cost);
-		block->references_before = block->log.references;
+		block->entries_before = block->log.entries;
 	} else {
 		tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM,
 					 charge_for(cost) | memory_charge << MEMORY_REFUND_SHIFT);
@@ -207,20 +207,20 @@ void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken)
 
 static int words_in_use(const VPMUBlock *block)
 {
-	return block->level & (LEVEL_MEMORY | LEVEL_CACHES) ? WORDS : block->counting;
+	return block->level & (LEVEL_MEMORY | LEVEL_MODELS) ? WORDS : block->counting;
 }
 
 void tcg_vpmu_gen_iteration(VPMUBlock *block)
 {
-	uint64_t references;
+	uint64_t entries;
 
 	log_before_exit(block);
-	references = block->log.references - block->references_before;
-	block->references_before = block->log.references;
+	entries = block->log.entries - block->entries_before;
+	block->entries_before = block->log.entries;
 	for (int word = 0; word < words_in_use(block); word++)
 		gen_charge(block, word,
 			   block->iteration_charges[word] +
-				   (word == WORD_MEMORY ? references << FIELD_REFERENCES : 0));
+				   (word == WORD_MEMORY ? entries << FIELD_LOGGED : 0));
 }
 
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
@@ -314,7 +314,7 @@ void tcg_vpmu_gen_end_block(VPMUBlock *block)
 	first_insn = sum_refunds();
 	for (int word = 0; word < WORDS; word++)
 		charges[word] = refund_to(word, tcg_get_insn_start_param(first_insn, CHARGE_PARAM));
-	charges[WORD_MEMORY] += (uint64_t)block->log.references << FIELD_REFERENCES;
+	charges[WORD_MEMORY] += (uint64_t)block->log.entries << FIELD_LOGGED;
 	if ((cflags & CF_COUNT_MASK) == 1 || (cflags & CF_NOIRQ)) {
 		/* A single step always runs: that is how a counter gets to overflow. */
 		tcg_ctx->emit_before_op = first_insn;

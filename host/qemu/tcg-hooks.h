@@ -43,7 +43,7 @@ typedef struct VPMUBlockLog {
 	TCGv_i64 computed_target; /* or NULL, if it is in the register */
 
 	TCGOp *seen; /* the operations up to here have been searched for accesses */
-	unsigned int references;
+	unsigned int entries;
 	bool unwatched; /* something was logged since the models last looked */
 } VPMUBlockLog;
 
@@ -63,7 +63,7 @@ typedef struct VPMUBlock {
 	unsigned int operation_count;
 	uint64_t iteration_charges[2];
 	uint64_t completion_charge;
-	unsigned int references_before; /* the first iteration */
+	unsigned int entries_before; /* the first iteration */
 
 	VPMUBlockLog log;
 } VPMUBlock;

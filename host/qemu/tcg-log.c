@@ -12,7 +12,7 @@
 /* What follows the addresses in an entry is known at translation, and is stored as one word. */
 #define REFERENCE_TAIL offsetof(struct vpmu_reference, use)
 #define BRANCH_TAIL offsetof(struct vpmu_branch, kind)
-QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, extent) != REFERENCE_TAIL + sizeof(uint32_t));
+QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, translated) != REFERENCE_TAIL + sizeof(uint32_t));
 QEMU_BUILD_BUG_ON(endof(struct vpmu_branch, when_taken) != BRANCH_TAIL + sizeof(uint32_t));
 
 #define WATCH_HELPER(function)                                                  \
@@ -69,17 +69,16 @@ static TCGv_i32 tail_of(const void *entry, size_t offset)
 }
 
 /* Fills in the entry that is @index past the log's end. */
-static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use,
-			  unsigned int size)
+static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use)
 {
-	struct vpmu_reference entry = { 0, use, block->db->tb->vpmu_place, size - 1 };
+	struct vpmu_reference entry = { .use = use, .account = block->db->tb->vpmu_place };
 	tcg_target_long offset = (tcg_target_long)(index * sizeof(entry));
 
 	tcg_gen_st_i64(address, next_reference, offset);
 	tcg_gen_st_i32(tail_of(&entry, REFERENCE_TAIL), next_reference,
 		       offset + (tcg_target_long)REFERENCE_TAIL);
 	block->log.unwatched = true;
-	block->log.references++;
+	block->log.entries++;
 }
 
 static void gen_commit_references(unsigned int count)
@@ -104,16 +103,15 @@ static unsigned int gen_references_of(VPMUBlock *block, const TCGOp *op)
 	case INDEX_op_qemu_st_i64:
 	case INDEX_op_qemu_st_i128:
 		gen_reference(block, 0, temp_tcgv_i64(arg_temp(op->args[operands - 1])),
-			      def->nb_oargs ? VPMU_USE_LOAD : VPMU_USE_STORE,
-			      memop_size(get_memop(op->args[operands])));
+			      def->nb_oargs ? VPMU_USE_LOAD : VPMU_USE_STORE);
 		return 1;
 	case INDEX_op_call:
 		/* With one vCPU, these are a load and a store. The address follows env. */
 		if (!g_str_has_prefix(tcg_call_info((TCGOp *)op)->name, "atomic_"))
 			return 0;
 		address = temp_tcgv_i64(arg_temp(op->args[TCGOP_CALLO(op) + 1]));
-		gen_reference(block, 0, address, VPMU_USE_LOAD, 1);
-		gen_reference(block, 1, address, VPMU_USE_STORE, 1);
+		gen_reference(block, 0, address, VPMU_USE_LOAD);
+		gen_reference(block, 1, address, VPMU_USE_STORE);
 		return 2;
 	default:
 		return 0;
@@ -154,7 +152,7 @@ static void log_fetch(VPMUBlock *block, vaddr address)
 	if ((address & block->log.line_mask) == block->log.fetched_line)
 		return;
 	block->log.fetched_line = address & block->log.line_mask;
-	gen_reference(block, 0, gen_code_address(block, address), VPMU_USE_FETCH, 1);
+	gen_reference(block, 0, gen_code_address(block, address), VPMU_USE_FETCH);
 	gen_commit_references(1);
 }
 
@@ -211,6 +209,8 @@ void log_branch(VPMUBlock *block, enum vpmu_event kind)
 	tcg_gen_st_i32(tail_of(&entry, BRANCH_TAIL), next_branch, BRANCH_TAIL);
 	tcg_gen_addi_ptr(next_branch, next_branch, sizeof(entry));
 	block->log.unwatched = true;
+	/* The two ways out of a conditional branch share one. */
+	block->log.entries += kind != VPMU_EVENT_COND_NOT_TAKEN;
 }
 
 void log_before_exit(VPMUBlock *block)

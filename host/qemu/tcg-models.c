@@ -8,11 +8,12 @@
 
 #define MODELLED_EVENTS (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS)
 
-/* What each place may log between two plans. */
-#define PLACE_REFERENCES 8192
-#define PLACE_BRANCHES 4096
+/* What each place may log at a time. The logs should stay in the host's first-level cache. */
+#define BATCH 1024
 /* Each takes several TCG operations, and a block ends once it has 4000 of those. */
-#define MAX_BLOCK_REFERENCES 4096
+#define MAX_BLOCK_ENTRIES 4096
+/* Past a budget there can be a step that always runs, and the step that takes its place. */
+#define LOG_ENTRIES (PLACES * BATCH + 2 * MAX_BLOCK_ENTRIES)
 /* A batch that may be no longer than this costs more than watching each instruction. */
 #define LEAST_BATCH 256
 
@@ -29,12 +30,12 @@ typedef struct VPMULogs {
 	 */
 	size_t references_read, branches_read;
 	uint64_t untold[VPMU_ACCOUNTS][VPMU_MAX_EVENTS];
-	uint64_t watched[PLACES];
-	uint64_t allowed[PLACES][EVENTS]; /* of the watched events, on top of those told */
+	uint64_t ever_wanted; /* since the caches were cold */
+	uint64_t limited[PLACES]; /* the events that have a budget */
+	uint64_t allowed[PLACES][EVENTS]; /* on top of those told */
 
-	/* Past a budget there can be a step that always runs, and the step that takes its place. */
-	struct vpmu_reference references[PLACES * PLACE_REFERENCES + 2 * MAX_BLOCK_REFERENCES];
-	struct vpmu_branch branches[PLACES * PLACE_BRANCHES + 2 * TCG_MAX_INSNS];
+	struct vpmu_reference references[LOG_ENTRIES];
+	struct vpmu_branch branches[LOG_ENTRIES];
 } VPMULogs;
 
 bool tcg_vpmu_shape_models(CPUState *cpu, const struct vpmu_model *model, const char *changes,
@@ -75,6 +76,8 @@ void models_start(CPUState *cpu, uint32_t level)
 	VPMUCounting *c = cpu->vpmu;
 
 	if (c->uarch) {
+		if (level & LEVEL_CACHES)
+			c->logs->ever_wanted = 0;
 		vpmu_uarch_chill(c->uarch,
 				 (level & LEVEL_CACHES ? VPMU_CACHE_EVENTS : 0) |
 					 (level & LEVEL_PREDICTOR ? VPMU_PREDICTOR_EVENTS : 0));
@@ -111,8 +114,7 @@ void models_catch_up(CPUState *cpu)
 		(struct vpmu_branch *)cpu->neg.vpmu_log_ends[LOG_BRANCHES] - logs->branches;
 	size_t read = logs->references_read;
 
-	g_assert(references < ARRAY_SIZE(logs->references) &&
-		 branches < ARRAY_SIZE(logs->branches));
+	g_assert(references < LOG_ENTRIES && branches < LOG_ENTRIES);
 	logs->references_read = references;
 	if (references > read)
 		vpmu_uarch_refer(c->uarch, logs->references + read, references - read,
@@ -180,14 +182,6 @@ static void share_cycles(struct vpmu_budget *budget)
 	}
 }
 
-/* No entry of a log adds more than 1 to an event. */
-static uint64_t safe_batch(const struct vpmu_budget *budget, uint64_t events, uint64_t most)
-{
-	for_each_event(event, budget->wanted & events)
-		most = MIN(most, budget->allowed[event]);
-	return most;
-}
-
 uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES])
 {
 	const VPMUCounting *c = cpu->vpmu;
@@ -199,25 +193,44 @@ uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES])
 		if (c->miss_penalties &&
 		    (budgets[place].wanted & VPMU_EVENT_BIT(VPMU_EVENT_CYCLES)))
 			share_cycles(&budgets[place]);
-		if (safe_batch(&budgets[place], MODELLED_EVENTS, LEAST_BATCH) < LEAST_BATCH)
-			level = LEVEL_WATCH;
+		for_each_event(event, budgets[place].wanted & MODELLED_EVENTS)
+			level |= budgets[place].allowed[event] < LEAST_BATCH ? LEVEL_WATCH : 0;
 	}
 	return level;
 }
 
-uint64_t models_load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget)
+/* No entry adds more than 1 to an event, so a short enough batch passes no deadline. */
+static void set_room(CPUState *cpu, unsigned int place)
 {
-	VPMULogs *logs = cpu->vpmu->logs;
-	uint64_t watched = cpu->tcg_cflags & LEVEL_WATCH ? budget->wanted & MODELLED_EVENTS : 0;
+	const VPMULogs *logs = cpu->vpmu->logs;
+	uint64_t *word = &cpu->neg.vpmu_words[place][WORD_MEMORY], room = BATCH;
 
-	logs->watched[place] = watched;
-	for_each_event(event, watched)
+	for_each_event(event, cpu->tcg_cflags & LEVEL_WATCH ? 0 : logs->limited[place]) {
+		uint64_t allowed = logs->allowed[place][event];
+
+		room = MIN(room, allowed - MIN(allowed, logs->untold[place][event]));
+	}
+	qatomic_set(word, deposit64(*word, FIELD_LOGGED, FIELD_BITS, FIELD_TOP - 1 - room));
+}
+
+void models_load_budget(CPUState *cpu, unsigned int place, const struct vpmu_budget *budget)
+{
+	VPMUCounting *c = cpu->vpmu;
+	VPMULogs *logs = c->logs;
+
+	logs->ever_wanted |= c->recording_level & LEVEL_CACHES ? VPMU_CACHE_EVENTS : budget->wanted;
+	vpmu_uarch_want(c->uarch, logs->ever_wanted);
+	logs->limited[place] = budget->wanted & MODELLED_EVENTS;
+	for_each_event(event, logs->limited[place])
 		logs->allowed[place][event] = budget->allowed[event];
-	if (cpu->tcg_cflags & LEVEL_PREDICTOR)
-		budget_restrict(
-			budget, VPMU_EVENT_BRANCHES,
-			safe_batch(budget, VPMU_PREDICTOR_EVENTS & ~watched, PLACE_BRANCHES));
-	return safe_batch(budget, VPMU_CACHE_EVENTS & ~watched, PLACE_REFERENCES);
+	set_room(cpu, place);
+}
+
+void models_make_room(CPUState *cpu, unsigned int place)
+{
+	models_catch_up(cpu);
+	empty_logs(cpu);
+	set_room(cpu, place);
 }
 
 static bool exceeds_budget(CPUState *cpu, unsigned int place)
@@ -225,7 +238,7 @@ static bool exceeds_budget(CPUState *cpu, unsigned int place)
 	const VPMULogs *logs = cpu->vpmu->logs;
 
 	models_catch_up(cpu);
-	for_each_event(event, logs->watched[place]) {
+	for_each_event(event, logs->limited[place]) {
 		if (logs->untold[place][event] > logs->allowed[place][event]) {
 			tcg_vpmu_replan(cpu);
 			return true;

@@ -22,8 +22,9 @@ void models_tell(VPMUCounting *c);
 /* Empties the logs and shares out the cycles with any penalties. Returns a level that it needs. */
 uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES]);
 
-/* Restricts the branches that the place may log, and returns how many references it may. */
-uint64_t models_load_budget(CPUState *cpu, unsigned int place, struct vpmu_budget *budget);
+/* These set how much the place may log. The second first reads and empties the logs. */
+void models_load_budget(CPUState *cpu, unsigned int place, const struct vpmu_budget *budget);
+void models_make_room(CPUState *cpu, unsigned int place);
 
 /* Helpers, for LEVEL_WATCH. The second leaves its block if a budget is exceeded. */
 void models_watch(CPUArchState *env, uint32_t place);

@@ -61,26 +61,6 @@ enum vpmu_use {
 	VPMU_USES
 };
 
-/* One that spans two lines or pages counts once, as its slower half. */
-struct vpmu_reference {
-	uint64_t address;
-	uint8_t use; /* an enum vpmu_use */
-	uint8_t account;
-	uint16_t extent; /* its size less 1; less than VPMU_MIN_LINE */
-};
-
-#define VPMU_MIN_LINE 16
-
-struct vpmu_branch {
-	uint64_t from;
-	uint64_t to; /* where it would have gone, for one that is not taken */
-	uint8_t kind; /* from VPMU_EVENT_COND_TAKEN to VPMU_EVENT_FAR_BRANCHES */
-	uint8_t account;
-	uint8_t length; /* of the instruction; 0 for an interrupt or exception */
-	uint8_t when_taken; /* for a conditional call, return or indirect jump, that kind; or 0 */
-	bool mispredicted; /* set by vpmu_uarch_predict() */
-};
-
 enum vpmu_found {
 	VPMU_FOUND_L1,
 	VPMU_FOUND_L2,
@@ -91,6 +71,24 @@ enum vpmu_translated {
 	VPMU_TRANSLATED_TLB1,
 	VPMU_TRANSLATED_TLB2,
 	VPMU_TRANSLATED_WALK
+};
+
+/* To the line and the page of one byte. */
+struct vpmu_reference {
+	uint64_t address;
+	uint8_t use; /* an enum vpmu_use */
+	uint8_t account;
+	uint8_t found, translated; /* 0 until vpmu_uarch_refer() sets them */
+};
+
+struct vpmu_branch {
+	uint64_t from;
+	uint64_t to; /* where it would have gone, for one that is not taken */
+	uint8_t kind; /* from VPMU_EVENT_COND_TAKEN to VPMU_EVENT_FAR_BRANCHES */
+	uint8_t account;
+	uint8_t length; /* of the instruction; 0 for an interrupt or exception */
+	uint8_t when_taken; /* for a conditional call, return or indirect jump, that kind; or 0 */
+	bool mispredicted; /* false until vpmu_uarch_predict() sets it */
 };
 
 struct vpmu_outcome {
@@ -108,16 +106,19 @@ void vpmu_uarch_free(struct vpmu_uarch *uarch);
 /* Makes the models behind these events cold again. */
 void vpmu_uarch_chill(struct vpmu_uarch *uarch, uint64_t events);
 
+/* At first all are. The TLBs rest, and hits in L1 go uncounted, unless an event needs them. */
+void vpmu_uarch_want(struct vpmu_uarch *uarch, uint64_t events);
+
 /* Later references to the lower half of the addresses belong to this address space. */
 void vpmu_uarch_set_space(struct vpmu_uarch *uarch, uint64_t space);
 
 /* These add to @counts: at most 1 to any event for each reference or branch. */
-void vpmu_uarch_refer(struct vpmu_uarch *uarch, const struct vpmu_reference *references,
-		      size_t count, uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
+void vpmu_uarch_refer(struct vpmu_uarch *uarch, struct vpmu_reference *references, size_t count,
+		      uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,
 			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 
-/* What became of the latest reference of this use. */
+/* What became of the latest reference of this use, if that was among the last 8 of all. */
 struct vpmu_outcome vpmu_uarch_latest(const struct vpmu_uarch *uarch, enum vpmu_use use);
 
 /* The cycles that one such event loses, if misses are to cost any. 0 for all that are not misses.

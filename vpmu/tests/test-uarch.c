@@ -46,9 +46,9 @@ static uint32_t draw(uint32_t below)
 	return (uint32_t)(state >> 33) % below;
 }
 
-static struct vpmu_outcome refer(models_t *self, enum vpmu_use use, uint64_t address, uint16_t size)
+static struct vpmu_outcome refer(models_t *self, enum vpmu_use use, uint64_t address)
 {
-	vpmu_uarch_refer(self->uarch, &(struct vpmu_reference){ address, use, 0, size - 1 }, 1,
+	vpmu_uarch_refer(self->uarch, &(struct vpmu_reference){ .address = address, .use = use }, 1,
 			 self->counts);
 	return vpmu_uarch_latest(self->uarch, use);
 }
@@ -85,21 +85,17 @@ static void plain_refer(struct plain_machine *m, const struct vpmu_reference *r,
 {
 	static const int from_l1[] = { VPMU_EVENT_FETCHES_FROM_L2 - 1, VPMU_EVENT_LOADS_FROM_L1,
 				       VPMU_EVENT_STORES_FROM_L1 };
+	uint64_t line = r->address >> shift, page = r->address / 4096;
 	int data = r->use != VPMU_USE_FETCH, found = 0, translated = 0;
 
-	for (uint64_t line = r->address >> shift; line <= (r->address + r->extent) >> shift;
-	     line++) {
-		uint64_t page = (line << shift) / 4096;
-
-		if (!plain_hits(&m->tlb1[data], page))
-			translated |= plain_hits(&m->tlb2, page) ? 1 : 3;
-		if (!plain_hits(&m->l1[data], line))
-			found |= plain_hits(&m->l2, line) ? 1 : plain_hits(&m->l3, line) ? 3 : 7;
-	}
+	if (!plain_hits(&m->tlb1[data], page))
+		translated = plain_hits(&m->tlb2, page) ? 1 : 2;
+	if (!plain_hits(&m->l1[data], line))
+		found = plain_hits(&m->l2, line) ? 1 : plain_hits(&m->l3, line) ? 2 : 3;
 	if (found || data)
-		counts[from_l1[r->use] + __builtin_popcount(found)]++;
+		counts[from_l1[r->use] + found]++;
 	if (translated)
-		counts[VPMU_EVENT_FETCH_TLB2_HITS + 2 * r->use + (translated == 3)]++;
+		counts[VPMU_EVENT_FETCH_TLB2_HITS + 2 * r->use + translated - 1]++;
 }
 
 TEST_F(models, any_references_in_any_batches_count_as_plain_lru_does)
@@ -124,7 +120,7 @@ TEST_F(models, any_references_in_any_batches_count_as_plain_lru_does)
 			for (size_t i = 0; i < count; i++) {
 				address = (draw(4) ? address + draw(40) : draw(1 << 17)) % 130000;
 				batch[i] = (struct vpmu_reference){ address, draw(VPMU_USES),
-								    draw(VPMU_ACCOUNTS), draw(16) };
+								    draw(VPMU_ACCOUNTS), 0, 0 };
 				plain_refer(&plain, &batch[i], shift, expected[batch[i].account]);
 			}
 			vpmu_uarch_refer(self->uarch, batch, count, self->counts);
@@ -141,25 +137,25 @@ TEST_F(models, any_references_in_any_batches_count_as_plain_lru_does)
 
 TEST_F(models, address_spaces_share_only_the_upper_half)
 {
-	refer(self, VPMU_USE_LOAD, 0, 8);
-	refer(self, VPMU_USE_LOAD, KERNEL_HALF, 8);
+	refer(self, VPMU_USE_LOAD, 0);
+	refer(self, VPMU_USE_LOAD, KERNEL_HALF);
 	vpmu_uarch_set_space(self->uarch, 1);
-	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, KERNEL_HALF, 8).found);
-	EXPECT_EQ(VPMU_FOUND_MEMORY, refer(self, VPMU_USE_LOAD, 0, 8).found);
+	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, KERNEL_HALF).found);
+	EXPECT_EQ(VPMU_FOUND_MEMORY, refer(self, VPMU_USE_LOAD, 0).found);
 	vpmu_uarch_set_space(self->uarch, 0);
-	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, 0, 8).found);
+	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, 0).found);
 	EXPECT_EQ(3, COUNT(LOAD_TLB_WALKS));
 }
 
 TEST_F(models, the_latest_outcome_is_kept_for_each_use)
 {
-	struct vpmu_reference batch[] = { { 0x1000, VPMU_USE_LOAD, 0, 7 },
-					  { 0x5000, VPMU_USE_STORE, 0, 7 },
-					  { 0x1008, VPMU_USE_LOAD, 0, 7 } };
+	struct vpmu_reference batch[] = { { 0x1000, VPMU_USE_LOAD, 0, 0, 0 },
+					  { 0x5000, VPMU_USE_STORE, 0, 0, 0 },
+					  { 0x1008, VPMU_USE_LOAD, 0, 0, 0 } };
 	struct vpmu_outcome load, store;
 
 	vpmu_uarch_refer(self->uarch, batch, 3, self->counts);
-	EXPECT_EQ(VPMU_FOUND_L2, refer(self, VPMU_USE_FETCH, 0x1000, 1).found);
+	EXPECT_EQ(VPMU_FOUND_L2, refer(self, VPMU_USE_FETCH, 0x1000).found);
 	load = vpmu_uarch_latest(self->uarch, VPMU_USE_LOAD);
 	store = vpmu_uarch_latest(self->uarch, VPMU_USE_STORE);
 	EXPECT_TRUE(load.address == 0x1008 && load.found == VPMU_FOUND_L1 &&
@@ -170,11 +166,11 @@ TEST_F(models, the_latest_outcome_is_kept_for_each_use)
 
 TEST_F(models, chilling_one_model_leaves_the_other)
 {
-	refer(self, VPMU_USE_LOAD, UINT64_MAX - 3, 8);
+	refer(self, VPMU_USE_LOAD, 0);
 	vpmu_uarch_chill(self->uarch, VPMU_PREDICTOR_EVENTS);
-	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, 0, 4).found);
+	EXPECT_EQ(VPMU_FOUND_L1, refer(self, VPMU_USE_LOAD, 0).found);
 	vpmu_uarch_chill(self->uarch, VPMU_CACHE_EVENTS);
-	EXPECT_EQ(VPMU_FOUND_MEMORY, refer(self, VPMU_USE_LOAD, 0, 4).found);
+	EXPECT_EQ(VPMU_FOUND_MEMORY, refer(self, VPMU_USE_LOAD, 0).found);
 }
 
 static bool misses(models_t *self, struct vpmu_branch branch)

@@ -11,7 +11,7 @@
 
 #define K(n) ((n)*1024u)
 #define M(n) (K(n) * 1024u)
-#define MAX_WAYS 128
+#define MAX_FIRST_LEVEL_ENTRIES 8192
 #define SEPARATORS "+,"
 #define BLANKS " \t"
 
@@ -28,7 +28,7 @@ static const struct {
 	[VPMU_PART_ITLB] = { "itlb", 1, MAX_FIRST_LEVEL_ENTRIES, false },
 	[VPMU_PART_DTLB] = { "dtlb", 1, MAX_FIRST_LEVEL_ENTRIES, false },
 	[VPMU_PART_TLB2] = { "tlb2", 0, K(64), false },
-	[VPMU_PART_LINE] = { "line", VPMU_MIN_LINE, 256, true },
+	[VPMU_PART_LINE] = { "line", 16, 256, true },
 	[VPMU_PART_PAGE] = { "page", K(4), M(16), true },
 	[VPMU_PART_DIRECTIONS] = { "directions", 2, M(1), true },
 	[VPMU_PART_HISTORY] = { "history", 0, 32, false },

@@ -4,8 +4,7 @@
 
 #include <vpmu/uarch.h>
 
-/* In lines or pages. */
-#define MAX_FIRST_LEVEL_ENTRIES 8192
+#define MAX_WAYS 128
 
 bool geometry_check(const struct vpmu_geometry *geometry, struct vpmu_error *error);
 

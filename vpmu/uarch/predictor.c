@@ -16,10 +16,19 @@
 #define PATH_MASK LOW_BITS(3 * PATH_STEP)
 #define PATH_HISTORY_MASK LOW_BITS(8)
 
-/* Counters say yes from 2 up. */
-struct by_address {
-	uint8_t taken;
-	uint8_t trusts_history;
+/*
+ * Counters say yes from 2 up. A branch's own entry has two: whether it is taken, and above that
+ * whether to trust the counter that its history chooses.
+ */
+#define COUNTER_BITS 2
+#define COUNTER_MASK 3
+#define WEAKLY_NO 1
+#define STEPS (1 << (3 * COUNTER_BITS + 1))
+
+/* What an outcome makes of the three counters, for each of their values. */
+struct step {
+	uint8_t own, shared;
+	uint16_t missed;
 };
 
 struct target {
@@ -28,7 +37,8 @@ struct target {
 };
 
 struct predictor {
-	struct by_address *by_address;
+	struct step *steps;
+	uint8_t *by_address;
 	uint8_t *by_history;
 	struct target *targets;
 	uint64_t *returns;
@@ -38,6 +48,32 @@ struct predictor {
 	uint64_t history, path;
 	uint32_t return_top;
 };
+
+static unsigned int moved(unsigned int counter, bool up)
+{
+	return up ? counter + (counter < COUNTER_MASK) : counter - (counter > 0);
+}
+
+static inline size_t step_index(size_t own, size_t shared, size_t taken)
+{
+	return (own * 4 + shared) * 2 + taken;
+}
+
+static void fill_steps(struct step *steps)
+{
+	for (unsigned int i = 0; i < STEPS; i++) {
+		unsigned int trust = i >> 5, own = i >> 3 & 3, shared = i >> 1 & 3, taken = i & 1;
+		bool own_wrong = own >> 1 != taken, shared_wrong = shared >> 1 != taken;
+		unsigned int new_trust =
+			own_wrong == shared_wrong ? trust : moved(trust, own_wrong);
+
+		steps[step_index(trust << COUNTER_BITS | own, shared, taken)] = (struct step){
+			.own = (uint8_t)(new_trust << COUNTER_BITS | moved(own, taken)),
+			.shared = (uint8_t)moved(shared, taken),
+			.missed = trust >> 1 ? shared_wrong : own_wrong,
+		};
+	}
+}
 
 struct predictor *predictor_new(const struct vpmu_geometry *geometry)
 {
@@ -49,14 +85,16 @@ struct predictor *predictor_new(const struct vpmu_geometry *geometry)
 	p->target_count = geometry_entries(geometry, VPMU_PART_TARGETS);
 	p->return_count = geometry_entries(geometry, VPMU_PART_RETURNS);
 	p->history_mask = LOW_BITS(geometry_entries(geometry, VPMU_PART_HISTORY));
+	p->steps = calloc(STEPS, sizeof(*p->steps));
 	p->by_address = calloc(p->direction_count, sizeof(*p->by_address));
 	p->by_history = calloc(p->direction_count, sizeof(*p->by_history));
 	p->targets = calloc(p->target_count, sizeof(*p->targets));
 	p->returns = calloc(p->return_count, sizeof(*p->returns));
-	if (!p->by_address || !p->by_history || !p->targets || !p->returns) {
+	if (!p->steps || !p->by_address || !p->by_history || !p->targets || !p->returns) {
 		predictor_free(p);
 		return NULL;
 	}
+	fill_steps(p->steps);
 	predictor_chill(p);
 	return p;
 }
@@ -65,6 +103,7 @@ void predictor_free(struct predictor *p)
 {
 	if (!p)
 		return;
+	free(p->steps);
 	free(p->by_address);
 	free(p->by_history);
 	free(p->targets);
@@ -74,8 +113,8 @@ void predictor_free(struct predictor *p)
 
 void predictor_chill(struct predictor *p)
 {
-	memset(p->by_address, 1, p->direction_count * sizeof(*p->by_address));
-	memset(p->by_history, 1, p->direction_count);
+	memset(p->by_address, WEAKLY_NO << COUNTER_BITS | WEAKLY_NO, p->direction_count);
+	memset(p->by_history, WEAKLY_NO, p->direction_count);
 	memset(p->targets, 0, p->target_count * sizeof(*p->targets));
 	memset(p->returns, 0, p->return_count * sizeof(*p->returns));
 	p->history = p->path = p->return_top = 0;
@@ -85,25 +124,6 @@ void predictor_chill(struct predictor *p)
 static inline size_t hash(uint64_t key, uint32_t count)
 {
 	return key * GOLDEN >> (64 - __builtin_ctz(count));
-}
-
-/* By a counter's value, and by whether it is to fall, rise or stay. */
-static const uint8_t stepped[3][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 }, { 0, 1, 2, 3 } };
-
-/* Free of branches: the host could predict them no better than the model can the guest's. */
-static inline bool misses_direction(struct predictor *p, uint64_t from, unsigned int taken)
-{
-	struct by_address *own = &p->by_address[hash(from, p->direction_count)];
-	uint8_t *shared = &p->by_history[hash(from * GOLDEN + p->history, p->direction_count)];
-	unsigned int own_count = own->taken, shared_count = *shared, trust = own->trusts_history;
-	unsigned int own_wrong = own_count >> 1 ^ taken, shared_wrong = shared_count >> 1 ^ taken;
-	unsigned int differ = own_wrong ^ shared_wrong;
-
-	own->trusts_history = stepped[2 - differ - (differ & shared_wrong)][trust];
-	own->taken = stepped[taken][own_count];
-	*shared = stepped[taken][shared_count];
-	p->history = (p->history << 1 | taken) & p->history_mask;
-	return own_wrong ^ (differ & trust >> 1);
 }
 
 static bool misses_target(struct predictor *p, const struct vpmu_branch *branch)
@@ -152,7 +172,7 @@ static inline bool misses_destination(struct predictor *p, const struct vpmu_bra
 	       misses_target(p, branch);
 }
 
-void predictor_run(struct predictor *predictor, struct vpmu_branch *branches, size_t count,
+void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t count,
 		   uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
 {
 	static const uint8_t miss_events[VPMU_EVENT_FAR_BRANCHES + 1] = {
@@ -162,22 +182,36 @@ void predictor_run(struct predictor *predictor, struct vpmu_branch *branches, si
 		[VPMU_EVENT_INDIRECT_CALLS] = VPMU_EVENT_INDIRECT_CALL_MISSES,
 		[VPMU_EVENT_RETURNS] = VPMU_EVENT_RETURN_MISSES,
 	};
-	/* A copy stays in registers, whereas a store of a byte might change the original. */
-	struct predictor p = *predictor;
+	/* Copies stay in registers, whereas any store of a byte might change the originals. */
+	uint8_t *by_address = p->by_address, *by_history = p->by_history;
+	uint64_t history = p->history, history_mask = p->history_mask;
+	uint64_t mask = p->direction_count - 1;
+	const struct step *steps = p->steps;
 
-	for (struct vpmu_branch *branch = branches; branch < branches + count; branch++) {
-		unsigned int kind = branch->kind;
-		bool missed;
+	for (struct vpmu_branch *branch = branches; branch != branches + count; branch++) {
+		unsigned int kind = branch->kind, destination = kind;
+		bool missed = false;
 
 		if (kind <= VPMU_EVENT_COND_NOT_TAKEN) {
-			missed = misses_direction(&p, branch->from, kind == VPMU_EVENT_COND_TAKEN);
-			if (branch->when_taken && kind == VPMU_EVENT_COND_TAKEN)
-				missed |= misses_destination(&p, branch, branch->when_taken);
-		} else {
-			missed = misses_destination(&p, branch, kind);
+			size_t taken = VPMU_EVENT_COND_NOT_TAKEN - kind;
+			uint8_t *own = &by_address[branch->from & mask];
+			uint8_t *shared =
+				&by_history[(branch->from ^ history * GOLDEN >> 44) & mask];
+			const struct step *step = &steps[step_index(*own, *shared, taken)];
+
+			*own = step->own;
+			*shared = step->shared;
+			history = (history * 2 + taken) & history_mask;
+			if (__builtin_expect(!(step->missed | branch->when_taken), 1))
+				continue;
+			missed = step->missed;
+			destination = taken ? branch->when_taken : 0;
 		}
+		p->history = history;
+		if (destination > VPMU_EVENT_DIRECT_JUMPS)
+			missed |= misses_destination(p, branch, destination);
 		branch->mispredicted = missed;
 		counts[branch->account][miss_events[kind]] += missed;
 	}
-	*predictor = p;
+	p->history = history;
 }

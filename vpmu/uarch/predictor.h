@@ -9,9 +9,9 @@ struct predictor;
 
 /* Returns NULL when out of memory. */
 struct predictor *predictor_new(const struct vpmu_geometry *geometry);
-void predictor_free(struct predictor *predictor);
-void predictor_chill(struct predictor *predictor);
-void predictor_run(struct predictor *predictor, struct vpmu_branch *branches, size_t count,
+void predictor_free(struct predictor *p);
+void predictor_chill(struct predictor *p);
+void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t count,
 		   uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 
 #endif
