@@ -99,7 +99,7 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 	}
 	model = cpu->vpmu_name ? named_model(cpu, errp) : fitting_model(cpu, errp);
 	if (!model || !has_room_for_threads(cpu, model, errp) ||
-	    (kvm_enabled() && !kvm_vpmu_prepare(cpu, model, errp)))
+	    !(kvm_enabled() ? kvm_vpmu_prepare(cpu, model, errp) : start_counting(cpu, model, errp)))
 		return false;
 
 	guest = g_new0(GuestPMU, 1);
@@ -112,8 +112,6 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 		cpu->vpmu = g_steal_pointer(&guest);
 		return true;
 	}
-	if (!start_counting(cpu, model, errp))
-		return false;
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		return false;

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import product
-from linux_guest import PROGRAMS, guest_shell, one_boot, output_of, stat
+from linux_guest import PROGRAMS, guest_shell, output_of, parse_stat, stat
 
 PATTERNS = PROGRAMS / "modelled/patterns"
 K, M = 1 << 10, 1 << 20
@@ -16,7 +16,7 @@ K, M = 1 << 10, 1 << 20
 # Skylake's codes, from Intel's event list.
 L1_HIT, L1_MISS, L2_MISS, L3_MISS = "01d1", "08d1", "10d1", "20d1"
 SECOND_TLB_HIT, WALK = "2008", "0e08"
-BRANCH_MISS = "00c5"
+LOADS, BRANCH_MISS = "81d0", "00c5"
 
 ALMOST_NONE = pytest.approx(0, abs=0.05)
 ALMOST_ALL = pytest.approx(1, abs=0.05)
@@ -73,14 +73,15 @@ def test_random_branches_miss_and_patterned_ones_do_not(guest, pattern, size, mi
 
 
 @one_guest
-def test_a_sampled_miss_has_no_skid(guest):
+@pytest.mark.parametrize("code, period", [(L1_MISS, 5003), (LOADS, 50021)])
+def test_a_sampled_load_has_no_skid(guest, code, period):
     label = re.search(r"(\w+) t after_chasing_load", output_of("nm", PATTERNS))[1]
     guest.run("perf", "record", "--no-buildid", "--no-bpf-event", "--per-thread", "-o",
-              "/tmp/perf.data", "-e", f"r{L1_MISS}:u", "-c", 5003, "./patterns", "lines", 64 * K)
+              "/tmp/perf.data", "-e", f"r{code}:u", "-c", period, "./patterns", "lines", 64 * K)
     addresses = guest.run("perf", "script", "-i", "/tmp/perf.data", "-F", "ip").split()
-    # Two runs of 600,000 steps, and a start-up that misses less than a period.
-    assert addresses.count(label.lstrip("0")) in (239, 240)
-    assert len(addresses) <= 241
+    # Two runs of 600,000 steps, after a start-up of less than a period.
+    assert addresses.count(label.lstrip("0")) - 1200000 // period in (0, 1)
+    assert set(addresses) == {label.lstrip("0")}
 
 
 PERL = r"my %seen; $seen{$_ % 9973} .= $_ while <>; print length join '', sort values %seen"
@@ -118,3 +119,18 @@ def test_the_geometry_can_be_changed(directory, pmu, program, first_level_miss, 
             assert per_step(guest, "lines", size, first_level_miss, program=program) == [expected]
         assert per_step(guest, "branch", 200, branch_miss, program=program)[0] > 0.35
         assert per_step(guest, "call-in-turn", 3, branch_miss, program=program) == [ALMOST_NONE]
+
+
+@pytest.mark.full_only
+def test_power_counts_loads_and_stores_exactly(directory):
+    def counts(bytes_chased):
+        result = product.vpmu("stat", "--pmu", "power9", "--deterministic", "-x,", "-e",
+                              "loads:u,stores:u", "--", "./patterns-powerpc", "lines", bytes_chased,
+                              cwd=directory)
+        assert result.returncode == 0, result.stderr
+        return [count.value for count in parse_stat(result.stderr)]
+
+    # Linking one more cell reads one pointer and writes two.
+    (loads, stores), more = counts(1000 * 64), counts(1500 * 64)
+    assert more == [loads + 500, stores + 2 * 500]
+    assert 2 * 600000 < loads < 2 * 600000 + 50000

@@ -18,7 +18,7 @@
 #define MAX_EVENTS 4
 #define LINE 64
 #define PAGE 4096
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 
 #ifdef __powerpc__
 #define LOAD_POINTER "ld %0, 0(%0)"
