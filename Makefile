@@ -7,6 +7,7 @@
 B := build
 PYTHON := /usr/bin/python3
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
@@ -24,7 +25,7 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check bench fuzz lint clean $(TIDY)
+.PHONY: all test-inputs demo check bench fuzz install deb abi-check abi-baseline lint clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -37,7 +38,7 @@ demo:
 
 # `make check T='-k zen2'` passes options to pytest.
 check:
-	$(Q)scripts/install-packages build test
+	$(Q)scripts/install-packages build test package
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)$(PYTHON) -B -m pytest -n $(JOBS) --dist loadgroup host/tests $(T)
 
@@ -51,6 +52,17 @@ bench:
 fuzz:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) $(FUZZERS:%=fuzz-%)
+
+install: all
+	$(Q)scripts/install $(B) "$(PREFIX)" "$(DESTDIR)"
+
+deb:
+	$(Q)scripts/install-packages build package
+	$(Q)$(MAKE) -j$(JOBS) all
+	$(Q)scripts/build-deb $(B) $(B)
+
+abi-check abi-baseline: abi-%: $(LIBVPMU) $(LIBVPMU_HOST)
+	$(Q)$(PYTHON) -B scripts/abi.py $* host/package/abi.txt include/vpmu $^
 
 SOURCES = $(shell find .ci include vpmu host guest-tests scripts -type f ! -name '*.pyc' | sort)
 SHELL_SOURCES = $(shell grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell=)' $(SOURCES))

@@ -10,7 +10,7 @@ LIBVPMU_LIBS := -L$(B)/lib -lvpmu -Wl,-rpath,'$$ORIGIN/../lib'
 LIBVPMU_HOST := $(B)/lib/libvpmu-host.so
 LIBVPMU_HOST_LIBS := -lvpmu-host $(LIBVPMU_LIBS)
 
-PRODUCT += $(LIBVPMU)
+PRODUCT += $(LIBVPMU) $(LIBVPMU:.so=.a)
 $(call tidy,$(ENGINE_SOURCES),$(ENGINE_FLAGS))
 
 $(B)/obj/vpmu/%.o: vpmu/%.c
@@ -24,3 +24,12 @@ $(LIBVPMU).0: $(ENGINE_SOURCES:%.c=$(B)/obj/%.o) vpmu/libvpmu.map
 
 $(LIBVPMU): $(LIBVPMU).0
 	$(Q)ln -sf $(<F) $@
+
+$(LIBVPMU:.so=.a): $(ENGINE_SOURCES:%.c=$(B)/obj/%.o)
+
+# An archive holds one object, so that all names but the API's can be local to it.
+$(B)/lib/%.a:
+	$(call step,AR)
+	$(Q)$(CC) -r -o $(B)/obj/$*.o $^
+	$(Q)objcopy --wildcard --keep-global-symbol='vpmu_*' $(B)/obj/$*.o
+	$(Q)rm -f $@ && $(AR) rcsD $@ $(B)/obj/$*.o

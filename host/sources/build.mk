@@ -4,7 +4,7 @@
 HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c host/monitor/*.c)
 HOST_LIB_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 
-PRODUCT += $(LIBVPMU_HOST)
+PRODUCT += $(LIBVPMU_HOST) $(LIBVPMU_HOST:.so=.a)
 $(call tidy,$(HOST_LIB_SOURCES),$(HOST_LIB_FLAGS))
 
 $(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
@@ -18,6 +18,8 @@ $(LIBVPMU_HOST).0: $(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o) vpmu/libvpmu.map $(LIBVP
 
 $(LIBVPMU_HOST): $(LIBVPMU_HOST).0
 	$(Q)ln -sf $(<F) $@
+
+$(LIBVPMU_HOST:.so=.a): $(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o)
 
 # Their tests, which run in the nested rig.
 SOURCE_TESTS := $(wildcard host/tests/sources/test-*.c)
