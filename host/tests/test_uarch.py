@@ -8,7 +8,8 @@ import shutil
 import pytest
 
 import product
-from linux_guest import PROGRAMS, guest_shell, output_of, parse_stat, stat
+from linux_guest import COUNTED, PROGRAMS, guest_shell, output_of, parse_stat, stat
+from test_linux_counts import calculated
 
 PATTERNS = PROGRAMS / "modelled/patterns"
 K, M = 1 << 10, 1 << 20
@@ -122,15 +123,7 @@ def test_the_geometry_can_be_changed(directory, pmu, program, first_level_miss, 
 
 
 @pytest.mark.full_only
-def test_power_counts_loads_and_stores_exactly(directory):
-    def counts(bytes_chased):
-        result = product.vpmu("stat", "--pmu", "power9", "--deterministic", "-x,", "-e",
-                              "loads:u,stores:u", "--", "./patterns-powerpc", "lines", bytes_chased,
-                              cwd=directory)
-        assert result.returncode == 0, result.stderr
-        return [count.value for count in parse_stat(result.stderr)]
-
-    # Linking one more cell reads one pointer and writes two.
-    (loads, stores), more = counts(1000 * 64), counts(1500 * 64)
-    assert more == [loads + 500, stores + 2 * 500]
-    assert 2 * 600000 < loads < 2 * 600000 + 50000
+def test_power_counts_loads_and_stores_exactly():
+    result = product.vpmu("stat", "--pmu", "power9", "-x,", "-e", "loads:u,stores:u", "--",
+                          "./operations", cwd=COUNTED / "powerpc")
+    assert dict(parse_stat(result.stderr)) == calculated("powerpc/operations", "loads", "stores")
