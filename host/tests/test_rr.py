@@ -63,3 +63,7 @@ def test_cpuid_can_be_made_to_fault_on_intel(place, guest):
         assert "AVX2" in guest.run("./features")
         assert "AVX2" not in guest.run("rr", "record", "--disable-cpuid-features-ext", "0x20",
                                        "./features")
+
+
+def test_a_process_keeps_the_address_of_its_last_x87_instruction(guest):
+    assert guest.run("./x87").split() == ["0"] * 4
