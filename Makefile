@@ -25,7 +25,7 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check bench fuzz install deb abi-check abi-baseline lint clean $(TIDY)
+.PHONY: all test-inputs demo check check-rr bench fuzz install deb abi-check abi-baseline lint clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -41,6 +41,12 @@ check:
 	$(Q)scripts/install-packages build test package
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)$(PYTHON) -B -m pytest -n $(JOBS) --dist loadgroup host/tests $(T)
+
+# rr's own test suite, which takes hours. `T=--help` lists the options.
+check-rr:
+	$(Q)scripts/install-packages build rr-suite
+	$(Q)$(MAKE) -j$(JOBS) all
+	$(Q)$(PYTHON) -B scripts/rr_suite.py $(T)
 
 bench:
 	$(Q)scripts/install-packages build test
