@@ -6,7 +6,7 @@
 #include "sled.h"
 #include "test.h"
 #include "x86/apic.h"
-#include "x86/pmu.h"
+#include "x86/debug-store.h"
 #include "x86/trap.h"
 
 #define VECTOR_PMI 0x40
@@ -87,6 +87,22 @@ static void use_counter(const struct counter *counter, unsigned int salt)
 		wrmsr(IA32_A_PMC(counter->index), 0xa5a5a5a5a500 + salt);
 }
 
+static void use_recording_registers(struct registers *registers)
+{
+	const uint32_t msrs[] = { IA32_DS_AREA,
+				  IA32_PEBS_ENABLE,
+				  MSR_PEBS_LD_LAT,
+				  MSR_LBR_SELECT,
+				  MSR_LBR_TOS,
+				  MSR_LBR_FROM(0),
+				  MSR_LBR_TO(lbr_depth() - 1) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(msrs); i++) {
+		wrmsr(msrs[i], 1 + i + registers->cpu);
+		remember(registers, msrs[i]);
+	}
+}
+
 /* Nothing here runs in ring 3, so the counters are on and yet stand still. */
 static void use_registers(struct registers *registers)
 {
@@ -112,6 +128,8 @@ static void use_registers(struct registers *registers)
 	}
 	if (has_intel_v4())
 		remember(registers, IA32_GLOBAL_INUSE);
+	if (has_recording())
+		use_recording_registers(registers);
 	registers->lvtpc = registers->cpu ? APIC_NMI : VECTOR_PMI;
 	apic_write(APIC_LVTPC, registers->lvtpc);
 }
@@ -141,6 +159,31 @@ GUEST_TEST(every_register_of_both_cpus_survives)
 	hop();
 	check_registers(&first_cpu);
 	second_cpu_run(check_second_cpus_registers);
+}
+
+static uint64_t return_argument(uint64_t argument)
+{
+	return argument;
+}
+
+GUEST_TEST_IF(has_recording, pebs_and_the_lbr_stack_go_on_recording)
+{
+	static volatile struct debug_store store;
+	static struct pebs_record record;
+	const uint64_t only_far_branches = 0xfc;
+
+	store.pebs = ds_buffer_at((uintptr_t)&record, sizeof(record));
+	wrmsr(IA32_DS_AREA, (uintptr_t)&store);
+	wrmsr(IA32_PMC(0), -2);
+	wrmsr(IA32_PEBS_ENABLE, BIT(0));
+	wrmsr(IA32_PERFEVTSEL(0), 0xc0 | SELECT_USR | SELECT_ENABLE);
+	wrmsr(MSR_LBR_SELECT, only_far_branches | BIT(0));
+	wrmsr(MSR_LBR_TOS, 0);
+	wrmsr(IA32_DEBUGCTL, DEBUGCTL_LBR);
+	hop();
+	run_in_user_mode(return_argument, 0);
+	expect_eq(record.cause, (uintptr_t)return_argument, "the instruction after ring 3's CALL");
+	expect_eq(rdmsr(MSR_LBR_TOS), 1, "branches into ring 3");
 }
 
 GUEST_TEST(a_running_counter_neither_loses_nor_gains)

@@ -22,6 +22,7 @@ static const struct {
 	{ IA32_DEBUGCTL, 1 },
 	{ 0x3f1, 2 }, /* PEBS */
 	{ 0x600, 1 }, /* DS area */
+	{ 0x1c8, 2 }, /* LBR filter and top of stack */
 	{ AMD_LEGACY_SELECT(0), 8 },
 	{ AMD_CORE_SELECT(0), 14 },
 	{ AMD_GLOBAL_STATUS, 4 },
@@ -97,6 +98,16 @@ static void count_pmi(struct trap_frame *frame)
 	apic_write(APIC_LVTPC, APIC_NMI);
 }
 
+/* QEMU allocates its cache and branch models once, which must not look like growth later on. */
+static void count_branch_misses(void)
+{
+	struct counter counter =
+		general_counter(0, &(struct event){ .code = is_intel() ? 0xc5 : 0xc3 });
+
+	counter_start(&counter, BOTH_RINGS);
+	counter_stop(&counter);
+}
+
 int main(void)
 {
 	uint64_t accepted = 0;
@@ -106,6 +117,7 @@ int main(void)
 	set_trap_handler(VECTOR_NMI, count_pmi);
 	set_cr4_bits(CR4_PCE, true);
 	pmu_clear();
+	count_branch_misses();
 
 	for (uint64_t round = 1;; round++) {
 		for (unsigned int i = 0; i < WRITES_PER_ROUND; i++) {

@@ -64,7 +64,9 @@ static void describe(const struct event *event)
 			    event->code, select);
 	else if (event->code != NO_CODE)
 		strings_add(rows, "  encoding\tr%" PRIx64, event->code);
-	strings_add(rows, "  counts\t%s", *meanings ? meanings : "nothing");
+	strings_add(rows, "  counts\t%s%s",
+		    event->selector.events & VPMU_CYCLES_WITHOUT ? "cycles without " : "",
+		    *meanings ? meanings : "nothing");
 	strings_add(rows, "  privilege\t%s",
 		    privilege == BOTH_PRIVILEGES ? "user and kernel" :
 		    privilege == VPMU_IN_USER	 ? "user" :

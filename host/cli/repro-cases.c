@@ -34,6 +34,16 @@ const struct repro_case repro_cases[] = {
 		.reported_in = PERFMON_LIST,
 	},
 	{
+		.name = "ds-restore-order",
+		.pmu = "skylake",
+		.symptom =
+			"After a context switch, a task's samples land in the last task's buffer",
+		.why = "A PEBS counter stores its record wherever IA32_DS_AREA leads at that moment, and\n"
+		       "takes its next period from there too. One that is restored close to its overflow\n"
+		       "gets there within the switch. Restore IA32_DS_AREA first, and the counters after.",
+		.reported_in = PERFMON_LIST,
+	},
+	{
 		.name = "narrow-counter-storm",
 		.pmu = "cell",
 		.without_guest = repro_narrow_counters,
@@ -174,21 +184,10 @@ const struct repro_case repro_cases[] = {
 	{ 0 },
 };
 
-static const struct {
-	const char *name;
-	const char *needs;
-} out_of_reach[] = {
-	{ "ds-restore-order", "a PMU with PEBS" },
-};
-
 const struct repro_case *find_repro_case(const char *name)
 {
 	for (const struct repro_case *bug = repro_cases; bug->name; bug++)
 		if (g_str_equal(bug->name, name))
 			return bug;
-	for (size_t i = 0; i < G_N_ELEMENTS(out_of_reach); i++)
-		if (g_str_equal(out_of_reach[i].name, name))
-			die("'%s' needs %s, which vpmu does not have yet; choose a case from 'vpmu repro --list'",
-			    name, out_of_reach[i].needs);
 	die("unknown case '%s'; choose one from 'vpmu repro --list'", name);
 }

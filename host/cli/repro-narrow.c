@@ -75,7 +75,8 @@ static bool count(struct bench *bench, unsigned int channels)
 
 bool repro_narrow_counters(const struct vm_config *config, bool wrong, GPtrArray *transcript)
 {
-	struct bench bench = { vcpu_new(config->pmu, 0, 1, config->quirks), NULL, transcript };
+	struct bench bench = { vcpu_new(config->pmu, 0, 1, config->quirks, false), NULL,
+			       transcript };
 	struct vpmu_driver_config driver = {
 		.size = sizeof(driver),
 		.model = config->pmu,

@@ -12,6 +12,8 @@
 /* Linux throttles an event after 400 interrupts without a timer tick. */
 #define STORM_LENGTH 1000
 
+#define MSR_DS_AREA 0x600
+
 struct watch {
 	struct vpmu_counter_facts last;
 
@@ -41,6 +43,7 @@ struct checker {
 	bool losing; /* LVTPC has been masked since an interrupt was lost */
 	uint64_t lost_at, lost_at_user;
 	unsigned int storm;
+	uint64_t ds_area;
 
 	unsigned int counters;
 	struct watch watches[];
@@ -78,12 +81,21 @@ static struct vpmu_counter_facts inspect(const struct checker *c, unsigned int c
 	return facts;
 }
 
+static uint64_t read_ds_area(const struct checker *c)
+{
+	uint64_t address = 0;
+
+	vpmu_guest_read(c->vcpu->pmu, VPMU_SPACE_MSR, MSR_DS_AREA, &address);
+	return address;
+}
+
 static void forget_history(struct checker *c)
 {
 	for (unsigned int i = 0; i < c->counters; i++)
 		c->watches[i] = (struct watch){ .last = inspect(c, i) };
 	c->losing = false;
 	c->storm = 0;
+	c->ds_area = read_ds_area(c);
 }
 
 struct checker *checker_new(struct vcpu *vcpu, struct findings *findings)
@@ -159,6 +171,20 @@ static void check_reserved_bits(struct checker *c, const struct vpmu_register_fa
 		report(c, NOTE, "clears-all", name, "it clears bits that do not exist");
 }
 
+static void check_ds_area(struct checker *c, const char *name, uint64_t address)
+{
+	bool precise = false;
+
+	for (unsigned int i = 0; i < c->counters; i++)
+		precise |= c->watches[i].last.running && c->watches[i].last.records;
+	if (address != c->ds_area && (precise || (vpmu_recording(c->vcpu->pmu) & VPMU_RECORDS_BTS)))
+		report(c, MISTAKE, "ds-restore-order", name,
+		       "%s was already running, so its records went to the area at 0x%" PRIx64
+		       "; write this register first",
+		       precise ? "a PEBS counter" : "BTS", c->ds_area);
+	c->ds_area = address;
+}
+
 static void check_access(struct checker *c, const struct statement *s)
 {
 	struct vpmu_register_facts reg = register_facts(c->vcpu->model, s->reg);
@@ -182,6 +208,8 @@ static void check_access(struct checker *c, const struct statement *s)
 		check_reserved_bits(c, &reg, name->str, s);
 		if (reg.counter >= 0 && !s->fault)
 			check_data_write(c, &reg, name->str, s->value);
+		if (s->reg.space == VPMU_SPACE_MSR && s->reg.address == MSR_DS_AREA && !s->fault)
+			check_ds_area(c, name->str, s->value);
 	}
 }
 

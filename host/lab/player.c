@@ -24,6 +24,7 @@ struct player {
 	struct script script;
 	unsigned int threads;
 	GPtrArray *quirks;
+	bool predates_recording; /* its guest found no PEBS, BTS or LBRs */
 	bool started;
 
 	struct seat seats[SCRIPT_MAX_CPUS];
@@ -151,9 +152,11 @@ static bool run_setting(struct player *p, struct statement *s, GError **error)
 	if (p->started)
 		return script_fail(error, "'%s' must come before the first access or event",
 				   script_verbs[s->verb]);
-	if (s->verb == VERB_VERSION)
+	if (s->verb == VERB_VERSION) {
+		p->predates_recording = s->value < 2;
 		return s->value <= SCRIPT_VERSION ||
 		       script_fail(error, "the script is newer than this vpmu; upgrade vpmu");
+	}
 	if (s->verb == VERB_PMU)
 		return choose_model(p, s, error);
 	if (s->verb == VERB_THREADS) {
@@ -273,6 +276,20 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 		return true;
 	case VERB_LOAD:
 		return vcpu_load(vcpu, s->word, error);
+	case VERB_SET:
+		return vpmu_host_write(vcpu->pmu, s->reg.space, s->reg.address, s->value) ==
+			       VPMU_ACCESS_OK ||
+		       script_fail(error, "the PMU has no such register, or it cannot hold that; "
+					  "see 'vpmu list registers'");
+	case VERB_MEMORY:
+		memory_learn(&vcpu->memory, s);
+		return true;
+	case VERB_BTS_THRESHOLD:
+		if (!(vpmu_recording(vcpu->pmu) & VPMU_RECORDS_BTS))
+			surprise(p, "expected BTS to be on");
+		else
+			vpmu_raise_bts_interrupt(vcpu->pmu);
+		return true;
 	default:
 		return run_access(p, vcpu, s, error);
 	}
@@ -281,7 +298,8 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 static void fill_seat(struct player *p, unsigned int cpu)
 {
 	unsigned int thread = p->threads ? cpu % p->threads : 0, first = cpu - thread;
-	struct vcpu *vcpu = vcpu_new(p->script.model, thread, p->threads, p->quirks);
+	struct vcpu *vcpu =
+		vcpu_new(p->script.model, thread, p->threads, p->quirks, !p->predates_recording);
 
 	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
 	     other++) {

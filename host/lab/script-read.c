@@ -11,8 +11,9 @@
 #define MAX_THREADS 255
 
 const char *const script_verbs[] = {
-	"version", "pmu",    "threads",	  "quirk", "write", "read",   "expect",
-	"retire",  "events", "interrupt", "reset", "load",  "branch", NULL,
+	"version", "pmu",    "threads", "quirk",	 "write", "read",
+	"expect",  "retire", "events",	"interrupt",	 "reset", "load",
+	"branch",  "set",    "memory",	"bts-threshold", NULL,
 };
 
 const struct place_name script_places[] = {
@@ -223,6 +224,26 @@ static bool parse_expect(struct parser *p)
 	return parse_count(p, &p->statement->value);
 }
 
+static bool parse_memory(struct parser *p)
+{
+	struct statement *s = p->statement;
+	uint64_t address = 0;
+
+	if (!parse_number(p, UINT64_MAX, "an address", &address))
+		return false;
+	s->fault = take(p, "fault");
+	while (!s->fault && (p->word || !s->word_count)) {
+		if (s->word_count == SCRIPT_MAX_WORDS)
+			return script_fail(p->error, "more than %d words on a line",
+					   SCRIPT_MAX_WORDS);
+		if (!parse_value(p))
+			return false;
+		s->words[s->word_count++] = s->value;
+	}
+	s->value = address;
+	return true;
+}
+
 static bool parse_word(struct parser *p, const char *what)
 {
 	if (!p->word)
@@ -260,6 +281,10 @@ static bool parse_arguments(struct parser *p)
 		return parse_retire(p);
 	case VERB_BRANCH:
 		return parse_branch(p);
+	case VERB_SET:
+		return parse_register(p) && parse_value(p);
+	case VERB_MEMORY:
+		return parse_memory(p);
 	case VERB_EVENTS:
 		return parse_events(p);
 	case VERB_INTERRUPT:

@@ -62,6 +62,7 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 	case VERB_WRITE:
 	case VERB_READ:
 	case VERB_EXPECT:
+	case VERB_SET:
 		append_access(out, model, s);
 		break;
 	case VERB_RETIRE:
@@ -81,7 +82,13 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 		g_string_append_printf(out, " %s%s", s->masked ? "masked" : "delivered",
 				       s->in_handler ? " in-handler" : "");
 		break;
+	case VERB_MEMORY:
+		g_string_append_printf(out, " 0x%" PRIx64 "%s", s->value, s->fault ? " fault" : "");
+		for (unsigned int i = 0; i < s->word_count; i++)
+			g_string_append_printf(out, " 0x%" PRIx64, s->words[i]);
+		break;
 	case VERB_RESET:
+	case VERB_BTS_THRESHOLD:
 		break;
 	}
 }

@@ -7,11 +7,12 @@
 #include <stdio.h>
 #include <vpmu/pmu.h>
 
-#define SCRIPT_VERSION 1
+#define SCRIPT_VERSION 2
 #define SCRIPT_MAX_LINE 8192
 #define SCRIPT_MAX_CPUS 4096
 #define SCRIPT_MAX_COUNT (UINT64_C(1) << 50)
 #define SCRIPT_MAX_TERMS 128
+#define SCRIPT_MAX_WORDS 16
 
 /* The local APIC's entry for the PMU, under its x2APIC number. */
 #define MSR_LVTPC 0x834
@@ -31,6 +32,9 @@ enum verb {
 	VERB_RESET,
 	VERB_LOAD,
 	VERB_BRANCH,
+	VERB_SET,
+	VERB_MEMORY,
+	VERB_BTS_THRESHOLD,
 	VERB_EXPECT_INTERRUPTS,
 };
 
@@ -56,6 +60,9 @@ struct statement {
 	bool fault;
 
 	uint64_t from, to; /* a branch's, whose kind and place are the first term's */
+
+	unsigned int word_count; /* of memory, whose address is the value */
+	uint64_t words[SCRIPT_MAX_WORDS];
 
 	bool masked;
 	bool in_handler;

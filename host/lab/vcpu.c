@@ -31,8 +31,28 @@ static void note_absent_event(void *opaque, const char *event)
 	vcpu->absent_event = g_strdup(event);
 }
 
+static bool read_words(void *vcpu, uint64_t address, uint64_t *words, size_t count)
+{
+	return memory_read(&((struct vcpu *)vcpu)->memory, address, words, count);
+}
+
+static bool write_words(void *vcpu, uint64_t address, const uint64_t *words, size_t count)
+{
+	return memory_write(&((struct vcpu *)vcpu)->memory, address, words, count);
+}
+
+/* No register depends on what a record holds. */
+static void describe_nothing(void *vcpu, struct vpmu_moment *moment)
+{
+	(void)vcpu;
+	(void)moment;
+}
+
+static const struct vpmu_recorder recorder = { sizeof(recorder), read_words, write_words,
+					       describe_nothing };
+
 struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
-		      const GPtrArray *quirks)
+		      const GPtrArray *quirks, bool records)
 {
 	struct vcpu *vcpu = g_new0(struct vcpu, 1);
 	struct vpmu_config config = {
@@ -45,6 +65,7 @@ struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsig
 		.interrupt = take_interrupt,
 		.absent_event = note_absent_event,
 		.thread = thread,
+		.recorder = records ? &recorder : NULL,
 	};
 
 	if (!config.source || vpmu_new(&config, &vcpu->pmu))
@@ -135,8 +156,8 @@ uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
 
 bool vcpu_trace_branch(struct vcpu *vcpu, const struct statement *s, GError **error)
 {
-	struct vpmu_branch branch = { sizeof(branch), s->terms->place, s->terms->event, s->from,
-				      s->to };
+	struct vpmu_traced_branch branch = { sizeof(branch), s->terms->place, s->terms->event,
+					     s->from, s->to };
 
 	return vpmu_trace_branch(vcpu->pmu, &branch) ||
 	       script_fail(error, "'branch' needs itanium2, a kind of branch, and an address that "

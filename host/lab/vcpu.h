@@ -3,15 +3,17 @@
 #ifndef LAB_VCPU_H
 #define LAB_VCPU_H
 
+#include <vpmu/recording.h>
 #include <vpmu/tally.h>
 
-#include "script.h"
+#include "memory.h"
 
 struct vcpu {
 	const struct vpmu_model *model;
 	struct vpmu_tally *tally;
 	struct vpmu *pmu;
 	uint64_t lvtpc;
+	struct memory memory;
 	struct vcpu *partner; /* that shares its registers, or NULL */
 
 	/* Totals, which nothing resets. */
@@ -25,7 +27,7 @@ struct vcpu {
 
 /* The quirks must have been checked. */
 struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
-		      const GPtrArray *quirks);
+		      const GPtrArray *quirks, bool records);
 void vcpu_free(struct vcpu *vcpu);
 
 enum vpmu_access vcpu_read(struct vcpu *vcpu, struct location reg, uint64_t *value);

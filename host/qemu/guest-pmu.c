@@ -14,6 +14,7 @@
 #include "guest-pmu.h"
 #include "tcg-siblings.h"
 
+#include <vpmu/inspect.h>
 #include <vpmu/kvm.h>
 #include <vpmu/quirk.h>
 
@@ -124,7 +125,7 @@ static bool apply_options(GuestPMU *guest, const struct vpmu_model *model, unsig
 	g_autoptr(GString) header = g_string_new(NULL);
 	struct vpmu_error error;
 
-	g_string_printf(header, "version 1\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
+	g_string_printf(header, "version 2\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
 			threads);
 	for (char **quirk = quirks; *quirk; quirk++) {
 		if (!vpmu_enable_quirk(guest->pmu, *quirk, &error)) {
@@ -201,6 +202,7 @@ bool guest_pmu_realize(GuestPMU *guest, const struct vpmu_model *model, unsigned
 		.request_meeting = guest_pmu_request_meeting,
 		.thread = guest->cpu->cpu_index % threads,
 		.warn = warn_once,
+		.recorder = guest->recorder,
 	};
 	int error = vpmu_new(&config, &guest->pmu);
 
@@ -221,6 +223,16 @@ void guest_pmu_unrealize(GuestPMU *guest)
 	vpmu_free(guest->pmu);
 }
 
+/* A trace has no branches, so a replay must be told what they left in a register. */
+static void trace_recorded(const GuestPMU *guest, enum vpmu_space space, uint32_t address,
+			   uint64_t value)
+{
+	struct vpmu_register_facts facts = { .size = sizeof(facts) };
+
+	if (vpmu_inspect_register(guest->model, space, address, &facts) && facts.recorded)
+		pmu_trace_line(guest->trace, 0, "set 0x%" PRIx32 " 0x%" PRIx64, address, value);
+}
+
 static void trace_access(const GuestPMU *guest, enum vpmu_space space, uint32_t address,
 			 const uint64_t *written, const uint64_t *read, enum vpmu_access result)
 {
@@ -231,6 +243,8 @@ static void trace_access(const GuestPMU *guest, enum vpmu_space space, uint32_t 
 		pmu_trace_end_access();
 		return;
 	}
+	if (!written && result == VPMU_ACCESS_OK)
+		trace_recorded(guest, space, address, *value);
 	if (written || result == VPMU_ACCESS_OK)
 		snprintf(number, sizeof(number), " 0x%" PRIx64, *value);
 	pmu_trace_line(guest->trace, guest->cpu->cc->get_pc(guest->cpu), "%s %s0x%" PRIx32 "%s%s",

@@ -5,6 +5,8 @@
 
 #include "pmu-trace.h"
 
+#include <vpmu/recording.h>
+
 /* QEMU's status after a "vpmu: " line that says why it ends. */
 #define EXIT_VPMU_FAILED 125
 
@@ -16,10 +18,16 @@ typedef struct GuestPMU {
 	const char *trace_path; /* or NULL */
 	void (*interrupt)(struct GuestPMU *guest); /* called with the BQL */
 	void (*restored)(struct GuestPMU *guest); /* optional: after a reset or a load */
+	const struct vpmu_recorder *recorder; /* optional */
 
 	/* The target's own: its interrupt controller's register, as the trace last showed it. */
 	uint32_t traced_route;
 	bool cpuid_faults; /* on x86, outside ring 0 */
+	struct {
+		uint32_t wanted; /* as vpmu_recording() last said */
+		int bts_channel;
+		bool bts_due, in_branches;
+	} recording;
 
 	const struct vpmu_model *model;
 	struct vpmu *pmu;

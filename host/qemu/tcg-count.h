@@ -113,6 +113,7 @@ typedef struct VPMUCounting {
 	/* For a PMU that records branches or instructions. Replan after a change. */
 	uint32_t recording_level; /* in all places */
 	uint64_t running_ip; /* of the instruction that started last */
+	const struct vpmu_reference *running_references; /* where its entries in the log begin */
 	/* Optional. Gets each logged branch before any deadline passes that came after it. */
 	void (*on_branches)(void *cookie, const struct vpmu_branch *branches, size_t count);
 	void *on_branches_cookie;

@@ -173,6 +173,9 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 		tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
 		tcg_gen_st_i64(gen_code_address(block, pc), counting,
 			       offsetof(VPMUCounting, running_ip));
+		if (block->level & LEVEL_CACHES)
+			tcg_gen_st_ptr(next_reference, counting,
+				       offsetof(VPMUCounting, running_references));
 	}
 	if (block->level & LEVEL_CACHES) {
 		log_fetch(block, pc);

@@ -69,6 +69,19 @@ static void empty_logs(CPUState *cpu)
 	cpu->neg.vpmu_log_ends[LOG_REFERENCES] = logs->references;
 	cpu->neg.vpmu_log_ends[LOG_BRANCHES] = logs->branches;
 	logs->references_read = logs->branches_read = 0;
+	cpu->vpmu->running_references = logs->references;
+}
+
+struct vpmu_outcome models_running_outcome(const CPUState *cpu, enum vpmu_use use)
+{
+	const struct vpmu_reference *entry = cpu->neg.vpmu_log_ends[LOG_REFERENCES];
+
+	while (entry > cpu->vpmu->running_references) {
+		if ((--entry)->use == use)
+			return (struct vpmu_outcome){ entry->address, entry->found,
+						      entry->translated };
+	}
+	return (struct vpmu_outcome){ 0 };
 }
 
 void models_start(CPUState *cpu, uint32_t level)

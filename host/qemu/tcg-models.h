@@ -19,6 +19,12 @@ void models_free(VPMUCounting *c);
 void models_catch_up(CPUState *cpu);
 void models_tell(VPMUCounting *c);
 
+/*
+ * With LEVEL_PRECISE and LEVEL_CACHES, in a deadline's callback: the last such reference of the
+ * instruction that started last. All 0 if it logged none, as when a helper makes its accesses.
+ */
+struct vpmu_outcome models_running_outcome(const CPUState *cpu, enum vpmu_use use);
+
 /* Empties the logs and shares out the cycles with any penalties. Returns a level that it needs. */
 uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[PLACES]);
 

@@ -9,6 +9,7 @@
 #include "guest-memory.h"
 #include "kvm-pmu.h"
 #include "monitor-object.h"
+#include "x86-recording.h"
 
 #define FIRST_EXTENDED_LEAF 0x80000000u
 
@@ -112,6 +113,8 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 		cpu->vpmu = g_steal_pointer(&guest);
 		return true;
 	}
+	guest->recorder = &x86_recorder;
+	guest->restored = x86_recording_follow;
 	if (!guest_pmu_realize(guest, model, env->topo_info.threads_per_core, errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
 		return false;

@@ -31,6 +31,15 @@ void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, b
 
 void x86_vpmu_leave_space(CPUX86State *env, uint64_t next_cr3);
 
+/* Round the delivery of any interrupt or exception, which is a branch that no block logs. */
+typedef struct X86Interrupted {
+	uint64_t ip;
+	unsigned int place;
+} X86Interrupted;
+
+X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu);
+void x86_vpmu_after_interrupt(X86CPU *cpu, X86Interrupted interrupted);
+
 /* A software interrupt, raised under @hflags, has reached its handler. */
 void x86_vpmu_retire_int(X86CPU *cpu, uint32_t hflags);
 

@@ -5,6 +5,7 @@
 #include "target/i386/tcg/helper-tcg.h"
 
 #include "x86-pmu.h"
+#include "x86-recording.h"
 
 /* rr records what CPUID answers by making it fault. TCG itself cannot. */
 #define MSR_PLATFORM_INFO 0xce
@@ -43,6 +44,7 @@ static bool interrupt_due(CPUState *cpu)
 const VPMUTarget x86_vpmu_target = {
 	.place = current_place,
 	.interrupt_due = interrupt_due,
+	.after_sync = x86_recording_after_sync,
 };
 
 void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, bool code64)
@@ -100,6 +102,8 @@ static bool access_register(CPUX86State *env, const uint8_t *insn, enum vpmu_spa
 						     retaddr);
 	if (result == VPMU_ACCESS_FAULT)
 		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	if (write && result == VPMU_ACCESS_OK)
+		x86_recording_follow(guest);
 	return result == VPMU_ACCESS_OK;
 }
 

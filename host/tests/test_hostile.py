@@ -11,8 +11,8 @@ from qmp import running_qemu
 
 WARM_UP_ROUNDS = 5
 ROUNDS = 40
-# QEMU translates a block anew for each place in it where a counter overflows. There are only so
-# many places, but a guest finds some of them late.
+# QEMU translates a block anew for each place in it where a counter overflows, and for each level of
+# instrumentation. A guest finds some of those late, so it gets a small code cache.
 GROWTH_KIB = 512
 STDERR_LINES = 100
 
@@ -48,13 +48,13 @@ def assert_unharmed(qemu):
 @pytest.mark.parametrize("model, mode", CASES)
 @pytest.mark.parametrize("kernel", ["random-writes", "period-one"])
 def test_qemu_is_unharmed(kernel, model, mode):
-    with running_qemu(*qemu_arguments(kernel, model, "seed=1"), *TCG_MODES[mode]) as qemu:
+    with running_qemu(*qemu_arguments(kernel, model, "seed=1"), *TCG_MODES[mode],
+                      "-accel", "tcg,tb-size=1") as qemu:
         assert_unharmed(qemu)
 
 
 @pytest.mark.parametrize("model, mode", [("power8", "icount"), ("power10", "threads")])
 def test_power_qemu_is_unharmed(model, mode):
-    """This guest goes on finding new places to overflow at, so it gets a small code cache."""
     with running_qemu(*power_qemu_arguments("random-writes", model, "seed=1"), *TCG_MODES[mode],
                       "-accel", "tcg,tb-size=1", program=QEMU_POWER) as qemu:
         assert_unharmed(qemu)

@@ -24,8 +24,10 @@ class Driver(NamedTuple):
 
 DRIVERS = {
     "core2": Driver("Core2 events, Intel PMU driver.", 2, 40, 2, 3),
-    "haswell": Driver("Haswell events, full-width counters, Intel PMU driver.", 3, 48, 4, 3, 32),
-    "skylake": Driver("Skylake events, full-width counters, Intel PMU driver.", 4, 48, 4, 3),
+    "haswell": Driver("PEBS fmt2+, Haswell events, 16-deep LBR, full-width counters, "
+                      "Intel PMU driver.", 3, 48, 4, 3, 32),
+    "skylake": Driver("PEBS fmt3+, Skylake events, 32-deep LBR, full-width counters, "
+                      "Intel PMU driver.", 4, 48, 4, 3),
     "icelake": Driver("Icelake events, AnyThread deprecated, full-width counters, "
                       "Intel PMU driver.", 5, 48, 8, 3),
     "k8": Driver("AMD PMU driver.", 0, 48, 4, 0),

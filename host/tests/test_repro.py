@@ -20,6 +20,8 @@ DRIVER_CASES = {
     "write-readback": ("0x80000000 reads back as 0xff80000000", TWO_PARTS),
     "write-retry-hang": ("reads back as 0xff80000000 at try 1000", TWO_PARTS),
     "nmi-after-restore": ("1 in B, 1 in C", "0 in B and C, 1 in A"),
+    "ds-restore-order": ("1 went to A's buffer and 0 to its own",
+                         "0 went to A's buffer and 1 to its own"),
     "narrow-counter-storm": (f"total is {2**32 + 1000}; interrupts: 65536",
                              f"total is {2**32 + 1000}; interrupts: 1"),
 }
@@ -153,7 +155,6 @@ def test_trace_names_the_mistakes_of_the_wrong_code_alone(name, mistakes):
     ("\x1b[2J", r"'\x1b[2J'", "--list"),
     ("pmao-lost --pmu zen2 --no-quirk", "a case for POWER", "power8"),
     ("write-readback --pmu power9", "a case for x86", "core2"),
-    ("ds-restore-order", "PEBS", "--list"),
     ("late-nmi survives-reset", "'survives-reset'", "--all"),
     ("--all late-nmi", "exclude each other", "give one"),
     ("late-nmi --pmu z80", "'z80'", "zen2"),

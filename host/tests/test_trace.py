@@ -37,15 +37,16 @@ def trace_and_replay(tmp_path, model, *arguments):
     return text, traced.stderr
 
 
-@pytest.mark.parametrize("case, expected", [
-    ("write-readback", {"write-readback"}),
-    ("write-retry-hang", {"write-readback"}),
-    ("nmi-after-restore", {"stopped-by-data", "write-readback", "control-before-data"}),
+@pytest.mark.parametrize("case, model, expected", [
+    ("write-readback", "core2", {"write-readback"}),
+    ("write-retry-hang", "core2", {"write-readback"}),
+    ("nmi-after-restore", "core2", {"stopped-by-data", "write-readback", "control-before-data"}),
+    ("ds-restore-order", "skylake", {"ds-restore-order"}),
 ])
-def test_each_driver_case_has_its_mistake_named(case, expected, tmp_path):
-    _, wrong = trace_and_replay(tmp_path, "core2", "--append", "wrong", "--boot", CASES / case)
+def test_each_driver_case_has_its_mistake_named(case, model, expected, tmp_path):
+    _, wrong = trace_and_replay(tmp_path, model, "--append", "wrong", "--boot", CASES / case)
     assert set(mistakes(wrong)) == expected
-    _, right = trace_and_replay(tmp_path, "core2", "--append", "right", "--boot", CASES / case)
+    _, right = trace_and_replay(tmp_path, model, "--append", "right", "--boot", CASES / case)
     assert "vpmu: no driver mistakes" in right
 
 
@@ -80,6 +81,7 @@ def test_a_line_has_the_vcpu_the_address_the_name_and_the_fields():
 
 @pytest.mark.parametrize("model, options", [
     ("core2", []), ("icelake", ["--icount"]), ("zen4", ["--threads", "2"]),
+    ("haswell", []),
 ])
 def test_the_conformance_suite_passes_traced_and_replays(model, options, tmp_path):
     text, _ = trace_and_replay(tmp_path, model, "--smp", "2", *options, "--append", f"pmu={model}",
@@ -130,4 +132,4 @@ def test_an_older_trace_is_replaced_only_by_a_new_one(tmp_path):
     assert vpmu("trace", "-o", path, "--qemu-arg", "-z", "--boot", KERNELS / "reset").returncode
     assert path.read_text() == "older\n" * 100000
     vpmu("trace", "-o", path, "--append", "pmu=skylake", "--boot", KERNELS / "sloppy-driver")
-    assert path.read_text().startswith("version 1\n") and "older" not in path.read_text()
+    assert path.read_text().startswith("version 2\n") and "older" not in path.read_text()

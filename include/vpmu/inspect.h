@@ -17,6 +17,7 @@ struct vpmu_register_facts {
 	bool sign_extends; /* a write ignores the upper half of its value */
 	uint64_t valid_bits;
 	uint64_t probed_bits; /* reserved here, but drivers try them to find a feature */
+	bool recorded; /* branches change it, so events and accesses do not determine it */
 };
 
 /* Returns false if the model has no such register. */
@@ -33,6 +34,7 @@ struct vpmu_counter_facts {
 	uint64_t code;
 	uint64_t value;
 	uint64_t overflows; /* since the last reset or load */
+	bool records; /* an overflow leaves a record in the debug store */
 };
 
 /* Returns false if the model has no such counter. */

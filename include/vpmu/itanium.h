@@ -9,7 +9,7 @@
 #define VPMU_ITANIUM_SPR_PSR 0
 
 /* Grows only at the end. */
-struct vpmu_branch {
+struct vpmu_traced_branch {
 	uint32_t size; /* sizeof this struct in the embedder's build */
 	uint32_t place;
 	enum vpmu_event kind; /* from VPMU_EVENT_COND_TAKEN to VPMU_EVENT_FAR_BRANCHES */
@@ -22,6 +22,6 @@ struct vpmu_branch {
  * events, so that the branch which freezes the PMU is the last in the buffer. Returns false if the
  * model has no such buffer, or @branch is malformed.
  */
-bool vpmu_trace_branch(struct vpmu *pmu, const struct vpmu_branch *branch);
+bool vpmu_trace_branch(struct vpmu *pmu, const struct vpmu_traced_branch *branch);
 
 #endif

@@ -12,6 +12,7 @@
 #include <vpmu/source.h>
 
 struct vpmu;
+struct vpmu_recorder;
 
 /* Why a call returned false: one line of printable ASCII. A caller may pass NULL for it. */
 struct vpmu_error {
@@ -46,6 +47,9 @@ struct vpmu_config {
 
 	/* Optional. The guest has spoilt a count. @line is a constant, and may come again. */
 	void (*warn)(void *opaque, const char *line);
+
+	/* Optional. Gives haswell and skylake PEBS, BTS and LBRs: see <vpmu/recording.h>. */
+	const struct vpmu_recorder *recorder;
 };
 
 /* Makes a PMU in its reset state. Returns 0, -EINVAL for a bad @config, or -ENOMEM. */

@@ -10,6 +10,17 @@
 
 #include <vpmu/event.h>
 
+/*
+ * Two marks that a set of events can carry. They ask what happened within each cycle, which only a
+ * source with a cost model knows: for any other they are absent, and so is the set.
+ *
+ * VPMU_BY_CYCLE changes no count, and by itself counts 0. With VPMU_CYCLES_WITHOUT as well, the
+ * count is of the cycles that have none of the events, of which a cycle must have at most one.
+ */
+#define VPMU_BY_CYCLE VPMU_EVENT_BIT(VPMU_MAX_EVENTS - 1)
+#define VPMU_CYCLES_WITHOUT VPMU_EVENT_BIT(VPMU_MAX_EVENTS - 2)
+#define VPMU_MARKS (VPMU_BY_CYCLE | VPMU_CYCLES_WITHOUT)
+
 /* May use the source. Never called from inside one of the source's operations. */
 typedef void vpmu_deadline_fn(void *cookie);
 

@@ -25,7 +25,7 @@ const struct vpmu_source_ops *vpmu_tally_ops(void);
 /*
  * Promises that the emulator will also report the events of the core's other threads, at places
  * with VPMU_WITH_SIBLINGS. Until then a channel that asks for them is refused, and one for their
- * reference cycles, cache misses or mispredictions always is.
+ * reference cycles, cache misses, mispredictions or VPMU_MARKS always is.
  */
 void vpmu_tally_hear_siblings(struct vpmu_tally *tally);
 

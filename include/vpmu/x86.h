@@ -30,7 +30,7 @@ struct vpmu_msr_range {
 bool vpmu_x86_claimed_msrs(const struct vpmu_model *model, size_t index,
 			   struct vpmu_msr_range *range);
 
-/* The bits of IA32_MISC_ENABLE that always read as 1. The register itself is never claimed. */
+/* The read-only bits of IA32_MISC_ENABLE: 1 without a recorder. The register is never claimed. */
 uint64_t vpmu_x86_misc_enable_bits(const struct vpmu_model *model);
 
 /* Returns IA32_MISC_ENABLE with its read-only PMU bits put right. */

@@ -2,6 +2,13 @@
 /* Register reads and writes, driven by the model's table. */
 #include "core/quirk.h"
 
+static struct reg_ref find_reg(const struct vpmu *pmu, enum vpmu_space space, uint32_t address)
+{
+	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+
+	return reg.row && pmu_has_row(pmu, reg.row) ? reg : (struct reg_ref){ 0 };
+}
+
 static enum vpmu_access no_such_register(const struct vpmu *pmu, enum vpmu_space space,
 					 uint32_t address)
 {
@@ -11,7 +18,7 @@ static enum vpmu_access no_such_register(const struct vpmu *pmu, enum vpmu_space
 
 bool vpmu_claims(const struct vpmu *pmu, enum vpmu_space space, uint32_t address)
 {
-	return model_find_reg(pmu->config.model, space, address).row ||
+	return find_reg(pmu, space, address).row ||
 	       no_such_register(pmu, space, address) == VPMU_ACCESS_FAULT;
 }
 
@@ -60,7 +67,7 @@ static enum vpmu_access guest_read(struct vpmu *pmu, struct reg_ref reg, uint64_
 enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
 				 uint64_t *value)
 {
-	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+	struct reg_ref reg = find_reg(pmu, space, address);
 	enum vpmu_access result;
 
 	if (!reg.row)
@@ -87,6 +94,8 @@ enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 	else if ((value & ~valid) && !model->family->drops_reserved_bits)
 		return VPMU_ACCESS_FAULT;
 	value &= valid;
+	if (!reg_accepts(pmu, reg.row, value))
+		return VPMU_ACCESS_FAULT;
 
 	if (reg.row->write == WRITE_CLEARS_BITS)
 		value = pmu->controls[reg_slot(model, reg)] & ~value;
@@ -108,6 +117,8 @@ static enum vpmu_access host_write(struct vpmu *pmu, struct reg_ref reg, uint64_
 	if ((value & ~valid) !=
 	    bits_if(reg.row->read == READ_SIGN_EXTENDS && (value & valid) > valid / 2, ~valid))
 		return VPMU_ACCESS_FAULT;
+	if (!reg_accepts(pmu, reg.row, value & valid))
+		return VPMU_ACCESS_FAULT;
 	store(pmu, reg, value & valid, false);
 	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
@@ -118,7 +129,7 @@ typedef enum vpmu_access write_fn(struct vpmu *pmu, struct reg_ref reg, uint64_t
 static enum vpmu_access write_with(write_fn *write, struct vpmu *pmu, enum vpmu_space space,
 				   uint32_t address, uint64_t value)
 {
-	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
+	struct reg_ref reg = find_reg(pmu, space, address);
 	enum vpmu_access result = VPMU_ACCESS_NEEDS_MEETING;
 
 	if (!reg.row)

@@ -204,12 +204,17 @@ static void open_channel(struct vpmu *pmu, struct tap *tap)
 
 	if (!selector.events)
 		selector.events = vpmu_model_decode_event(pmu->config.model, tap->setup.code);
+	/* A physical counter may still take the code as it is. */
+	if ((selector.events & VPMU_BY_CYCLE) &&
+	    vpmu_source_fidelity(ops, pmu->config.source, VPMU_BY_CYCLE) == VPMU_FIDELITY_ABSENT)
+		selector.events = 0;
 	if (selector.events)
 		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
 	else if (!tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
 		 ops->open_raw)
 		channel = ops->open_raw(pmu->config.source, tap->setup.code, selector.filter,
 					deadline_reached, pmu);
+	tap->events = selector.events;
 	if (channel >= 0)
 		tap->channel = channel;
 	else
@@ -247,7 +252,8 @@ static void apply_setup(struct vpmu *pmu, unsigned int index, const struct count
 	bool reopen = !same_channel(&tap->setup, setup);
 
 	if (!reopen && tap->setup.held == setup->held &&
-	    tap->setup.interrupts == setup->interrupts && tap->setup.width == setup->width &&
+	    tap->setup.interrupts == setup->interrupts && tap->setup.records == setup->records &&
+	    tap->setup.width == setup->width &&
 	    counter->overflows_on_each == setup->overflows_on_each)
 		return;
 
@@ -302,6 +308,8 @@ void counters_report_overflows(struct vpmu *pmu)
 		bool any = false;
 
 		unit->overflowed = 0;
+		if (pmu_records(pmu))
+			counters = pmu->config.model->family->record(pmu, counters);
 		for_each_bit(thread, unit->reach) {
 			interrupting[thread] = unit->threads[thread]->interrupting;
 			unit->threads[thread]->interrupting = 0;

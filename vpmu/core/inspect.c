@@ -23,6 +23,7 @@ bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space
 	ours.clears_bits = reg.row->write == WRITE_CLEARS_BITS;
 	ours.sign_extends = reg.row->write == WRITE_SIGN_EXTENDS;
 	ours.probed_bits = reg.row->probed_bits;
+	ours.recorded = reg.row->recorded;
 	ours.valid_bits = reg_valid_bits(model, reg);
 	fill(facts, ours.size, &ours, sizeof(ours));
 	return true;
@@ -47,6 +48,7 @@ bool vpmu_inspect_counter(const struct vpmu *pmu, unsigned int counter,
 	ours.code = setup->code;
 	ours.value = now.value;
 	ours.overflows = now.overflows;
+	ours.records = setup->records;
 	pmu_leave(pmu);
 	fill(facts, ours.size, &ours, sizeof(ours));
 	return true;

@@ -43,7 +43,7 @@ unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *r
 	if (!model_has(model, row->needs))
 		return 0;
 	if (row->bank == BANK_LISTED)
-		return row->limit;
+		return row->length ? row->length(model) : row->limit;
 	if (row->bank == BANK_GENERAL)
 		length = model->info.general_counters;
 	else if (row->bank == BANK_FIXED)
@@ -130,7 +130,7 @@ const struct event_row *model_find_event(const struct vpmu_model *model, uint64_
 	return NULL;
 }
 
-uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
+static uint64_t decode_unmodified(const struct vpmu_model *model, uint64_t code)
 {
 	const struct event_row *row = model_find_event(model, code);
 	uint64_t unit_mask = model->family->unit_mask ? model->family->unit_mask : UNIT_MASK;
@@ -147,4 +147,13 @@ uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
 		}
 	}
 	return bits_if(explained == code, events);
+}
+
+uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
+{
+	const struct family *family = model->family;
+
+	if (!(code & family->modifiers) || model_find_event(model, code))
+		return decode_unmodified(model, code);
+	return family->modify(decode_unmodified(model, code & ~family->modifiers), code);
 }

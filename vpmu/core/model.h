@@ -8,8 +8,11 @@
 #include "core/util.h"
 
 #define MAX_COUNTERS 32
-#define MAX_CONTROLS 96
+#define MAX_CONTROLS 128
 #define MAX_SHARING_THREADS 2
+
+/* A feature in any family. A PMU has it only if its embedder also brings a recorder. */
+#define RECORDING (1u << 31)
 
 /* Of state that has no address, such as a latch. Only saved state has such registers. */
 #define SPACE_INTERNAL ((enum vpmu_space)255)
@@ -61,12 +64,16 @@ struct reg {
 	uint32_t needs; /* features, all of which the model must have */
 	enum bank bank;
 	unsigned int limit; /* on the bank's length; 0 for none */
+	unsigned int (*length)(const struct vpmu_model *model); /* BANK_LISTED, if it varies */
 	enum storage storage;
 	unsigned int slot;
 	enum read_effect read;
 	enum write_effect write;
 	uint64_t bits; /* that it has, unless they depend on the model or on a counter */
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
+	uint64_t recording_bits; /* of those, the ones that need RECORDING */
+	bool (*accepts)(uint64_t value); /* optional: a rule that is not one of bits */
+	bool recorded; /* branches change it */
 	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
 	uint64_t hidden_bits; /* STORAGE_CONTROL: through this row they read 0 and never change */
 	uint64_t (*compute)(const struct vpmu *pmu, unsigned int index); /* STORAGE_COMPUTED */
@@ -88,6 +95,7 @@ struct counter_setup {
 	bool enabled; /* by its own control register */
 	bool held; /* by one that it shares with other counters */
 	bool interrupts; /* this thread */
+	bool records; /* its overflows go to the family's record() */
 
 	/* The rest must be the same for all threads. */
 	bool overflows_on_each; /* event, and not only at its wrap */
@@ -106,6 +114,10 @@ struct family {
 	bool interrupts_while_flagged; /* the request is a level */
 	uint64_t unit_mask; /* the bits of a code that rows may combine, if not the second byte */
 
+	/* Optional. Bits of a code that change what its event counts, and the set that results. */
+	uint64_t modifiers;
+	uint64_t (*modify)(uint64_t events, uint64_t code);
+
 	/* Whether an address belongs to some PMU, so that it faults on a model without it. */
 	bool (*reserves)(enum vpmu_space space, uint32_t address);
 
@@ -113,6 +125,12 @@ struct family {
 	void (*reset)(struct vpmu *pmu);
 
 	struct counter_setup (*setup)(const struct vpmu *pmu, unsigned int counter);
+
+	/*
+	 * With RECORDING. Hears of overflows first, and may reload counters and ask for interrupts.
+	 * Returns the @counters whose overflows are left for overflow().
+	 */
+	uint32_t (*record)(struct vpmu *pmu, uint32_t counters);
 
 	/* Updates the control registers after the @counters, a mask, overflowed together. */
 	void (*overflow)(struct vpmu *pmu, uint32_t counters, bool interrupting);

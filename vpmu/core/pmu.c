@@ -18,6 +18,14 @@ static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *the
 	return !sharing || (ours->threads_per_core <= sharing && ours->thread < sharing);
 }
 
+static bool adopt_recorder(struct vpmu_recorder *ours, const struct vpmu_config *config)
+{
+	if (!config->recorder || !model_has(config->model, RECORDING))
+		return true;
+	return ADOPT(ours, config->recorder, describe, NULL) && ours->read && ours->write &&
+	       ours->describe;
+}
+
 void pmu_enter_reset_state(struct vpmu *pmu)
 {
 	late_interrupts_clear(pmu);
@@ -33,10 +41,11 @@ void pmu_enter_reset_state(struct vpmu *pmu)
 int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 {
 	struct vpmu_config adopted = { 0 };
+	struct vpmu_recorder recorder = { 0 };
 	struct vpmu *made;
 	struct unit *unit;
 
-	if (!adopt_config(&adopted, config))
+	if (!adopt_config(&adopted, config) || !adopt_recorder(&recorder, &adopted))
 		return -EINVAL;
 	made = calloc(1, sizeof(*made));
 	if (!made)
@@ -50,6 +59,7 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	}
 	atomic_init(&made->core->users, 1);
 	made->config = adopted;
+	made->recorder = recorder;
 	made->thread = adopted.model->info.sharing_threads ? adopted.thread : 0;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
 		made->taps[i].channel = NO_CHANNEL;

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <vpmu/recording.h>
 
 #include "core/model.h"
 
@@ -25,6 +26,7 @@ struct counter {
 struct tap {
 	struct counter_setup setup;
 	int channel; /* open while the counter is enabled and its event is not absent */
+	uint64_t events; /* that the channel counts; 0 for a raw code */
 	uint64_t seen; /* of the channel's total */
 	uint64_t share; /* events on top of @seen, up to the channel's deadline */
 };
@@ -57,6 +59,7 @@ struct core {
 
 struct vpmu {
 	struct vpmu_config config;
+	struct vpmu_recorder recorder; /* all 0 unless the PMU has RECORDING */
 	struct unit *unit;
 	unsigned int thread; /* in the unit */
 	uint64_t *controls; /* the unit's */
@@ -97,6 +100,24 @@ bool access_needs_meeting(struct vpmu *pmu, struct reg_ref reg, const uint64_t *
 
 void pmu_enter_reset_state(struct vpmu *pmu);
 void pmu_name_absent(const struct vpmu *pmu, const char *what);
+
+static inline bool pmu_records(const struct vpmu *pmu)
+{
+	return pmu->recorder.read;
+}
+
+/* For a row that the model has. */
+static inline bool pmu_has_row(const struct vpmu *pmu, const struct reg *row)
+{
+	return pmu_records(pmu) || !(row->needs & RECORDING);
+}
+
+/* Whether a register can hold a value that has only valid bits. */
+static inline bool reg_accepts(const struct vpmu *pmu, const struct reg *row, uint64_t value)
+{
+	return (pmu_records(pmu) || !(value & row->recording_bits)) &&
+	       (!row->accepts || row->accepts(value));
+}
 
 /* A guest's write, by the architecture's rules. */
 enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);

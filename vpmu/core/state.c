@@ -59,7 +59,9 @@ static void list_controls(const struct vpmu *pmu, struct saved *saved)
 	for (size_t i = 0; i < model->family->reg_count; i++) {
 		const struct reg *row = &model->family->regs[i];
 
-		for (unsigned int n = 0; is_control(row) && n < reg_bank_length(model, row); n++) {
+		if (!is_control(row) || !pmu_has_row(pmu, row))
+			continue;
+		for (unsigned int n = 0; n < reg_bank_length(model, row); n++) {
 			unsigned int slot = reg_slot(model, (struct reg_ref){ row, n });
 
 			if (!listed[slot])
@@ -114,20 +116,23 @@ size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
 	return size;
 }
 
-static bool read_control(const struct vpmu_model *model, const uint8_t **next,
+static bool read_control(const struct vpmu *pmu, const uint8_t **next,
 			 struct saved_control *control, struct vpmu_error *error)
 {
+	const struct vpmu_model *model = pmu->config.model;
 	struct reg_ref reg;
 
 	control->space = (enum vpmu_space)blob_get(next, 4);
 	control->address = (uint32_t)blob_get(next, 4);
 	control->value = blob_get(next, 8);
 	reg = model_find_saved_reg(model, control->space, control->address);
-	if (!reg.row || !is_control(reg.row))
+	/* A register that was never used may be left behind. */
+	if (!reg.row || !is_control(reg.row) || (control->value && !pmu_has_row(pmu, reg.row)))
 		return refuse(error,
 			      "the saved state has a register %#" PRIx32 ", which %s lacks here",
 			      control->address, model->info.name);
-	if (control->value & ~reg_valid_bits(model, reg))
+	if ((control->value & ~reg_valid_bits(model, reg)) ||
+	    !reg_accepts(pmu, reg.row, control->value))
 		return refuse(error, "the saved state sets reserved bits of %s: %#" PRIx64,
 			      reg.row->info.name, control->value);
 	control->slot = reg_slot(model, reg);
@@ -191,7 +196,7 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 
 	saved->control_count = (unsigned int)controls;
 	for (unsigned int i = 0; i < controls; i++) {
-		if (!read_control(model, &next, &saved->controls[i], error))
+		if (!read_control(pmu, &next, &saved->controls[i], error))
 			return false;
 	}
 	for (unsigned int i = 0; i < counters; i++) {

@@ -9,11 +9,16 @@
 #define UARCH_EVENTS (VPMU_PREDICTOR_EVENTS | VPMU_CACHE_EVENTS)
 /* The time for which either of two threads ran is not a sum, and threads share no modelled cache.
  */
-#define THREAD_ONLY_EVENTS (BIT(VPMU_EVENT_REF_CYCLES) | UARCH_EVENTS)
+#define THREAD_ONLY_EVENTS (BIT(VPMU_EVENT_REF_CYCLES) | UARCH_EVENTS | VPMU_MARKS)
 
 struct channel {
 	struct vpmu_selector selector; /* with no events if the channel is free */
 	uint64_t total;
+	/*
+	 * With VPMU_CYCLES_WITHOUT: cycles less events, signed, on top of @total. The two are told
+	 * separately, so it joins the total only when that is used, which then never goes back.
+	 */
+	uint64_t balance;
 	uint64_t deadline;
 	bool armed;
 	vpmu_deadline_fn *due;
@@ -48,10 +53,35 @@ static bool counts_at(const struct channel *channel, uint32_t place)
 	return (channel->selector.filter & place) == place;
 }
 
+static bool is_inverted(const struct channel *channel)
+{
+	return channel->selector.events & VPMU_CYCLES_WITHOUT;
+}
+
+static uint64_t surplus(const struct channel *channel)
+{
+	return bits_if(channel->balance <= INT64_MAX, channel->balance);
+}
+
+static uint64_t settled_total(struct channel *channel)
+{
+	uint64_t gained = surplus(channel);
+
+	channel->balance -= gained;
+	return channel->total += gained;
+}
+
+/* The events that can bring its deadline nearer. */
+static uint64_t raising_events(const struct channel *channel)
+{
+	return is_inverted(channel) ? BIT(VPMU_EVENT_CYCLES) :
+				      channel->selector.events & ~VPMU_MARKS;
+}
+
 /* 0 once the deadline is reached. */
 static uint64_t events_to_deadline(const struct channel *channel)
 {
-	uint64_t distance = channel->deadline - channel->total;
+	uint64_t distance = channel->deadline - channel->total - surplus(channel);
 
 	return distance > INT64_MAX ? 0 : distance;
 }
@@ -60,9 +90,14 @@ void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event ev
 {
 	for (int i = 0; i < tally->count; i++) {
 		struct channel *channel = &tally->channels[i];
+		uint64_t own = bits_if(channel->selector.events & VPMU_EVENT_BIT(event), count);
 
-		if ((channel->selector.events & VPMU_EVENT_BIT(event)) && counts_at(channel, place))
-			channel->total += count;
+		if (!counts_at(channel, place))
+			continue;
+		if (is_inverted(channel))
+			channel->balance += bits_if(event == VPMU_EVENT_CYCLES, count) - own;
+		else
+			channel->total += own;
 	}
 }
 
@@ -104,7 +139,7 @@ static uint64_t fair_share(const struct channel *channel, const struct vpmu_budg
 		return VPMU_UNLIMITED;
 	for (size_t i = 0; i < count; i++) {
 		if (counts_at(channel, budgets[i].place))
-			sharers += (uint64_t)__builtin_popcountll(channel->selector.events);
+			sharers += (uint64_t)__builtin_popcountll(raising_events(channel));
 	}
 	return distance && sharers ? (distance - 1) / sharers : 0;
 }
@@ -128,8 +163,12 @@ void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budge
 		uint64_t share = fair_share(channel, budgets, count);
 
 		for (size_t i = 0; i < count; i++) {
-			if (counts_at(channel, budgets[i].place))
-				limit_budget(&budgets[i], channel->selector.events, share);
+			if (!counts_at(channel, budgets[i].place))
+				continue;
+			limit_budget(&budgets[i], raising_events(channel), share);
+			if (is_inverted(channel))
+				limit_budget(&budgets[i], channel->selector.events & ~VPMU_MARKS,
+					     VPMU_UNLIMITED);
 		}
 	}
 }
@@ -137,6 +176,8 @@ void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budge
 static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
 {
 	(void)source;
+	if ((unsigned int)event < VPMU_MAX_EVENTS && (BIT(event) & VPMU_MARKS))
+		return VPMU_FIDELITY_MODELLED;
 	if (!vpmu_event_name(event))
 		return VPMU_FIDELITY_ABSENT;
 	if (BIT(event) & (BIT(VPMU_EVENT_CYCLES) | UARCH_EVENTS))
@@ -189,7 +230,7 @@ static void tally_close(void *source, int channel)
 
 static uint64_t tally_total(void *source, int channel)
 {
-	return channel_of(source, channel)->total;
+	return settled_total(channel_of(source, channel));
 }
 
 static void tally_arm(void *source, int channel, uint64_t deadline)

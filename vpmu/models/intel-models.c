@@ -104,7 +104,7 @@ const struct vpmu_model intel_haswell = {
 	.info = { "haswell", "Intel version 3", VPMU_VENDOR_INTEL,
 		  .general_counters = 4, .fixed_counters = 3 },
 	.family = &intel_family,
-	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
+	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE | RECORDING,
 	.general_width = 48,
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){
@@ -116,7 +116,7 @@ const struct vpmu_model intel_skylake = {
 	.info = { "skylake", "Intel version 4, without TSX", VPMU_VENDOR_INTEL,
 		  .general_counters = 4, .fixed_counters = 3 },
 	.family = &intel_family,
-	.features = INTEL_V4 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
+	.features = INTEL_V4 | INTEL_FULL_WIDTH | INTEL_OFFCORE | RECORDING,
 	.general_width = 48,
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){

@@ -213,7 +213,7 @@ static void capture(struct vpmu *pmu, uint64_t entry)
 		 bits_if(at + 1 == BUFFER_ENTRIES, PMD16_FULL);
 }
 
-static void trace_branch(struct vpmu *pmu, const struct vpmu_branch *branch)
+static void trace_branch(struct vpmu *pmu, const struct vpmu_traced_branch *branch)
 {
 	uint64_t pmc12 = pmu->controls[PMC(12)];
 	bool taken = branch->kind != VPMU_EVENT_COND_NOT_TAKEN;
@@ -251,9 +251,9 @@ const struct vpmu_model intel_itanium2 = {
 	.events = (const struct event_row *const[]){ events, NULL },
 };
 
-bool vpmu_trace_branch(struct vpmu *pmu, const struct vpmu_branch *branch)
+bool vpmu_trace_branch(struct vpmu *pmu, const struct vpmu_traced_branch *branch)
 {
-	struct vpmu_branch ours = { 0 };
+	struct vpmu_traced_branch ours = { 0 };
 
 	if (pmu->config.model->family != &itanium_family || !ADOPT(&ours, branch, to, NULL) ||
 	    ours.kind < VPMU_EVENT_COND_TAKEN || ours.kind > VPMU_EVENT_FAR_BRANCHES ||

@@ -4,9 +4,6 @@
 #include "models/amd.h"
 #include "models/intel.h"
 
-#define CPUID_ECX_DTES64 (1u << 2)
-#define CPUID_ECX_DS_CPL (1u << 4)
-#define CPUID_EDX_DS (1u << 21)
 #define CPUID_EXT_ECX_IBS (1u << 10)
 #define CPUID_EXT_ECX_PERFCTR_NB (1u << 24)
 #define CPUID_EXT_ECX_PERFCTR_LLC (1u << 28)
@@ -131,7 +128,8 @@ uint64_t vpmu_x86_misc_enable_bits(const struct vpmu_model *model)
 
 uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value)
 {
-	return value | vpmu_x86_misc_enable_bits(pmu->config.model);
+	return (value | vpmu_x86_misc_enable_bits(pmu->config.model)) &
+	       ~bits_if(pmu_records(pmu), MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS);
 }
 
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu)

@@ -11,10 +11,15 @@
 #define EVTSEL_EVENT UINT64_C(0xff)
 #define EVTSEL_USR BIT(16)
 #define EVTSEL_OS BIT(17)
+#define EVTSEL_EDGE BIT(18)
 #define EVTSEL_INT BIT(20)
 #define EVTSEL_EN BIT(22)
-/* Event, unit mask, edge, invert and counter mask: all that changes what is counted. */
-#define EVTSEL_CODE UINT64_C(0xff84ffff)
+#define EVTSEL_INV BIT(23)
+#define EVTSEL_CMASK_SHIFT 24
+#define EVTSEL_CMASK (UINT64_C(0xff) << EVTSEL_CMASK_SHIFT)
+#define EVTSEL_THRESHOLD (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK)
+/* With the event and its unit mask: all that changes what is counted. */
+#define EVTSEL_CODE (UINT64_C(0xffff) | EVTSEL_THRESHOLD)
 
 /* clang-format off */
 #define MSR(address, name, text, ...) { name, text, VPMU_SPACE_MSR, address, __VA_ARGS__ }
@@ -30,6 +35,9 @@ bool x86_reserves(enum vpmu_space space, uint32_t address);
 /* Decodes the bits of an event select that both vendors share. */
 struct counter_setup x86_evtsel_setup(uint64_t evtsel);
 
+/* What @events become under the EVTSEL_THRESHOLD bits of @code. */
+uint64_t x86_apply_threshold(uint64_t events, uint64_t code);
+
 /* These find the vendors' bits cleared, and set those that apply. */
 void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid);
 void amd_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid);
@@ -39,7 +47,10 @@ void amd_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cp
 #define CPUID_EXT_FEATURES 0x80000001u
 #define CPUID_EXT_PERFMON 0x80000022u
 
+#define CPUID_ECX_DTES64 (1u << 2)
+#define CPUID_ECX_DS_CPL (1u << 4)
 #define CPUID_ECX_PDCM (1u << 15)
+#define CPUID_EDX_DS (1u << 21)
 #define CPUID_EXT_ECX_PERFCTR_CORE (1u << 23)
 
 #endif

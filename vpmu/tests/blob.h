@@ -12,7 +12,7 @@
 
 struct blob {
 	size_t size;
-	uint8_t bytes[2048];
+	uint8_t bytes[2560];
 };
 
 static inline struct blob save(const struct rig *rig)

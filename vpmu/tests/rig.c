@@ -40,6 +40,36 @@ static void note_absent_event(void *opaque, const char *event)
 	snprintf(rig->last_absent, sizeof(rig->last_absent), "%s", event);
 }
 
+static uint64_t *words_at(struct rig *rig, uint64_t address, size_t count)
+{
+	uint64_t first = (address - RIG_MEMORY) / 8;
+
+	return address % 8 || first + count > ARRAY_LENGTH(rig->memory) ? NULL :
+									  &rig->memory[first];
+}
+
+static bool read_words(void *rig, uint64_t address, uint64_t *words, size_t count)
+{
+	const uint64_t *there = words_at(rig, address, count);
+
+	return there && memcpy(words, there, 8 * count);
+}
+
+static bool write_words(void *rig, uint64_t address, const uint64_t *words, size_t count)
+{
+	uint64_t *there = words_at(rig, address, count);
+
+	return there && memcpy(there, words, 8 * count);
+}
+
+static void describe(void *rig, struct vpmu_moment *moment)
+{
+	*moment = ((struct rig *)rig)->moment;
+}
+
+static const struct vpmu_recorder recorder = { sizeof(recorder), read_words, write_words,
+					       describe };
+
 struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model)
 {
 	*rig = (struct rig){ .model = model, .tally = vpmu_tally_new() };
@@ -51,6 +81,7 @@ struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model)
 		.opaque = rig,
 		.interrupt = count_interrupt,
 		.absent_event = note_absent_event,
+		.recorder = &recorder,
 	};
 }
 

@@ -3,6 +3,7 @@
 #ifndef VPMU_TESTS_RIG_H
 #define VPMU_TESTS_RIG_H
 
+#include <vpmu/recording.h>
 #include <vpmu/tally.h>
 #include <vpmu/x86.h>
 
@@ -36,6 +37,8 @@
 #define INT BIT64(20)
 #define EN BIT64(22)
 
+#define RIG_MEMORY 0x1000
+
 struct rig {
 	const struct vpmu_model *model;
 	struct vpmu_tally *tally;
@@ -43,6 +46,8 @@ struct rig {
 	uint64_t interrupts;
 	unsigned int absent_events;
 	char last_absent[128];
+	uint64_t memory[512]; /* all that the guest has, from RIG_MEMORY on */
+	struct vpmu_moment moment;
 };
 
 const struct vpmu_model *next_x86_model(const struct vpmu_model *model);
@@ -77,7 +82,7 @@ struct address {
 	uint32_t address;
 };
 
-#define MAX_ADDRESSES 128
+#define MAX_ADDRESSES 160
 
 size_t list_addresses(const struct vpmu_model *model, struct address *addresses);
 

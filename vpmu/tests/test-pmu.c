@@ -137,9 +137,9 @@ TEST(an_absent_event_is_named_and_counts_nothing)
 	wrmsr(&rig, AMD_CTL0, 0x80 | USR | EN);
 	EXPECT_STREQ("r80 (L1-icache-loads)", rig.last_absent);
 
-	/* Instructions, but with a counter mask. */
-	wrmsr(&rig, AMD_CTL0, 0x020000c0 | USR | EN);
-	EXPECT_STREQ("r20000c0", rig.last_absent);
+	/* The edges of a condition that always holds. */
+	wrmsr(&rig, AMD_CTL0, 0x028400c0 | USR | EN);
+	EXPECT_STREQ("r28400c0", rig.last_absent);
 	retire(&rig, USER, VPMU_EVENT_INSTRUCTIONS, 100);
 	EXPECT_EQ(0, rdmsr(&rig, AMD_CTR0));
 	EXPECT_EQ(2, rig.absent_events);

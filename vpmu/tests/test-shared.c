@@ -294,7 +294,8 @@ TEST(the_stored_cell_still_loads)
 /* PMD5 is 10 instructions from freezing the PMU, and the buffer holds one taken branch. */
 TEST(the_stored_itanium_still_loads)
 {
-	struct vpmu_branch branch = { sizeof(branch), USER, VPMU_EVENT_RETURNS, 0x3000, 0x4000 };
+	struct vpmu_traced_branch branch = { sizeof(branch), USER, VPMU_EVENT_RETURNS, 0x3000,
+					     0x4000 };
 	struct core core;
 
 	load_stored(_metadata, &core, "itanium2", 1);

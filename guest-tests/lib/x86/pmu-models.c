@@ -71,8 +71,10 @@ static const struct event zen4_events[] = {
 static const struct pmu_model models[] = {
 	/* name, Intel version, general, fixed, width */
 	{ "core2",   2, 2, 3, 40, .events = core2_events },
-	{ "haswell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true },
-	{ "skylake", 4, 4, 3, 48, .events = haswell_events, .full_width_alias = true },
+	{ "haswell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
+	  .recording = true },
+	{ "skylake", 4, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
+	  .recording = true },
 	{ "icelake", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true },
 	{ "k8",      0, 4, 0, 48, .events = k8_events },
 	{ "zen2",    0, 6, 0, 48, .events = zen2_events, .perfctr_core = true },
@@ -148,6 +150,11 @@ bool is_amd(void)
 bool has_intel_v4(void)
 {
 	return model->intel_version >= 4;
+}
+
+bool has_recording(void)
+{
+	return model->recording && !under_kvm();
 }
 
 bool has_global_control(void)

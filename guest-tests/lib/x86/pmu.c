@@ -2,6 +2,7 @@
 /* A driver that hides the vendors' register layouts from the tests. */
 #include "x86/pmu.h"
 #include "x86/apic.h"
+#include "x86/debug-store.h"
 
 struct counter general_counter(unsigned int index, const struct event *event)
 {
@@ -149,6 +150,8 @@ void pmu_clear(void)
 	}
 	if (is_intel())
 		wrmsr(IA32_DEBUGCTL, 0);
+	if (has_recording())
+		wrmsr(IA32_PEBS_ENABLE, 0);
 	if (has_global_control()) {
 		wrmsr(status_clear_msr(), clearable_status_bits());
 		wrmsr(global_control_msr(), global_counter_bits());

@@ -18,7 +18,7 @@ struct pmu_model {
 	const char *name;
 	unsigned int intel_version; /* 0 on AMD */
 	unsigned int general, fixed, width;
-	bool full_width_alias, perfctr_core, perfmon_v2;
+	bool full_width_alias, perfctr_core, perfmon_v2, recording;
 	const struct event *events;
 };
 
@@ -42,6 +42,8 @@ bool is_amd(void);
 bool has_global_control(void);
 bool has_status_set(void);
 bool has_intel_v4(void);
+/* PEBS, BTS and the LBR stack. */
+bool has_recording(void);
 
 /* A counter, and the event that it is to count. */
 struct counter {

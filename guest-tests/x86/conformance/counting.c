@@ -142,9 +142,7 @@ GUEST_TEST(absent_events_count_nothing)
 		is_intel() ? 0x01a2 : 0x0187, /* stalls */
 		is_intel() ? 0x40f0 : 0x017f, /* write-backs */
 		is_intel() ? 0x01a4 : instructions | BIT(32), /* slots; event 0x1C0 */
-		instructions | SELECT_CMASK(1),
-		instructions | SELECT_INVERT,
-		instructions | SELECT_EDGE,
+		instructions | SELECT_CMASK(2) | SELECT_INVERT | SELECT_EDGE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {

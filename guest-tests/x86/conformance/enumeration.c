@@ -53,9 +53,9 @@ GUEST_TEST(only_working_features_are_advertised)
 	uint32_t extended = cpuid(0x80000001).ecx;
 
 	expect_eq(bit(cpuid(1).ecx, 15), is_intel(), "PDCM");
-	expect_eq(bit(cpuid(1).ecx, 2), 0, "DTES64");
-	expect_eq(bit(cpuid(1).ecx, 4), 0, "DS-CPL");
-	expect_eq(bit(cpuid(1).edx, 21), 0, "DS");
+	expect_eq(bit(cpuid(1).ecx, 2), has_recording(), "DTES64");
+	expect_eq(bit(cpuid(1).ecx, 4), has_recording(), "DS-CPL");
+	expect_eq(bit(cpuid(1).edx, 21), has_recording(), "DS");
 	expect_eq(bit(cpuid(7).ebx, 4), 0, "HLE");
 	expect_eq(bit(cpuid(7).ebx, 11), 0, "RTM");
 	expect_eq(bit(cpuid(7).edx, 19), 0, "architectural LBRs");
@@ -74,18 +74,23 @@ GUEST_TEST_IF(is_amd, leaf_0x80000022_describes_perfmon_v2)
 	expect_eq(cpuid(0xa).eax, 0, "Intel's leaf");
 }
 
-GUEST_TEST_IF(is_intel, perf_capabilities_offer_at_most_full_width_writes)
+GUEST_TEST_IF(is_intel, perf_capabilities_give_the_record_formats_and_full_width_writes)
 {
+	/* PEBS's format, that it comes after its instruction and has registers, and the LBRs'. */
+	uint64_t formats = has_intel_v4() ? 0x3c5 : 0x2c4;
+
 	expect_eq(rdmsr(IA32_PERF_CAPABILITIES),
-		  model->full_width_alias ? CAPABILITY_FULL_WIDTH : 0, "PERF_CAPABILITIES");
+		  (model->full_width_alias ? CAPABILITY_FULL_WIDTH : 0) |
+			  (has_recording() ? formats : 0),
+		  "PERF_CAPABILITIES");
 }
 
-GUEST_TEST_IF(is_intel, misc_enable_shows_a_pmu_without_bts_or_pebs)
+GUEST_TEST_IF(is_intel, misc_enable_shows_whether_the_pmu_has_bts_and_pebs)
 {
 	const uint64_t bits = MISC_PERFMON | MISC_NO_BTS | MISC_NO_PEBS;
 	uint64_t value = rdmsr(IA32_MISC_ENABLE);
 
-	expect_eq(value & bits, bits, "at first");
-	try_wrmsr(IA32_MISC_ENABLE, value & ~bits);
-	expect_eq(rdmsr(IA32_MISC_ENABLE), value, "after an attempt to clear the bits");
+	expect_eq(value & bits, has_recording() ? MISC_PERFMON : bits, "at first");
+	try_wrmsr(IA32_MISC_ENABLE, value ^ bits);
+	expect_eq(rdmsr(IA32_MISC_ENABLE), value, "after an attempt to change the bits");
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Which bits each register keeps, drops or faults on, and which registers are absent. */
 #include "test.h"
-#include "x86/pmu.h"
+#include "x86/debug-store.h"
 #include "x86/trap.h"
 
 #define ALL_BITS (~0UL)
@@ -125,6 +125,12 @@ GUEST_TEST_IF(is_intel, debugctl_faults_on_absent_features)
 	uint64_t bits =
 		DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS | DEBUGCTL_FREEZE_COUNTERS;
 
+	/* BTS comes on, so it must have nowhere to write. */
+	if (has_recording()) {
+		wrmsr(IA32_DS_AREA, MAPPED_SIZE);
+		bits |= DEBUGCTL_TR | DEBUGCTL_BTS | DEBUGCTL_BTINT | DEBUGCTL_BTS_OFF_OS |
+			DEBUGCTL_BTS_OFF_USR;
+	}
 	check_bits(IA32_DEBUGCTL, bits, bits);
 }
 
@@ -228,20 +234,36 @@ GUEST_TEST(offcore_response_registers_came_with_version_3)
 
 GUEST_TEST(registers_of_features_that_are_not_advertised_fault)
 {
-	static const struct {
-		uint32_t first, count;
+	const struct {
+		uint32_t first, count, with_recording;
 	} ranges[] = {
-		{ 0x1c8, 2 }, /* LBR select and top of stack */
-		{ 0x329, 1 }, /* metrics */
-		{ 0x3f1, 2 }, /* PEBS */
-		{ 0x3f6, 2 }, /* load latency, front end */
-		{ 0x600, 1 }, /* DS area */
-		{ 0x40, 4 },   { 0x60, 4 }, /* Core 2's LBRs */
-		{ 0x680, 32 }, { 0x6c0, 32 }, { 0xdc0, 32 }, /* later LBRs */
+		{ MSR_LBR_SELECT, 2, 2 },
+		{ 0x329, 1, 0 }, /* metrics */
+		{ IA32_PEBS_ENABLE, 2, 1 },
+		{ MSR_PEBS_LD_LAT, 2, 1 },
+		{ IA32_DS_AREA, 1, 1 },
+		{ 0x40, 4, 0 }, /* Core 2's LBRs */
+		{ 0x60, 4, 0 },
+		{ MSR_LBR_FROM(0), 32, lbr_depth() },
+		{ MSR_LBR_TO(0), 32, lbr_depth() },
+		{ MSR_LBR_INFO(0), 32, has_intel_v4() ? 32 : 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-		check_absent(ranges[i].first, ranges[i].first + ranges[i].count);
+		check_absent(ranges[i].first + (has_recording() ? ranges[i].with_recording : 0),
+			     ranges[i].first + ranges[i].count);
+}
+
+GUEST_TEST_IF(has_recording, recording_registers_fault_on_reserved_bits)
+{
+	const uint64_t pebs = 0xf0000000f | BIT(63);
+
+	check_bits(IA32_PEBS_ENABLE, pebs, pebs);
+	check_bits(MSR_PEBS_LD_LAT, 0xffff, 0xffff);
+	check_bits(MSR_LBR_SELECT, 0x3ff, 0x3ff);
+	check_bits(MSR_LBR_TOS, lbr_depth() - 1, lbr_depth() - 1);
+	check_bits(IA32_DS_AREA, LOW_BITS(47), LOW_BITS(47));
+	expect_eq(try_wrmsr(IA32_DS_AREA, -BIT(47)), NO_FAULT, "fault on a canonical address");
 }
 
 static uint64_t read_fault(uint64_t msr)

@@ -4,6 +4,7 @@
 
 #define AMD_SIGNATURE_EBX 0x68747541 /* "Auth" */
 #define CPUID_PDCM BIT(15)
+#define CPUID_DEBUG_STORE BIT(21)
 #define CPUID_PERFCTR_CORE BIT(23)
 #define CPUID_PERFMON_V2 BIT(0)
 
@@ -21,6 +22,7 @@ static void probe_intel(struct pmu_model *pmu)
 	pmu->fixed = (perfmon.edx & 0x1f) < 3 ? perfmon.edx & 0x1f : 3;
 	pmu->full_width_alias = (cpuid(1).ecx & CPUID_PDCM) &&
 				(rdmsr(IA32_PERF_CAPABILITIES) & CAPABILITY_FULL_WIDTH);
+	pmu->recording = cpuid(1).edx & CPUID_DEBUG_STORE;
 	pmu->events = events;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* MSR accesses that go into the journal. */
 #include "lab.h"
+#include "x86/debug-store.h"
 
 static const struct {
 	const char *name;
@@ -13,6 +14,8 @@ static const struct {
 	{ "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES, 1, 0 },
 	{ "IA32_PERF_GLOBAL_STATUS", IA32_GLOBAL_STATUS, 1, 0 },
 	{ "IA32_PERF_GLOBAL_OVF_CTRL", IA32_GLOBAL_OVF_CTRL, 1, 0 },
+	{ "IA32_PEBS_ENABLE", IA32_PEBS_ENABLE, 1, 0 },
+	{ "IA32_DS_AREA", IA32_DS_AREA, 1, 0 },
 	{ "PERF_CTL", AMD_CORE_SELECT(0), 6, 2 },
 	{ "PERF_CTR", AMD_CORE_COUNTER(0), 6, 2 },
 };

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* What a counter mask, invert and edge make of an event. Documentation/models.md has the rules. */
+#include "models/x86.h"
+
+#define BRANCH_KINDS VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES)
+
+static bool at_most_one_a_cycle(uint64_t events)
+{
+	static const uint64_t exclusive[] = {
+		INSTRUCTIONS, CYCLES, BRANCHES, BRANCH_KINDS, VPMU_PREDICTOR_EVENTS, LOADS, STORES,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(exclusive); i++) {
+		if (events && !(events & ~exclusive[i]))
+			return true;
+	}
+	return false;
+}
+
+uint64_t x86_apply_threshold(uint64_t events, uint64_t code)
+{
+	unsigned int mask = (code & EVTSEL_CMASK) >> EVTSEL_CMASK_SHIFT;
+	bool edge = code & EVTSEL_EDGE, inverted = mask && (code & EVTSEL_INV);
+
+	if (!mask && !edge)
+		return bits_if(events, events | VPMU_BY_CYCLE);
+	if (!at_most_one_a_cycle(events))
+		return ABSENT;
+
+	/* The condition never changes. If it holds, its edges would be the counter's own starts. */
+	if (mask > 1 || events == CYCLES) {
+		bool holds = (mask > 1) == inverted;
+
+		return holds && edge ? ABSENT : VPMU_BY_CYCLE | bits_if(holds, CYCLES);
+	}
+	/* A pulse has as many ends as beginnings. */
+	return events | VPMU_BY_CYCLE | bits_if(inverted && !edge, VPMU_CYCLES_WITHOUT);
+}
