@@ -213,8 +213,7 @@ static void complete(UserCreatable *creatable, Error **errp)
 	qemu_set_fd_handler(vpmu_monitor_fd(object->monitor), dispatch, NULL, object->monitor);
 	if (object->doorbell_port)
 		add_doorbell(object);
-	CPU_FOREACH(cpu)
-	{
+	CPU_FOREACH(cpu) {
 		monitor_object_add_cpu(cpu);
 	}
 }
@@ -232,8 +231,7 @@ static void take_out_of_machine(VPMUMonitor *object)
 
 	if (running)
 		pause_all_vcpus();
-	CPU_FOREACH(cpu)
-	{
+	CPU_FOREACH(cpu) {
 		monitor_object_remove_cpu(cpu);
 	}
 	the_monitor = NULL;
@@ -252,6 +250,11 @@ static void monitor_object_finalize(Object *base)
 		take_out_of_machine(object);
 	vpmu_monitor_free(object->monitor);
 	g_free(object->path);
+}
+
+static char *get_path(Object *object, Error **errp)
+{
+	return g_strdup(VPMU_MONITOR(object)->path ?: "");
 }
 
 static void set_path(Object *object, const char *path, Error **errp)
@@ -274,5 +277,5 @@ static void monitor_object_class_init(ObjectClass *class, void *data)
 {
 	USER_CREATABLE_CLASS(class)->complete = complete;
 	USER_CREATABLE_CLASS(class)->can_be_deleted = can_be_deleted;
-	object_class_property_add_str(class, "path", NULL, set_path);
+	object_class_property_add_str(class, "path", get_path, set_path);
 }
