@@ -107,20 +107,19 @@ void tcg_vpmu_restart(CPUState *cpu)
 	tcg_vpmu_replan(cpu);
 }
 
-/* Returns whether a deadline passed. */
+/* Returns whether the plan is out of date. */
 static bool tell_tally(CPUState *cpu, uint64_t unretired)
 {
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int here = c->target->place(cpu);
-	bool modelling = cpu->tcg_cflags & LEVEL_MODELS, expired;
+	bool modelling = cpu->tcg_cflags & LEVEL_MODELS, overdrawn, expired;
 
 	if (modelling)
 		models_catch_up(cpu);
 	siblings_lock(c);
 	for (unsigned int place = 0; place < c->places; place++)
 		tell_place(cpu, place, place == here ? unretired : 0);
-	if (modelling)
-		models_tell(c);
+	overdrawn = modelling && models_tell(c);
 	if (c->thread)
 		siblings_hear(c->thread);
 	siblings_unlock(c);
@@ -132,7 +131,7 @@ static bool tell_tally(CPUState *cpu, uint64_t unretired)
 	if (c->target->after_sync)
 		c->target->after_sync(cpu);
 	c->delivering |= expired;
-	return expired;
+	return expired || overdrawn;
 }
 
 void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running)
@@ -145,6 +144,9 @@ void tcg_vpmu_refund(CPUState *cpu, const TranslationBlock *tb, uint64_t refund)
 {
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[tb->vpmu_place][word] -= refund_to(word, refund);
+	/* What a faulting instruction logged may have passed a deadline. */
+	if (tb_cflags(tb) & LEVEL_WATCH)
+		tcg_vpmu_replan(cpu);
 }
 
 void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *cost)

@@ -177,6 +177,7 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 void tcg_vpmu_cancel_insn(VPMUBlock *block)
 {
 	tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM, 0);
+	log_before_exit(block);
 	block->branch = NO_BRANCH;
 	block->operation_count = 0;
 }

@@ -13,12 +13,12 @@
 #define REFERENCE_TAIL offsetof(struct vpmu_reference, use)
 #define BRANCH_TAIL offsetof(struct vpmu_branch, kind)
 QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, translated) != REFERENCE_TAIL + sizeof(uint32_t));
-QEMU_BUILD_BUG_ON(endof(struct vpmu_branch, when_taken) != BRANCH_TAIL + sizeof(uint32_t));
+QEMU_BUILD_BUG_ON(sizeof(struct vpmu_branch) != BRANCH_TAIL + sizeof(uint64_t));
 
 #define WATCH_HELPER(function)                                                  \
 	{                                                                       \
 		.func = (function), .name = #function, .flags = TCG_CALL_NO_WG, \
-		.typemask = dh_typemask(env, 1) | dh_typemask(i32, 2),          \
+		.typemask = dh_typemask(env, 1),                                \
 	}
 
 static TCGHelperInfo watch_helper = WATCH_HELPER(models_watch);
@@ -63,11 +63,6 @@ static TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
 	return moved;
 }
 
-static TCGv_i32 tail_of(const void *entry, size_t offset)
-{
-	return tcg_constant_i32(ldl_he_p((const char *)entry + offset));
-}
-
 /* Fills in the entry that is @index past the log's end. */
 static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use)
 {
@@ -75,7 +70,7 @@ static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address
 	tcg_target_long offset = (tcg_target_long)(index * sizeof(entry));
 
 	tcg_gen_st_i64(address, next_reference, offset);
-	tcg_gen_st_i32(tail_of(&entry, REFERENCE_TAIL), next_reference,
+	tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(&entry.use)), next_reference,
 		       offset + (tcg_target_long)REFERENCE_TAIL);
 	block->log.unwatched = true;
 	block->log.entries++;
@@ -87,12 +82,31 @@ static void gen_commit_references(unsigned int count)
 			 (intptr_t)(count * sizeof(struct vpmu_reference)));
 }
 
+/* For a helper, whose arguments start with env. */
+static TCGv_i64 address_given_to(const TCGOp *call)
+{
+	return temp_tcgv_i64(arg_temp(call->args[TCGOP_CALLO(call) + 1]));
+}
+
+static unsigned int gen_references_of_call(VPMUBlock *block, TCGOp *call)
+{
+	const char *helper = tcg_call_info(call)->name;
+	/* With one vCPU, these are a load and a store. */
+	bool atomic = g_str_has_prefix(helper, "atomic_");
+	unsigned int count = 0;
+
+	if (atomic || g_str_equal(helper, "ld_i128"))
+		gen_reference(block, count++, address_given_to(call), VPMU_USE_LOAD);
+	if (atomic || g_str_equal(helper, "st_i128"))
+		gen_reference(block, count++, address_given_to(call), VPMU_USE_STORE);
+	return count;
+}
+
 /* Returns how many references the operation makes. */
-static unsigned int gen_references_of(VPMUBlock *block, const TCGOp *op)
+static unsigned int gen_references_of(VPMUBlock *block, TCGOp *op)
 {
 	const TCGOpDef *def = &tcg_op_defs[op->opc];
 	unsigned int operands = def->nb_oargs + def->nb_iargs;
-	TCGv_i64 address;
 
 	switch (op->opc) {
 	case INDEX_op_qemu_ld_i32:
@@ -106,26 +120,54 @@ static unsigned int gen_references_of(VPMUBlock *block, const TCGOp *op)
 			      def->nb_oargs ? VPMU_USE_LOAD : VPMU_USE_STORE);
 		return 1;
 	case INDEX_op_call:
-		/* With one vCPU, these are a load and a store. The address follows env. */
-		if (!g_str_has_prefix(tcg_call_info((TCGOp *)op)->name, "atomic_"))
-			return 0;
-		address = temp_tcgv_i64(arg_temp(op->args[TCGOP_CALLO(op) + 1]));
-		gen_reference(block, 0, address, VPMU_USE_LOAD);
-		gen_reference(block, 1, address, VPMU_USE_STORE);
-		return 2;
+		return gen_references_of_call(block, op);
 	default:
 		return 0;
 	}
 }
 
-/* An access may overwrite its address, and may fault. So its entry comes first, and counts after.
- */
+static bool branches_to(const TCGOp *op, const TCGOp *label)
+{
+	return (op->opc == INDEX_op_brcond_i32 || op->opc == INDEX_op_brcond_i64) &&
+	       op->args[3] == label->args[0];
+}
+
+/* Finds the label of a loop after @op. That of a REP is logged before it is closed. */
+static TCGOp *find_retry(TCGOp *op)
+{
+	while ((op = QTAILQ_NEXT(op, link))) {
+		for (TCGOp *later = op; op->opc == INDEX_op_set_label && later;
+		     later = QTAILQ_NEXT(later, link)) {
+			if (branches_to(later, op))
+				return op;
+		}
+	}
+	return NULL;
+}
+
+/* LOCK NEG tries as often as other vCPUs make it. Only its last try stays in the log. */
+static void gen_rewind(TCGOp *retry)
+{
+	TCGv_ptr start = tcg_temp_new_ptr();
+
+	tcg_ctx->emit_before_op = retry;
+	tcg_gen_mov_ptr(start, next_reference);
+	tcg_ctx->emit_before_op = QTAILQ_NEXT(retry, link);
+	tcg_gen_mov_ptr(next_reference, start);
+}
+
+/* An access may fault, or overwrite its address. So its entry comes first, and counts after. */
 static void log_accesses(VPMUBlock *block)
 {
-	TCGOp *op = block->log.seen;
+	TCGOp *op = block->log.seen, *retry;
 
 	if (!(block->level & LEVEL_CACHES) || !op)
 		return;
+	retry = find_retry(op);
+	if (retry) {
+		gen_rewind(retry);
+		op = retry;
+	}
 	while ((op = QTAILQ_NEXT(op, link))) {
 		unsigned int count;
 
@@ -142,8 +184,7 @@ static void log_accesses(VPMUBlock *block)
 static void gen_watch(const VPMUBlock *block, TCGHelperInfo *helper)
 {
 	if ((block->level & LEVEL_WATCH) && block->log.unwatched)
-		tcg_gen_call2(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env),
-			      tcgv_i32_temp(tcg_constant_i32(block->db->tb->vpmu_place)));
+		tcg_gen_call1(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env));
 }
 
 /* Fetching a line again changes nothing, so it does not matter where a block starts. */
@@ -199,17 +240,19 @@ static TCGv_i64 gen_target(const VPMUBlock *block)
 
 void log_branch(VPMUBlock *block, enum vpmu_event kind)
 {
-	struct vpmu_branch entry = {
-		.kind = kind,
-		.account = block->db->tb->vpmu_place,
-		.length = block->log.insn_length,
-		.when_taken = block->log.when_taken,
-	};
+	struct vpmu_branch entry;
+
+	/* The padding is stored too. */
+	memset(&entry, 0, sizeof(entry));
+	entry.kind = kind;
+	entry.account = block->db->tb->vpmu_place;
+	entry.length = block->log.insn_length;
+	entry.when_taken = block->log.when_taken;
 
 	tcg_gen_st_i64(gen_code_address(block, block->log.insn_pc), next_branch,
 		       offsetof(struct vpmu_branch, from));
 	tcg_gen_st_i64(gen_target(block), next_branch, offsetof(struct vpmu_branch, to));
-	tcg_gen_st_i32(tail_of(&entry, BRANCH_TAIL), next_branch, BRANCH_TAIL);
+	tcg_gen_st_i64(tcg_constant_i64((int64_t)ldq_he_p(&entry.kind)), next_branch, BRANCH_TAIL);
 	tcg_gen_addi_ptr(next_branch, next_branch, sizeof(entry));
 	block->log.unwatched = true;
 	/* The two ways out of a conditional branch share one. */

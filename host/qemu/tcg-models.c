@@ -161,8 +161,10 @@ void tcg_vpmu_leave_space(CPUState *cpu, uint64_t next)
 	vpmu_uarch_set_space(c->uarch, next);
 }
 
-void models_tell(VPMUCounting *c)
+bool models_tell(VPMUCounting *c)
 {
+	bool overdrawn = false;
+
 	for (unsigned int place = 0; place < c->places; place++) {
 		uint64_t *untold = c->logs->untold[place], *allowed = c->logs->allowed[place];
 		uint64_t penalty = 0;
@@ -173,12 +175,15 @@ void models_tell(VPMUCounting *c)
 			tcg_vpmu_tell(c, place, event, untold[event]);
 			if (c->miss_penalties)
 				penalty += untold[event] * vpmu_miss_penalty(event);
+			overdrawn |= (c->logs->limited[place] & VPMU_EVENT_BIT(event)) &&
+				     untold[event] > allowed[event];
 			allowed[event] -= MIN(allowed[event], untold[event]);
 			untold[event] = 0;
 		}
 		if (penalty)
 			tcg_vpmu_tell(c, place, VPMU_EVENT_CYCLES, penalty);
 	}
+	return overdrawn;
 }
 
 /* Half of the cycles go to the instructions, and half to as many misses of each kind. */
@@ -246,27 +251,30 @@ void models_make_room(CPUState *cpu, unsigned int place)
 	set_room(cpu, place);
 }
 
-static bool exceeds_budget(CPUState *cpu, unsigned int place)
+/* In any place, since the last instruction of another may have left through a helper. */
+static bool exceeds_budget(CPUState *cpu)
 {
 	const VPMULogs *logs = cpu->vpmu->logs;
 
 	models_catch_up(cpu);
-	for_each_event(event, logs->limited[place]) {
-		if (logs->untold[place][event] > logs->allowed[place][event]) {
-			tcg_vpmu_replan(cpu);
-			return true;
+	for (unsigned int place = 0; place < cpu->vpmu->places; place++) {
+		for_each_event(event, logs->limited[place]) {
+			if (logs->untold[place][event] > logs->allowed[place][event]) {
+				tcg_vpmu_replan(cpu);
+				return true;
+			}
 		}
 	}
 	return false;
 }
 
-void models_watch(CPUArchState *env, uint32_t place)
+void models_watch(CPUArchState *env)
 {
-	exceeds_budget(env_cpu(env), place);
+	exceeds_budget(env_cpu(env));
 }
 
-void models_watch_before_insn(CPUArchState *env, uint32_t place)
+void models_watch_before_insn(CPUArchState *env)
 {
-	if (exceeds_budget(env_cpu(env), place))
+	if (exceeds_budget(env_cpu(env)))
 		cpu_loop_exit_restore(env_cpu(env), GETPC());
 }

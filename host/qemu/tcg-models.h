@@ -17,7 +17,8 @@ void models_free(VPMUCounting *c);
 
 /* Also from within a block. */
 void models_catch_up(CPUState *cpu);
-void models_tell(VPMUCounting *c);
+/* Returns whether a budget was exceeded, which need not mean that a deadline has passed. */
+bool models_tell(VPMUCounting *c);
 
 /*
  * With LEVEL_PRECISE and LEVEL_CACHES, in a deadline's callback: the last such reference of the
@@ -33,7 +34,7 @@ void models_load_budget(CPUState *cpu, unsigned int place, const struct vpmu_bud
 void models_make_room(CPUState *cpu, unsigned int place);
 
 /* Helpers, for LEVEL_WATCH. The second leaves its block if a budget is exceeded. */
-void models_watch(CPUArchState *env, uint32_t place);
-void models_watch_before_insn(CPUArchState *env, uint32_t place);
+void models_watch(CPUArchState *env);
+void models_watch_before_insn(CPUArchState *env);
 
 #endif

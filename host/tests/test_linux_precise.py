@@ -97,6 +97,14 @@ def test_each_sample_has_the_branches_that_led_to_it(machine):
         assert found == known[::-1][:len(found)]
 
 
+def test_a_branch_that_is_always_taken_is_marked_as_predicted(machine):
+    recording = record(machine, "recorded", "-b", "-e", "instructions:u", "-c", 1009)
+    loop = symbols("recorded")["call_outer"]
+    marks = re.findall(rf"/0x{loop:x}/([PM])/", script(recording, "brstack"))
+    # The first few may find the predictor cold.
+    assert len(marks) > 100 and set(marks[10:]) == {"P"}
+
+
 def test_the_lbr_call_graph_has_the_callers(machine):
     labels = symbols("recorded")
     period = 1009

@@ -85,6 +85,21 @@ def test_a_sampled_load_has_no_skid(guest, code, period):
     assert set(addresses) == {label.lstrip("0")}
 
 
+@one_guest
+def test_an_overflow_just_before_a_repeat_keeps_the_flags(guest):
+    said = guest.run("perf", "record", "--no-buildid", "--no-bpf-event", "--per-thread", "-o",
+                     "/tmp/perf.data", "-e", f"r{L1_HIT}:u", "-c", 20011,
+                     "./patterns", "compare-and-copy", 1)
+    # Two runs of 600,000 steps, each of two loads.
+    assert f"({2400000 // 20011} samples)" in said and "flags changed" not in said
+
+
+@pytest.mark.full_only
+def test_an_atomic_operation_is_one_load_however_often_it_is_tried(directory):
+    with guest_shell([product.VPMU, "run", "--smp", "2", "--"], cwd=directory) as guest:
+        assert sum(per_step(guest, "negate", 2, L1_HIT, L1_MISS)) == pytest.approx(1, abs=0.001)
+
+
 PERL = r"my %seen; $seen{$_ % 9973} .= $_ while <>; print length join '', sort values %seen"
 
 

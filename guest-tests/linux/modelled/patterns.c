@@ -6,11 +6,14 @@
  */
 #include <err.h>
 #include <linux/perf_event.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -82,7 +85,6 @@ static APART void chase(size_t size)
 /* Repeats one sequence of this many random outcomes. */
 static APART void branch(size_t period)
 {
-
 	for (size_t lap = 0; lap < STEPS / period; lap++) {
 		uint64_t state = 0x2545f4914f6cdd1d;
 
@@ -119,6 +121,51 @@ static APART void call_at_random(size_t count)
 		callees[(next_random(&state) >> 32) % count]();
 }
 
+#ifdef __x86_64__
+/* A load that overflows a counter comes just before the REP, which must keep its flags. */
+static APART void compare_and_copy(size_t bytes)
+{
+	static char from[LINE], to[LINE];
+
+	for (int i = 0; i < STEPS; i++) {
+		char *source = from, *target = to;
+		size_t count = bytes % LINE;
+		bool below;
+
+		__asm__ volatile("cmpl %[bit], %[zero]\n\trep movsb"
+				 : "=@ccb"(below), "+S"(source), "+D"(target), "+c"(count)
+				 : [bit] "r"(i & 1), [zero] "m"(sink)
+				 : "memory");
+		if (below != (i & 1))
+			errx(1, "the flags changed in step %d", i);
+	}
+}
+
+static APART void negate(size_t size)
+{
+	long *word = chain;
+
+	(void)size;
+	for (int i = 0; i < STEPS; i++)
+		__asm__ volatile("lock negq %0" : "+m"(*word));
+}
+
+static void start_negating(size_t processes)
+{
+	chain = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (chain == MAP_FAILED)
+		err(1, "mmap");
+	*(long *)chain = 1;
+	for (size_t i = 1; i < processes; i++) {
+		if (fork())
+			continue;
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (;;)
+			negate(0);
+	}
+}
+#endif
+
 static const struct pattern {
 	const char *name;
 	void (*prepare)(size_t size);
@@ -129,6 +176,10 @@ static const struct pattern {
 	{ "branch", NULL, branch },
 	{ "call-in-turn", NULL, call_in_turn },
 	{ "call-at-random", NULL, call_at_random },
+#ifdef __x86_64__
+	{ "compare-and-copy", NULL, compare_and_copy },
+	{ "negate", start_negating, negate },
+#endif
 	{ 0 },
 };
 
