@@ -48,7 +48,10 @@ struct vpmu_source_ops {
 	void (*arm)(void *source, int channel, uint64_t deadline);
 	void (*disarm)(void *source, int channel);
 
-	/* Optional. As open(), for a code that has no meaning in the guest's model. */
+	/*
+	 * Optional. As open(), for a code that has no meaning in the guest's model, or one of
+	 * caches or prediction that open() has refused.
+	 */
 	int (*open_raw)(void *source, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
 			void *cookie);
 

@@ -196,6 +196,14 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 	pmu_name_absent(pmu, name);
 }
 
+/* Whether a code that the source cannot count by its meaning may go to it as it is. */
+static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct tap *tap, uint64_t events)
+{
+	return (!events || (events & (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS))) &&
+	       !tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
+	       ops->open_raw;
+}
+
 static void open_channel(struct vpmu *pmu, struct tap *tap)
 {
 	struct vpmu_selector selector = { tap->setup.events, tap->setup.filter };
@@ -210,8 +218,7 @@ static void open_channel(struct vpmu *pmu, struct tap *tap)
 		selector.events = 0;
 	if (selector.events)
 		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
-	else if (!tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
-		 ops->open_raw)
+	if (channel < 0 && may_pass_raw(ops, tap, selector.events))
 		channel = ops->open_raw(pmu->config.source, tap->setup.code, selector.filter,
 					deadline_reached, pmu);
 	tap->events = selector.events;

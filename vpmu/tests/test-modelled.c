@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the codes in Linux's drivers for perf's generic and cache events count, by vendor. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fnmatch.h>
 #include <kselftest_harness.h>
 
@@ -208,6 +209,41 @@ TEST(no_model_has_a_code_or_an_alias_twice)
 			}
 		}
 	}
+}
+
+static uint64_t passed_code;
+
+static int refuse(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
+		  void *cookie)
+{
+	(void)source, (void)selector, (void)due, (void)cookie;
+	return -ENOTSUP;
+}
+
+static int note_raw(void *source, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
+		    void *cookie)
+{
+	(void)source, (void)filter, (void)due, (void)cookie;
+	passed_code = code;
+	return -ENOTSUP;
+}
+
+TEST(a_physical_source_is_offered_the_raw_code_of_a_miss_but_not_of_an_exact_event)
+{
+	static const uint64_t l1_miss = 0x08d1, instructions = 0x00c0;
+	struct vpmu_source_ops ops = *vpmu_tally_ops();
+	struct rig rig;
+	struct vpmu_config config = rig_config(&rig, vpmu_model_find("skylake"));
+
+	ops.open = refuse;
+	ops.open_raw = note_raw;
+	config.source_ops = &ops;
+	rig_start_with(&rig, &config);
+	wrmsr(&rig, EVTSEL0, l1_miss | USR | EN);
+	EXPECT_EQ(l1_miss, passed_code);
+	wrmsr(&rig, EVTSEL0, instructions | USR | EN);
+	EXPECT_EQ(l1_miss, passed_code);
+	rig_stop(&rig);
 }
 
 TEST_HARNESS_MAIN
