@@ -132,17 +132,16 @@ static bool branches_to(const TCGOp *op, const TCGOp *label)
 	       op->args[3] == label->args[0];
 }
 
-/* Finds the label of a loop after @op. That of a REP is logged before it is closed. */
-static TCGOp *find_retry(TCGOp *op)
+/* A REP's loop is not found, as its body is logged before the loop is closed. */
+static bool starts_loop(const TCGOp *op)
 {
-	while ((op = QTAILQ_NEXT(op, link))) {
-		for (TCGOp *later = op; op->opc == INDEX_op_set_label && later;
-		     later = QTAILQ_NEXT(later, link)) {
-			if (branches_to(later, op))
-				return op;
-		}
+	if (op->opc != INDEX_op_set_label)
+		return false;
+	for (const TCGOp *later = op; later; later = QTAILQ_NEXT(later, link)) {
+		if (branches_to(later, op))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 /* LOCK NEG tries as often as other vCPUs make it. Only its last try stays in the log. */
@@ -159,18 +158,15 @@ static void gen_rewind(TCGOp *retry)
 /* An access may fault, or overwrite its address. So its entry comes first, and counts after. */
 static void log_accesses(VPMUBlock *block)
 {
-	TCGOp *op = block->log.seen, *retry;
+	TCGOp *op = block->log.seen;
 
 	if (!(block->level & LEVEL_CACHES) || !op)
 		return;
-	retry = find_retry(op);
-	if (retry) {
-		gen_rewind(retry);
-		op = retry;
-	}
 	while ((op = QTAILQ_NEXT(op, link))) {
 		unsigned int count;
 
+		if (starts_loop(op))
+			gen_rewind(op);
 		tcg_ctx->emit_before_op = op;
 		count = gen_references_of(block, op);
 		tcg_ctx->emit_before_op = QTAILQ_NEXT(op, link);

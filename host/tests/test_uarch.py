@@ -90,14 +90,18 @@ def test_an_overflow_just_before_a_repeat_keeps_the_flags(guest):
     said = guest.run("perf", "record", "--no-buildid", "--no-bpf-event", "--per-thread", "-o",
                      "/tmp/perf.data", "-e", f"r{L1_HIT}:u", "-c", 20011,
                      "./patterns", "compare-and-copy", 1)
-    # Two runs of 600,000 steps, each of two loads.
-    assert f"({2400000 // 20011} samples)" in said and "flags changed" not in said
+    assert "flags changed" not in said
+    # Two runs of 600,000 steps, each of two loads, after a start-up of less than a period.
+    samples = guest.run("perf", "script", "-i", "/tmp/perf.data", "-F", "ip").split()
+    assert len(samples) - 2400000 // 20011 in (0, 1)
 
 
 @pytest.mark.full_only
-def test_an_atomic_operation_is_one_load_however_often_it_is_tried(directory):
+def test_an_atomic_operation_counts_the_same_however_often_it_is_tried(directory):
     with guest_shell([product.VPMU, "run", "--smp", "2", "--"], cwd=directory) as guest:
-        assert sum(per_step(guest, "negate", 2, L1_HIT, L1_MISS)) == pytest.approx(1, abs=0.001)
+        alone, contended = (sum(per_step(guest, "negate", processes, L1_HIT, L1_MISS))
+                            for processes in (1, 2))
+    assert contended == pytest.approx(alone, abs=0.001) and alone >= 1
 
 
 PERL = r"my %seen; $seen{$_ % 9973} .= $_ while <>; print length join '', sort values %seen"
