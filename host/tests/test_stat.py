@@ -159,6 +159,15 @@ def test_deterministic_runs_give_one_count(place, command, request):
         assert len(set(pool.map(boot, range(boots)))) == 1
 
 
+def test_a_deterministic_kernel_stops_at_the_instruction_that_ends_it(place):
+    def boot(_):
+        return place.vpmu("stat", "--deterministic", "-x,", "-e", "instructions", "--append",
+                          "rounds=1", "--boot", SPINNER).stderr.partition(",")[0]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(map(int, pool.map(boot, range(12))))) == 1
+
+
 @pytest.mark.parametrize("arguments, cause, cure", [
     (["stat"], "measure one thing", "--attach"),
     (["stat", "-e", "instrucions", "--", "true"], "unknown event", "nearest are instructions"),
