@@ -94,12 +94,12 @@ def test_counts_and_samples_are_the_same_across_migrations(tmp_path):
                                            Path("/loop"): COUNTED / "powerpc/loop"})
     kernel = product.BUILD / "share/vpmu/ppc64el/kernels/6.12/vmlinux"
     with Machine(tmp_path, "-machine", "pseries,x-vof=on", "-cpu", "power9,vpmu=power9",
-                 "-m", "512M", "-kernel", kernel, "-initrd", tmp_path / "initramfs", "-append",
-                 " ".join([*KERNEL_ARGUMENTS, "console=hvc0"]),
+                 "-smp", "2", "-m", "512M", "-kernel", kernel, "-initrd", tmp_path / "initramfs",
+                 "-append", " ".join([*KERNEL_ARGUMENTS, "console=hvc0"]),
                  program=product.QEMU_POWER) as machine:
         laps, hops_in_loop = [next_lap(machine)], 0
         while hops_in_loop < HOPS:
             # Only a hop that finds the program on its CPU proves anything.
-            hops_in_loop += labels["_start"] <= machine.hop()[0] < labels["end"]
+            hops_in_loop += any(labels["_start"] <= at < labels["end"] for at in machine.hop())
             laps.append(next_lap(machine))
     assert laps == [[instructions, labels["total_branches"], instructions // 100003]] * len(laps)
