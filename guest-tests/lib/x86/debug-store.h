@@ -5,6 +5,8 @@
 
 #include "x86/pmu.h"
 
+#define CPUID_DEBUG_STORE BIT(21)
+
 #define MSR_LBR_SELECT 0x1c8
 #define MSR_LBR_TOS 0x1c9
 #define IA32_PEBS_ENABLE 0x3f1

@@ -150,7 +150,8 @@ void pmu_clear(void)
 	}
 	if (is_intel())
 		wrmsr(IA32_DEBUGCTL, 0);
-	if (has_recording())
+	/* Not every kernel is told whether it is under KVM, which has no debug store. */
+	if (model->recording && (cpuid(1).edx & CPUID_DEBUG_STORE))
 		wrmsr(IA32_PEBS_ENABLE, 0);
 	if (has_global_control()) {
 		wrmsr(status_clear_msr(), clearable_status_bits());
