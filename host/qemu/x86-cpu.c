@@ -100,7 +100,8 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 	}
 	model = cpu->vpmu_name ? named_model(cpu, errp) : fitting_model(cpu, errp);
 	if (!model || !has_room_for_threads(cpu, model, errp) ||
-	    !(kvm_enabled() ? kvm_vpmu_prepare(cpu, model, errp) : start_counting(cpu, model, errp)))
+	    !(kvm_enabled() ? kvm_vpmu_prepare(cpu, model, errp) :
+			      start_counting(cpu, model, errp)))
 		return false;
 
 	guest = g_new0(GuestPMU, 1);
