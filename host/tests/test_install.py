@@ -113,6 +113,12 @@ def test_a_program_builds_with_pkg_config_alone(user, tmp_path, static):
     assert output(tmp_path / "program", env={}) == "zen2\n"
 
 
+def test_the_python_module_finds_its_library(user):
+    modules = user.prefix / "lib/python3/dist-packages"
+    assert output("/usr/bin/python3", "-B", "-c", "import vpmu; print(vpmu.Model('ZEN2').name)",
+                  **user.options(env={"PYTHONPATH": str(modules)})) == "zen2\n"
+
+
 def test_the_man_pages_have_every_command_and_option(user):
     def page(name):
         result = run("groff", "-man", "-ww", "-Tascii", "-P-cbou",
