@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <vpmu/cost.h>
+#include "baseline.h"
 #include "output.h"
 #include "stat-print.h"
 #include "target.h"
@@ -10,6 +11,7 @@
 struct stat_job {
 	struct target target;
 	struct stat_format format;
+	struct baseline_job baseline;
 	const char *path;
 	bool per_cpu;
 	int interval_ms; /* 0 for none */
@@ -181,6 +183,22 @@ static void print_summary(struct stat_job *job)
 			vpmu_cost_model_version());
 }
 
+static int apply_baseline(struct stat_job *job, int status)
+{
+	const GArray *events = job->target.events;
+
+	for (guint i = 0; !status && i < events->len; i++) {
+		const struct event *event = &g_array_index(events, struct event, i);
+		struct control_count row = row_of(job, job->final, i, 0);
+
+		if (job->counted_events != events->len || !row.running_ns ||
+		    row.running_ns != row.enabled_ns)
+			die("not every event was counted throughout, as a baseline needs; give others");
+		baseline_set_count(&job->baseline, event, row.count);
+	}
+	return baseline_finish(&job->baseline, status);
+}
+
 static int stat_main(char **argv)
 {
 	static const struct cli_option options[] = {
@@ -193,7 +211,12 @@ static int stat_main(char **argv)
 		{ 0 },
 	};
 	static struct stat_job job;
-	const struct option_group groups[] = { { "Options", options, &job, NULL }, { 0 } };
+	const struct option_group groups[] = {
+		{ "Options", options, &job, NULL },
+		{ "With --deterministic", baseline_options, &job.baseline, NULL },
+		{ 0 },
+	};
+	bool has_baseline;
 	int status;
 
 	target_parse(&job.target, &stat_subcommand, groups, "instructions,branches,cycles", argv);
@@ -203,7 +226,10 @@ static int stat_main(char **argv)
 		die("under KVM one command's counts cannot be told from the rest; add -a, or use --accel tcg");
 	if (job.path)
 		output_check(job.path);
+	has_baseline = baseline_prepare(&job.baseline, &job.target);
 	status = target_measure(&job.target, false, measure, &job);
+	if (has_baseline && !job.started && !status)
+		die("the guest ended before anything was counted; see why it did");
 	/* A guest that failed has said why, and its counts would pass for those of a whole run. */
 	if (!job.target.socket && (!job.started || job.target.observer.guest_failed))
 		return status;
@@ -216,7 +242,7 @@ static int stat_main(char **argv)
 		print_summary(&job);
 	if (job.format.file)
 		output_close(job.format.file, job.path);
-	return status;
+	return has_baseline ? apply_baseline(&job, status) : status;
 }
 
 const struct subcommand stat_subcommand = {

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Holds a repeatable run's counts to those of an earlier one. */
+#ifndef CLI_BASELINE_H
+#define CLI_BASELINE_H
+
+#include "baseline-file.h"
+#include "target.h"
+
+#define EXIT_REGRESSED 123
+
+struct baseline_job {
+	const char *path, *new_path, *threshold; /* as given, or NULL */
+	uint64_t allowed_ppm;
+	struct baseline stored, run;
+};
+
+/* Their target is a struct baseline_job. */
+extern const struct cli_option baseline_options[];
+
+/* Before the run. Returns whether a baseline was asked for, and exits if it cannot be used. */
+bool baseline_prepare(struct baseline_job *job, const struct target *target);
+
+void baseline_set_count(struct baseline_job *job, const struct event *event, uint64_t count);
+
+/* Saves or compares, if the target's wait status shows success. Returns vpmu's own. */
+int baseline_finish(struct baseline_job *job, int status);
+
+#endif
