@@ -24,6 +24,7 @@ void events_init(const struct vpmu_model *model)
 	const struct vpmu_model_info *info = vpmu_model_info(model);
 
 	the_model = model;
+	select_bits = (struct select_bits){ 0 };
 	if (info->architecture == VPMU_ARCHITECTURE_X86)
 		select_bits = info->sharing_threads ? netburst_select : x86_select;
 	library_init(info->name);
@@ -103,7 +104,17 @@ static bool is_power(void)
 	return vpmu_model_info(the_model)->architecture == VPMU_ARCHITECTURE_POWER;
 }
 
-static bool add_term(uint64_t *code, const char *term)
+/* As in perf, a leading 0 does not mean octal. */
+static bool parse_value(const char *text, guint64 most, guint64 *value)
+{
+	bool is_hex = !g_ascii_strncasecmp(text, "0x", 2);
+
+	return g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, most, value,
+					  NULL);
+}
+
+/* @given has a bit for each field so far: a second value would blend into the first. */
+static bool add_term(uint64_t *code, unsigned int *given, const char *term)
 {
 	static const struct {
 		const char *name;
@@ -115,21 +126,20 @@ static bool add_term(uint64_t *code, const char *term)
 		       { "cmask", 24, 0xff } };
 	g_auto(GStrv) parts = g_strsplit(term, "=", 2);
 	const char *text = parts[0] && parts[1] ? g_strstrip(parts[1]) : "1";
-	char *end;
-	uint64_t value = g_ascii_strtoull(text, &end, 0);
-
 	/* POWER's one term is the whole code. */
-	if (is_power()) {
-		*code |= value;
-		return parts[0] && same(g_strstrip(parts[0]), "event") && *text && !*end &&
-		       value != NO_CODE;
-	}
-	for (size_t i = 0; parts[0] && i < G_N_ELEMENTS(fields); i++) {
-		if (same(g_strstrip(parts[0]), fields[i].name)) {
-			/* AMD keeps the top of the event's number apart. */
-			*code |= (value & 0xff) << fields[i].shift | value >> 8 << 32;
-			return *text && !*end && value <= fields[i].most;
-		}
+	size_t known = is_power() ? 1 : G_N_ELEMENTS(fields);
+	guint64 value;
+
+	for (size_t i = 0; parts[0] && i < known; i++) {
+		if (!same(g_strstrip(parts[0]), fields[i].name))
+			continue;
+		if (*given & 1u << i ||
+		    !parse_value(text, is_power() ? NO_CODE - 1 : fields[i].most, &value))
+			return false;
+		*given |= 1u << i;
+		/* AMD keeps the top of the event's number apart. */
+		*code |= is_power() ? value : (value & 0xff) << fields[i].shift | value >> 8 << 32;
+		return true;
 	}
 	return false;
 }
@@ -137,16 +147,18 @@ static bool add_term(uint64_t *code, const char *term)
 static bool parse_terms(struct event *event, const char *list, GError **error)
 {
 	g_auto(GStrv) terms = g_strsplit(list, ",", -1);
+	unsigned int given = 0;
 	uint64_t code = 0;
 
 	if (find_named(event, list))
 		return true;
 	for (char **term = terms; *term; term++)
-		if (!add_term(&code, *term))
+		if (!add_term(&code, &given, *term))
 			return fail_with(
 				error, "bad term '%s' in '%s'; give %s", *term, event->name,
-				is_power() ? "a number for event" :
-					     "numbers for event, umask, cmask, edge and inv");
+				is_power() ?
+					"one number for event" :
+					"one number each for event, umask, cmask, edge and inv");
 	set_code(event, code);
 	return true;
 }
@@ -173,15 +185,24 @@ static unsigned int distance(const char *a, const char *b)
 	return row[length];
 }
 
-static int by_distance(gconstpointer a, gconstpointer b, gpointer name)
+/* Takes the first of the nearest out of the running. */
+static const char *take_nearest(const GPtrArray *names, unsigned int *distances)
 {
-	return (int)distance(name, *(char *const *)a) - (int)distance(name, *(char *const *)b);
+	guint best = 0;
+
+	for (guint i = 1; i < names->len; i++)
+		if (distances[i] < distances[best])
+			best = i;
+	distances[best] = UINT_MAX;
+	return names->pdata[best];
 }
 
 static char *nearest_matches(const char *name)
 {
 	g_autoptr(GPtrArray) names = strings_new();
+	g_autofree unsigned int *distances = NULL;
 	const struct vpmu_event_info *entry;
+	const char *nearest[4] = { 0 };
 
 	for (int number = 0; vpmu_event_name(number); number++)
 		strings_add(names, "%s", vpmu_event_name(number));
@@ -190,8 +211,12 @@ static char *nearest_matches(const char *name)
 	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
 		if (!g_ptr_array_find_with_equal_func(names, entry->name, g_str_equal, NULL))
 			strings_add(names, "%s", entry->name);
-	g_ptr_array_sort_with_data(names, by_distance, (gpointer)name);
-	return g_strjoin(", ", names->pdata[0], names->pdata[1], names->pdata[2], NULL);
+	distances = g_new0(unsigned int, names->len);
+	for (guint i = 0; i < names->len; i++)
+		distances[i] = distance(name, names->pdata[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(nearest) - 1; i++)
+		nearest[i] = take_nearest(names, distances);
+	return g_strjoinv(", ", (char **)nearest);
 }
 
 static uint32_t privilege_in(const char *letters)
@@ -260,12 +285,11 @@ bool event_parse(struct event *event, const char *name, uint32_t privilege, GErr
 	return true;
 }
 
-void events_parse(GArray *events, const char *list, uint32_t privilege)
+bool events_try_parse(GArray *events, const char *list, uint32_t privilege, GError **error)
 {
 	bool in_terms = false;
 
 	for (const char *start = list, *next = list;; next++) {
-		g_autoptr(GError) error = NULL;
 		g_autofree char *name = NULL;
 		struct event event;
 
@@ -273,13 +297,23 @@ void events_parse(GArray *events, const char *list, uint32_t privilege)
 		if (*next && (*next != ',' || in_terms))
 			continue;
 		name = g_strndup(start, next - start);
-		if (!event_parse(&event, name, privilege, &error))
-			die("%s", error->message);
+		if (!event_parse(&event, name, privilege, error)) {
+			g_free(event.name);
+			return false;
+		}
 		g_array_append_val(events, event);
 		if (!*next)
-			return;
+			return true;
 		start = next + 1;
 	}
+}
+
+void events_parse(GArray *events, const char *list, uint32_t privilege)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!events_try_parse(events, list, privilege, &error))
+		die("%s", error->message);
 }
 
 uint32_t parse_privilege(const char *text)

@@ -22,7 +22,9 @@ void events_init(const struct vpmu_model *model);
 /* @privilege serves where the name gives none. An unknown name's error has the nearest matches. */
 bool event_parse(struct event *event, const char *name, uint32_t privilege, GError **error);
 
-/* Appends each event of a list with commas to an array of struct event. Exits after a mistake. */
+/* Appends each event of a list with commas to an array of struct event. */
+bool events_try_parse(GArray *events, const char *list, uint32_t privilege, GError **error);
+/* The same, but it exits after a mistake. */
 void events_parse(GArray *events, const char *list, uint32_t privilege);
 
 /* The value of --privilege. */

@@ -2,13 +2,16 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state context script control profile symbols
+FUZZERS := registers state context script control profile symbols events geometry baseline
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_SEEDS_state := vpmu/tests/states
 FUZZ_SEEDS_context := vpmu/tests/contexts
 FUZZ_SEEDS_script := host/tests/scripts
 FUZZ_SEEDS_profile := host/tests/profiles
+FUZZ_SEEDS_events := host/tests/events
+FUZZ_SEEDS_geometry := vpmu/tests/geometries
+FUZZ_SEEDS_baseline := host/tests/baselines
 
 TEST_INPUTS += $(FUZZERS:%=$(B)/tests/fuzz/%)
 $(call tidy,$(wildcard vpmu/tests/fuzz-*.c host/tests/fuzz-*.c),$(FUZZ_FLAGS))
@@ -26,10 +29,16 @@ $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-contro
 	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
 	$(B)/obj/fuzz/host/tests/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
+$(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-events cli/events \
+	cli/event-library cli/perf-names cli/util profile/text)
+$(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
+$(B)/tests/fuzz/baseline: \
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-baseline cli/baseline-file profile/text)
 
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 	$(call step,LD)
-	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $$(pkgconf --libs glib-2.0 zlib libdw)
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $$(pkgconf --libs glib-2.0 zlib libdw json-c) \
+		-lpfm
 
 # What a fuzzer learns, and any input that it fails on, stay beside it.
 .PHONY: $(FUZZERS:%=fuzz-%)

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+/* Any file is refused with a reason, or is a baseline that can be written and read again. */
+#include <assert.h>
+
+#include "cli/baseline-file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct baseline baseline, copy;
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = NULL;
+	bool parsed;
+
+	if (!baseline_parse(&baseline, (const char *)data, size, &error)) {
+		assert(*error->message);
+		return 0;
+	}
+	text = baseline_text(&baseline);
+	parsed = baseline_parse(&copy, text, strlen(text), NULL);
+	assert(parsed && baseline_fits(&baseline, &copy, NULL));
+	assert(json_object_equal(baseline.counts, copy.counts));
+	json_object_object_add(copy.setup, "pmu", json_object_new_string(text));
+	assert(!baseline_fits(&baseline, &copy, NULL) && !baseline_fits(&copy, &baseline, NULL));
+	baseline_clear(&baseline);
+	baseline_clear(&copy);
+	return 0;
+}

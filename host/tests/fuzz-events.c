@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Any list of events is refused with a reason, or means the same in capitals and by its raw codes.
+ * The first byte chooses the model.
+ */
+#include <assert.h>
+#include <perfmon/pfmlib.h>
+
+#include "cli/events.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void choose_model(uint8_t choice)
+{
+	size_t models = 1;
+
+	while (vpmu_model_at(models))
+		models++;
+	pfm_terminate();
+	events_init(vpmu_model_at(choice % models));
+}
+
+static struct vpmu_selector meaning_of(const char *name)
+{
+	struct event event;
+	bool parsed = event_parse(&event, name, BOTH_PRIVILEGES, NULL);
+
+	assert(parsed);
+	g_free(event.name);
+	return event.selector;
+}
+
+static void check_event(const struct event *event)
+{
+	g_autofree char *capitals = g_ascii_strup(event->name, -1);
+	g_autofree char *raw = g_strdup_printf("r%" G_GINT64_MODIFIER "x", event->code);
+	struct vpmu_selector again = meaning_of(capitals);
+
+	assert(event->selector.filter & BOTH_PRIVILEGES);
+	assert(again.events == event->selector.events && again.filter == event->selector.filter);
+	assert(event->code == NO_CODE || meaning_of(raw).events == event->selector.events);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(struct event));
+	g_autoptr(GError) error = NULL;
+	g_autofree char *list = NULL;
+	bool parsed;
+
+	if (!size)
+		return 0;
+	choose_model(data[0]);
+	list = g_strndup((const char *)data + 1, size - 1);
+	parsed = events_try_parse(events, list, BOTH_PRIVILEGES, &error);
+	assert(parsed ? events->len : *error->message);
+	for (guint i = 0; i < events->len; i++) {
+		check_event(&g_array_index(events, struct event, i));
+		g_free(g_array_index(events, struct event, i).name);
+	}
+	return 0;
+}
