@@ -26,6 +26,19 @@ $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
 	$(call step,CC)
 	$(Q)$(CC) $(UNIT_FLAGS) $(SANITIZE) -MMD -MP -MF $@.d -o $@ $< $(UNIT_SUPPORT) $(UNIT_LIBS)
 
+# The test that has threads, again under ThreadSanitizer, which does not mix with the others.
+RACE_FLAGS := -O1 -g -fsanitize=thread
+TEST_INPUTS += $(B)/tests/races/test-context
+
+$(B)/obj/races/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(ENGINE_FLAGS) $(RACE_FLAGS) -MMD -MP -c -o $@ $<
+
+$(B)/tests/races/test-context: vpmu/tests/test-context.c $(subst /sanitized/,/races/,$(UNIT_SUPPORT)) \
+		$(HARNESS)
+	$(call step,CC)
+	$(Q)$(CC) $(UNIT_FLAGS) $(RACE_FLAGS) -MMD -MP -MF $@.d -o $@ $< $(filter %.o,$^)
+
 TEST_INPUTS += $(B)/tests/long-count
 $(call tidy,vpmu/tests/long-count.c,$(UNIT_FLAGS))
 
