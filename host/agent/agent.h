@@ -16,6 +16,8 @@ int must(long result, const char *what, ...) __attribute__((format(printf, 2, 3)
 
 /* job.c */
 void job_load(void);
+/* Replaces it with the one that the host sends. A snapshot of the guest waits here. */
+void job_receive(int port);
 /* The key's first value, or the one after @previous. NULL if there is none. */
 char *job_next(const char *key, const char *previous);
 char *job_text(const char *key);

@@ -185,11 +185,13 @@ int main(void)
 	agent.command.input = open(INPUT_FILE, O_RDONLY);
 	mount_kernel_filesystems();
 	load_modules();
+	agent.link.fd = open_host_port();
+	if (job_next(JOB_LATER, NULL))
+		job_receive(agent.link.fd);
 	enter_host_filesystem();
 	configure_system();
 
 	agent.child_events = watch_children();
-	agent.link.fd = open_host_port();
 	agent.link.on_message = on_message;
 	agent.link.on_finish = on_finish;
 	agent.link.opaque = &agent;

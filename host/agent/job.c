@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Reads the description of what to run, which the host put in the initramfs. */
+/* Reads the description of what to run, which the host puts in the initramfs or sends later. */
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,6 +20,32 @@ void job_load(void)
 	records = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
 	must(records == MAP_FAILED ? -1 : 0, "map " JOB_FILE);
 	close(fd);
+}
+
+static void receive(int port, void *buffer, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t got;
+
+		poll(&(struct pollfd){ .fd = port, .events = POLLIN }, 1, -1);
+		got = read(port, (char *)buffer + done, length - done);
+		if (got >= 0 || errno != EAGAIN)
+			done += must(got, "receive the job");
+	}
+}
+
+void job_receive(int port)
+{
+	struct message booted = { .type = MESSAGE_BOOTED };
+	uint32_t length;
+
+	must(write(port, &booted, sizeof(booted)), "ask for the job");
+	receive(port, &length, sizeof(length));
+	size = length;
+	records = malloc(size);
+	if (!records)
+		fail("the guest is out of memory: raise --mem");
+	receive(port, records, size);
 }
 
 char *job_next(const char *key, const char *previous)

@@ -70,17 +70,13 @@ static void bind_mount(const char *source, const char *target)
 
 void mount_kernel_filesystems(void)
 {
-	char options[64];
-
 	mount_new("proc", "proc", "/proc", 0, NULL);
 	mount_new("sysfs", "sysfs", "/sys", 0, NULL);
 	mount_new("devtmpfs", "devtmpfs", "/dev", 0, NULL);
 	mount_new("devpts", "devpts", "/dev/pts", 0, "mode=620,ptmxmode=666");
 
-	/* A kernel may lack these. With the user's group, perf can read the tracepoints. */
-	snprintf(options, sizeof(options), "mode=755,gid=%lu", job_number(JOB_GID));
+	/* A kernel may lack these. */
 	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, "mode=755");
-	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, options);
 	mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
 
 	must(symlink("/proc/self/fd", "/dev/fd"), "make /dev/fd");
@@ -135,8 +131,18 @@ static void mount_records(bool on_root)
 			mount_record(record);
 }
 
+/* With the user's group, perf can read the tracepoints. A kernel may lack them. */
+static void mount_tracing(void)
+{
+	char options[64];
+
+	snprintf(options, sizeof(options), "mode=755,gid=%lu", job_number(JOB_GID));
+	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, options);
+}
+
 void enter_host_filesystem(void)
 {
+	mount_tracing();
 	mount_new("9p", ROOT_TAG, HOST, MS_RDONLY, NINEP_OPTIONS ",cache=loose");
 	mount_new("tmpfs", "tmpfs", LAYERS, 0, NULL);
 	bind_mount(HOST, GUEST);

@@ -27,6 +27,7 @@
 /* A file in the initramfs: KEY=VALUE records, each ending in NUL. A key may repeat. */
 #define JOB_FILE "/job"
 #define JOB_MODULE "module" /* a file to load */
+#define JOB_LATER "later" /* the rest comes through the port: a uint32_t size, then the records */
 #define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
 #define JOB_PROGRAM_ROOT "program-root" /* on the host, for a guest of another architecture */
 #define JOB_PROGRAMS "programs" /* a directory that comes from there */
@@ -97,6 +98,7 @@ enum message_type {
 	MESSAGE_RESIZE, /* payload: struct winsize */
 
 	/* To the host. */
+	MESSAGE_BOOTED, /* with JOB_LATER */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
 	/* value: wait status; payload: KALLSYMS_STREAM's build id. Output may follow. */

@@ -118,6 +118,8 @@ static void seed_random(void)
 
 	must(write(fd, seed, strlen(seed)), "seed the random generator");
 	must(ioctl(fd, RNDADDTOENTCNT, &bits), "credit the random seed");
+	/* A resumed guest would otherwise go on with the numbers of every other. */
+	must(ioctl(fd, RNDRESEEDCRNG), "reseed the random generator");
 	close(fd);
 }
 

@@ -10,6 +10,7 @@
 #include "job.h"
 #include "profile/perf-cache.h"
 #include "qemu.h"
+#include "snapshot.h"
 #include "terminal.h"
 
 #define MAX_SHARES 20
@@ -21,6 +22,7 @@
 #define LAST_OUTPUT_SECONDS 3
 
 #define FAILED W_EXITCODE(EXIT_VPMU_FAILED, 0)
+#define TRY_AGAIN (-1)
 
 enum phase {
 	BOOTING,
@@ -33,6 +35,9 @@ struct run {
 	struct link link;
 	struct log console;
 	struct terminal terminal;
+	struct snapshot *snapshot; /* or NULL */
+	GString *unsent_job; /* for a guest that has a snapshot */
+	bool sending_job;
 	enum phase phase;
 	int status; /* the command's */
 	int forwarded; /* the last signal that the command was sent */
@@ -64,21 +69,37 @@ static void export_files(struct qemu *qemu, const GPtrArray *shares)
 	}
 }
 
-static void load_kernel(struct qemu *qemu, GString *job, const GString *input)
+static void load_kernel(struct qemu *qemu, const struct kernel *kernel, GString *job,
+			const GString *input)
 {
 	g_autofree char *command_line = kernel_command_line(qemu->config);
+	int initramfs = initramfs_create(kernel, job, input);
+
+	qemu_inherit(qemu, initramfs);
+	qemu_option(qemu->args, "-kernel", "%s", kernel->image);
+	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", initramfs);
+	qemu_option(qemu->args, "-append", "%s", command_line);
+}
+
+/* A guest that has a snapshot, or is to get one, boots without its job. */
+static void choose_start(struct run *run, GString *job, const GString *input, unsigned int shares)
+{
+	const struct vm_config *config = run->qemu.config;
+	g_autoptr(GString) first_job = g_string_new(NULL);
+	uint32_t size = GUINT32_TO_LE(job->len);
 	struct kernel kernel;
-	const char *problem =
-		kernel_find(&kernel, architecture_of(qemu->config->pmu), qemu->config->kernel);
-	int initramfs;
+	const char *problem = kernel_find(&kernel, architecture_of(config->pmu), config->kernel);
 
 	if (problem)
 		die("%s", problem);
-	initramfs = initramfs_create(&kernel, job, input);
-	qemu_inherit(qemu, initramfs);
-	qemu_option(qemu->args, "-kernel", "%s", kernel.image);
-	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", initramfs);
-	qemu_option(qemu->args, "-append", "%s", command_line);
+	run->snapshot = snapshot_prepare(&run->qemu, &kernel, shares);
+	if (run->snapshot) {
+		run->unsent_job = g_string_new_len((char *)&size, sizeof(size));
+		g_string_append_len(run->unsent_job, job->str, (gssize)job->len);
+		run->sending_job = run->snapshot->resumed;
+		job_add(first_job, JOB_LATER, "%s", "");
+	}
+	load_kernel(&run->qemu, &kernel, run->snapshot ? first_job : job, input);
 	kernel_free(&kernel);
 }
 
@@ -100,8 +121,8 @@ static void build_guest(struct run *run, const struct vm_config *config, char *c
 	job_add(job, JOB_STDIO, "%s", run->terminal.kinds);
 
 	qemu_init(qemu, config);
-	load_kernel(qemu, job, input);
 	export_files(qemu, shares);
+	choose_start(run, job, input, shares->len);
 	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);
 	qemu_option(qemu->args, "-serial", "chardev:console");
 	run->link.fd = qemu_add_channel(qemu, "agent");
@@ -147,6 +168,10 @@ static bool on_message(void *opaque, const struct message *message, const void *
 	if (message->type == MESSAGE_ALIVE && run->phase != BOOTING) {
 		if (run->phase == RUNNING)
 			run->deadline = 0;
+	} else if (message->type == MESSAGE_BOOTED && run->snapshot &&
+		   run->snapshot->partial_path) {
+		snapshot_take(run->snapshot);
+		run->sending_job = true;
 	} else if (message->type == MESSAGE_READY && run->phase == BOOTING) {
 		run->phase = RUNNING;
 		run->deadline = 0;
@@ -216,17 +241,29 @@ static bool is_over(const struct run *run)
 	return is_complete(run) || (link->hung_up && !run->qemu.pid && !link_holds_data(link));
 }
 
+static void send_job(struct run *run)
+{
+	ssize_t sent = write(run->link.fd, run->unsent_job->str, run->unsent_job->len);
+
+	g_string_erase(run->unsent_job, 0, MAX(sent, 0));
+	run->sending_job = run->unsent_job->len && (sent >= 0 || errno == EAGAIN);
+}
+
 static void serve(struct run *run)
 {
-	struct pollfd fds[LINK_POLL_FDS + QEMU_POLL_FDS + 1];
+	struct pollfd fds[LINK_POLL_FDS + QEMU_POLL_FDS + 2];
 	struct pollfd *qemu_fds = fds + LINK_POLL_FDS, *console = qemu_fds + QEMU_POLL_FDS;
+	struct pollfd *job = console + 1;
 	int number;
 
 	link_prepare(&run->link, fds);
 	qemu_prepare(&run->qemu, qemu_fds);
 	*console = (struct pollfd){ .fd = run->console.fd, .events = POLLIN };
+	*job = (struct pollfd){ .fd = run->sending_job ? run->link.fd : -1, .events = POLLOUT };
 	if (poll(fds, G_N_ELEMENTS(fds), run->deadline ? 1000 : -1) <= 0)
 		return;
+	if (job->revents)
+		send_job(run);
 	if (console->revents)
 		log_read(&run->console);
 	number = qemu_dispatch(&run->qemu, qemu_fds);
@@ -301,14 +338,18 @@ static void keep_kallsyms(const struct run *run)
 			 error->message);
 }
 
-int vm_run(const struct vm_config *config, char *const *command)
+/* The command has not started then, and has taken none of its input. */
+static bool failed_to_resume(const struct run *run)
+{
+	return run->snapshot && run->snapshot->resumed && run->phase == BOOTING && !run->signal &&
+	       !log_find(&run->console, AGENT_FAILURE);
+}
+
+static int run_once(const struct vm_config *config, char *const *command)
 {
 	g_autofree struct run *run = g_new0(struct run, 1);
 	int late_signal, status;
 
-	/* From 6.1 on, Linux's Netburst driver writes each counter again, with a stale value. */
-	if (config->pmu && vpmu_check_quirk(config->pmu, "second-write-lost", NULL))
-		strings_add(config->quirks, "second-write-lost");
 	build_guest(run, config, command);
 	run->kallsyms = must(memfd_create("kallsyms", MFD_CLOEXEC), "make a file in memory");
 	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;
@@ -325,13 +366,31 @@ int vm_run(const struct vm_config *config, char *const *command)
 	if (!run->signal)
 		run->signal = late_signal;
 	log_drain(&run->console);
-	status = outcome(run);
+	status = failed_to_resume(run) ? TRY_AGAIN : outcome(run);
+	if (status == TRY_AGAIN)
+		snapshot_discard(run->snapshot);
 	if (config->observer)
 		config->observer->guest_failed = status == FAILED && run->phase != EXITED;
 	keep_kallsyms(run);
 	close(run->kallsyms);
 	close(run->link.fd);
+	snapshot_free(run->snapshot);
+	if (run->unsent_job)
+		g_string_free(run->unsent_job, TRUE);
 	log_free(&run->console);
 	qemu_free(&run->qemu);
 	return status;
+}
+
+int vm_run(const struct vm_config *config, char *const *command)
+{
+	struct vm_config cold = *config;
+	int status;
+
+	/* From 6.1 on, Linux's Netburst driver writes each counter again, with a stale value. */
+	if (config->pmu && vpmu_check_quirk(config->pmu, "second-write-lost", NULL))
+		strings_add(config->quirks, "second-write-lost");
+	status = run_once(config, command);
+	cold.cold_boot = true;
+	return status == TRY_AGAIN ? run_once(&cold, command) : status;
 }

@@ -118,6 +118,11 @@ static void set_miss_penalties(void *target, const char *value G_GNUC_UNUSED)
 	vm(target)->miss_penalties = true;
 }
 
+static void set_cold_boot(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->cold_boot = true;
+}
+
 static void set_icount(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->icount = true;
@@ -214,6 +219,7 @@ const struct cli_option linux_options[] = {
 	{ "env", "K=V", add_env, "set an environment variable", 0 },
 	{ "sysctl", "K=V", add_sysctl, "set a kernel parameter; applied in order", 0 },
 	{ "root", NULL, set_root, "be root in the guest", 0 },
+	{ "cold-boot", NULL, set_cold_boot, "boot the kernel, and do not resume a snapshot", 0 },
 	{ "warmup", "N", set_warmups, "first run the command N times, unseen", 0 },
 	{ 0 },
 };
@@ -221,8 +227,8 @@ const struct cli_option linux_options[] = {
 void refuse_linux_options(const struct vm_config *config)
 {
 	if (config->root || config->writable->len || config->env->len || config->sysctls->len ||
-	    config->warmups || !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --env, --sysctl, --warmup and --root are for a command; leave them out with --boot");
+	    config->warmups || config->cold_boot || !g_str_equal(config->kernel, DEFAULT_KERNEL))
+		die("--kernel, --rw, --env, --sysctl, --warmup, --cold-boot and --root are for a command; leave them out with --boot");
 }
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)

@@ -48,6 +48,7 @@ struct vm_config {
 	/* For vm_run() only. */
 	const char *kernel;
 	bool root;
+	bool cold_boot;
 	unsigned int warmups;
 	GPtrArray *writable; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: MIT
+"""`vpmu run` resumes a guest that has booted before, which must not show."""
+
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from linux_guest import COUNTED, parse_stat
+from product import BUILD, vpmu
+from test_linux_counts import calculated
+
+# The times in a kernel's log tell one boot from another.
+WHICH_BOOT = "dmesg | head -n 200 | md5sum"
+
+
+class Cache:
+    def __init__(self, path):
+        self.path = path
+        self.directory = path / f"cache/snapshots-{os.getuid()}"
+
+    def vpmu(self, *arguments):
+        return vpmu(*arguments, cwd=self.path,
+                    env={**os.environ, "VPMU_CACHE": str(self.directory.parent)})
+
+    def shell(self, script, *options):
+        result = self.vpmu("run", *options, "--", "sh", "-ec", script)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout.splitlines()
+
+    def snapshots(self):
+        return sorted(self.directory.iterdir())
+
+
+@pytest.fixture
+def cache(tmp_path):
+    yield Cache(tmp_path)
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+
+
+def test_a_resumed_guest_has_new_files_time_and_randomness(cache):
+    script = f"{WHICH_BOOT}; cat file; date +%s.%N; od -An -N16 /dev/urandom; " \
+             "cat /proc/sys/kernel/random/boot_id; grep stack /proc/self/maps"
+    runs = []
+    for number in range(3):
+        (cache.path / "file").write_text(f"private text {number}\n")
+        before = time.time()
+        boot, text, now, *random = cache.shell(script)
+        assert text == f"private text {number}" and before < float(now)
+        runs.append((boot, *random))
+    assert [len(set(values)) for values in zip(*runs)] == [1, 3, 3, 3]
+
+    snapshot, = cache.snapshots()
+    assert snapshot.stat().st_mode & 0o777 == 0o600
+    assert b"private text" not in snapshot.read_bytes()
+    assert b"random/boot_id; grep" not in snapshot.read_bytes()
+
+    shutil.copy(COUNTED / "loop", cache.path)
+    counted = cache.vpmu("run", "--", "perf", "stat", "-x,", "-e", "instructions:u", "./loop")
+    assert dict(parse_stat(counted.stderr)) == calculated("loop", "instructions")
+    assert cache.snapshots() == [snapshot]
+
+
+def test_a_damaged_snapshot_is_replaced(cache):
+    cache.shell("true")
+    snapshot, = cache.snapshots()
+    os.truncate(snapshot, snapshot.stat().st_size // 2)
+    assert cache.shell("echo once >>runs; cat runs") == ["once"]
+    assert cache.shell(WHICH_BOOT) == cache.shell(WHICH_BOOT)
+
+
+@pytest.mark.full_only
+def test_what_changes_the_boot_gets_another_snapshot(cache):
+    kernel = shutil.copytree(BUILD / "share/vpmu/kernels/6.1", cache.path / "kernel") / "vmlinux"
+    boots = [cache.shell(WHICH_BOOT, *options)[0] for options in
+             ([], ["--cold-boot"], ["--pmu", "zen2"], ["--append", "new"], ["--kernel", kernel])]
+    assert cache.shell(WHICH_BOOT, "--kernel", kernel) == boots[-1:]
+    kernel.touch()
+    boots += cache.shell(WHICH_BOOT, "--kernel", kernel)
+    assert len(set(boots)) == 6 and len(cache.snapshots()) == 5
+    for megabytes in range(512, 516):
+        cache.shell("true", "--mem", f"{megabytes}M")
+    assert len(cache.snapshots()) == 8
+
+
+@pytest.mark.full_only
+def test_a_cache_that_others_can_write_is_not_used(cache):
+    cache.directory.mkdir(parents=True)
+    cache.directory.chmod(0o777)
+    cache.shell("true")
+    assert not cache.snapshots()
+
+
+@pytest.mark.full_only
+def test_runs_at_once_leave_one_snapshot(cache):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda number: cache.shell(f"echo {number}"), range(8))) == \
+            [[str(number)] for number in range(8)]
+    assert len(cache.snapshots()) == 1
