@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "guest-linux.h"
+#include "libvirt.h"
 #include "target.h"
 
 /* Physical counters are few, and the guest may want some. */
@@ -36,6 +37,11 @@ static void set_socket(void *target, const char *value)
 	as_target(target)->socket = value;
 }
 
+static void set_domain(void *target, const char *value)
+{
+	as_target(target)->domain = value;
+}
+
 static void set_whole_vm(void *target, const char *value G_GNUC_UNUSED)
 {
 	as_target(target)->whole_vm = true;
@@ -45,10 +51,11 @@ static void check_choice(const struct target *target, const char *vm_option)
 {
 	const struct vm_config *config = &target->config;
 
-	if (!!target->command + !!target->image + !!target->socket != 1)
-		die("measure one thing: give '-- COMMAND', '--boot IMAGE' or '--attach SOCKET'");
-	if (target->socket && vm_option)
-		die("--%s is for a guest that vpmu starts; leave it out with --attach", vm_option);
+	if (!!target->command + !!target->image + !!target->socket + !!target->domain != 1)
+		die("measure one thing: give '-- COMMAND', '--boot IMAGE', '--attach SOCKET' or '--domain NAME'");
+	if ((target->socket || target->domain) && vm_option)
+		die("--%s is for a guest that vpmu starts; leave it out with --%s", vm_option,
+		    target->domain ? "domain" : "attach");
 	if (target->image)
 		refuse_linux_options(config);
 	vm_options_check(config);
@@ -103,6 +110,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 		  'a' },
 		{ "boot", "IMAGE", set_image, "boot this kernel instead of running a command", 0 },
 		{ "attach", "SOCKET", set_socket, "measure a running VM, until Ctrl-C", 0 },
+		{ "domain", "NAME", set_domain, "the same, for one that libvirt runs", 0 },
 		{ 0 },
 	};
 	const char *vm_option = NULL;
@@ -129,6 +137,8 @@ void target_parse(struct target *target, const struct subcommand *command,
 	target->follows_tasks = !target->whole_vm && !target->config.kvm;
 	if (!target->event_lists->len)
 		add_events(target, default_events);
+	if (target->domain)
+		target->socket = libvirt_socket(target->domain);
 	if (target->socket)
 		attach(target);
 	parse_events(target, target->config.pmu);

@@ -8,15 +8,16 @@
 #include "options.h"
 #include "profile/symbols.h"
 
-#define TARGET_USAGE "{-- COMMAND [ARG]... | --boot IMAGE | --attach SOCKET}"
+#define TARGET_USAGE "{-- COMMAND [ARG]... | --boot IMAGE | --attach SOCKET | --domain NAME}"
 
 struct target {
 	struct vm_observer observer; /* first, so that its thread can find the rest */
 
-	/* From the command line. Just one of the first three is set. */
+	/* From the command line. Just one of the first four is given. */
 	char **command;
 	const char *image;
-	const char *socket;
+	const char *domain;
+	const char *socket; /* also for a domain */
 	bool whole_vm; /* false for a command without -a */
 	bool follows_tasks; /* the monitor leaves the rest out, which under KVM it cannot */
 	uint32_t privilege;
