@@ -25,7 +25,7 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench fuzz install deb abi-check abi-baseline lint clean $(TIDY)
+.PHONY: all test-inputs demo check check-rr bench fuzz soak install deb abi-check abi-baseline lint clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -51,13 +51,19 @@ check-rr:
 bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(MAKE) bench-kvm
+	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu bench-kvm
+	$(Q)$(PYTHON) -B scripts/bench_start.py
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 	$(Q)$(PYTHON) -B scripts/bench_report.py
 
 fuzz:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) $(FUZZERS:%=fuzz-%)
+
+soak:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)$(PYTHON) -B -m pytest -s host/tests/soak.py
 
 install: all
 	$(Q)scripts/install $(B) "$(PREFIX)" "$(DESTDIR)"

@@ -31,8 +31,10 @@ PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline
 
 
 class Setup(NamedTuple):
-    arguments: list[str]  # of vpmu; none for cachegrind on the host
+    arguments: list[str]  # of vpmu; none for the host
     events: list[str] = []  # that the guest's perf must have counted
+    program: Path = BUILD / "bin/vpmu"
+    host_tool: list[str] = []
 
 
 def counting(events: list[str], *vm_options: str, per_task: bool = False) -> Setup:
@@ -46,6 +48,12 @@ STOCK_POWER = [*POWER, "--qemu-arg", "-cpu", "--qemu-arg", "power9"]
 
 # By table. The first of each is its baseline.
 SETUPS = {
+    "idle": {
+        "no PMU": Setup(["run", "--pmu", "off", "--"]),
+        "unpatched": Setup(["run", "--pmu", "off", "--"], program=BUILD / "unpatched/bin/vpmu"),
+        "PMU idle": Setup(["run", "--"]),
+        "host": Setup([]),
+    },
     "x86": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
         "counting": counting(EVENTS),
@@ -55,10 +63,14 @@ SETUPS = {
         "host sampling": Setup(["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
                                 str(BUILD / "bench.data"), "--"]),
     },
+    "two": {
+        "no PMU": Setup(["run", "--smp", "2", "--pmu", "off", "--"]),
+        "counting": counting(EVENTS, "--smp", "2"),
+    },
     "models": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
         "models": counting(["instructions", "cycles", *MODELLED]),
-        "host cachegrind": Setup([]),
+        "host cachegrind": Setup([], host_tool=CACHEGRIND),
     },
     "power": {
         "vpmu idle": Setup(["run", *POWER, "--"]),
@@ -102,25 +114,25 @@ def progress(text: str) -> None:
     print(f"  BENCH   {text}", file=sys.stderr, flush=True)
 
 
-def time_workload(shell: Shell, name: str) -> float:
+def time_workload(shell: Shell, name: str, table: str) -> float:
+    line = f"{WORKLOADS[name].script} >/dev/null"
     start = time.perf_counter()
-    shell(f"{WORKLOADS[name].script} >/dev/null")
+    shell(f"{{ {line} & }} && {line} && wait $!" if table == "two" else line)
     return time.perf_counter() - start
 
 
 def boot(stack: contextlib.ExitStack, setup: Setup) -> GuestShell:
     subcommand, *rest = setup.arguments
-    return stack.enter_context(guest_shell([BUILD / "bin/vpmu", subcommand, "--env", "LC_ALL=C",
-                                            *rest]))
+    return stack.enter_context(guest_shell([setup.program, subcommand, "--env", "LC_ALL=C", *rest]))
 
 
 def in_guest(guest: GuestShell) -> Shell:
     return lambda line: guest.script(f"cd /tmp && {line}")
 
 
-def under_cachegrind(stack: contextlib.ExitStack) -> Shell:
+def on_host(stack: contextlib.ExitStack, tool: list[str]) -> Shell:
     directory = stack.enter_context(tempfile.TemporaryDirectory())
-    return lambda line: subprocess.run(["env", "LC_ALL=C", *CACHEGRIND, "/bin/sh", "-c", line],
+    return lambda line: subprocess.run(["env", "LC_ALL=C", *tool, "/bin/sh", "-c", line],
                                        cwd=directory, stderr=subprocess.DEVNULL, check=True)
 
 
@@ -139,26 +151,27 @@ def check_sampled(said: str) -> None:
         raise GuestError(f"the host did not sample throughout:\n{said}")
 
 
-def measure(setups: dict[str, Setup], workloads: list[str], rounds: int) -> Timings:
+def measure(table: str, workloads: list[str], rounds: int) -> Timings:
+    setups = SETUPS[table]
     timings: Timings = {name: {setup: [] for setup in setups} for name in workloads}
     with contextlib.ExitStack() as stack:
         progress(f"booting and warming up: {', '.join(setups)}")
         guests = {name: boot(stack, setup) for name, setup in setups.items() if setup.arguments}
-        shells = {name: in_guest(guests[name]) if name in guests else under_cachegrind(stack)
-                  for name in setups}
+        shells = {name: in_guest(guests[name]) if name in guests else on_host(stack, setup.host_tool)
+                  for name, setup in setups.items()}
         for shell in shells.values():
             shell(MAKE_INPUT)
             # The first run reads the program from the host, and has QEMU translate it.
             for name in workloads:
-                time_workload(shell, name)
+                time_workload(shell, name, table)
         order = list(setups)
         for number in range(1, rounds + 1):
             progress(f"round {number} of {rounds}")
             for name in workloads:
                 for setup in order:
-                    timings[name][setup].append(time_workload(shells[setup], name))
+                    timings[name][setup].append(time_workload(shells[setup], name, table))
             order.append(order.pop(0))
-        for name, (arguments, events) in setups.items():
+        for name, (arguments, events, *_) in setups.items():
             if events:
                 check_counted(guests[name].finish(), events)
             elif arguments[:1] == ["record"]:
@@ -168,12 +181,13 @@ def measure(setups: dict[str, Setup], workloads: list[str], rounds: int) -> Timi
 
 def describe(ratios: list[float]) -> str:
     low, median, high = statistics.quantiles(ratios, n=4, method="inclusive")
-    return f"{median:.2f} ({low:.2f}-{high:.2f})"
+    digits = 3 if median < 0.5 else 2
+    return f"{median:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 def print_table(table: str, timings: Timings, rounds: int) -> None:
     baseline, *others = SETUPS[table]
-    row = "{:<10}{:<15}{:>10}" + "{:>20}" * len(others)
+    row = "{:<10}{:<15}{:>10}" + "{:>22}" * len(others)
     print(f"\n{table}, against the first set-up: median (quartiles) of {rounds} rounds\n")
     print(row.format("workload", "kind", baseline, *others))
     for name, seconds in timings.items():
@@ -198,7 +212,7 @@ def main() -> None:
         for table in [options.table] if options.table else SETUPS:
             chosen = [name for name in workloads if WORKLOADS[name].only_for in ("", table)]
             if chosen:
-                print_table(table, measure(SETUPS[table], chosen, options.rounds), options.rounds)
+                print_table(table, measure(table, chosen, options.rounds), options.rounds)
     except FileNotFoundError as error:
         sys.exit(f"bench.py: {error.filename} is missing: run `make bench`, which builds it")
     except (GuestError, subprocess.CalledProcessError) as error:

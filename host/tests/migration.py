@@ -113,11 +113,11 @@ def write_initramfs(path, *host_programs, others=()):
 class Linux(Machine):
     """A guest with no share and no disk. Its init runs each line that it is sent."""
 
-    def __init__(self, directory, initramfs, model, kernel, smp):
+    def __init__(self, directory, initramfs, model, kernel, smp, *arguments):
         super().__init__(
             directory, "-cpu", f"{CPUS[model]},vpmu={model},check=off", "-smp", smp, "-m", "256M",
             "-kernel", BUILD / "share/vpmu/kernels" / kernel / "vmlinux", "-initrd", initramfs,
-            "-append", " ".join(KERNEL_ARGUMENTS), "-no-reboot")
+            "-append", " ".join(KERNEL_ARGUMENTS), "-no-reboot", *arguments)
 
     def __enter__(self):
         with contextlib.ExitStack() as on_failure:

@@ -42,7 +42,7 @@ def calculated(echo, rounds):
             for event in EVENTS}
 
 
-def run_migrating(guest, perf, echo):
+def run_migrating(guest, perf, echo, hops=HOPS):
     """Measures the echo program. Returns perf's output, and how many rounds the hops took."""
     def hear_echo(text):
         guest.qemu.serial_send(text)
@@ -52,7 +52,7 @@ def run_migrating(guest, perf, echo):
     guest.start(f"{perf} /echo 3>tally; echo")
     hear_echo("\n")
     addresses = []
-    for _ in range(HOPS):
+    for _ in range(hops):
         addresses += guest.hop()
         hear_echo("\n")
     guest.qemu.serial_send(".")
