@@ -157,8 +157,8 @@ def measure(table: str, workloads: list[str], rounds: int) -> Timings:
     with contextlib.ExitStack() as stack:
         progress(f"booting and warming up: {', '.join(setups)}")
         guests = {name: boot(stack, setup) for name, setup in setups.items() if setup.arguments}
-        shells = {name: in_guest(guests[name]) if name in guests else on_host(stack, setup.host_tool)
-                  for name, setup in setups.items()}
+        shells = {name: in_guest(guests[name]) if name in guests
+                  else on_host(stack, setup.host_tool) for name, setup in setups.items()}
         for shell in shells.values():
             shell(MAKE_INPUT)
             # The first run reads the program from the host, and has QEMU translate it.

@@ -18,7 +18,7 @@ COMMANDS = {
     "Python": ["/usr/bin/python3", "-c", "import json; print(json.dumps(sum(range(100000))))"],
     "gcc": ["gcc", "-O2", "-o", "demo", str(ROOT / "guest-tests/linux/demo.c")],
 }
-WAYS = {
+WAYS: dict[str, list[str]] = {
     "host": [],
     "cold": [str(BIN / "vpmu"), "run", "--cold-boot", "--rw", str(ROOT), "--"],
     "resumed": [str(BIN / "vpmu"), "run", "--rw", str(ROOT), "--"],
@@ -47,8 +47,8 @@ def print_times(directory: str) -> None:
 
 def resident_kib(pmu: str) -> int:
     """Of a machine that has been built and not started, so that no guest adds its noise."""
-    command = [BIN / "vpmu-qemu-x86_64", "-nodefaults", "-display", "none", "-S", "-qmp", "stdio",
-               "-smp", str(CPUS), "-cpu", f"Skylake-Client,check=off,pmu={pmu}"]
+    command = [str(BIN / "vpmu-qemu-x86_64"), "-nodefaults", "-display", "none", "-S", "-qmp",
+               "stdio", "-smp", str(CPUS), "-cpu", f"Skylake-Client,check=off,pmu={pmu}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                           bufsize=1) as qemu:
         assert qemu.stdin and qemu.stdout
