@@ -63,8 +63,8 @@ def test_front_end(test):
 
 
 def test_registers():
-    tests = names_in("conformance/registers.c") + ["misc_enable_shows_a_pmu_without_bts_or_pebs",
-                                                   "the_cpu_is_of_the_pmus_vendor"]
+    tests = names_in("conformance/registers.c") + [
+        "misc_enable_shows_whether_the_pmu_has_bts_and_pebs", "the_cpu_is_of_the_pmus_vendor"]
     tests.remove("user_mode_cannot_touch_the_registers")
     assert len(tests) > 10
     for test in tests:

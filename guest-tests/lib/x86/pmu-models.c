@@ -154,7 +154,8 @@ bool has_intel_v4(void)
 
 bool has_recording(void)
 {
-	return model->recording && !under_kvm();
+	/* Only a KVM guest is told its source. */
+	return model->recording && !under_kvm() && !option_given("source");
 }
 
 bool has_global_control(void)

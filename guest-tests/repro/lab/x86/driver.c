@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The parts of a correct driver that several cases need. */
 #include "lab.h"
+#include "x86/debug-store.h"
 
 #define AMD_SIGNATURE_EBX 0x68747541 /* "Auth" */
 #define CPUID_PDCM BIT(15)
-#define CPUID_DEBUG_STORE BIT(21)
 #define CPUID_PERFCTR_CORE BIT(23)
 #define CPUID_PERFMON_V2 BIT(0)
 
