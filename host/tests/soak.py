@@ -90,19 +90,23 @@ class Soak:
 
     def count_on(self, cpu):
         online = f"/sys/devices/system/cpu/cpu{cpu}/online"
-        self.guest.run(f"until [ -e {online} ]; do :; done; echo 1 >{online}")
+        # Linux refuses until it has finished adding the CPU.
+        self.guest.run(f"until echo 1 >{online}; do :; done 2>/dev/null")
         output = run_in_place(self.guest, f"taskset -c {cpu} {PERF_STAT}", 3)
         assert dict(parse_stat(output)) == calculated(ECHO, 3)
 
     def replug(self):
-        """TCG starts only so many threads in its life, so this needs a new QEMU each time."""
-        qemu = self.guest.qemu
+        """TCG starts only `maxcpus` threads in its life, so this needs a new QEMU each time.
+
+        Under TCG, Linux takes only CPUs that were there when it booted.
+        """
+        qemu, last = self.guest.qemu, CPUS - 1
         slot, = (slot for slot in qemu.command("query-hotpluggable-cpus")
-                 if slot["props"]["core-id"] == CPUS)
-        qemu.command("device_add", id="extra", driver=slot["type"], **slot["props"])
-        self.count_on(CPUS)
-        qemu.command("device_del", id="extra")
-        wait_until(lambda: len(qemu.command("query-cpus-fast")) == CPUS)
+                 if slot["props"]["core-id"] == last)
+        qemu.command("device_del", id=slot["qom-path"])
+        wait_until(lambda: len(qemu.command("query-cpus-fast")) == last)
+        qemu.command("device_add", driver=slot["type"], **slot["props"])
+        self.count_on(last)
 
     def round(self, number, migrating):
         self.count_everywhere(migrating)
