@@ -47,7 +47,7 @@ static void switch_from_a_to_b(bool area_first)
 	    3 * PERIOD);
 	write_msr(IA32_DS_AREA, (uintptr_t)&a.store);
 	restore_counter(SELECT_USR, PERIOD);
-	run_task(3 * PERIOD);
+	run_task(3ULL * PERIOD);
 	write_msr(counter.control_msr, 0);
 	of_a = records_of(&a);
 

@@ -62,6 +62,7 @@ struct reg_ref {
 struct reg {
 	struct vpmu_register_info info;
 	uint32_t needs; /* features, all of which the model must have */
+	bool recorded; /* branches change it */
 	enum bank bank;
 	unsigned int limit; /* on the bank's length; 0 for none */
 	unsigned int (*length)(const struct vpmu_model *model); /* BANK_LISTED, if it varies */
@@ -73,7 +74,6 @@ struct reg {
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
 	uint64_t recording_bits; /* of those, the ones that need RECORDING */
 	bool (*accepts)(uint64_t value); /* optional: a rule that is not one of bits */
-	bool recorded; /* branches change it */
 	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
 	uint64_t hidden_bits; /* STORAGE_CONTROL: through this row they read 0 and never change */
 	uint64_t (*compute)(const struct vpmu *pmu, unsigned int index); /* STORAGE_COMPUTED */

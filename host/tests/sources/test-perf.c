@@ -104,7 +104,7 @@ SOURCE_TEST(mispredictions_need_the_hosts_own_meaning_and_caches_never_have_it)
 	static const struct {
 		const char *model;
 		uint32_t select;
-		uint64_t code;
+		uint32_t code;
 		bool counts;
 	} cases[] = {
 		{ "zen2", AMD_SELECT0, 0xc3, true },
