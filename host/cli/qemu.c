@@ -13,6 +13,8 @@
 
 /* Starts the lines that the patched QEMU means for the user. */
 #define OUR_LINES "vpmu: "
+/* After this line, from host/qemu/kvm-failure.c, QEMU would stay paused for ever. */
+#define KVM_FAILED "KVM cannot run the guest any further"
 #define STOP_SECONDS 10
 
 void qemu_option(GPtrArray *args, const char *option, const char *format, ...)
@@ -172,8 +174,8 @@ int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds)
 {
 	struct signalfd_siginfo event;
 
-	if (fds[0].revents)
-		log_read(&qemu->log);
+	if (fds[0].revents && log_read(&qemu->log) && qemu->pid && log_find(&qemu->log, KVM_FAILED))
+		kill(qemu->pid, SIGTERM);
 	if (!fds[1].revents || read(qemu->signals, &event, sizeof(event)) != sizeof(event))
 		return 0;
 	if (event.ssi_signo != SIGCHLD)
@@ -229,7 +231,9 @@ bool qemu_report_failure(const struct qemu *qemu)
 	g_autofree char *said = complaints(qemu);
 	int status = qemu->status;
 
-	if (WIFSIGNALED(status)) {
+	if (log_find(&qemu->log, KVM_FAILED)) {
+		complain(KVM_FAILED "; -v shows why. Without --accel kvm, TCG emulates it");
+	} else if (WIFSIGNALED(status)) {
 		if (qemu->stopped_by_us && WTERMSIG(status) == SIGTERM)
 			return false;
 		complain(

@@ -10,8 +10,8 @@ specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-log.c', 'tcg-mod
                                'tcg-siblings.c', 'guest-pmu.c',
                                'monitor-object.c', 'pmu-meeting.c', 'pmu-migration.c',
                                'pmu-trace.c'))
-specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-pmu.c', 'x86-apic.c', 'x86-cpu.c',
-                                                    'x86-linear.c', 'x86-monitor.c',
+specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-failure.c', 'kvm-pmu.c', 'x86-apic.c',
+                                                    'x86-cpu.c', 'x86-linear.c', 'x86-monitor.c',
                                                     'x86-recording.c', 'x86-tcg.c'))
 specific_ss.add(when: 'TARGET_PPC64', if_true: files('ppc-alert.c', 'ppc-cpu.c', 'ppc-monitor.c',
                                                      'ppc-tcg.c'))

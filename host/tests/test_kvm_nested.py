@@ -58,6 +58,16 @@ def test_linux_reads_counters_in_user_space_with_page_table_isolation(rig):
         assert readings and int(readings[2]) - int(readings[1]) == expected, output
 
 
+@in_rig
+@pytest.mark.parametrize("pmu", ["skylake", "off"])
+def test_a_guest_that_kvm_gives_up_on_does_not_hang(rig, pmu):
+    boot = [VPMU, "boot", "--accel", "kvm", "--pmu", pmu, *QUICK, KERNELS / "kvm/runaway", "--",
+            "-bios", "qboot.rom"]
+    *_, message, status = rig.script(shlex.join(map(str, boot)) + " 2>&1 </dev/null; echo $?"
+                                     ).splitlines()
+    assert message.startswith("vpmu: KVM cannot run the guest any further") and status == "125"
+
+
 def test_a_host_without_kvm_and_one_whose_rdpmc_does_not_trap_are_refused():
     """Linux 6.1's kvm-amd answers RDPMC with 0, even with its PMU off."""
     boot = shlex.join(map(str, [VPMU, "boot", "--accel", "kvm", *QUICK, KERNELS / "kvm/front-end"]))
