@@ -55,7 +55,7 @@ class Machine(NamedTuple):
         # Build IDs and BPF programs are slow to collect, and have no bearing on sampling.
         self.shell.run(*before, "perf", "record", "--no-buildid", "--no-bpf-event",
                        "-o", "/tmp/perf.data", *arguments)
-        self.shell.run("cp", "/tmp/perf.data", ".")
+        self.shell.run("mv", "/tmp/perf.data", ".")
         return self.directory / "perf.data"
 
     def set_sample_rate(self, rate):
@@ -81,7 +81,9 @@ def booted(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("guest")
     for program in COUNTED / "sampled", COUNTED / "loop", COUNTED / "long_loop", PROGRAMS / "rdpmc":
         shutil.copy(program, directory)
-    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--smp", 2, "--root", "--"]
+    # /tmp gets half of the memory, and a recording with stacks takes 500 MB on a slow host.
+    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--smp", 2, "--mem", "3G",
+               "--root", "--"]
     with guest_shell(command, cwd=directory) as shell:
         assert shell.run("uname", "-r").startswith(f"{kernel}.")
         yield Machine(shell, DRIVERS[model], directory)
