@@ -35,9 +35,10 @@ DRIVERS = {
     "zen4": Driver("Fam17h+ core perfctr, AMD PMU driver.", 2, 48, 6, 0),
 }
 
-# In the kernel's log, these are faults at any level.
-TROUBLE = re.compile(r"unchecked MSR|WARNING:|BUG|Call Trace|NMI received|Broken|irq loop stuck|"
-                     r"clearing PMU state|interrupt took too long")
+# In the kernel's log, these are faults at any level. The one exception is a gap in Linux's own
+# unwinder, which Documentation/events.md describes.
+TROUBLE = re.compile(r"unchecked MSR|WARNING:(?! missing R10 value)|BUG|Call Trace|NMI received|"
+                     r"Broken|irq loop stuck|clearing PMU state|interrupt took too long")
 ABOUT_THE_PMU = re.compile(r"PMU|perf|PEBS|LBR|NMI|counter|\bcore:|\bevent", re.IGNORECASE)
 # The second is how Linux acknowledges perf_cpu_time_max_percent=0, whatever the PMU.
 EXPECTED_WARNINGS = re.compile(r"CPUID marked event|Dynamic interrupt throttling disabled")
