@@ -18,6 +18,7 @@ static const struct {
 	{ "zen4", "amd64_fam19h_zen4" },
 };
 
+static const char *our_table;
 static bool is_netburst;
 
 void library_init(const char *pmu)
@@ -25,10 +26,12 @@ void library_init(const char *pmu)
 	g_autofree char *users = g_strdup(g_getenv(FORCE));
 
 	is_netburst = g_str_equal(pmu, "p4");
+	our_table = NULL;
 	/* Left to itself, it would know the host's events. */
 	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++) {
 		if (g_str_equal(pmus[i].ours, pmu)) {
-			g_setenv(FORCE, pmus[i].theirs, TRUE);
+			our_table = pmus[i].theirs;
+			g_setenv(FORCE, our_table, TRUE);
 			pfm_initialize();
 		}
 	}
@@ -51,6 +54,22 @@ static uint64_t pack_netburst(const char *name, const uint64_t codes[2])
 	return ((codes[0] << 32 | codes[1]) & ~event_field) | (attr.config & event_field);
 }
 
+static bool event_info(int index, pfm_event_info_t *info)
+{
+	*info = (pfm_event_info_t){ .size = sizeof(*info) };
+	return pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
+}
+
+/* With LIBPFM_ENCODE_INACTIVE it also encodes other PMUs' events, whose codes mean others here. */
+static bool is_ours(int index)
+{
+	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+	pfm_event_info_t event;
+
+	return event_info(index, &event) && pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS &&
+	       !g_strcmp0(pmu.name, our_table);
+}
+
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select, char **qualified)
 {
 	pfm_pmu_encode_arg_t request = { .size = sizeof(request), .fstr = qualified };
@@ -58,18 +77,14 @@ const char *library_encode(const char *name, uint32_t privilege, uint64_t *selec
 		     (privilege & VPMU_IN_KERNEL ? PFM_PLM0 : 0);
 	int result = pfm_get_os_event_encoding(name, levels, PFM_OS_NONE, &request);
 
+	if (result == PFM_SUCCESS && !is_ours(request.idx))
+		result = PFM_ERR_NOTFOUND;
 	if (result == PFM_SUCCESS)
 		*select = is_netburst ? pack_netburst(name, request.codes) : request.codes[0];
 	free(request.codes);
 	if (result == PFM_ERR_NOINIT)
 		return "libpfm4 has no table for it";
 	return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
-}
-
-static bool event_info(int index, pfm_event_info_t *info)
-{
-	*info = (pfm_event_info_t){ .size = sizeof(*info) };
-	return pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
 static bool attribute_info(int index, int number, pfm_event_attr_info_t *info)

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "event-library.h"
+#include "event-spelling.h"
 #include "events.h"
 #include "perf-names.h"
 #include "profile/text.h"
-
-#define MAX_NAME 256
 
 /* The bits of an event select that are no part of its code: when to count, and what follows. */
 struct select_bits {
@@ -163,62 +162,6 @@ static bool parse_terms(struct event *event, const char *list, GError **error)
 	return true;
 }
 
-static unsigned int distance(const char *a, const char *b)
-{
-	size_t length = strnlen(b, MAX_NAME);
-	unsigned int row[MAX_NAME + 1] = { 0 };
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		unsigned int diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			unsigned int change =
-				diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
-
-			diagonal = row[j];
-			row[j] = MIN(row[j], row[j - 1]) + 1;
-			row[j] = MIN(row[j], change);
-		}
-	}
-	return row[length];
-}
-
-/* Takes the first of the nearest out of the running. */
-static const char *take_nearest(const GPtrArray *names, unsigned int *distances)
-{
-	guint best = 0;
-
-	for (guint i = 1; i < names->len; i++)
-		if (distances[i] < distances[best])
-			best = i;
-	distances[best] = UINT_MAX;
-	return names->pdata[best];
-}
-
-static char *nearest_matches(const char *name)
-{
-	g_autoptr(GPtrArray) names = strings_new();
-	g_autofree unsigned int *distances = NULL;
-	const struct vpmu_event_info *entry;
-	const char *nearest[4] = { 0 };
-
-	for (int number = 0; vpmu_event_name(number); number++)
-		strings_add(names, "%s", vpmu_event_name(number));
-	perf_add_names(names);
-	library_add_names(names);
-	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
-		if (!g_ptr_array_find_with_equal_func(names, entry->name, g_str_equal, NULL))
-			strings_add(names, "%s", entry->name);
-	distances = g_new0(unsigned int, names->len);
-	for (guint i = 0; i < names->len; i++)
-		distances[i] = distance(name, names->pdata[i]);
-	for (size_t i = 0; i < G_N_ELEMENTS(nearest) - 1; i++)
-		nearest[i] = take_nearest(names, distances);
-	return g_strjoinv(", ", (char **)nearest);
-}
-
 static uint32_t privilege_in(const char *letters)
 {
 	if (strspn(letters, "ukUK") != strlen(letters))
@@ -269,7 +212,7 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 		return *privilege ||
 		       fail_with(error, "'%s' counts in no mode; add :u or :k", event->name);
 	}
-	matches = nearest_matches(name);
+	matches = nearest_events(the_model, name);
 	return fail_with(error, "unknown event '%s' on %s (%s); the nearest are %s", event->name,
 			 vpmu_model_info(the_model)->name, problem, matches);
 }
@@ -277,8 +220,9 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 bool event_parse(struct event *event, const char *name, uint32_t privilege, GError **error)
 {
 	*event = (struct event){ .name = g_strstrip(g_strdup(name)), .code = NO_CODE };
-	if (strlen(event->name) > MAX_NAME)
-		return fail_with(error, "an event's name has at most %d characters", MAX_NAME);
+	if (strlen(event->name) > MAX_EVENT_NAME)
+		return fail_with(error, "an event's name has at most %d characters",
+				 MAX_EVENT_NAME);
 	if (!parse_name(event, &privilege, error))
 		return false;
 	event->selector.filter = privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY;

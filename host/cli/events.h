@@ -8,6 +8,7 @@
 
 #define BOTH_PRIVILEGES (VPMU_IN_USER | VPMU_IN_KERNEL)
 #define NO_CODE UINT64_MAX
+#define MAX_EVENT_NAME 256
 
 struct event {
 	char *name; /* as typed */

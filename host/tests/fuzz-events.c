@@ -6,9 +6,17 @@
 #include <assert.h>
 #include <perfmon/pfmlib.h>
 
+#include "cli/event-spelling.h"
 #include "cli/events.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The real one compares with every name that there is, and would leave no time for the parser. */
+char *nearest_events(const struct vpmu_model *model, const char *name)
+{
+	assert(model && strlen(name) <= MAX_EVENT_NAME);
+	return g_strdup(name);
+}
 
 static void choose_model(uint8_t choice)
 {

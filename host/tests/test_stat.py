@@ -192,6 +192,14 @@ def test_a_mistake_gets_one_line(place, arguments, cause, cure):
     assert cause in line and cure in line
 
 
+@pytest.mark.parametrize("pmu", ["zen2", "p4"])
+def test_another_pmus_event_is_refused_even_if_libpfm4_would_encode_it(place, pmu):
+    result = place.run("env", "LIBPFM_ENCODE_INACTIVE=1", VPMU, "stat", "--pmu", pmu, "-e",
+                       "skl::BR_INST_RETIRED", "--", "true")
+    assert result.returncode == 125
+    assert f"unknown event 'skl::BR_INST_RETIRED' on {pmu}" in result.stderr
+
+
 @pytest.mark.parametrize("pmu, name, wanted", [
     ("skylake", "br_inst_retired:conditional:u",
      ["skl::BR_INST_RETIRED:CONDITIONAL:k=0:u=1", "r1c4,", "fidelity exact", "privilege user\n",
