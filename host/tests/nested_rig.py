@@ -23,11 +23,11 @@ in_rig = pytest.mark.xdist_group("rig")
 
 
 @contextlib.contextmanager
-def nested_rig():
+def nested_rig(cwd=BUILD, **popen_options):
     command = [VPMU, "run", "--pmu", "zen2", "--kernel", "6.12", "--smp", 2, "--threads", 2,
                "--mem", "3G", "--root", "--"]
     # The working directory is there even if the checkout lies under /tmp.
-    with guest_shell(command, cwd=BUILD) as shell:
+    with guest_shell(command, cwd=cwd, **popen_options) as shell:
         shell.run("/sbin/modprobe", "--dirname", KERNEL, "kvm-amd")
         for cpu in 0, 1:
             siblings = f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"
