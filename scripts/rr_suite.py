@@ -25,9 +25,11 @@ SKIP_STATUS = 77
 TIMEOUT_STATUS = 128 + signal.SIGKILL
 # Most programs that give up still succeed, and say so only in a file that the test removes.
 SHOW_SKIPS = """
+unset BASH_ENV
 rm() { [ "$2" != "$tmp_workdir" ] || grep -Iis skipping "$2/record.out"; command rm "$@"; }
-. "$0"
 """
+# A start-up file, because `bash -c` forgets the finished jobs that some tests wait for.
+SHOW_SKIPS_PATH = "/run/show-skips"
 SHOW_LOGS = "for kind in out err log; do tail -vc 4000 /tmp/rr-test-*/*.$kind; done 2>&-; true"
 
 
@@ -88,7 +90,7 @@ def judge(status: int, output: str) -> str:
 def run_test(guest: GuestShell, suite: Path, test: Test, limit: int) -> Result:
     # One test needs a second group. The suite's own limit, for each step, is put out of reach.
     command = shlex.join(map(str, ["setpriv", "--groups=0,1", "timeout", "-sKILL", limit,
-                                   "bash", "-c", SHOW_SKIPS, test.script,
+                                   "env", f"BASH_ENV={SHOW_SKIPS_PATH}", "bash", test.script,
                                    test.program, test.rr_option, suite, 2 * limit]))
     start = time.monotonic()
     try:
@@ -113,6 +115,7 @@ def run_in_one_guest(options: argparse.Namespace, suite: Path, tests: collection
         libraries = "/usr/lib/x86_64-linux-gnu"
         guest.run("mount", "-t", "overlay", "-o", f"lowerdir={suite}/libraries:{libraries}",
                   "overlay", libraries)
+        guest.script(f"echo {shlex.quote(SHOW_SKIPS)} >{SHOW_SKIPS_PATH}")
         while tests:
             test = tests.popleft()
             result = results[test] = run_test(guest, suite, test, options.limit)
