@@ -55,6 +55,12 @@ def test_gdb_runs_back_to_a_watchpoint(guest):
     assert re.search(r"Old value = 1\nNew value = 0\n.*finish \(\)", output), output
 
 
+@pytest.mark.parametrize("offset", [0, 4095, 5000, 8191])
+def test_a_watchpoint_stops_a_string_instruction_after_the_iteration_that_hit_it(guest, offset):
+    traps, stored = map(int, guest.run("./watch", offset).split())
+    assert (traps, stored) == (1, offset + 1)
+
+
 @pytest.mark.full_only
 def test_cpuid_can_be_made_to_fault_on_intel(place, guest):
     assert ("cpuid_fault" in guest.run("cat", "/proc/cpuinfo").split()) == (place[0] == "skylake")
