@@ -147,6 +147,43 @@ TEST_F(models, address_spaces_share_only_the_upper_half)
 	EXPECT_EQ(3, COUNT(LOAD_TLB_WALKS));
 }
 
+/* A line's number in the plain model is its owner, then a distant region, then its place there. */
+TEST_F(models, lines_that_differ_only_in_high_bits_or_in_space_count_as_plain_lru_does)
+{
+	enum {
+		PLACES = 16,
+		REGIONS = 3,
+		SPACES = 3,
+		KERNEL = SPACES
+	};
+	static struct plain plain[] = { LEVEL(8, 2), LEVEL(4, 8) };
+	unsigned int hits = 0, references = 0;
+
+	reshape(self, "l1i=1K/2+l1d=2K/8");
+	for (int round = 0; round < 2000; round++) {
+		unsigned int space = draw(SPACES), count = draw(24);
+		struct vpmu_reference batch[24];
+		bool expected[24];
+
+		for (unsigned int i = 0; i < count; i++) {
+			uint64_t owner = draw(4) ? space : KERNEL, region = draw(REGIONS);
+			uint64_t place = draw(PLACES), base = owner == KERNEL ? KERNEL_HALF : 0;
+
+			batch[i] = (struct vpmu_reference){ base + (region << 32) + place * 64,
+							    draw(VPMU_USES), 0, 0, 0 };
+			expected[i] = plain_hits(&plain[batch[i].use != VPMU_USE_FETCH],
+						 (owner * REGIONS + region) * PLACES + place);
+		}
+		vpmu_uarch_set_space(self->uarch, space);
+		vpmu_uarch_refer(self->uarch, batch, count, self->counts);
+		for (unsigned int i = 0; i < count; i++, references++) {
+			ASSERT_EQ(expected[i], batch[i].found == VPMU_FOUND_L1);
+			hits += expected[i];
+		}
+	}
+	EXPECT_TRUE(hits > references / 10 && hits < references / 2);
+}
+
 TEST_F(models, the_latest_outcome_is_kept_for_each_use)
 {
 	struct vpmu_reference batch[] = { { 0x1000, VPMU_USE_LOAD, 0, 0, 0 },

@@ -162,7 +162,7 @@ static bool misses_return(struct predictor *p, const struct vpmu_branch *branch)
 
 /* Direct targets are always known, and far branches are not predicted. */
 static inline bool misses_destination(struct predictor *p, const struct vpmu_branch *branch,
-				      unsigned int kind)
+				      size_t kind)
 {
 	if (kind == VPMU_EVENT_RETURNS)
 		return misses_return(p, branch);
@@ -172,8 +172,7 @@ static inline bool misses_destination(struct predictor *p, const struct vpmu_bra
 	       misses_target(p, branch);
 }
 
-void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t count,
-		   uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
+static void count_miss(struct vpmu_branch *branch, uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
 {
 	static const uint8_t miss_events[VPMU_EVENT_FAR_BRANCHES + 1] = {
 		[VPMU_EVENT_COND_TAKEN] = VPMU_EVENT_COND_TAKEN_MISSES,
@@ -182,6 +181,14 @@ void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t cou
 		[VPMU_EVENT_INDIRECT_CALLS] = VPMU_EVENT_INDIRECT_CALL_MISSES,
 		[VPMU_EVENT_RETURNS] = VPMU_EVENT_RETURN_MISSES,
 	};
+
+	branch->mispredicted = true;
+	counts[branch->account][miss_events[branch->kind]]++;
+}
+
+void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t count,
+		   uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
+{
 	/* Copies stay in registers, whereas any store of a byte might change the originals. */
 	uint8_t *by_address = p->by_address, *by_history = p->by_history;
 	uint64_t history = p->history, history_mask = p->history_mask;
@@ -189,29 +196,30 @@ void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t cou
 	const struct step *steps = p->steps;
 
 	for (struct vpmu_branch *branch = branches; branch != branches + count; branch++) {
-		unsigned int kind = branch->kind, destination = kind;
+		size_t kind = branch->kind;
 		bool missed = false;
 
-		if (kind <= VPMU_EVENT_COND_NOT_TAKEN) {
+		if (__builtin_expect(kind <= VPMU_EVENT_COND_NOT_TAKEN, 1)) {
 			size_t taken = VPMU_EVENT_COND_NOT_TAKEN - kind;
 			uint8_t *own = &by_address[branch->from & mask];
 			uint8_t *shared =
 				&by_history[(branch->from ^ history * GOLDEN >> 44) & mask];
-			const struct step *step = &steps[step_index(*own, *shared, taken)];
+			struct step step = steps[step_index(*own, *shared, taken)];
 
-			*own = step->own;
-			*shared = step->shared;
+			*own = step.own;
+			*shared = step.shared;
 			history = (history * 2 + taken) & history_mask;
-			if (__builtin_expect(!(step->missed | branch->when_taken), 1))
+			if (__builtin_expect(!(step.missed | branch->when_taken), 1))
 				continue;
-			missed = step->missed;
-			destination = taken ? branch->when_taken : 0;
+			missed = step.missed;
+			kind = branch->when_taken * taken;
 		}
-		p->history = history;
-		if (destination > VPMU_EVENT_DIRECT_JUMPS)
-			missed |= misses_destination(p, branch, destination);
-		branch->mispredicted = missed;
-		counts[branch->account][miss_events[kind]] += missed;
+		if (kind > VPMU_EVENT_DIRECT_JUMPS) {
+			p->history = history;
+			missed |= misses_destination(p, branch, kind);
+		}
+		if (missed)
+			count_miss(branch, counts);
 	}
 	p->history = history;
 }
