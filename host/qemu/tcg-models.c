@@ -8,8 +8,8 @@
 
 #define MODELLED_EVENTS (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS)
 
-/* What each place may log at a time. The logs should stay in the host's first-level cache. */
-#define BATCH 1024
+/* What each place may log at a time. Each batch costs an exit, and longer ones gain no more. */
+#define BATCH 4096
 /* Each takes several TCG operations, and a block ends once it has 4000 of those. */
 #define MAX_BLOCK_ENTRIES 4096
 /* Past a budget there can be a step that always runs, and the step that takes its place. */
