@@ -11,17 +11,15 @@
 #include "core/util.h"
 #include "uarch/hierarchy.h"
 
-/* For each first level. */
-#define LEAST_HINTS 2048
-#define GROUP 4
-#define SMALL_SET 4
+#define LEAST_HINTS 2048 /* for each first level */
+#define GROUP 4 /* references */
+#define SMALL_SET 4 /* ways */
 #define USER_ADDRESS_BITS 47
 /* A key is an address shifted down, with a space's number in bits that the address leaves 0. */
 #define EMPTY UINT64_MAX
 
-/* A range of the slots. */
 struct first_level {
-	size_t start, end;
+	size_t start; /* its first slot */
 	size_t set_mask, ways;
 };
 
@@ -63,8 +61,7 @@ struct hierarchy *hierarchy_new(const struct hierarchy_plan *plan,
 		size_t entries = geometry_entries(geometry, plan->first[i]);
 		size_t ways = geometry->parts[plan->first[i]].ways;
 
-		h->first[i] = (struct first_level){ h->slots, h->slots + entries,
-						    entries / ways - 1, ways };
+		h->first[i] = (struct first_level){ h->slots, entries / ways - 1, ways };
 		h->slots += entries;
 	}
 	h->hints_each = LEAST_HINTS;
