@@ -117,8 +117,11 @@ static void mount_record(const char *record)
 		mount_new("tmpfs", "tmpfs", target.text, 0, "mode=1777");
 		break;
 	case MOUNT_SHARED:
-		/* The least caching with which shared mappings work. */
 		snprintf(tag, sizeof(tag), SHARE_TAG, shares++);
+		/* Where Linux knows this mode, cache=mmap delays writes and drops O_APPEND. */
+		if (!try_mount(tag, target.text, "9p", 0,
+			       NINEP_OPTIONS ",cache=readahead,directio"))
+			break;
 		mount_new("9p", tag, target.text, 0, NINEP_OPTIONS ",cache=mmap");
 		break;
 	}

@@ -77,7 +77,7 @@ def test_everyday_work(series, parent):
             "read": readable,
             "write": writable,
             "unlinked": unlinked,
-            "mapping": "child",
+            "mapping": "child" if series == "6.1" else "EINVAL",
             "loopback": "ping",
             "terminal": "/dev/pts/0",
         }
@@ -85,7 +85,8 @@ def test_everyday_work(series, parent):
             assert (path.read_text(), path.stat().st_uid) == ("from the guest", user.uid)
         assert [path for path in discarded if path.exists()] == []
         assert (user.home / "kept").read_text() == "from the host"
-        assert (user.cwd / "mapped").read_bytes() == bytes(4096) + b"child" + bytes(4091)
+        if series == "6.1":
+            assert (user.cwd / "mapped").read_bytes() == bytes(4096) + b"child" + bytes(4091)
 
 
 def test_edit_compile_and_profile():
