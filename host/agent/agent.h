@@ -3,6 +3,7 @@
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 #include "protocol.h"
 
@@ -49,6 +50,8 @@ void rehearse_command(struct command *command);
 void start_command(struct command *command);
 /* Closes the command's ends. start_command() does so itself. */
 void release_streams(struct command *command);
+/* For one that has ended, but is not yet reaped. */
+bool was_executed(const struct command *command);
 
 /* hold.c: for the command's process, while it is root. */
 void hold_for_host(void);

@@ -18,6 +18,9 @@
 #include <unistd.h>
 #include "agent.h"
 
+/* Among the flags in /proc/PID/stat. */
+#define PF_FORKNOEXEC 0x40
+
 /* Sets our end in @command, and returns the command's. */
 static int open_stream(struct command *command, int stream, enum stdio_kind kind)
 {
@@ -215,4 +218,22 @@ void start_command(struct command *command)
 		become_command(command->slave, command->theirs);
 	}
 	release_streams(command);
+}
+
+/* The kernel's own record costs the command nothing, and no exit status can imitate it. */
+bool was_executed(const struct command *command)
+{
+	char path[32], text[256] = "", *field;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", command->pid);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return true;
+	field = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	close(fd);
+	/* The flags are the seventh field after the name. */
+	for (int i = 0; field && i < 7; i++)
+		field = strchr(field + 1, ' ');
+	return !field || !(strtoul(field, NULL, 10) & PF_FORKNOEXEC);
 }

@@ -21,6 +21,7 @@ struct agent {
 	bool spooling;
 	struct spool spools[2]; /* stdout and stderr */
 	int status;
+	bool executed;
 	bool command_ended;
 	bool all_ended;
 };
@@ -103,6 +104,18 @@ static void on_finish(void *opaque, int stream, int fd)
 	close(fd);
 }
 
+/* As waitpid(), with a look at the command before it goes. */
+static pid_t reap_one(struct agent *agent, int *status)
+{
+	siginfo_t child = { 0 };
+
+	if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL))
+		return -1;
+	if (child.si_pid == agent->command.pid)
+		agent->executed = was_executed(&agent->command);
+	return child.si_pid ? waitpid(child.si_pid, status, __WALL) : 0;
+}
+
 static void reap(struct agent *agent)
 {
 	struct signalfd_siginfo event;
@@ -110,7 +123,7 @@ static void reap(struct agent *agent)
 	pid_t pid;
 
 	must(read(agent->child_events, &event, sizeof(event)), "wait for the command");
-	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+	while ((pid = reap_one(agent, &status)) > 0) {
 		if (pid != agent->command.pid || agent->command_ended)
 			continue;
 		if (agent->rehearsing && !agent->signalled) {
@@ -171,6 +184,8 @@ static void report_end(struct agent *agent)
 	link_attach(&agent->link, KALLSYMS_STREAM, STREAM_SENDING,
 		    symbols >= 0 ? symbols : must(open("/dev/null", O_RDONLY), "open /dev/null"));
 	sync();
+	if (!agent->executed)
+		link_send(&agent->link, MESSAGE_NOT_EXECUTED, 0, NULL, 0);
 	link_send(&agent->link, MESSAGE_EXIT, agent->status, build_id, sizeof(build_id));
 }
 

@@ -40,6 +40,7 @@ struct run {
 	bool sending_job;
 	enum phase phase;
 	int status; /* the command's */
+	bool not_executed;
 	int forwarded; /* the last signal that the command was sent */
 	int signal; /* one that ends the run, as the command cannot take it */
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
@@ -176,6 +177,8 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		run->phase = RUNNING;
 		run->deadline = 0;
 		start_command(run);
+	} else if (message->type == MESSAGE_NOT_EXECUTED && run->phase == RUNNING) {
+		run->not_executed = true;
 	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING &&
 		   message->length == BUILD_ID_DIGITS) {
 		memcpy(run->build_id, payload, BUILD_ID_DIGITS);
@@ -369,8 +372,12 @@ static int run_once(const struct vm_config *config, char *const *command)
 	status = failed_to_resume(run) ? TRY_AGAIN : outcome(run);
 	if (status == TRY_AGAIN)
 		snapshot_discard(run->snapshot);
-	if (config->observer)
+	if (config->observer) {
 		config->observer->guest_failed = status == FAILED && run->phase != EXITED;
+		config->observer->not_executed = run->not_executed;
+	}
+	if (config->not_executed)
+		*config->not_executed = run->not_executed;
 	keep_kallsyms(run);
 	close(run->kallsyms);
 	close(run->link.fd);
