@@ -10,6 +10,9 @@
 #include "profile/text.h"
 #include "util.h"
 
+/* As in Linux. */
+#define MAX_LINKS 40
+
 static const char *line_end(void)
 {
 	struct termios modes;
@@ -128,6 +131,33 @@ bool is_same_file(const char *first, const char *second)
 
 	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev &&
 	       a.st_ino == b.st_ino;
+}
+
+int descriptor_named(const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
+	guint64 number;
+
+	if (!is_same_file(directory, "/proc/self/fd") ||
+	    !g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &number, NULL))
+		return -1;
+	return (int)number;
+}
+
+char *follow_links(const char *path)
+{
+	char *end = g_strdup(path);
+
+	for (int i = 0; i < MAX_LINKS && descriptor_named(end) < 0; i++) {
+		g_autofree char *directory = g_path_get_dirname(end);
+		g_autofree char *text = g_file_read_link(end, NULL);
+
+		if (!text)
+			break;
+		g_free(end);
+		end = g_build_filename(g_path_is_absolute(text) ? "" : directory, text, NULL);
+	}
+	return end;
 }
 
 GPtrArray *strings_new(void)

@@ -30,6 +30,10 @@ char *installed_path(const char *relative);
 /* Returns why a path is not a readable regular file, or NULL if it is one. */
 const char *file_problem(const char *path);
 bool is_same_file(const char *first, const char *second);
+/* The number of our descriptor that a path such as /dev/fd/1 stands for, or -1. */
+int descriptor_named(const char *path);
+/* Where a symbolic link leads, whether or not anything is there. Stops at a descriptor's name. */
+char *follow_links(const char *path);
 
 GPtrArray *strings_new(void);
 void strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
