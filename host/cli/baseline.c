@@ -5,8 +5,8 @@
 #include <vpmu/cost.h>
 #include <vpmu/uarch.h>
 #include "baseline.h"
+#include "claims.h"
 #include "kernel.h"
-#include "output.h"
 
 #define DEFAULT_THRESHOLD "1"
 #define MILLION 1000000
@@ -23,7 +23,7 @@ static void set_path(void *target, const char *value)
 
 static void set_new_path(void *target, const char *value)
 {
-	job_of(target)->new_path = value;
+	job_of(target)->saved.path = value;
 }
 
 static void set_threshold(void *target, const char *value)
@@ -147,12 +147,13 @@ bool baseline_prepare(struct baseline_job *job, const struct target *target)
 {
 	if (job->threshold && !job->path)
 		die("--threshold is for a comparison; add --baseline FILE");
-	if (!job->path && !job->new_path)
+	if (!job->path && !job->saved.path)
 		return false;
-	if (job->path && job->new_path)
+	if (job->path && job->saved.path)
 		die("choose one of --baseline and --save-baseline");
 	if (!target->config.deterministic)
 		die("a baseline needs a run that repeats; add --deterministic");
+	claim_input("baseline", job->path);
 	job->threshold = job->threshold ? job->threshold : DEFAULT_THRESHOLD;
 	job->allowed_ppm = parse_threshold(job->threshold);
 	job->run.counts = json_object_new_object();
@@ -168,17 +169,16 @@ bool baseline_prepare(struct baseline_job *job, const struct target *target)
 	if (job->path)
 		load(job);
 	else
-		output_check(job->new_path);
+		output_prepare(&job->saved, "--save-baseline", "baseline");
 	return true;
 }
 
-static void save(const struct baseline_job *job)
+static void save(struct baseline_job *job)
 {
 	g_autofree char *text = baseline_text(&job->run);
-	FILE *file = output_open(job->new_path);
 
-	fputs(text, file);
-	output_close(file, job->new_path);
+	fputs(text, output_open(&job->saved));
+	output_commit(&job->saved);
 }
 
 static bool judge(const struct baseline_job *job, const char *event, uint64_t now)
@@ -202,7 +202,7 @@ int baseline_finish(struct baseline_job *job, int status)
 	if (status) {
 		complain("the run failed, so its counts were not %s",
 			 job->path ? "compared" : "saved");
-	} else if (job->new_path) {
+	} else if (job->saved.path) {
 		save(job);
 	} else {
 		json_object_object_foreachC(

@@ -4,12 +4,14 @@
 #define CLI_BASELINE_H
 
 #include "baseline-file.h"
+#include "output.h"
 #include "target.h"
 
 #define EXIT_REGRESSED 123
 
 struct baseline_job {
-	const char *path, *new_path, *threshold; /* as given, or NULL */
+	const char *path, *threshold; /* as given, or NULL */
+	struct output saved;
 	uint64_t allowed_ppm;
 	struct baseline stored, run;
 };

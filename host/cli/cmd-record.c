@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
-#include <sys/stat.h>
 #include "output.h"
 #include "sampling.h"
 
@@ -10,30 +9,19 @@
 
 struct record_job {
 	struct sampling sampling;
-	const char *path;
-	FILE *file;
+	struct output output;
 	struct perf_writer *writer;
+	bool started;
 };
 
 static void set_output(void *target, const char *value)
 {
-	((struct record_job *)target)->path = value;
+	((struct record_job *)target)->output.path = value;
 }
 
 static void set_chains(void *target, const char *value G_GNUC_UNUSED)
 {
 	((struct record_job *)target)->sampling.info.has_chains = true;
-}
-
-/* As perf does. */
-static void keep_old_profile(const char *path)
-{
-	g_autofree char *old = g_strconcat(path, ".old", NULL);
-	struct stat file;
-
-	if (!lstat(path, &file) && S_ISREG(file.st_mode) && file.st_size && rename(path, old))
-		die("cannot keep the last profile as '%s': %s; give -o another file", old,
-		    g_strerror(errno));
 }
 
 static struct perf_event_attr event_for_perf(const struct sampling *sampling)
@@ -70,19 +58,20 @@ static void measure(void *opaque)
 {
 	struct record_job *job = opaque;
 	struct sampling *sampling = &job->sampling;
+	FILE *file = output_open(&job->output);
 	struct perf_event_attr event;
 
 	sampling_prepare(sampling);
 	event = event_for_perf(sampling);
-	keep_old_profile(job->path);
-	job->file = output_open(job->path);
-	if (fseeko(job->file, 0, SEEK_SET))
+	if (ftello(file) < 0)
 		die("a profile cannot go to a pipe or a terminal; give -o a file");
-	job->writer = perf_writer_new(job->file, sampling->code, &event);
+	if (ftello(file) || (fcntl(fileno(file), F_GETFL) & O_APPEND))
+		die("a profile cannot be appended to a file; give -o one of its own");
+	job->writer = perf_writer_new(file, sampling->code, &event);
 	sampling->sink = perf_writer_sink(job->writer);
-	if (sampling_start(sampling))
-		while (sampling_wait(sampling, FLUSH_MS))
-			output_flush(job->file, job->path);
+	job->started = sampling_start(sampling);
+	while (job->started && sampling_wait(sampling, FLUSH_MS))
+		output_flush(&job->output);
 	sampling_stop(sampling);
 }
 
@@ -94,10 +83,11 @@ static void finish(struct record_job *job)
 	if (!perf_writer_finish(job->writer, &sampling->info, &error))
 		complain("perf may lack some symbols, though 'vpmu report' has them: %s",
 			 error->message);
-	output_close(job->file, job->path);
+	output_commit(&job->output);
 	sampling_warn(sampling);
 	complain("wrote %" PRIu64 " samples of %s (%s) to %s", sampling->samples,
-		 sampling->info.event, vpmu_fidelity_name(sampling->info.fidelity), job->path);
+		 sampling->info.event, vpmu_fidelity_name(sampling->info.fidelity),
+		 job->output.path);
 }
 
 static int record_main(char **argv)
@@ -107,14 +97,24 @@ static int record_main(char **argv)
 		{ "output", "FILE", set_output, "where the profile goes (perf.data)", 'o' },
 		{ 0 },
 	};
-	static struct record_job job = { .path = "perf.data" };
+	static struct record_job job = { .output = { .path = "perf.data", .keeps_old = true } };
+	struct target *target = &job.sampling.target;
 	int status;
 
 	sampling_parse(&job.sampling, &record_subcommand,
 		       (struct option_group){ "Options", options, &job, NULL }, argv);
-	output_check(job.path);
-	status = target_measure(&job.sampling.target, true, measure, &job);
-	if (job.writer)
+	output_prepare(&job.output, "-o", "profile");
+	status = target_measure(target, true, measure, &job);
+	if (!job.started && target->socket)
+		die("the VM ended before anything was sampled; see why it did");
+	if (!job.started || target->observer.not_executed)
+		return status;
+	/* It may show where the guest went wrong, but is not worth a whole one. */
+	if (target->observer.guest_failed && output_would_replace(&job.output))
+		complain(
+			"'%s' stays as it was; to keep a failed guest's profile, give -o a new file",
+			job.output.path);
+	else
 		finish(&job);
 	return status;
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json.h>
+#include "claims.h"
 #include "options.h"
 #include "output.h"
 #include "profile/flamegraph.h"
@@ -11,7 +12,8 @@
 struct report {
 	const char *path;
 	bool folded, json;
-	const char *separator, *flamegraph;
+	const char *separator;
+	struct output flamegraph;
 
 	struct profile_info info;
 	struct calls *calls;
@@ -34,7 +36,7 @@ static void set_folded(void *target, const char *value G_GNUC_UNUSED)
 
 static void set_flamegraph(void *target, const char *value)
 {
-	report_of(target)->flamegraph = value;
+	report_of(target)->flamegraph.path = value;
 }
 
 static void set_separator(void *target, const char *value)
@@ -99,13 +101,13 @@ static void print_functions(const struct report *report)
 	}
 }
 
-static void save_flamegraph(const struct report *report)
+static void save_flamegraph(struct report *report)
 {
 	g_autofree char *title = ranking_title(report->calls, &report->info);
-	FILE *out = output_open(report->flamegraph);
+	FILE *out = output_open(&report->flamegraph);
 
 	write_flamegraph(report->calls, title, report->info.event, out);
-	output_close(out, report->flamegraph);
+	output_commit(&report->flamegraph);
 }
 
 static void read_profile(struct report *report)
@@ -118,7 +120,7 @@ static void read_profile(struct report *report)
 	if (!file)
 		die("cannot read '%s': %s; name a profile with -i, or make one with 'vpmu record'",
 		    report->path, problem ? problem : g_strerror(errno));
-	report->calls = calls_new(code, report->folded || report->flamegraph);
+	report->calls = calls_new(code, report->folded || report->flamegraph.path);
 	if (!perf_read(file, code, &report->info,
 		       &(struct profile_sink){ .sample = calls_add, .opaque = report->calls },
 		       &error))
@@ -143,14 +145,15 @@ static int report_main(char **argv)
 
 	if (*words)
 		die("unexpected argument '%s'; name the profile with -i", *words);
-	if (report.folded + report.json + !!report.separator + !!report.flamegraph > 1)
+	if (report.folded + report.json + !!report.separator + !!report.flamegraph.path > 1)
 		die("choose one of --folded, --flamegraph, -x and --json");
-	if (report.flamegraph && is_same_file(report.flamegraph, report.path))
-		die("the flame graph would replace its profile; give it another name");
+	claim_input("profile", report.path);
+	if (report.flamegraph.path)
+		output_prepare(&report.flamegraph, "--flamegraph", "flame graph");
 	read_profile(&report);
 	if (report.info.lost && (report.folded || report.json || report.separator))
 		complain("%" PRIu64 " samples were lost from this profile", report.info.lost);
-	if (report.flamegraph)
+	if (report.flamegraph.path)
 		save_flamegraph(&report);
 	else if (report.folded)
 		write_folded(report.calls, stdout);

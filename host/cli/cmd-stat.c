@@ -12,7 +12,7 @@ struct stat_job {
 	struct target target;
 	struct stat_format format;
 	struct baseline_job baseline;
-	const char *path;
+	struct output output;
 	bool per_cpu;
 	int interval_ms; /* 0 for none */
 
@@ -48,7 +48,7 @@ static void set_per_cpu(void *target, const char *value G_GNUC_UNUSED)
 
 static void set_output(void *target, const char *value)
 {
-	job_of(target)->path = value;
+	job_of(target)->output.path = value;
 }
 
 static void set_interval(void *target, const char *value)
@@ -85,11 +85,10 @@ static double seconds_in(GBytes *counts)
 	       1e9;
 }
 
-/* As late as can be: the guest may see the file, and an older one stays if the run fails. */
 static void open_output(struct stat_job *job)
 {
-	if (job->path && !job->format.file)
-		job->format.file = output_open(job->path);
+	if (job->output.path)
+		job->format.file = output_open(&job->output);
 }
 
 static void print_counts(struct stat_job *job, GBytes *counts)
@@ -115,7 +114,7 @@ static void print_counts(struct stat_job *job, GBytes *counts)
 		counted += !absent;
 	}
 	if (job->format.file)
-		output_flush(job->format.file, job->path);
+		output_flush(&job->output);
 }
 
 static void print_interval(struct stat_job *job)
@@ -224,10 +223,15 @@ static int stat_main(char **argv)
 		die("choose one of -x and --json");
 	if (!job.target.whole_vm && !job.target.follows_tasks)
 		die("under KVM one command's counts cannot be told from the rest; add -a, or use --accel tcg");
-	if (job.path)
-		output_check(job.path);
+	job.output.is_stream = job.interval_ms;
+	if (job.output.path)
+		output_prepare(&job.output, "-o", "counts");
 	has_baseline = baseline_prepare(&job.baseline, &job.target);
 	status = target_measure(&job.target, false, measure, &job);
+	if (job.target.observer.not_executed) {
+		output_discard(&job.output);
+		return status;
+	}
 	if (has_baseline && !job.started && !status)
 		die("the guest ended before anything was counted; see why it did");
 	/* A guest that failed has said why, and its counts would pass for those of a whole run. */
@@ -241,7 +245,7 @@ static int stat_main(char **argv)
 	else
 		print_summary(&job);
 	if (job.format.file)
-		output_close(job.format.file, job.path);
+		output_commit(&job.output);
 	return has_baseline ? apply_baseline(&job, status) : status;
 }
 

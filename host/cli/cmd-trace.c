@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: MIT
 /* QEMU writes a bare script to a pipe. A thread replays it, which decodes and checks it. */
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include "claims.h"
 #include "lab/player.h"
 #include "options.h"
+#include "output.h"
 
 struct trace {
-	const char *path;
+	struct output output;
 	const char *image;
 	struct play_options play;
 	FILE *raw;
 	enum play_result result;
+	bool not_executed;
 };
 
 static void set_output(void *target, const char *value)
 {
-	((struct trace *)target)->path = value;
+	((struct trace *)target)->output.path = value;
 }
 
 static void set_image(void *target, const char *value)
@@ -34,10 +36,6 @@ static void *decode(void *data)
 {
 	struct trace *trace = data;
 
-	/* An older trace stays until there is a new one. Only a file can be cut short. */
-	if (ungetc(getc(trace->raw), trace->raw) != EOF && trace->path &&
-	    ftruncate(fileno(trace->play.out), 0) && errno != EINVAL)
-		complain("cannot empty '%s': %s", trace->path, g_strerror(errno));
 	trace->result = play(trace->raw, &trace->play);
 	/* The guest must not be left waiting on a full pipe. */
 	while (getc(trace->raw) != EOF)
@@ -98,15 +96,20 @@ static int trace_main(char **argv)
 	char **command = parse_target(&trace, &config, argv);
 	int status;
 
-	trace.play.out = trace.path ? fopen(trace.path, "ae") : stderr;
-	trace.play.findings_in_out = trace.path;
-	if (!trace.play.out)
-		die("cannot write '%s': %s; give -o another file", trace.path, g_strerror(errno));
+	claim_guest(&config, trace.image, *command ? command : NULL);
+	trace.output.is_stream = true;
+	if (trace.output.path)
+		output_prepare(&trace.output, "-o", "trace");
+	trace.play.out = trace.output.path ? output_open(&trace.output) : stderr;
+	trace.play.findings_in_out = trace.output.path;
+	config.not_executed = &trace.not_executed;
 
 	status = run_traced(&trace, &config, command);
-	if (trace.path && (ferror(trace.play.out) | fclose(trace.play.out)))
-		die("the trace in '%s' is incomplete: it could not be written; check the free space",
-		    trace.path);
+	/* What a guest did before it crashed is a result. Linux's boot, with no command, is not. */
+	if (trace.not_executed || (trace.result == PLAY_EMPTY && status))
+		output_discard(&trace.output);
+	else if (trace.output.path)
+		output_commit(&trace.output);
 	if (trace.result != PLAY_OK && trace.result != PLAY_EMPTY && !WIFSIGNALED(status))
 		die("the trace does not replay as it was recorded; report this");
 	return status;

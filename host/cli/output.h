@@ -1,15 +1,41 @@
 /* SPDX-License-Identifier: MIT */
-/* Files that the user asked for. Each of these exits if it fails. */
+/*
+ * Files that the user asked for. An older result stays until the new one is whole, and then goes
+ * in one step. Devices, pipes and open descriptors are written in place. Each of these exits if it
+ * fails.
+ */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
-/* Before a long job: whether the file could be written, without touching it. */
-void output_check(const char *path);
-FILE *output_open(const char *path);
+struct output {
+	const char *path; /* as given */
+	bool keeps_old; /* the older result becomes PATH.old */
+	bool is_stream; /* people follow it, so it takes its name with the first flush or full
+			   buffer */
+
+	FILE *file;
+	char *target; /* the name that the draft is to take; NULL to write in place */
+	int fd; /* the draft, or one to write in place; -1 if that is yet to be opened */
+	int error; /* of a stream's first failed write */
+	bool installed;
+	int displaced; /* the file that a stream has replaced, or -1 */
+};
+
+/* Before a long job, with the first three fields set. See claims.h for @option and @role. */
+void output_prepare(struct output *output, const char *option, const char *role);
+/* Returns the same file each time. */
+FILE *output_open(struct output *output);
 /* Whether all so far has been written. */
-void output_flush(FILE *file, const char *path);
-void output_close(FILE *file, const char *path);
+void output_flush(struct output *output);
+/* Whether a commit would displace a file. */
+bool output_would_replace(const struct output *output);
+
+/* The result is whole. */
+void output_commit(struct output *output);
+/* There is no result after all. Exiting does as much, but for a stream that has taken its name. */
+void output_discard(struct output *output);
 
 #endif

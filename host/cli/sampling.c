@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include "claims.h"
 #include "guest-linux.h"
 #include "profile/unwind.h"
 #include "sampling.h"
@@ -18,6 +19,7 @@ static void set_period(void *target, const char *value)
 
 static void add_symbols(void *target, const char *value)
 {
+	claim_input("symbols", value);
 	strings_add(((struct sampling *)target)->symbol_files, "%s", value);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "claims.h"
 #include "guest-linux.h"
 #include "libvirt.h"
 #include "target.h"
@@ -133,6 +134,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 	words = parse_options(command, (void *)groups->data, argv);
 	target->command = *words ? words : NULL;
 	check_choice(target, vm_option);
+	claim_guest(&target->config, target->image, target->command);
 	target->whole_vm |= !target->command;
 	target->follows_tasks = !target->whole_vm && !target->config.kvm;
 	if (!target->event_lists->len)

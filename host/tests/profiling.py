@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import product
 from linux_guest import PROGRAMS
@@ -53,15 +54,21 @@ class Place:
 
     def record_attached(self, *arguments, size=20000):
         """Records until the file has that size, then presses Ctrl-C. Returns what vpmu said."""
-        (self.path / "perf.data").unlink(missing_ok=True)
         with self.started("record", *arguments) as recorder:
             self.await_profile(recorder, size)
             return interrupt(recorder)
 
     def await_profile(self, recorder, size):
-        profile = self.path / "perf.data"
-        await_condition(lambda: recorder.poll() is not None
-                        or profile.exists() and profile.stat().st_size >= size)
+        await_condition(lambda: recorder.poll() is not None or len(self.draft(recorder)) >= size)
+
+    def draft(self, process):
+        """What a vpmu has written so far to a file here that has no name yet."""
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+            for fd in Path(f"/proc/{process.pid}/fd").iterdir():
+                name = os.readlink(fd)
+                if name.startswith(f"{self.path.resolve()}/") and name.endswith(" (deleted)"):
+                    return fd.read_bytes()
+        return b""
 
 
 def parse_folded(text):

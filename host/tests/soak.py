@@ -59,8 +59,6 @@ class Soak:
 
     def visit(self):
         """One client dies and one leaves."""
-        profile = self.place.path / "perf.data"
-        profile.unlink(missing_ok=True)
         with self.place.started("stat", "-x,", "-I", 20, "--attach", self.socket) as counter, \
                 self.place.started("record", "-g", "-c", 100003, "--attach", self.socket) as victim:
             assert int(counter.stderr.readline().split(",")[1]) >= 0

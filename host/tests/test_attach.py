@@ -70,16 +70,15 @@ def test_attach_sample_and_detach(place):
 def test_a_client_that_dies_leaves_the_guest_running(place):
     # More of them than there are seats.
     for _ in range(10):
-        (place.path / "perf.data").unlink(missing_ok=True)
         with place.started("record", "-g", "-c", 5000, *ATTACH) as recorder:
             place.await_profile(recorder, 5000)
             assert recorder.poll() is None
-    assert "never finished" in place.vpmu("report", status=125).stderr
+            (place.path / "unfinished").write_bytes(place.draft(recorder))
+    assert "never finished" in place.vpmu("report", "-i", "unfinished", status=125).stderr
     assert_guest_runs(place)
 
 
 def test_a_client_that_stalls_loses_samples_and_is_told(place):
-    (place.path / "perf.data").unlink(missing_ok=True)
     with place.started("record", "-g", "-e", "instructions", "-c", 100000, *ATTACH) as recorder:
         place.await_profile(recorder, 5000)
         recorder.send_signal(signal.SIGSTOP)

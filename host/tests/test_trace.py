@@ -117,7 +117,7 @@ def test_linux_makes_no_mistakes(kernel, model, tmp_path):
     (["--root", "--boot", KERNELS / "reset"], "are for a command"),
     (["--quirk", "nonesuch", "--", "true"], "unknown quirk 'nonesuch'"),
     (["-o", "/dev/full", "--append", "pmu=skylake", "--boot", KERNELS / "sloppy-driver"],
-     "is incomplete"),
+     "No space left on device"),
 ])
 def test_a_failure_names_its_cause(arguments, cause):
     result = vpmu("trace", *arguments)
