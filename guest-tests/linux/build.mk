@@ -89,3 +89,5 @@ $(LINUX_OUT)/%/lockup-nop.ko: $(LINUX_OUT)/lockup-nop.o $(B)/share/vpmu/kernels/
 
 $(LINUX_OUT)/%/lockup-pause.ko: $(LINUX_OUT)/lockup-pause.o $(B)/share/vpmu/kernels/%/release
 	$(link_lockup)
+
+include guest-tests/linux/files/rules.mk
