@@ -2,7 +2,7 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state context script control profile symbols events geometry baseline
+FUZZERS := registers state context script control profile symbols events geometry baseline files
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_SEEDS_state := vpmu/tests/states
@@ -12,6 +12,8 @@ FUZZ_SEEDS_profile := host/tests/profiles
 FUZZ_SEEDS_events := host/tests/events
 FUZZ_SEEDS_geometry := vpmu/tests/geometries
 FUZZ_SEEDS_baseline := host/tests/baselines
+# It is too slow to wait for libFuzzer to allow longer inputs.
+FUZZ_OPTIONS_files := -len_control=0
 
 TEST_INPUTS += $(FUZZERS:%=$(B)/tests/fuzz/%)
 $(call tidy,$(wildcard vpmu/tests/fuzz-*.c host/tests/fuzz-*.c),$(FUZZ_FLAGS))
@@ -34,6 +36,8 @@ $(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-events cl
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/baseline: \
 	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-baseline cli/baseline-file profile/text)
+$(B)/tests/fuzz/files: \
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz-files*.c) $(FILES_SOURCES))
 
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 	$(call step,LD)
@@ -45,8 +49,11 @@ $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 $(FUZZERS:%=fuzz-%): fuzz-%: $(B)/tests/fuzz/%
 	@printf '  %-7s %s\n' FUZZ "$*, for $(FUZZ_SECONDS) s"; mkdir -p $<.corpus
 	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=4096 -artifact_prefix=$<. \
-		$<.corpus $(FUZZ_SEEDS_$*) 2>$<.log || { tail -n 60 $<.log; exit 1; }
+		$(FUZZ_OPTIONS_$*) $<.corpus $(FUZZ_SEEDS_$*) 2>$<.log || { tail -n 60 $<.log; exit 1; }
 	@printf '  %-7s %s: %s\n' FUZZ $* "$$(tail -n 1 $<.log)"
+
+# GLib's own allocator would hide its lists and tables from the sanitizers.
+fuzz-files: export G_SLICE := always-malloc
 
 # A stand-in for a VMM, for the SMT policies.
 FAKE_VCPU_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
