@@ -10,6 +10,11 @@ specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-log.c', 'tcg-mod
                                'tcg-siblings.c', 'guest-pmu.c',
                                'monitor-object.c', 'pmu-meeting.c', 'pmu-migration.c',
                                'pmu-trace.c'))
+specific_ss.add(files('virtio-files.c', 'files/attributes.c', 'files/chores.c',
+                      'files/contents.c', 'files/leases.c', 'files/listing.c', 'files/locks.c', 'files/names.c',
+                      'files/nodes.c', 'files/opening.c', 'files/record-locks.c',
+                      'files/refresh.c', 'files/request.c', 'files/server.c', 'files/session.c',
+                      'files/watches.c', 'files/zones.c'))
 specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-failure.c', 'kvm-pmu.c', 'x86-apic.c',
                                                     'x86-cpu.c', 'x86-linear.c', 'x86-monitor.c',
                                                     'x86-recording.c', 'x86-tcg.c'))
