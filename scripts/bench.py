@@ -127,7 +127,7 @@ def boot(stack: contextlib.ExitStack, setup: Setup) -> GuestShell:
 
 
 def in_guest(guest: GuestShell) -> Shell:
-    return lambda line: guest.script(f"cd /tmp && {line}")
+    return lambda line: guest.script(f"cd /run && {line}")
 
 
 def on_host(stack: contextlib.ExitStack, tool: list[str]) -> Shell:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VPMU = ROOT / "build/bin/vpmu"
-WORKLOAD = """gcc -O2 -o /tmp/demo guest-tests/linux/demo.c
+WORKLOAD = """gcc -O2 -o /run/demo guest-tests/linux/demo.c
               /usr/bin/python3 -B -m pydoc argparse >/dev/null"""
 ROUNDS = 5
 MILLION = 10**6

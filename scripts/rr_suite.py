@@ -107,7 +107,8 @@ def run_test(guest: GuestShell, suite: Path, test: Test, limit: int) -> Result:
 def run_in_one_guest(options: argparse.Namespace, suite: Path, tests: collections.deque[Test],
                      results: Results) -> None:
     """Stops after a failure, which may leave processes and large traces behind."""
-    vpmu_run = [options.vpmu, "run", "--pmu", options.pmu, "--root", "--mem", "4G", "--"]
+    vpmu_run = [options.vpmu, "run", "--pmu", options.pmu, "--root", "--mem", "4G",
+                *(f"--throwaway={path}" for path in ("/tmp", "/var/tmp", Path.home())), "--"]
     environment = {"PATH": "/usr/bin:/usr/sbin", "HOME": str(Path.home()), "TERM": "dumb",
                    "PYTHONPATH": LLDB_MODULES}
     with guest_shell.guest_shell(vpmu_run, cwd="/", env=environment) as guest:

@@ -8,7 +8,7 @@
 #include "protocol.h"
 
 #define KERNEL_ADVICE \
-	"it needs virtio_pci, virtio_console, 9pnet_virtio, 9p and overlay, built in or in lib/modules/RELEASE beside it"
+	"it needs virtio_pci, virtio_console, virtiofs and overlay, built in or in lib/modules/RELEASE beside it"
 
 /* fail.c: these tell the host why, and stop the guest. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -25,15 +25,31 @@ char *job_text(const char *key);
 unsigned long job_number(const char *key);
 /* All of the key's values, then NULL. */
 char **job_list(const char *key);
+/* Of the command's environment. NULL if it is not set. */
+const char *job_variable(const char *name);
+
+/* chores.c: keeps the guest's caches in step with the host, as files/protocol.h describes. */
+void adopt_view(unsigned int view, const char *path);
+void start_chores(void);
+void catch_up_with_host(void);
+
+/* thrown-away.c */
+/* In the directory of an overlay's layers. */
+void watch_overlay(const char *path);
+/* Returns a file for THROWN_AWAY_STREAM. */
+int list_thrown_away(void);
 
 /* mounts.c */
 void mount_kernel_filesystems(void);
 void enter_host_filesystem(void);
 
 /* system.c */
+#define STATUS_SIZE 256
 void load_modules(void);
 int open_host_port(void);
 void configure_system(void);
+/* What follows the name in /proc/PID/stat, from a descriptor of /proc. Empty if it has gone. */
+const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE]);
 
 /* command.c */
 struct command {

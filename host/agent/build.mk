@@ -2,7 +2,7 @@
 # The init of the guests that `vpmu run` starts. Static, as it runs before there are any files.
 
 AGENT_SOURCES := $(wildcard host/agent/*.c)
-AGENT_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS)
+AGENT_FLAGS := -std=c11 -D_GNU_SOURCE -iquote host $(WARNINGS)
 AGENT := $(B)/share/vpmu/init
 
 POWERPC_CROSS ?= powerpc64le-linux-gnu-
@@ -20,6 +20,6 @@ $(AGENT): $(AGENT_SOURCES:%.c=$(B)/obj/%.o)
 	$(Q)$(CC) $(LDFLAGS) -static -s -o $@ $^
 
 # CFLAGS and LDFLAGS are for the host's compiler.
-$(POWER_AGENT): $(wildcard host/agent/*.[ch])
+$(POWER_AGENT): $(wildcard host/agent/*.[ch]) host/files/protocol.h
 	$(call step,CC)
 	$(Q)$(POWERPC_CROSS)gcc $(AGENT_FLAGS) -O2 -static -s -o $@ $(AGENT_SOURCES)

@@ -120,8 +120,6 @@ static const char *cure(const char *name, int error)
 	if (!access(name, F_OK))
 		return has_own_programs ? "its interpreter is missing from this guest" :
 					  "its interpreter is missing, so install that on the host";
-	if (!strncmp(name, "/tmp/", strlen("/tmp/")))
-		return "the guest has its own /tmp, so share the directory with --rw";
 	return "check the path";
 }
 
@@ -223,17 +221,13 @@ void start_command(struct command *command)
 /* The kernel's own record costs the command nothing, and no exit status can imitate it. */
 bool was_executed(const struct command *command)
 {
-	char path[32], text[256] = "", *field;
-	int fd;
+	int proc = open("/proc", O_PATH);
+	char text[STATUS_SIZE];
+	const char *field = process_status(proc, command->pid, text);
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", command->pid);
-	fd = open(path, O_RDONLY);
-	if (fd < 0)
-		return true;
-	field = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
-	close(fd);
+	close(proc);
 	/* The flags are the seventh field after the name. */
-	for (int i = 0; field && i < 7; i++)
-		field = strchr(field + 1, ' ');
+	for (int i = 0; field && i < 6; i++)
+		field = *field ? strchr(field + 1, ' ') : NULL;
 	return !field || !(strtoul(field, NULL, 10) & PF_FORKNOEXEC);
 }

@@ -65,6 +65,7 @@ static void forward_signal(const struct agent *agent, int number)
 
 	if (!pid || agent->command_ended)
 		return;
+	catch_up_with_host();
 	/* Just after the fork, the command has no group of its own yet. */
 	if (!for_whole_job || kill(-pid, number))
 		kill(pid, number);
@@ -143,6 +144,7 @@ static void reap(struct agent *agent)
 static void serve(struct agent *agent)
 {
 	struct pollfd fds[LINK_POLL_FDS + 3], *spooled = fds + LINK_POLL_FDS + 1;
+	size_t input = agent->link.streams[STDIN_FILENO].total;
 
 	link_prepare(&agent->link, fds);
 	fds[LINK_POLL_FDS] = (struct pollfd){ .fd = agent->child_events, .events = POLLIN };
@@ -154,6 +156,9 @@ static void serve(struct agent *agent)
 		if (spooled[i].revents)
 			spool_take(&agent->spools[i]);
 	link_dispatch(&agent->link, fds);
+	/* Before it is delivered: whoever sent it may have changed files first. */
+	if (agent->link.streams[STDIN_FILENO].total != input)
+		catch_up_with_host();
 	if (agent->link.hung_up || agent->link.garbled)
 		fail("the guest lost its link to the host; -v shows the kernel's messages");
 	if (fds[LINK_POLL_FDS].revents)
@@ -183,6 +188,7 @@ static void report_end(struct agent *agent)
 			    spool_finish(&agent->spools[i]));
 	link_attach(&agent->link, KALLSYMS_STREAM, STREAM_SENDING,
 		    symbols >= 0 ? symbols : must(open("/dev/null", O_RDONLY), "open /dev/null"));
+	link_attach(&agent->link, THROWN_AWAY_STREAM, STREAM_SENDING, list_thrown_away());
 	sync();
 	if (!agent->executed)
 		link_send(&agent->link, MESSAGE_NOT_EXECUTED, 0, NULL, 0);

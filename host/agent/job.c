@@ -87,3 +87,13 @@ char **job_list(const char *key)
 		list[i] = job_next(key, i ? list[i - 1] : NULL);
 	return list;
 }
+
+const char *job_variable(const char *name)
+{
+	size_t length = strlen(name);
+
+	for (char *setting = NULL; (setting = job_next(JOB_ENV, setting));)
+		if (!strncmp(setting, name, length) && setting[length] == '=')
+			return setting + length + 1;
+	return NULL;
+}

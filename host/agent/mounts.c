@@ -10,13 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent.h"
+#include "files/protocol.h"
 
 /* Places in the initramfs. */
-#define HOST "/host" /* the host's root, as it is */
+#define VIEWS "/views"
+#define HOST VIEWS "/0" /* READ_ONLY_VIEW */
 #define GUEST "/guest" /* the root to be */
 #define LAYERS "/layers"
-
-#define NINEP_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
 
 struct path {
 	char text[PATH_MAX + sizeof(GUEST "/")];
@@ -47,6 +47,10 @@ static void make_directories(const char *directory)
 static int try_mount(const char *source, const char *target, const char *type, unsigned long flags,
 		     const char *options)
 {
+	if (!mount(source, target, type, flags, options))
+		return 0;
+	if (errno != ENOENT)
+		return -1;
 	make_directories(target);
 	return mount(source, target, type, flags, options);
 }
@@ -102,36 +106,34 @@ static void mount_overlay(const char *path, const char *target)
 		  "lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=on");
 }
 
-static void mount_record(const char *record)
+static void mount_record(const char *record, const char *source)
 {
-	static unsigned int shares;
 	const char *path = record + 1;
 	struct path target = join(GUEST, path);
-	char tag[32];
 
 	switch (record[0]) {
 	case MOUNT_OVERLAY:
 		mount_overlay(path, target.text);
 		break;
+	case MOUNT_REPORTED_OVERLAY:
+		mount_overlay(path, target.text);
+		watch_overlay(path);
+		break;
 	case MOUNT_PRIVATE:
 		mount_new("tmpfs", "tmpfs", target.text, 0, "mode=1777");
 		break;
-	case MOUNT_SHARED:
-		snprintf(tag, sizeof(tag), SHARE_TAG, shares++);
-		/* Where Linux knows this mode, cache=mmap delays writes and drops O_APPEND. */
-		if (!try_mount(tag, target.text, "9p", 0,
-			       NINEP_OPTIONS ",cache=readahead,directio"))
-			break;
-		mount_new("9p", tag, target.text, 0, NINEP_OPTIONS ",cache=mmap");
-		break;
+	default:
+		bind_mount(join(VIEWS, source).text, target.text);
 	}
 }
 
 static void mount_records(bool on_root)
 {
-	for (char *record = NULL; (record = job_next(JOB_MOUNT, record));)
+	for (char *record = NULL, *source = NULL; (record = job_next(JOB_MOUNT, record));) {
+		source = job_next(JOB_SOURCE, source);
 		if (on_root == !strcmp(record + 1, "/"))
-			mount_record(record);
+			mount_record(record, source);
+	}
 }
 
 /* With the user's group, perf can read the tracepoints. A kernel may lack them. */
@@ -143,21 +145,33 @@ static void mount_tracing(void)
 	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, options);
 }
 
+static void mount_views(void)
+{
+	char tag[32], path[32];
+
+	for (unsigned int view = 0; view < job_number(JOB_VIEWS); view++) {
+		snprintf(tag, sizeof(tag), VIEW_TAG, view);
+		snprintf(path, sizeof(path), VIEWS "/%u", view);
+		mount_new("virtiofs", tag, path, view == READ_ONLY_VIEW ? MS_RDONLY : 0, NULL);
+		adopt_view(view, path);
+	}
+	start_chores();
+}
+
 void enter_host_filesystem(void)
 {
 	mount_tracing();
-	mount_new("9p", ROOT_TAG, HOST, MS_RDONLY, NINEP_OPTIONS ",cache=loose");
+	mount_views();
 	mount_new("tmpfs", "tmpfs", LAYERS, 0, NULL);
-	bind_mount(HOST, GUEST);
 
 	mount_records(true);
-	for (char *path = NULL; (path = job_next(JOB_PROGRAMS, path));)
-		bind_mount(join(join(HOST, job_text(JOB_PROGRAM_ROOT)).text, path).text,
-			   join(GUEST, path).text);
 	bind_mount("/proc", GUEST "/proc");
 	bind_mount("/sys", GUEST "/sys");
 	bind_mount("/dev", GUEST "/dev");
 	mount_records(false);
+	for (char *path = NULL; (path = job_next(JOB_PROGRAMS, path));)
+		bind_mount(join(join(HOST, job_text(JOB_PROGRAM_ROOT)).text, path).text,
+			   join(GUEST, path).text);
 
 	/* A mere chroot would forbid user namespaces. */
 	must(chdir(GUEST), "enter the new root");

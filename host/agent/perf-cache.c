@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* `perf record` keeps the kernel's symbols under $HOME, which the guest is about to throw away. */
+/* `perf record` keeps the kernel's symbols under $HOME, which may be thrown away. */
 #include <fcntl.h>
 #include <glob.h>
 #include <string.h>
@@ -7,21 +7,13 @@
 #include <unistd.h>
 #include "agent.h"
 
-static const char *home(void)
-{
-	for (char *setting = NULL; (setting = job_next(JOB_ENV, setting));)
-		if (!strncmp(setting, "HOME=", strlen("HOME=")))
-			return setting + strlen("HOME=");
-	return "/";
-}
-
 int open_cached_kallsyms(time_t since, char build_id[BUILD_ID_DIGITS])
 {
 	struct stat file;
 	glob_t found;
 	int fd = -1;
 
-	if (chdir(home()) || chdir(".debug/[kernel.kallsyms]") ||
+	if (chdir(job_variable("HOME") ?: "/") || chdir(".debug/[kernel.kallsyms]") ||
 	    glob("*/kallsyms", 0, NULL, &found))
 		return -1;
 	for (size_t i = 0; i < found.gl_pathc && fd < 0; i++) {

@@ -20,19 +20,18 @@
 /* Starts the console line in which init says why it gave up. */
 #define AGENT_FAILURE "vpmu-init: "
 
-/* 9p mount tags. Writable directories are numbered from 0, in the job's order. */
-#define ROOT_TAG "root"
-#define SHARE_TAG "share%u"
-
 /* A file in the initramfs: KEY=VALUE records, each ending in NUL. A key may repeat. */
 #define JOB_FILE "/job"
 #define JOB_MODULE "module" /* a file to load */
 #define JOB_LATER "later" /* the rest comes through the port: a uint32_t size, then the records */
 #define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
+#define JOB_SOURCE "source" /* for each mount, its place among the file server's views */
+#define JOB_VIEWS "views" /* how many there are */
 #define JOB_PROGRAM_ROOT "program-root" /* on the host, for a guest of another architecture */
 #define JOB_PROGRAMS "programs" /* a directory that comes from there */
 #define JOB_SYSCTL "sysctl" /* NAME=VALUE */
 #define JOB_HOSTNAME "hostname"
+#define JOB_LAST_PID "last-pid" /* processes get the ids after it */
 #define JOB_SEED "seed" /* random text, with 4 bits of entropy in each character */
 #define JOB_ARG "arg"
 #define JOB_ENV "env"
@@ -69,11 +68,19 @@ struct hold_note {
 #define KALLSYMS_STREAM 3
 #define BUILD_ID_DIGITS 40
 
-/* Where several name one path, the last in this order wins. */
+/* What was changed under each MOUNT_REPORTED_OVERLAY. Each name ends in NUL. */
+#define THROWN_AWAY_STREAM 4
+#define MAX_THROWN_AWAY (16u << 20)
+
+/* The most that Linux allows. */
+#define MAX_PID 4194304
+
 enum mount_kind {
 	MOUNT_OVERLAY = 'o', /* the host's files; changes are thrown away */
+	MOUNT_REPORTED_OVERLAY = 'O', /* the same, and the user is told which */
+	MOUNT_READ_ONLY = 'r',
 	MOUNT_PRIVATE = 'p', /* starts empty */
-	MOUNT_SHARED = 's', /* the host's files, writable */
+	MOUNT_SHARED = 's', /* the host's files, writable where the server allows */
 };
 
 enum stdio_kind {

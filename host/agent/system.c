@@ -123,6 +123,42 @@ static void seed_random(void)
 	close(fd);
 }
 
+static bool set_number(const char *path, unsigned long number)
+{
+	int fd = open(path, O_WRONLY);
+	bool done = fd >= 0 && dprintf(fd, "%lu\n", number) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	return done;
+}
+
+static void choose_pids(void)
+{
+	if (job_next(JOB_LAST_PID, NULL) &&
+	    !(set_number("/proc/sys/kernel/pid_max", MAX_PID) &&
+	      set_number("/proc/sys/kernel/ns_last_pid", job_number(JOB_LAST_PID))))
+		fail("the guest's kernel cannot keep its process ids apart from other guests' (%s); it needs CONFIG_CHECKPOINT_RESTORE",
+		     strerror(errno));
+}
+
+const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE])
+{
+	const char *name_end = NULL;
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "%d/stat", pid);
+	memset(text, 0, STATUS_SIZE);
+	fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return "";
+	if (read(fd, text, STATUS_SIZE - 1) > 0)
+		name_end = strrchr(text, ')');
+	close(fd);
+	return name_end ? name_end + strlen(") ") : "";
+}
+
 void configure_system(void)
 {
 	const char *hostname = job_text(JOB_HOSTNAME);
@@ -130,6 +166,7 @@ void configure_system(void)
 	must(sethostname(hostname, strlen(hostname)), "set the host name");
 	raise_loopback();
 	seed_random();
+	choose_pids();
 	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)
 		apply_sysctl(setting);
 }

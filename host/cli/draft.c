@@ -149,7 +149,9 @@ bool draft_install(int draft, const char *path, const char *backup)
 	pthread_sigmask(SIG_BLOCK, &ending, &old_mask);
 	installed = give_name(draft, name, path) && rotate(name, path, backup);
 	error = errno;
-	/* A rename between two links to one file leaves both. One not undone leaves the old file.
+	/*
+	 * A rename between two links to one file leaves both. A step that was not undone leaves
+	 * the old file.
 	 */
 	if (installed || is_same_file(name, self))
 		unlink(name);

@@ -13,8 +13,17 @@ char **job_environment(const struct vm_config *config);
 /* Describes a command, and the identity, environment and settings to run it with. */
 GString *job_new(const struct vm_config *config, char *const *command, char **env);
 
-/* Adds the working directory and the mounts. Returns the directories to export as writable. */
-GPtrArray *job_add_mounts(GString *job, const struct vm_config *config, char **env);
+/* What the file server is to offer: see files/protocol.h. */
+struct shares {
+	GPtrArray *views, *writable, *overlaid;
+};
+
+/* Adds the working directory and the mounts. */
+struct shares job_add_mounts(GString *job, const struct vm_config *config, char **env);
+void shares_free(struct shares shares);
+
+/* Adds process ids that no other guest is using. They are this one's until the result is closed. */
+int job_add_pids(GString *job);
 
 /* Returns a file in memory that holds init, the kernel's modules, the job and any input. */
 int initramfs_create(const struct kernel *kernel, GString *job, const GString *input);

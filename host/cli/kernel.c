@@ -11,7 +11,7 @@
 
 const char *const bundled_kernels[] = { "6.1", "6.12", NULL };
 
-static const char *const needed_modules[] = { "virtio_pci", "virtio_console", "9pnet_virtio", "9p",
+static const char *const needed_modules[] = { "virtio_pci", "virtio_console", "virtiofs",
 					      "overlay" };
 
 static bool has_setup_header(GMappedFile *file)

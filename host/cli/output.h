@@ -13,8 +13,7 @@
 struct output {
 	const char *path; /* as given */
 	bool keeps_old; /* the older result becomes PATH.old */
-	bool is_stream; /* people follow it, so it takes its name with the first flush or full
-			   buffer */
+	bool is_stream; /* people follow it, so it takes its name with its first bytes */
 
 	FILE *file;
 	char *target; /* the name that the draft is to take; NULL to write in place */

@@ -13,13 +13,13 @@
 #include "snapshot.h"
 #include "terminal.h"
 
-#define MAX_SHARES 20
-
 #define BOOT_SECONDS 300
 /* How long a guest may leave a signal unanswered before it counts as hung. */
 #define ANSWER_SECONDS 15
 /* How long a killed command's output may wait for a reader. */
 #define LAST_OUTPUT_SECONDS 3
+
+#define MAX_NAMED_FILES 50
 
 #define FAILED W_EXITCODE(EXIT_VPMU_FAILED, 0)
 #define TRY_AGAIN (-1)
@@ -46,28 +46,31 @@ struct run {
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
 	int kallsyms; /* as the guest's perf cached them */
 	char build_id[BUILD_ID_DIGITS + 1];
+	int thrown_away; /* the names of those files */
+	int pids; /* holds its claim on them, or -1 */
 };
 
-static void export_directory(struct qemu *qemu, const char *tag, const char *path, bool writable)
+/* In the form that the device's properties take. */
+static char *path_list(const GPtrArray *paths)
 {
-	g_autofree char *escaped = qemu_escape(path);
+	GString *list = g_string_new(NULL);
 
-	qemu_option(qemu->args, "-fsdev",
-		    "local,id=%s,path=%s,security_model=none,multidevs=remap,readonly=%s", tag,
-		    escaped, writable ? "off" : "on");
-	qemu_option(qemu->args, "-device", "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
+	for (guint i = 0; i < paths->len; i++)
+		g_string_append_uri_escaped(g_string_append(list, i ? ":" : ""), paths->pdata[i],
+					    "/", FALSE);
+	return g_string_free(list, FALSE);
 }
 
-static void export_files(struct qemu *qemu, const GPtrArray *shares)
+static void export_files(struct qemu *qemu, struct shares shares)
 {
-	if (shares->len > MAX_SHARES)
-		die("more than %d writable directories; give --rw a parent of several", MAX_SHARES);
-	export_directory(qemu, ROOT_TAG, "/", false);
-	for (guint i = 0; i < shares->len; i++) {
-		g_autofree char *tag = g_strdup_printf(SHARE_TAG, i);
+	g_autofree char *views = path_list(shares.views), *writable = path_list(shares.writable);
+	g_autofree char *overlaid = path_list(shares.overlaid);
 
-		export_directory(qemu, tag, shares->pdata[i], true);
-	}
+	qemu_option(qemu->args, "-device",
+		    "vpmu-files-pci,id=files,views=%s,writable=%s,overlaid=%s,repeatable=%s", views,
+		    writable, overlaid, qemu->config->deterministic ? "on" : "off");
+	for (guint view = 1; view < shares.views->len; view++)
+		qemu_option(qemu->args, "-device", "vpmu-files-pci,first=files,view=%u", view);
 }
 
 static void load_kernel(struct qemu *qemu, const struct kernel *kernel, GString *job,
@@ -83,7 +86,7 @@ static void load_kernel(struct qemu *qemu, const struct kernel *kernel, GString 
 }
 
 /* A guest that has a snapshot, or is to get one, boots without its job. */
-static void choose_start(struct run *run, GString *job, const GString *input, unsigned int shares)
+static void choose_start(struct run *run, GString *job, const GString *input, unsigned int views)
 {
 	const struct vm_config *config = run->qemu.config;
 	g_autoptr(GString) first_job = g_string_new(NULL);
@@ -93,7 +96,7 @@ static void choose_start(struct run *run, GString *job, const GString *input, un
 
 	if (problem)
 		die("%s", problem);
-	run->snapshot = snapshot_prepare(&run->qemu, &kernel, shares);
+	run->snapshot = snapshot_prepare(&run->qemu, &kernel, views);
 	if (run->snapshot) {
 		run->unsent_job = g_string_new_len((char *)&size, sizeof(size));
 		g_string_append_len(run->unsent_job, job->str, (gssize)job->len);
@@ -109,7 +112,7 @@ static void build_guest(struct run *run, const struct vm_config *config, char *c
 	unsigned int least_mib = architecture_of(config->pmu)->least_linux_mib;
 	g_auto(GStrv) env = job_environment(config);
 	g_autoptr(GString) job = job_new(config, command, env);
-	g_autoptr(GPtrArray) shares = job_add_mounts(job, config, env);
+	struct shares shares = job_add_mounts(job, config, env);
 	g_autoptr(GString) input = NULL;
 	struct qemu *qemu = &run->qemu;
 
@@ -119,11 +122,13 @@ static void build_guest(struct run *run, const struct vm_config *config, char *c
 		input = terminal_bypass(&run->terminal, config->memory_mib << 20 >> 2);
 	else
 		terminal_inspect(&run->terminal);
+	run->pids = config->deterministic ? -1 : job_add_pids(job);
 	job_add(job, JOB_STDIO, "%s", run->terminal.kinds);
 
 	qemu_init(qemu, config);
 	export_files(qemu, shares);
-	choose_start(run, job, input, shares->len);
+	choose_start(run, job, input, shares.views->len);
+	shares_free(shares);
 	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);
 	qemu_option(qemu->args, "-serial", "chardev:console");
 	run->link.fd = qemu_add_channel(qemu, "agent");
@@ -154,6 +159,7 @@ static void start_command(struct run *run)
 				    fd == STDIN_FILENO ? STREAM_SENDING : STREAM_RECEIVING, fd);
 	}
 	link_attach(&run->link, KALLSYMS_STREAM, STREAM_RECEIVING, run->kallsyms);
+	link_attach(&run->link, THROWN_AWAY_STREAM, STREAM_RECEIVING, run->thrown_away);
 }
 
 static bool killed_on_request(const struct run *run)
@@ -341,6 +347,22 @@ static void keep_kallsyms(const struct run *run)
 			 error->message);
 }
 
+static void report_thrown_away(const struct run *run)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(run->thrown_away, FALSE, NULL);
+	const char *name = file ? g_mapped_file_get_contents(file) : NULL, *end;
+	size_t left = name ? g_mapped_file_get_length(file) : 0, count = 0;
+
+	for (; left && (end = memchr(name, '\0', left)); left -= end + 1 - name, name = end + 1)
+		if (count++ < MAX_NAMED_FILES)
+			complain("threw away %s", name);
+	if (count > MAX_NAMED_FILES)
+		complain("threw away %zu more", count - MAX_NAMED_FILES);
+	if (count)
+		complain(
+			"a repeatable run has private copies of $HOME and the temporary directories; --rw DIR keeps what is written there, and --throwaway DIR says nothing of it");
+}
+
 /* The command has not started then, and has taken none of its input. */
 static bool failed_to_resume(const struct run *run)
 {
@@ -356,6 +378,8 @@ static int run_once(const struct vm_config *config, char *const *command)
 	build_guest(run, config, command);
 	run->kallsyms = must(memfd_create("kallsyms", MFD_CLOEXEC), "make a file in memory");
 	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;
+	run->thrown_away = must(memfd_create("names", MFD_CLOEXEC), "make a file in memory");
+	run->link.streams[THROWN_AWAY_STREAM].limit = MAX_THROWN_AWAY;
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
@@ -379,7 +403,11 @@ static int run_once(const struct vm_config *config, char *const *command)
 	if (config->not_executed)
 		*config->not_executed = run->not_executed;
 	keep_kallsyms(run);
+	report_thrown_away(run);
 	close(run->kallsyms);
+	close(run->thrown_away);
+	if (run->pids >= 0)
+		close(run->pids);
 	close(run->link.fd);
 	snapshot_free(run->snapshot);
 	if (run->unsent_job)

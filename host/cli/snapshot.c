@@ -44,7 +44,7 @@ static void add_file(GChecksum *sum, const char *path)
 	add_text(sum, text);
 }
 
-static char *name_for(const struct qemu *qemu, const struct kernel *kernel, unsigned int shares)
+static char *name_for(const struct qemu *qemu, const struct kernel *kernel, unsigned int views)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(GPtrArray) machine = vm_qemu_args(qemu->config);
@@ -55,7 +55,7 @@ static char *name_for(const struct qemu *qemu, const struct kernel *kernel, unsi
 	/* The guest has measured the host's TSC. This also leaves behind what a crash cut short. */
 	if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &host_boot, NULL, NULL))
 		return NULL;
-	strings_add(machine, "%s %u", host_boot, shares);
+	strings_add(machine, "%s %u", host_boot, views);
 	add_texts(sum, machine);
 	add_texts(sum, qemu->config->kernel_args);
 	add_file(sum, "/proc/self/exe");
@@ -120,10 +120,10 @@ static bool prepare_to_take(struct snapshot *snapshot, struct qemu *qemu)
 }
 
 struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel,
-				  unsigned int shares)
+				  unsigned int views)
 {
 	g_autofree char *directory = may_skip_boot(qemu->config) ? own_directory() : NULL;
-	g_autofree char *name = directory ? name_for(qemu, kernel, shares) : NULL;
+	g_autofree char *name = directory ? name_for(qemu, kernel, views) : NULL;
 	struct snapshot *snapshot;
 
 	if (!name)

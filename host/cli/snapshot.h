@@ -20,10 +20,10 @@ struct snapshot {
 
 /*
  * Has QEMU resume this guest's snapshot, or else prepares to take one. Returns NULL if the guest
- * must boot in the plain way. The machine has @shares devices besides those that all have.
+ * must boot in the plain way. The machine has @views devices besides those that all have.
  */
 struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel,
-				  unsigned int shares);
+				  unsigned int views);
 
 /* When a guest that was not resumed has booted. It runs on, whether or not this succeeds. */
 void snapshot_take(struct snapshot *snapshot);

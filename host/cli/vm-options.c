@@ -158,14 +158,25 @@ static void set_kernel(void *target, const char *value)
 	vm(target)->kernel = value;
 }
 
-static void add_writable(void *target, const char *value)
+static void add_directory(GPtrArray *list, const char *option, const char *value)
 {
 	g_autofree char *as_directory = g_strconcat(value, "/", NULL);
 	g_autofree char *path = realpath(*value ? as_directory : value, NULL);
 
 	if (!path || access(path, R_OK | X_OK))
-		die("--rw '%s': %s; name a directory that you can read", value, g_strerror(errno));
-	strings_add(vm(target)->writable, "%s", path);
+		die("%s '%s': %s; name a directory that you can read", option, value,
+		    g_strerror(errno));
+	strings_add(list, "%s", path);
+}
+
+static void add_writable(void *target, const char *value)
+{
+	add_directory(vm(target)->writable, "--rw", value);
+}
+
+static void add_throwaway(void *target, const char *value)
+{
+	add_directory(vm(target)->throwaway, "--throwaway", value);
 }
 
 static void add_assignment(GPtrArray *list, const char *option, const char *value)
@@ -216,6 +227,7 @@ const struct cli_option linux_options[] = {
 	{ "kernel", "FILE", set_kernel, "a kernel, or Debian's 6.1 or 6.12 (" DEFAULT_KERNEL ")",
 	  0 },
 	{ "rw", "DIR", add_writable, "make a directory writable, like the working one", 0 },
+	{ "throwaway", "DIR", add_throwaway, "let writes there succeed, and throw them away", 0 },
 	{ "env", "K=V", add_env, "set an environment variable", 0 },
 	{ "sysctl", "K=V", add_sysctl, "set a kernel parameter; applied in order", 0 },
 	{ "root", NULL, set_root, "be root in the guest", 0 },
@@ -226,9 +238,10 @@ const struct cli_option linux_options[] = {
 
 void refuse_linux_options(const struct vm_config *config)
 {
-	if (config->root || config->writable->len || config->env->len || config->sysctls->len ||
-	    config->warmups || config->cold_boot || !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --env, --sysctl, --warmup, --cold-boot and --root are for a command; leave them out with --boot");
+	if (config->root || config->writable->len || config->throwaway->len || config->env->len ||
+	    config->sysctls->len || config->warmups || config->cold_boot ||
+	    !g_str_equal(config->kernel, DEFAULT_KERNEL))
+		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot and --root are for a command; leave them out with --boot");
 }
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)

@@ -19,6 +19,7 @@ void vm_config_init(struct vm_config *config)
 		.kernel_args = strings_new(),
 		.kernel = DEFAULT_KERNEL,
 		.writable = strings_new(),
+		.throwaway = strings_new(),
 		.env = strings_new(),
 		.sysctls = strings_new(),
 	};
@@ -28,7 +29,8 @@ void vm_config_free(struct vm_config *config)
 {
 	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
 				config->kernel_args, config->writable,	     config->env,
-				config->sysctls,     config->kvm_properties, config->geometry };
+				config->sysctls,     config->kvm_properties, config->geometry,
+				config->throwaway };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
@@ -111,9 +113,7 @@ GPtrArray *vm_qemu_args(const struct vm_config *config)
 		qemu_option(args, "-seed", "1");
 		qemu_option(args, "-rtc", "base=" DETERMINISTIC_DATE ",clock=vm");
 		/* With ioeventfd, another thread would serve requests, whenever it ran. */
-		qemu_option(args, "-global", "virtio-9p-pci.ioeventfd=off");
 		qemu_option(args, "-global", "virtio-serial-pci.ioeventfd=off");
-		qemu_option(args, "-global", "virtio-9p-device.x-repeatable=on");
 	}
 	return args;
 }

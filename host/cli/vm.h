@@ -52,7 +52,7 @@ struct vm_config {
 	bool cold_boot;
 	unsigned int warmups;
 	bool *not_executed; /* learns what an observer would; or NULL */
-	GPtrArray *writable; /* absolute, with no symbolic links */
+	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */
 	GPtrArray *sysctls; /* NAME=VALUE */
 };

@@ -96,7 +96,7 @@ enum file_origin linux_file_origin(const struct view *view, uint64_t inode)
 
 	if (magic == TMPFS_MAGIC || magic == RAMFS_MAGIC)
 		return FILE_IN_MEMORY;
-	return magic == V9FS_MAGIC ? FILE_SHARED : FILE_OF_GUEST;
+	return magic == FUSE_SUPER_MAGIC ? FILE_SHARED : FILE_OF_GUEST;
 }
 
 static uint64_t xarray_load(const struct view *view, uint64_t xarray, uint64_t index)

@@ -221,7 +221,7 @@ struct control_maps {
 
 enum file_origin {
 	FILE_OF_GUEST, /* its first page follows, if that is in memory */
-	FILE_SHARED, /* the same, but it is on a 9p mount */
+	FILE_SHARED, /* the same, but it is on a FUSE mount, as the host's files are */
 	FILE_IN_MEMORY, /* all its pages follow */
 };
 

@@ -95,12 +95,25 @@ bool perf_cache_fill(struct code *code, GError **error)
 	return good;
 }
 
+static bool file_holds(const char *path, const char *text, size_t size)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+
+	return file && g_mapped_file_get_length(file) == size &&
+	       !memcmp(g_mapped_file_get_contents(file), text, size);
+}
+
 bool perf_cache_adopt_kallsyms(const char *build_id, const char *text, size_t size, GError **error)
 {
 	g_autoptr(GString) kept = g_string_new(NULL);
+	g_autofree char *home = NULL, *path = NULL;
+	bool is_there;
 
 	if (!g_regex_match_simple("^[0-9a-f]{40}$", build_id, G_REGEX_DOLLAR_ENDONLY, 0))
 		return fail_with(error, "its build id is not 40 hexadecimal digits");
+	home = in_cache(KERNEL_NAME, build_id);
+	path = g_build_filename(home, "kallsyms", NULL);
+	is_there = file_holds(path, text, size);
 	/* perf allows for the kernel's moving from boot to boot, but not for its modules'. */
 	for (const char *end; (end = memchr(text, '\n', size));
 	     size -= end + 1 - text, text = end + 1) {
@@ -111,5 +124,7 @@ bool perf_cache_adopt_kallsyms(const char *build_id, const char *text, size_t si
 		if (next == end)
 			g_string_append_len(kept, text, end + 1 - text);
 	}
+	if (is_there)
+		return g_file_set_contents(path, kept->str, (gssize)kept->len, error);
 	return store(KERNEL_NAME, build_id, "kallsyms", kept->str, kept->len, error);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* ~/.debug, where stock perf finds symbols by build id. Nothing that is there is ever replaced. */
+/* ~/.debug, where stock perf finds symbols by build id. Nothing that was there is replaced. */
 #ifndef PROFILE_PERF_CACHE_H
 #define PROFILE_PERF_CACHE_H
 
@@ -11,7 +11,7 @@
  */
 bool perf_cache_fill(struct code *code, GError **error);
 
-/* Takes over what a guest's own perf has cached. Neither argument is trusted. */
+/* Takes over what a guest's own perf has just cached, here or in the guest. It is not trusted. */
 bool perf_cache_adopt_kallsyms(const char *build_id, const char *text, size_t size, GError **error);
 
 #endif

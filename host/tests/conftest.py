@@ -1,9 +1,19 @@
 # SPDX-License-Identifier: MIT
 """Shares the nested rig, keeps the usual run short, and ends each with a plain line of totals."""
 
+import os
 from collections import Counter
 
+import pytest
+
 from nested_rig import rig  # noqa: F401
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """Guests write to $HOME, perf's cache for one, and the real one is not for tests."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    os.environ.update(HOME=str(tmp_path_factory.mktemp("home")), XDG_CACHE_HOME=cache)
 
 
 def pytest_addoption(parser):

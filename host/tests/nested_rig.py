@@ -26,7 +26,6 @@ in_rig = pytest.mark.xdist_group("rig")
 def nested_rig(cwd=BUILD, **popen_options):
     command = [VPMU, "run", "--pmu", "zen2", "--kernel", "6.12", "--smp", 2, "--threads", 2,
                "--mem", "3G", "--root", "--"]
-    # The working directory is there even if the checkout lies under /tmp.
     with guest_shell(command, cwd=cwd, **popen_options) as shell:
         shell.run("/sbin/modprobe", "--dirname", KERNEL, "kvm-amd")
         for cpu in 0, 1:
@@ -38,7 +37,7 @@ def nested_rig(cwd=BUILD, **popen_options):
 def boot_in(rig, *arguments):
     """`vpmu boot` under the rig's KVM. Its own messages follow the guest's, to cut no line."""
     command = shlex.join(map(str, [VPMU, "boot", "--accel", "kvm", *arguments]))
-    return rig.script(f"{command} 2>/tmp/said; status=$?; cat /tmp/said; exit $status")
+    return rig.script(f"{command} 2>/run/said; status=$?; cat /run/said; exit $status")
 
 
 @pytest.fixture(scope="session")

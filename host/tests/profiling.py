@@ -59,16 +59,21 @@ class Place:
             return interrupt(recorder)
 
     def await_profile(self, recorder, size):
-        await_condition(lambda: recorder.poll() is not None or len(self.draft(recorder)) >= size)
+        await_profile(recorder, self.path, size)
 
-    def draft(self, process):
-        """What a vpmu has written so far to a file here that has no name yet."""
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
-            for fd in Path(f"/proc/{process.pid}/fd").iterdir():
-                name = os.readlink(fd)
-                if name.startswith(f"{self.path.resolve()}/") and name.endswith(" (deleted)"):
-                    return fd.read_bytes()
-        return b""
+
+def draft(process, directory):
+    """What a vpmu has written so far to a file there that has no name yet."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+        for fd in Path(f"/proc/{process.pid}/fd").iterdir():
+            name = os.readlink(fd)
+            if name.startswith(f"{directory.resolve()}/") and name.endswith(" (deleted)"):
+                return fd.read_bytes()
+    return b""
+
+
+def await_profile(recorder, directory, size):
+    await_condition(lambda: recorder.poll() is not None or len(draft(recorder, directory)) >= size)
 
 
 def parse_folded(text):

@@ -17,7 +17,7 @@ import pytest
 
 from linux_guest import guest_shell
 from product import TIMEOUT, VPMU, run
-from profiling import (PROFILED, SPINNER, SPINNER_SYMBOLS, Place, await_condition, interrupt,
+from profiling import (PROFILED, SPINNER, SPINNER_SYMBOLS, Place, await_condition, draft, interrupt,
                        share)
 
 pytestmark = pytest.mark.xdist_group("attach")
@@ -73,7 +73,7 @@ def test_a_client_that_dies_leaves_the_guest_running(place):
         with place.started("record", "-g", "-c", 5000, *ATTACH) as recorder:
             place.await_profile(recorder, 5000)
             assert recorder.poll() is None
-            (place.path / "unfinished").write_bytes(place.draft(recorder))
+            (place.path / "unfinished").write_bytes(draft(recorder, place.path))
     assert "never finished" in place.vpmu("report", "-i", "unfinished", status=125).stderr
     assert_guest_runs(place)
 

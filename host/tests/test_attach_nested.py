@@ -12,14 +12,14 @@ from profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, parse_folded, share
 pytestmark = in_rig
 
 SCRIPT = """
-set -e; cd "$(mktemp -d)"; export HOME=$PWD
+set -e; cd "$(mktemp -dp /run)"; export HOME=$PWD
 {vpmu} boot --accel kvm --pmu zen2 --mem 64M --monitor vm.sock --append rounds=1000000000000 \\
     {spinner} >console 2>&1 & guest=$!
 trap 'kill $guest; wait' EXIT
 until grep -q spinning console; do kill -0 $guest; sleep 0.2; done
 
 {vpmu} record -g -e instructions -c 370003 --symbols {symbols} --attach vm.sock 2>said & client=$!
-until [ -e perf.data ] && [ "$(stat -c %s perf.data)" -gt 100000 ]
+until find -L /proc/$client/fd -type f -links 0 -size +100k 2>/dev/null | grep -q .
 do kill -0 $client; sleep 0.2; done
 kill -INT $client; wait $client
 {vpmu} report --folded
@@ -58,7 +58,8 @@ def test_a_command_is_recorded_under_kvm(rig):
     record = shlex.join(map(str, [
         VPMU, "record", "--accel", "kvm", "--pmu", "zen2", "--mem", "512M", "-g", "-e",
         "instructions", "-c", 370003, "--rw", PROFILED, "--", PROFILED / "shares"]))
-    paths = parse_folded(rig.script(f'cd "$(mktemp -d)"; HOME=$PWD {record} 2>said || cat said; '
+    paths = parse_folded(rig.script(f'cd "$(mktemp -dp /run)"; HOME=$PWD; '
+                                    f'{record} 2>said || cat said; '
                                     f"{shlex.quote(str(VPMU))} report --folded"))
     assert {path[0] for path, _ in paths} <= {"init", "shares"}
     assert any("main" in path and "asm_sysvec_apic_timer_interrupt" in path for path, _ in paths)

@@ -14,7 +14,7 @@ from linux_guest import parse_stat, symbols
 from migration import GUESTS, KERNEL_ARGUMENTS, Linux, write_initramfs
 from ordinary_user import ordinary_user
 from product import ROOT, TIMEOUT, run
-from profiling import await_condition, interrupt
+from profiling import await_condition, await_profile, interrupt
 from qmp import Qemu
 from test_migration import PERF_STAT, calculated, run_in_place, run_migrating
 
@@ -123,15 +123,12 @@ class Domain(Linux):
 
 def profile_by_name(host, guest):
     """Returns the report of a program that spins meanwhile."""
-    profile = host.user.cwd / "perf.data"
-    profile.unlink(missing_ok=True)
     guest.start("/echo 3>/dev/null; echo")
     guest.qemu.serial_send("\n")
     assert guest.qemu.serial_line() == ""
     with host.started(host.user.program, "record", "-e", "instructions:u", "-c", "100003",
                       "--symbols", "echo", "--domain", NAME) as recorder:
-        await_condition(lambda: recorder.poll() is not None
-                        or profile.exists() and profile.stat().st_size > 10000)
+        await_profile(recorder, host.user.cwd, 10000)
         interrupt(recorder)
     guest.qemu.serial_send(".")
     guest.finish()

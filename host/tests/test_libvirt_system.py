@@ -70,7 +70,7 @@ def test_a_confined_domain_is_measured_before_and_after_a_save(host, accel, fide
     host.run("virsh", "create", f"{accel}.xml")
     try:
         assert fidelity in host.script(AWAIT_COUNT)
-        host.script("virsh save counting /tmp/saved && virsh restore /tmp/saved")
+        host.script("virsh save counting /run/saved && virsh restore /run/saved")
         assert fidelity in host.script(AWAIT_COUNT)
         assert "(enforcing)" in host.run("virsh", "dominfo", "counting")
     finally:

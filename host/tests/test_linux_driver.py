@@ -55,8 +55,8 @@ class Machine(NamedTuple):
         """Runs `perf record`, and returns where the host finds the recording."""
         # Build IDs and BPF programs are slow to collect, and have no bearing on sampling.
         self.shell.run(*before, "perf", "record", "--no-buildid", "--no-bpf-event",
-                       "-o", "/tmp/perf.data", *arguments)
-        self.shell.run("mv", "/tmp/perf.data", ".")
+                       "-o", "/run/perf.data", *arguments)
+        self.shell.run("mv", "/run/perf.data", ".")
         return self.directory / "perf.data"
 
     def set_sample_rate(self, rate):
@@ -82,7 +82,7 @@ def booted(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("guest")
     for program in COUNTED / "sampled", COUNTED / "loop", COUNTED / "long_loop", PROGRAMS / "rdpmc":
         shutil.copy(program, directory)
-    # /tmp gets half of the memory, and a recording with stacks takes 500 MB on a slow host.
+    # /run gets half of the memory, and a recording with stacks takes 500 MB on a slow host.
     command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--smp", 2, "--mem", "3G",
                "--root", "--"]
     with guest_shell(command, cwd=directory) as shell:
@@ -140,11 +140,11 @@ def test_every_sample_is_at_the_instruction_after_the_overflow(unthrottled):
     least = unthrottled.driver.least_period
     # When a task comes back to a CPU, Linux rounds what is left of its period up to the least
     # one. So the program must not sleep for the host's files, nor give way to another task.
-    unthrottled.shell.run("cp", "sampled", "/tmp")
+    unthrottled.shell.run("cp", "sampled", "/run")
     entry = int(unthrottled.shell.run("grep", "-w", "entry_SYSCALL_64", "/proc/kallsyms")[:16], 16)
     for period in least, least + 1, 101, len(trace):
         recording = unthrottled.record("--per-thread", "-e", "instructions:u", "-c", period,
-                                       "/tmp/sampled", before=["chrt", "--fifo", 1])
+                                       "/run/sampled", before=["chrt", "--fifo", 1])
         addresses = sample_addresses(recording)
         assert len(addresses) == len(trace) // period
         if len(trace) % period == 0:

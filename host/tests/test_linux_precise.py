@@ -32,7 +32,7 @@ def booted(request, tmp_path_factory):
         machine = Machine(shell, DRIVERS[model], directory)
         machine.set_sample_rate(100_000_000)
         # A program that sleeps for the host's files has its period rounded up when it wakes.
-        shell.run("cp", "sampled", "recorded", "/tmp")
+        shell.run("cp", "sampled", "recorded", "/run")
         yield machine
 
 
@@ -43,7 +43,7 @@ def machine(booted):
 
 
 def record(machine, program, *options):
-    return machine.record("--per-thread", *options, f"/tmp/{program}", before=["chrt", "--fifo", 1])
+    return machine.record("--per-thread", *options, f"/run/{program}", before=["chrt", "--fifo", 1])
 
 
 def script(recording, fields, *options):
@@ -126,8 +126,8 @@ def memory_samples(machine, kind, period, *options):
     """As (instruction, data address, description, latency)."""
     machine.shell.run("chrt", "--fifo", 1, "perf", "mem", "-t", kind, "record", "--all-user",
                       *options, "-c", period, "--per-thread", "--no-buildid", "--no-bpf-event",
-                      "-o", "/tmp/perf.data", "/tmp/recorded")
-    machine.shell.run("cp", "/tmp/perf.data", ".")
+                      "-o", "/run/perf.data", "/run/recorded")
+    machine.shell.run("cp", "/run/perf.data", ".")
     listing = script(machine.directory / "perf.data", "ip,addr,data_src,weight")
     rows = re.findall(r"^ *(\w+) +\w+ (\|.*?) +(\d+) +(\w+)$", listing, re.M)
     assert len(rows) == len(listing.splitlines())
@@ -198,7 +198,7 @@ def test_bts_goes_on_when_its_buffer_fills(machine):
 @pytest.mark.full_only
 def test_an_inverted_mask_counts_the_cycles_in_which_nothing_retires(machine):
     totals = symbols("sampled")
-    output = machine.shell.run("perf", "stat", "-x,", "-e", "r18000c0:u", "/tmp/sampled")
+    output = machine.shell.run("perf", "stat", "-x,", "-e", "r18000c0:u", "/run/sampled")
     assert int(output.split(",")[0]) == totals["total_cycles"] - totals["total_instructions"]
 
 
@@ -208,7 +208,7 @@ def test_skid_moves_interrupts_but_not_records(tmp_path):
     period, trace = 401, trace_of_sampled()
     command = [product.VPMU, "run", "--quirk", f"skid={SKID}", "--root", "--"]
     with guest_shell(command, cwd=tmp_path) as shell:
-        shell.run("cp", "sampled", "/tmp")
+        shell.run("cp", "sampled", "/run")
         machine = Machine(shell, DRIVERS["skylake"], tmp_path)
         found = {event: numbers(record(machine, "sampled", "-e", event, "-c", period), "ip")
                  for event in ("instructions:u", "instructions:upp")}

@@ -29,8 +29,8 @@ def sysctl(rig, name, value):
 
 def source_findings(rig, *prefix):
     """Alone in a directory, the command finds no QEMU, and so spares us the boot of its guest."""
-    rig.script("mkdir -p /tmp/lone/bin && cp bin/vpmu /tmp/lone/bin && cp -R lib /tmp/lone")
-    output = rig.script(shlex.join([*prefix, "/tmp/lone/bin/vpmu", "doctor"]) + "; [ $? = 1 ]")
+    rig.script("mkdir -p /run/lone/bin && cp bin/vpmu /run/lone/bin && cp -R lib /run/lone")
+    output = rig.script(shlex.join([*prefix, "/run/lone/bin/vpmu", "doctor"]) + "; [ $? = 1 ]")
     return re.findall(r"^(\w+) +(?:KVM source|host counters) +(.*)", output, re.MULTILINE)
 
 

@@ -40,9 +40,9 @@ def guest(request, tmp_path_factory):
 
 def sample(guest, event, period, *command):
     """The address and the symbol of each sample."""
-    guest.script("perf record --no-buildid --no-bpf-event --per-thread -o /tmp/perf.data "
+    guest.script("perf record --no-buildid --no-bpf-event --per-thread -o /run/perf.data "
                  f"-e {event} -c {period} {' '.join(command)} >/dev/null")
-    rows = guest.run("perf", "script", "-i", "/tmp/perf.data", "-F", "ip,sym").splitlines()
+    rows = guest.run("perf", "script", "-i", "/run/perf.data", "-F", "ip,sym").splitlines()
     return [(int(address, 16), name) for address, name in map(str.split, rows)]
 
 

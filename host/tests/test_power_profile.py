@@ -73,13 +73,14 @@ def test_a_sample_at_a_system_call_stays_in_user_mode(place):
     one_boot("record", model, full_only=model != "power8")
     for model in ("power8", "power9", "power10")])
 def linux(request, tmp_path_factory):
-    """A profile of three programs: from a share, from the guest's own /tmp, and from an overlay."""
+    """A profile of three programs: from a share, from the guest's own /run, and from an overlay."""
     place = Place(tmp_path_factory.mktemp("record"))
     shutil.copytree(PROFILED, place.path, dirs_exist_ok=True)
     place.options["env"]["HOME"] = str(tmp_path_factory.mktemp("home"))
     place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--pmu", request.param[1],
-               "--", "sh", "-ec",
-               "./shares; cp deep /tmp; /tmp/deep; cp shares ~/copy; cp *.so ~; ~/copy 5")
+               "--throwaway", place.options["env"]["HOME"], "--", "sh", "-ec",
+               "./shares; cp deep /run; /run/deep; cp shares ~/copy; cp *.so ~; ~/copy 5; "
+               "dd if=/dev/zero bs=1 count=2000 status=none >~/zeros")
     return place
 
 
@@ -108,7 +109,7 @@ def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
                     r"shares;.*;calls_own;three_quarters;decrementer_common_virt;timer_interrupt;",
                     r"copy;.*;main;calls_library;one_quarter$",
                     r".*;in_thread$",
-                    rf".*;{SYSTEM_CALL};.*;p9_client_\w+"]:
+                    rf".*;{SYSTEM_CALL};.*;ovl_\w+"]:
         assert any(re.match(pattern, path) for path in paths), pattern
 
 

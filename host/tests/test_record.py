@@ -27,13 +27,15 @@ def place(tmp_path):
 
 @pytest.fixture(scope="module", params=[one_boot("record", kernel) for kernel in KERNELS])
 def linux(request, tmp_path_factory):
-    """A profile of three programs: from a share, from the guest's own /tmp, and from an overlay."""
+    """A profile of three programs: from a share, from the guest's own /run, and from an overlay."""
     place = Place(tmp_path_factory.mktemp("record"))
     shutil.copytree(PROFILED, place.path, dirs_exist_ok=True)
     place.options["env"]["HOME"] = str(tmp_path_factory.mktemp("home"))
     place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--smp", 2, "--kernel",
-               request.param[1], "--", "sh", "-ec",
-               "./shares; cp deep /tmp; /tmp/deep; cp shares ~/copy; cp *.so ~; ~/copy 5")
+               request.param[1],
+               "--throwaway", place.options["env"]["HOME"], "--", "sh", "-ec",
+               "./shares; cp deep /run; /run/deep; cp shares ~/copy; cp *.so ~; ~/copy 5; "
+               "dd if=/dev/zero bs=1 count=2000 status=none >~/zeros")
     return place
 
 
@@ -80,7 +82,7 @@ def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
                     r"shares;_start;.*;three_quarters;asm_sysvec_apic_timer_interrupt;.*hrtimer",
                     r"copy;_start;.*;main;calls_library;one_quarter$",
                     r".*;in_thread$",
-                    r".*;do_syscall_64;.*;p9_client_\w+"]:
+                    r".*;do_syscall_64;.*;ovl_\w+"]:
         assert any(re.match(pattern, path) for path in paths), pattern
 
 

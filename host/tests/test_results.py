@@ -47,7 +47,6 @@ int renameat2(void)
 def place(tmp_path):
     """It shares the user's snapshots of guests, to save booting."""
     place = Place(tmp_path)
-    place.options["env"].setdefault("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
     for name, content in OLD.items():
         (tmp_path / name).write_bytes(content)
     return place

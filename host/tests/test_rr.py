@@ -14,14 +14,15 @@ RECORDED = {"race": ["./race"], "timer": ["./timer"], "python": ["/usr/bin/pytho
 
 
 def boot(model, directory):
-    return guest_shell([product.VPMU, "run", "--pmu", model, "--env",
-                        f"_RR_TRACE_DIR={directory}/traces", "--"], cwd=directory)
+    return guest_shell([product.VPMU, "run", "--pmu", model, "--env", f"HOME={directory}/home",
+                        "--"], cwd=directory / "work")
 
 
 @pytest.fixture(scope="module", params=[one_boot("skylake"), one_boot("zen2", full_only=True)])
 def place(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("rr")
-    shutil.copytree(PROGRAMS / "tools", directory, dirs_exist_ok=True)
+    shutil.copytree(PROGRAMS / "tools", directory / "work")
+    (directory / "home").mkdir()
     return request.param[0], directory
 
 
@@ -39,10 +40,11 @@ def later_guest(place):
 
 @pytest.mark.parametrize("program", ["race", pytest.param("timer", marks=pytest.mark.full_only),
                                      pytest.param("python", marks=pytest.mark.full_only)])
-def test_rr_replays_in_a_later_guest_what_it_recorded(guest, later_guest, program):
-    recorded = guest.run("rr", "record", "-o", f"traces-{program}", *RECORDED[program])
+def test_rr_replays_in_a_later_guest_what_it_recorded(place, guest, later_guest, program):
+    recorded = guest.run("rr", "record", *RECORDED[program])
     assert re.fullmatch(r"[-\d. \n]+", recorded)
-    assert later_guest.run("rr", "replay", "-a", f"traces-{program}") == recorded
+    assert later_guest.run("rr", "replay", "-a") == recorded
+    assert (place[1] / "home/.local/share/rr/latest-trace/events").exists()
 
 
 @pytest.mark.full_only

@@ -38,11 +38,11 @@ def test_everyday_work(series, parent):
         (user.home / "kept").write_text("from the host")
         os.chown(user.home / "kept", user.uid, user.gid)
         (user.home / "profile").write_text("settings")
-        hidden = elsewhere.cwd / "hidden"
-        hidden.write_text("in the host's /tmp")
+        temporary = elsewhere.cwd / "temporary"
+        temporary.write_text("in the host's /tmp")
         scratch = f"{user.cwd.parents[1].name}.scratch"
 
-        readable = {f"{user.home}/profile": "settings", str(hidden): "ENOENT",
+        readable = {f"{user.home}/profile": "settings", str(temporary): "in the host's /tmp",
                     "/etc/passwd": Path("/etc/passwd").read_text(),
                     "/proc/sys/kernel/perf_event_paranoid": "-1\n",
                     "/proc/sys/kernel/kptr_restrict": "0\n",
@@ -50,10 +50,10 @@ def test_everyday_work(series, parent):
                     "/proc/sys/kernel/perf_cpu_time_max_percent": "0\n",
                     "/proc/sys/kernel/perf_event_max_sample_rate": "100000\n",
                     "/sys/kernel/tracing/current_tracer": "nop\n"}
-        kept = [user.cwd / "new", extra / "new"]
-        discarded = [user.home / "new", *(Path(directory, scratch) for directory in
-                                          ["/tmp", "/var/tmp", "/dev/shm", "/run"])]
-        writable = {str(path): "written" for path in [*kept, *discarded, user.home / "kept"]}
+        kept = [user.cwd / "new", extra / "new", user.home / "new", user.home / "kept",
+                elsewhere.cwd / "new"]
+        discarded = [Path(directory, scratch) for directory in ["/dev/shm", "/run"]]
+        writable = {str(path): "written" for path in [*kept, *discarded]}
         writable["/usr/new"] = "EROFS"
         unlinked = {path: [4, "0123"] for path in ["/tmp", ".", str(user.home)]}
         arguments = ["", "--pmu", AWKWARD]
@@ -77,16 +77,14 @@ def test_everyday_work(series, parent):
             "read": readable,
             "write": writable,
             "unlinked": unlinked,
-            "mapping": "child" if series == "6.1" else "EINVAL",
+            "mapping": "child",
             "loopback": "ping",
             "terminal": "/dev/pts/0",
         }
         for path in kept:
             assert (path.read_text(), path.stat().st_uid) == ("from the guest", user.uid)
         assert [path for path in discarded if path.exists()] == []
-        assert (user.home / "kept").read_text() == "from the host"
-        if series == "6.1":
-            assert (user.cwd / "mapped").read_bytes() == bytes(4096) + b"child" + bytes(4091)
+        assert (user.cwd / "mapped").read_bytes() == bytes(4096) + b"child" + bytes(4091)
 
 
 def test_edit_compile_and_profile():
@@ -123,8 +121,8 @@ def test_root_in_the_guest_gains_nothing_on_the_host():
             "run", "--root", "--pmu", "off", "--smp", "2", "--mem", "512M", "--append", "a.b=c",
             "--sysctl", "kernel.perf_event_max_sample_rate=500000",
             "--sysctl", "vm.swappiness=1", "--sysctl", "vm/swappiness=2",
-            "--env", "HOME=/nonexistent", "--", "sh", "-c", f"""
-            id -u; pwd; nproc; ls -A /tmp
+            "--env", "HOME=/nonexistent", "--throwaway", "/var/tmp", "--", "sh", "-c", f"""
+            id -u; pwd; nproc; ls -A /run
             cat /proc/sys/kernel/perf_event_max_sample_rate /proc/sys/vm/swappiness
             grep -o a.b=c /proc/cmdline
             dmesg | grep -o 'Linux version'
@@ -142,5 +140,5 @@ def test_own_kernel_with_its_modules_beside_it(tmp_path):
     shutil.copytree(KERNELS / "6.12/lib", kernel / "lib")
     shutil.copy(KERNELS / "6.12/vmlinuz", kernel / "bzImage")
     result = vpmu("run", "--kernel", kernel / "bzImage", "--env", "HOME=/", "--", "sh", "-ec",
-                  "uname -r; ls -A /tmp; test -e /proc/self/exe", cwd="/")
+                  "uname -r; test ! -w /usr; test -e /proc/self/exe", cwd="/")
     assert succeeded(result) == release("6.12") + "\n"

@@ -42,7 +42,7 @@ def read_until(fd, marker):
 
 def test_large_binary_streams_stay_apart_and_the_status_passes():
     data = random.Random(1).randbytes(3_000_000)
-    script = "tee /tmp/copy; head -c 1000000 /tmp/copy >/dev/stderr; sleep 9999 & exit 42"
+    script = "tee /run/copy; head -c 1000000 /run/copy >/dev/stderr; sleep 9999 & exit 42"
     # vpmu's own files in memory count against `ulimit -f`, and must fit a modest one.
     with started(script, stdin=PIPE, preexec_fn=lambda: resource.setrlimit(
             resource.RLIMIT_FSIZE, (32 << 20, 32 << 20))) as process:

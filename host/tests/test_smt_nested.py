@@ -18,7 +18,7 @@ class Vm:
     """Each has a thread of its own, so that the rig's scheduler alone would run both at once."""
 
     def __init__(self, rig, cpu, policy):
-        self.rig, self.log, self.said = rig, f"/tmp/smt-{cpu}.log", f"/tmp/smt-{cpu}.said"
+        self.rig, self.log, self.said = rig, f"/run/smt-{cpu}.log", f"/run/smt-{cpu}.said"
         self.loops = 3_000_000 + cpu * 123_457
         self.launcher = int(rig.script(
             f": >{self.log}; taskset -c {cpu} bin/vpmu boot --accel kvm --source perf "
@@ -128,6 +128,6 @@ def test_exclusive_guests_take_turns_and_killing_one_frees_the_other(rig, vms):
 
 def test_split_gives_half_of_what_cpuid_and_sysfs_describe(rig):
     # The board's first byte orders it to quit.
-    output = rig.script(r"printf '\6' >/tmp/board; truncate -s 4K /tmp/board; LD_LIBRARY_PATH=lib "
-                        "tests/smt/fake-vcpu /tmp/board 0 split / /sys/devices/system/cpu 0 0")
+    output = rig.script(r"printf '\6' >/run/board; truncate -s 4K /run/board; LD_LIBRARY_PATH=lib "
+                        "tests/smt/fake-vcpu /run/board 0 split / /sys/devices/system/cpu 0 0")
     assert output == f"quota {COUNTERS // 2}\n"

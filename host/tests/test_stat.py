@@ -81,7 +81,7 @@ def test_perf_stat_agrees_on_a_pipeline_and_does_not_notice_the_host(place):
 def test_other_processes_count_only_with_all(place):
     # The warm-up leaves a process spinning, and the measured run finds that it is there.
     script = ["--smp", 2, "--warmup", 1, "--", "sh", "-c",
-              "[ -e /tmp/again ] && exec ./long_loop; : >/tmp/again; while :; do :; done &"]
+              "[ -e /run/again ] && exec ./long_loop; : >/run/again; while :; do :; done &"]
     loop = calculated("long_loop")[0]
     rows = list(csv.reader(place.vpmu("stat", "-x,", "-A", "-e", "instructions:u",
                                       *script).stderr.splitlines()))
@@ -136,7 +136,7 @@ def test_the_commands_status_and_streams_pass_through(place):
 
 def test_a_command_that_never_ran_has_no_count(place):
     said = place.vpmu("stat", "-x,", "-e", "cycles", "--", "./missing", status=127).stderr
-    assert "cannot run './missing'" in said and "<not counted>,,cycles" in said
+    assert "cannot run './missing'" in said and "cycles" not in said
 
 
 @pytest.mark.parametrize("command", [
@@ -149,7 +149,7 @@ def test_deterministic_runs_give_one_count(place, command, request):
 
     def boot(number):
         result = place.run("env", f"NOISE={'x' * number}", VPMU, "stat", "--deterministic", "-x,",
-                           "-e", f"{EVENTS},cycles:u", "--", *command)
+                           "--throwaway", "/tmp", "-e", f"{EVENTS},cycles:u", "--", *command)
         assert result.returncode == 0, result.stderr
         return result.stdout, *values(result.stderr)
 

@@ -78,8 +78,8 @@ def test_random_branches_miss_and_patterned_ones_do_not(guest, pattern, size, mi
 def test_a_sampled_load_has_no_skid(guest, code, period):
     label = re.search(r"(\w+) t after_chasing_load", output_of("nm", PATTERNS))[1]
     guest.run("perf", "record", "--no-buildid", "--no-bpf-event", "--per-thread", "-o",
-              "/tmp/perf.data", "-e", f"r{code}:u", "-c", period, "./patterns", "lines", 64 * K)
-    addresses = guest.run("perf", "script", "-i", "/tmp/perf.data", "-F", "ip").split()
+              "/run/perf.data", "-e", f"r{code}:u", "-c", period, "./patterns", "lines", 64 * K)
+    addresses = guest.run("perf", "script", "-i", "/run/perf.data", "-F", "ip").split()
     # Two runs of 600,000 steps, after a start-up of less than a period.
     assert addresses.count(label.lstrip("0")) - 1200000 // period in (0, 1)
     assert set(addresses) == {label.lstrip("0")}
@@ -88,11 +88,11 @@ def test_a_sampled_load_has_no_skid(guest, code, period):
 @one_guest
 def test_an_overflow_just_before_a_repeat_keeps_the_flags(guest):
     said = guest.run("perf", "record", "--no-buildid", "--no-bpf-event", "--per-thread", "-o",
-                     "/tmp/perf.data", "-e", f"r{L1_HIT}:u", "-c", 20011,
+                     "/run/perf.data", "-e", f"r{L1_HIT}:u", "-c", 20011,
                      "./patterns", "compare-and-copy", 1)
     assert "flags changed" not in said
     # Two runs of 600,000 steps, each of two loads, after a start-up of less than a period.
-    samples = guest.run("perf", "script", "-i", "/tmp/perf.data", "-F", "ip").split()
+    samples = guest.run("perf", "script", "-i", "/run/perf.data", "-F", "ip").split()
     assert len(samples) - 2400000 // 20011 in (0, 1)
 
 

@@ -160,16 +160,16 @@ def at_once(shell, *perf_arguments):
     first, second = (f"taskset -c {cpu} perf {arguments} ./echo 3>/dev/null"
                      for cpu, arguments in enumerate(perf_arguments))
     feeder = f"printf a; head -c1 >/dev/null; printf %{ROUNDS - 1}s .; cat >/dev/null"
-    shell.script(f"rm -f /tmp/back; mkfifo /tmp/back; "
-                 f"({feeder}) </tmp/back | {first} | {second} >/tmp/back")
+    shell.script(f"rm -f /run/back; mkfifo /run/back; "
+                 f"({feeder}) </run/back | {first} | {second} >/run/back")
 
 
 def test_both_siblings_count_at_once_each_its_own_events(linux):
     shell, _ = linux
     totals = calculated(symbols(GUESTS / "echo"), ROUNDS)
-    at_once(shell, "stat -x, -o /tmp/0 -e instructions:u,cycles:u",
-            f"stat -x, -o /tmp/1 -e {ALL_BRANCHES}:u,instructions:u")
-    counts = parse_stat(shell.run("grep", "-h", "^[0-9<]", "/tmp/0", "/tmp/1"))
+    at_once(shell, "stat -x, -o /run/0 -e instructions:u,cycles:u",
+            f"stat -x, -o /run/1 -e {ALL_BRANCHES}:u,instructions:u")
+    counts = parse_stat(shell.run("grep", "-h", "^[0-9<]", "/run/0", "/run/1"))
     assert [count.value for count in counts] == \
         [totals[f"{name}:u"] for name in ("instructions", "cycles", "branches", "instructions")]
 
@@ -178,9 +178,9 @@ def test_both_siblings_sample_at_once_each_its_own_events(linux):
     shell, directory = linux
     echo = symbols(GUESTS / "echo")
     events = [("instructions", "instructions", 100003), (ALL_BRANCHES, "branches", 70001)]
-    at_once(shell, *(f"record --per-thread --no-buildid --no-bpf-event -o /tmp/{name}.data "
+    at_once(shell, *(f"record --per-thread --no-buildid --no-bpf-event -o /run/{name}.data "
                      f"-e {event}:u -c {period}" for event, name, period in events))
-    shell.script("cp /tmp/*.data .")
+    shell.script("cp /run/*.data .")
     for _, name, period in events:
         addresses = sample_addresses(directory / f"{name}.data")
         assert len(addresses) == calculated(echo, ROUNDS)[f"{name}:u"] // period
