@@ -47,6 +47,18 @@ class OrdinaryUser:
         self.home = self.mkdir(top / "home")
         self.cwd = self.mkdir(top / "work")
 
+    def stay_the_caller(self):
+        """For a test that is also to run as root, if the tests do."""
+        self.uid, self.gid, self.groups = os.getuid(), os.getgid(), os.getgroups()
+        self.identity = {}
+
+    def lend_power_guest(self):
+        """Spares the user a download of their own."""
+        for part in ["root", "kernels/6.1", "kernels/6.12"] * bool(self.identity):
+            place = f"share/vpmu/ppc64el/{part}"
+            shutil.copytree(product.BUILD / place, self.program.parents[1] / place, symlinks=True,
+                            copy_function=link_or_copy)
+
     def mkdir(self, path):
         path.mkdir()
         os.chown(path, self.uid, self.gid)
