@@ -53,6 +53,7 @@ bench:
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu bench-kvm
 	$(Q)$(PYTHON) -B scripts/bench_start.py
+	$(Q)$(PYTHON) -B scripts/bench_files.py
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 	$(Q)$(PYTHON) -B scripts/bench_report.py
 
