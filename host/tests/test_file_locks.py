@@ -164,11 +164,11 @@ INSERT = """
     import sqlite3
     committed, others = 0, set()
     # In WAL mode the other side has no turn while a connection is open, so each is short.
-    while committed < {rows}:
+    while not ({enough}):
         with contextlib.closing(sqlite3.connect("database", timeout=0.05)) as database, \\
                 contextlib.suppress(sqlite3.OperationalError):
             database.execute("pragma synchronous = off")
-            for _ in range(min(5, {rows} - committed)):
+            for _ in range(5):
                 with database:
                     database.execute("insert into rows values (?, ?, randomblob(700))",
                                      [name, committed])
@@ -178,13 +178,16 @@ INSERT = """
                 others.add(total - committed)
                 time.sleep(0.002)
         time.sleep(0.02)
-    len(others)
+    Path(name + " is done").touch()
+    committed
 """
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_a_database_that_both_sides_write_keeps_every_row(host, guest, place, journal):
-    rows = {"host": 600, "guest": 100}
+    # The guest goes on until it has found new rows of the host's several times.
+    enough = {"guest": "committed >= 100 and len(others) > 4",
+              "host": "os.path.exists('guest is done')"}
     host.do(f"""
         import sqlite3
         sqlite3.connect("database").executescript('''
@@ -194,10 +197,9 @@ def test_a_database_that_both_sides_write_keeps_every_row(host, guest, place, jo
     guest.do("import sqlite3")
     for name, peer in ("guest", guest), ("host", host):
         peer.do(f"name = {name!r}")
-        peer.start(INSERT.format(rows=rows[name]))
-    # Each has found new rows of the other's.
-    assert min(host.result(), guest.result()) > 1
+        peer.start(INSERT.format(enough=enough[name]))
+    rows = {"guest": guest.result(), "host": host.result()}
     with sqlite3.connect(place / "database") as database:
         assert database.execute("pragma integrity_check").fetchall() == [("ok",)]
         assert dict(database.execute("select side, count(*) from rows group by side")) == rows
-        assert database.execute("select count from total").fetchall() == [(700,)]
+        assert database.execute("select count from total").fetchall() == [(sum(rows.values()),)]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from linux_guest import COUNTED, parse_stat
-from product import BUILD, vpmu
+from product import BUILD, run
 from test_linux_counts import calculated
 
 # The times in a kernel's log tell one boot from another.
@@ -17,13 +17,13 @@ WHICH_BOOT = "dmesg | head -n 200 | md5sum"
 
 
 class Cache:
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, program):
+        self.path, self.program = path, program
         self.directory = path / f"cache/snapshots-{os.getuid()}"
 
     def vpmu(self, *arguments):
-        return vpmu(*arguments, cwd=self.path,
-                    env={**os.environ, "VPMU_CACHE": str(self.directory.parent)})
+        return run(self.program, *arguments, cwd=self.path,
+                   env={**os.environ, "VPMU_CACHE": str(self.directory.parent)})
 
     def shell(self, script, *options):
         result = self.vpmu("run", *options, "--", "sh", "-ec", script)
@@ -34,9 +34,19 @@ class Cache:
         return sorted(self.directory.iterdir())
 
 
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    """A copy, since other tests make hard links to the product, which outdates its snapshots."""
+    top = tmp_path_factory.mktemp("product")
+    for part in "bin", "lib", "share":
+        shutil.copytree(BUILD / part, top / part, symlinks=True)
+    yield top / "bin/vpmu"
+    shutil.rmtree(top)
+
+
 @pytest.fixture
-def cache(tmp_path):
-    yield Cache(tmp_path)
+def cache(tmp_path, program):
+    yield Cache(tmp_path, program)
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
