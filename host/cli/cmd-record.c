@@ -107,7 +107,7 @@ static int record_main(char **argv)
 	status = target_measure(target, true, measure, &job);
 	if (!job.started && target->socket)
 		die("the VM ended before anything was sampled; see why it did");
-	if (!job.started || target->observer.not_executed)
+	if (!job.started || target->not_executed)
 		return status;
 	/* It may show where the guest went wrong, but is not worth a whole one. */
 	if (target->observer.guest_failed && output_would_replace(&job.output))

@@ -228,7 +228,7 @@ static int stat_main(char **argv)
 		output_prepare(&job.output, "-o", "counts");
 	has_baseline = baseline_prepare(&job.baseline, &job.target);
 	status = target_measure(&job.target, false, measure, &job);
-	if (job.target.observer.not_executed) {
+	if (job.target.not_executed) {
 		output_discard(&job.output);
 		return status;
 	}

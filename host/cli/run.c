@@ -396,10 +396,8 @@ static int run_once(const struct vm_config *config, char *const *command)
 	status = failed_to_resume(run) ? TRY_AGAIN : outcome(run);
 	if (status == TRY_AGAIN)
 		snapshot_discard(run->snapshot);
-	if (config->observer) {
+	if (config->observer)
 		config->observer->guest_failed = status == FAILED && run->phase != EXITED;
-		config->observer->not_executed = run->not_executed;
-	}
 	if (config->not_executed)
 		*config->not_executed = run->not_executed;
 	keep_kallsyms(run);

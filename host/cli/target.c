@@ -226,6 +226,7 @@ int target_measure(struct target *target, bool needs_symbols, void (*measure)(vo
 	target->observer.measure = observe;
 	target->observer.needs_symbols = needs_symbols || !target->whole_vm;
 	target->config.observer = &target->observer;
+	target->config.not_executed = &target->not_executed;
 	return target->image ? vm_boot(&target->config, target->image) :
 			       vm_run(&target->config, target->command);
 }

@@ -32,6 +32,8 @@ struct target {
 	struct symbols symbols; /* the kernel's, from a command's guest; not sealed */
 	bool described;
 
+	bool not_executed; /* after target_measure() */
+
 	void (*measure)(void *opaque);
 	void *opaque;
 };

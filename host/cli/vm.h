@@ -22,7 +22,6 @@ struct vm_observer {
 	void (*release)(void *boot);
 	void *boot;
 	bool guest_failed; /* as opposed to its command */
-	bool not_executed; /* the command's exec failed, or was never reached */
 };
 
 /* The arrays hold strings, and a subcommand may add its own with strings_add(). */
@@ -51,7 +50,7 @@ struct vm_config {
 	bool root;
 	bool cold_boot;
 	unsigned int warmups;
-	bool *not_executed; /* learns what an observer would; or NULL */
+	bool *not_executed; /* learns whether the exec failed, or was never reached; or NULL */
 	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */
 	GPtrArray *sysctls; /* NAME=VALUE */
