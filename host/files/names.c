@@ -156,10 +156,12 @@ static int rename_on_host(const struct request *request, struct node *to)
 {
 	int target = node_fd(nodes_of(request), to), source, error;
 
-	/* Finding the other directory may open, and so close, any number of descriptors. */
-	target = target < 0 ? target : fcntl(target, F_DUPFD_CLOEXEC, 0);
 	if (target < 0)
-		return target == -1 ? -errno : target;
+		return target;
+	/* Finding the other directory may open, and so close, any number of descriptors. */
+	target = fcntl(target, F_DUPFD_CLOEXEC, 0);
+	if (target < 0)
+		return -errno;
 	source = node_fd(nodes_of(request), request->node);
 	error = source < 0 ? source :
 			     outcome(renameat2(source, request->strings[0], target,
