@@ -28,6 +28,7 @@ def test_conformance(model, mode):
     assert "lvtpc_delivers_and_masks_in_x2apic_mode" in passed
     if model in AMD_MODELS:
         assert "guest_only_and_host_only_split_the_count_at_vmrun" in passed
+        assert "an_interrupt_that_vmrun_injects_arrives_once" in passed
 
 
 @every_model
