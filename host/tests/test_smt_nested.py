@@ -24,13 +24,15 @@ class Vm:
             f": >{self.log}; taskset -c {cpu} bin/vpmu boot --accel kvm --source perf "
             f"--smt {policy} --pmu zen2 --mem 128M --append 'pmu=zen2 loops={self.loops}' "
             f"guest-tests/x86/count-for-ever >>{self.log} 2>{self.said} & echo $!"))
+        # A zombie has no program, and would pass kill -0.
+        self.is_alive = f"[ -e /proc/{self.launcher}/exe ]"
 
     def lines(self):
         return self.rig.run("cat", self.log).split("\n")[:-1]
 
     def wait_for(self, condition):
-        self.rig.script(f"until {condition}; do "
-                        f"[ -e /proc/{self.launcher}/fd/0 ] || {{ cat {self.said}; exit 1; }}; "
+        self.rig.script(f"until {condition}; do {self.is_alive} || "
+                        f"{{ echo vpmu ended; tail -v {self.log} {self.said}; exit 1; }}; "
                         f"sleep 0.2; done")
 
     def advance(self, rounds):
@@ -53,7 +55,7 @@ class Vm:
 
     def end(self):
         self.rig.script(f"kill {self.launcher} 2>/dev/null; "
-                        f"while [ -e /proc/{self.launcher}/fd/0 ]; do sleep 0.1; done")
+                        f"while {self.is_alive}; do sleep 0.1; done")
 
 
 @pytest.fixture
