@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from bench import describe
 from guest_shell import guest_shell
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -121,11 +122,6 @@ def two_runs(top: Path, workload: Workload, on_tmpfs: bool, options: list[str]) 
         return times
 
 
-def spread(ratios: list[float]) -> str:
-    low, middle, high = statistics.quantiles(ratios, n=4, method="inclusive")
-    return f"{middle:.2f} ({low:.2f}-{high:.2f})"
-
-
 def print_workloads(top: Path, workloads: list[Workload], rounds: int, options: list[str]) -> None:
     row = "{:<12}{:>10}{:>20}{:>10}{:>20}"
     print(f"\nThe host's files, in multiples of the guest's own tmpfs: {rounds} rounds\n")
@@ -139,7 +135,7 @@ def print_workloads(top: Path, workloads: list[Workload], rounds: int, options: 
         cells = []
         for run in range(2):
             cells += [f"{statistics.median(own[run] for own, _ in pairs):.2f} s",
-                      spread([shared[run] / own[run] for own, shared in pairs])]
+                      describe([shared[run] / own[run] for own, shared in pairs])]
         print(row.format(workload.name, *cells), flush=True)
 
 
@@ -157,7 +153,7 @@ def print_scaling(top: Path, rounds: int, options: list[str]) -> None:
 
     make_small_files(top / "large", MANY_FILES)
     ratios = [seconds("large") / seconds("small") for _ in range(rounds)]
-    print(f"\ngrep -r of {MANY_FILES:,} files takes {spread(ratios)} times that of {FILES:,}")
+    print(f"\ngrep -r of {MANY_FILES:,} files takes {describe(ratios)} times that of {FILES:,}")
 
 
 def main() -> None:
