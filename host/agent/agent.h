@@ -33,6 +33,10 @@ void adopt_view(unsigned int view, const char *path);
 void start_chores(void);
 void catch_up_with_host(void);
 
+/* event-hook.c and event-watch.c: each refuses absent events, if the job asks for its way. */
+void attach_event_hook(void);
+void watch_event_opens(void);
+
 /* thrown-away.c */
 /* In the directory of an overlay's layers. */
 void watch_overlay(const char *path);

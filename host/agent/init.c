@@ -206,6 +206,8 @@ int main(void)
 	agent.command.input = open(INPUT_FILE, O_RDONLY);
 	mount_kernel_filesystems();
 	load_modules();
+	attach_event_hook();
+	watch_event_opens();
 	agent.link.fd = open_host_port();
 	if (job_next(JOB_LATER, NULL))
 		job_receive(agent.link.fd);

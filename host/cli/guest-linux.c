@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include "btf-members.h"
 #include "guest-linux.h"
 
 #define MAX_BTF (64u << 20)
 #define MAX_VDSO (1u << 20)
-#define MAX_NESTED_MEMBERS 64
 #define ADDIS_R2_MASK 0xffe00000u
 #define ADDIS_R2 0x3c400000u
 
@@ -36,48 +35,6 @@ static uint64_t address_of(struct inquiry *inquiry, const char *name)
 	if (!inquiry->missing && !linux_symbol(inquiry->symbols, name))
 		inquiry->missing = name;
 	return address_if_any(inquiry->symbols, name);
-}
-
-static const struct btf_type *composite(const struct btf *btf, int id)
-{
-	int resolved = id > 0 ? btf__resolve_type(btf, id) : -1;
-	const struct btf_type *type = resolved > 0 ? btf__type_by_id(btf, resolved) : NULL;
-
-	return type && btf_is_composite(type) ? type : NULL;
-}
-
-static const struct btf_type *named_type(const struct btf *btf, const char *name)
-{
-	const struct btf_type *type =
-		composite(btf, btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT));
-
-	return type ? type : composite(btf, btf__find_by_name_kind(btf, name, BTF_KIND_TYPEDEF));
-}
-
-/* In bits, or -1. It may lie within unnamed structs and unions. */
-static int64_t member_position(const struct btf *btf, const char *type_name, const char *name)
-{
-	struct {
-		const struct btf_type *type;
-		int64_t position;
-	} scopes[MAX_NESTED_MEMBERS] = { { named_type(btf, type_name), 0 } };
-
-	for (size_t at = 0, count = 1; at < count; at++) {
-		const struct btf_type *type = scopes[at].type;
-
-		for (int i = 0; type && i < btf_vlen(type); i++) {
-			const struct btf_member *member = btf_members(type) + i;
-			int64_t position = scopes[at].position + btf_member_bit_offset(type, i);
-
-			if (!g_strcmp0(btf__name_by_offset(btf, member->name_off), name))
-				return position;
-			if (!member->name_off && count < MAX_NESTED_MEMBERS) {
-				scopes[count].type = composite(btf, (int)member->type);
-				scopes[count++].position = position;
-			}
-		}
-	}
-	return -1;
 }
 
 static uint32_t offset_of(struct inquiry *inquiry, const char *type, const char *member,

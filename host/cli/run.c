@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vpmu/quirk.h>
+#include "absent-events.h"
 #include "agent/link.h"
 #include "job.h"
 #include "profile/perf-cache.h"
@@ -103,6 +104,8 @@ static void choose_start(struct run *run, GString *job, const GString *input, un
 		run->sending_job = run->snapshot->resumed;
 		job_add(first_job, JOB_LATER, "%s", "");
 	}
+	if (!run->snapshot || !run->snapshot->resumed)
+		job_refuse_absent_events(run->snapshot ? first_job : job, config, &kernel);
 	load_kernel(&run->qemu, &kernel, run->snapshot ? first_job : job, input);
 	kernel_free(&kernel);
 }
@@ -328,7 +331,8 @@ static int outcome(const struct run *run)
 		report_guest_failure(run);
 		return FAILED;
 	}
-	return report_lost_output(&run->link) ? FAILED : run->status;
+	return report_lost_output(&run->link) || report_wrong_counts(&run->qemu) ? FAILED :
+										   run->status;
 }
 
 /* So that the host's perf can read what the guest's recorded. */

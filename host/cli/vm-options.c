@@ -46,10 +46,11 @@ static void set_accel(void *target, const char *value)
 
 static void set_source(void *target, const char *value)
 {
+	enum vpmu_host_source_kind *kind = &vm(target)->source;
 	const char *name;
 
-	for (int kind = 0; (name = vpmu_host_source_name(kind)) && !g_str_equal(name, value);)
-		kind++;
+	for (*kind = 0; (name = vpmu_host_source_name(*kind)) && !g_str_equal(name, value);)
+		++*kind;
 	if (!name)
 		die("unknown source '%s'; choose auto, perf or clock", value);
 	strings_add(vm(target)->kvm_properties, "vpmu-source=%s", value);
@@ -57,6 +58,7 @@ static void set_source(void *target, const char *value)
 
 static void set_event_filter(void *target, const char *value)
 {
+	vm(target)->event_filter = value;
 	strings_add(vm(target)->kvm_properties, "vpmu-filter=%s", value);
 }
 
@@ -196,6 +198,11 @@ static void add_sysctl(void *target, const char *value)
 	add_assignment(vm(target)->sysctls, "--sysctl", value);
 }
 
+static void set_zero_absent_events(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->zero_absent_events = true;
+}
+
 static void set_root(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->root = true;
@@ -231,6 +238,8 @@ const struct cli_option linux_options[] = {
 	{ "env", "K=V", add_env, "set an environment variable", 0 },
 	{ "sysctl", "K=V", add_sysctl, "set a kernel parameter; applied in order", 0 },
 	{ "root", NULL, set_root, "be root in the guest", 0 },
+	{ "zero-absent-events", NULL, set_zero_absent_events, "let absent events open, and count 0",
+	  0 },
 	{ "cold-boot", NULL, set_cold_boot, "boot the kernel, and do not resume a snapshot", 0 },
 	{ "warmup", "N", set_warmups, "first run the command N times, unseen", 0 },
 	{ 0 },
@@ -240,8 +249,8 @@ void refuse_linux_options(const struct vm_config *config)
 {
 	if (config->root || config->writable->len || config->throwaway->len || config->env->len ||
 	    config->sysctls->len || config->warmups || config->cold_boot ||
-	    !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot and --root are for a command; leave them out with --boot");
+	    config->zero_absent_events || !g_str_equal(config->kernel, DEFAULT_KERNEL))
+		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --zero-absent-events and --root are for a command; leave them out with --boot");
 }
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)

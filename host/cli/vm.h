@@ -3,6 +3,7 @@
 #ifndef CLI_VM_H
 #define CLI_VM_H
 
+#include <vpmu/host-source.h>
 #include "architecture.h"
 
 #define DEFAULT_PMU "skylake"
@@ -33,6 +34,8 @@ struct vm_config {
 	bool deterministic;
 	bool strict_events;
 	bool miss_penalties;
+	enum vpmu_host_source_kind source; /* under KVM */
+	const char *event_filter; /* likewise, or NULL */
 	const char *control_socket; /* or NULL */
 	unsigned int cpus; /* 0 for one core */
 	unsigned int threads;
@@ -49,6 +52,7 @@ struct vm_config {
 	const char *kernel;
 	bool root;
 	bool cold_boot;
+	bool zero_absent_events;
 	unsigned int warmups;
 	bool *not_executed; /* learns whether the exec failed, or was never reached; or NULL */
 	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */

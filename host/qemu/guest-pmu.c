@@ -12,6 +12,7 @@
 #include "system/runstate.h"
 
 #include "guest-pmu.h"
+#include "messages.h"
 #include "tcg-siblings.h"
 
 #include <vpmu/inspect.h>
@@ -74,9 +75,8 @@ void guest_pmu_name_absent_event(void *opaque, const char *event)
 		named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	if (g_hash_table_size(named) < MAX_NAMED_EVENTS && !g_hash_table_contains(named, event)) {
 		g_hash_table_add(named, g_strdup(event));
-		fprintf(stderr,
-			"vpmu: event %s is absent%s; 'vpmu list events' shows what counts\n", event,
-			guest->strict_events ? ", and events are strict" : " and counts 0");
+		fprintf(stderr, "vpmu: event %s%s; 'vpmu list events' shows what counts\n", event,
+			guest->strict_events ? " is absent, and events are strict" : COUNTS_ZERO);
 		if (g_hash_table_size(named) == MAX_NAMED_EVENTS)
 			fprintf(stderr, "vpmu: further absent events will not be named\n");
 	}
@@ -93,7 +93,7 @@ static void warn_once(void *opaque, const char *line)
 	static const char *last;
 
 	if (qatomic_xchg(&last, line) != line)
-		fprintf(stderr, "vpmu: %s\n", line);
+		fprintf(stderr, "vpmu: " SPOILT_COUNT "%s\n", line);
 }
 
 static void reset(void *opaque)

@@ -2,8 +2,6 @@
 /* Look-ups in the models' tables. */
 #include "core/model.h"
 
-#define UNIT_MASK UINT64_C(0xff00)
-
 const struct vpmu_model *vpmu_model_at(size_t index)
 {
 	const struct vpmu_model *const *model = all_models;
@@ -101,44 +99,33 @@ uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg)
 	       ~reg.row->hidden_bits;
 }
 
-static const struct event_row *event_at(const struct vpmu_model *model, size_t index)
+const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index)
 {
-	for (const struct event_row *const *list = model->events; *list; list++) {
-		for (const struct event_row *row = *list; row->info.name; row++) {
-			if (index-- == 0)
-				return row;
-		}
+	for_each_event(row, model) {
+		if (index-- == 0)
+			return &row->info;
 	}
 	return NULL;
 }
 
-const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index)
-{
-	const struct event_row *row = event_at(model, index);
-
-	return row ? &row->info : NULL;
-}
-
 const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code)
 {
-	for (const struct event_row *const *list = model->events; *list; list++) {
-		for (const struct event_row *row = *list; row->info.name; row++) {
-			if (row->info.code == code)
-				return row;
-		}
+	for_each_event(row, model) {
+		if (row->info.code == code)
+			return row;
 	}
 	return NULL;
 }
 
 static uint64_t decode_unmodified(const struct vpmu_model *model, uint64_t code)
 {
-	const struct event_row *row = model_find_event(model, code);
-	uint64_t unit_mask = model->family->unit_mask ? model->family->unit_mask : UNIT_MASK;
+	const struct event_row *listed = model_find_event(model, code);
+	uint64_t unit_mask = model_unit_mask(model);
 	uint64_t events = 0, explained = 0;
 
-	if (row)
-		return row->info.events;
-	for (size_t i = 0; (row = event_at(model, i)); i++) {
+	if (listed)
+		return listed->info.events;
+	for_each_event(row, model) {
 		bool same_event = !((row->info.code ^ code) & ~unit_mask);
 
 		if (row->combines && same_event && !(row->info.code & ~code)) {

@@ -103,6 +103,8 @@ struct counter_setup {
 	uint32_t linked; /* the counters that its overflow starts or stops, and the reverse */
 };
 
+struct pattern_sink;
+
 /* The rules that a vendor's models share. */
 struct family {
 	const struct reg *regs;
@@ -117,6 +119,9 @@ struct family {
 	/* Optional. Bits of a code that change what its event counts, and the set that results. */
 	uint64_t modifiers;
 	uint64_t (*modify)(uint64_t events, uint64_t code);
+
+	/* For a family that guests run on. Passes on all the codes that setup() makes count. */
+	void (*list_patterns)(const struct pattern_sink *sink);
 
 	/* Whether an address belongs to some PMU, so that it faults on a model without it. */
 	bool (*reserves)(enum vpmu_space space, uint32_t address);
@@ -187,6 +192,18 @@ unsigned int reg_slot(const struct vpmu_model *model, struct reg_ref reg);
 
 /* The bits that a register with storage has. */
 uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg);
+
+/* A "break" ends only one of the model's lists. */
+#define for_each_event(row, model)                                                     \
+	for (const struct event_row *const *row##_list = (model)->events; *row##_list; \
+	     row##_list++)                                                             \
+		for (const struct event_row *(row) = *row##_list; (row)->info.name; (row)++)
+
+/* The bits of a code that rows may combine. */
+static inline uint64_t model_unit_mask(const struct vpmu_model *model)
+{
+	return model->family->unit_mask ? model->family->unit_mask : UINT64_C(0xff00);
+}
 
 /* The row with just this code, or NULL. */
 const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code);

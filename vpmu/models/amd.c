@@ -10,7 +10,6 @@ enum {
 
 #define LEGACY_COUNTERS 4
 
-#define CTL_EVENT_HIGH (UINT64_C(0xf) << 32)
 #define CTL_GUEST_ONLY BIT(40)
 #define CTL_HOST_ONLY BIT(41)
 
@@ -19,7 +18,7 @@ enum {
 static uint64_t ctl_bits(const struct vpmu_model *model)
 {
 	(void)model;
-	return EVTSEL_CODE | EVTSEL_USR | EVTSEL_OS | EVTSEL_INT | EVTSEL_EN | CTL_EVENT_HIGH |
+	return EVTSEL_CODE | EVTSEL_USR | EVTSEL_OS | EVTSEL_INT | EVTSEL_EN | EVTSEL_EVENT_HIGH |
 	       CTL_GUEST_ONLY | CTL_HOST_ONLY;
 }
 
@@ -86,7 +85,7 @@ static struct counter_setup amd_setup(const struct vpmu *pmu, unsigned int count
 	uint64_t only = ctl & (CTL_GUEST_ONLY | CTL_HOST_ONLY);
 	struct counter_setup setup = x86_evtsel_setup(ctl);
 
-	setup.code |= ctl & CTL_EVENT_HIGH;
+	setup.code |= ctl & EVTSEL_EVENT_HIGH;
 	if (only == CTL_GUEST_ONLY)
 		setup.filter &= ~VPMU_IN_HOST;
 	if (only == CTL_HOST_ONLY)
@@ -113,6 +112,7 @@ const struct family amd_family = {
 	.drops_reserved_bits = true,
 	.modifiers = EVTSEL_THRESHOLD,
 	.modify = x86_apply_threshold,
+	.list_patterns = x86_list_patterns,
 	.reserves = x86_reserves,
 	.reset = amd_reset,
 	.setup = amd_setup,

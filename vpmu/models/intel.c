@@ -287,6 +287,32 @@ static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int cou
 	return setup;
 }
 
+static void add_with_any_thread(void *opaque, const struct vpmu_event_pattern *pattern)
+{
+	const struct pattern_sink *sink = opaque;
+	struct vpmu_event_pattern variant = *pattern;
+
+	variant.code.mask |= EVTSEL_ANY_THREAD;
+	sink->visit(sink->opaque, &variant);
+	variant.code.value |= EVTSEL_ANY_THREAD;
+	variant.any_thread = true;
+	sink->visit(sink->opaque, &variant);
+}
+
+static void intel_list_patterns(const struct pattern_sink *outer)
+{
+	const struct vpmu_model *model = outer->model;
+	struct pattern_sink next = *outer, sink = *outer;
+
+	if (model_has(model, INTEL_V3) && !model_has(model, INTEL_V5))
+		sink = (struct pattern_sink){ model, add_with_any_thread, &next };
+	x86_list_patterns(&sink);
+	if (model_has(model, INTEL_OFFCORE))
+		offcore_list_patterns(&sink);
+	if (model_has(model, RECORDING))
+		pebs_list_patterns(&sink);
+}
+
 static void freeze_on_pmi(struct vpmu *pmu)
 {
 	uint64_t *controls = pmu->controls;
@@ -320,6 +346,7 @@ const struct family intel_family = {
 	.reg_count = ARRAY_SIZE(regs),
 	.modifiers = EVTSEL_THRESHOLD,
 	.modify = x86_apply_threshold,
+	.list_patterns = intel_list_patterns,
 	.reserves = x86_reserves,
 	.reset = intel_reset,
 	.setup = intel_setup,

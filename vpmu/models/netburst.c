@@ -182,6 +182,21 @@ static void select_event(const struct vpmu *pmu, uint32_t escr_address, uint64_t
 	}
 }
 
+#define CODE_BITS (NETBURST_CODE(UNLISTED, 0xffff) | CCCR_ANY_ACTIVE)
+
+static void add_unfiltered(const struct pattern_sink *sink, uint64_t code, uint64_t events)
+{
+	if (!(code & CCCR_FILTERS))
+		patterns_add(sink, code | CCCR_ANY_ACTIVE, CODE_BITS | CCCR_COMPARE, events);
+}
+
+static void netburst_list_patterns(const struct pattern_sink *sink)
+{
+	patterns_of_rows(sink, add_unfiltered);
+	patterns_add(sink, CCCR_ANY_ACTIVE | CCCR_EVERY_CYCLE, CCCR_ANY_ACTIVE | CCCR_FILTERS,
+		     CYCLES);
+}
+
 static uint32_t cascade_links(const struct vpmu *pmu, unsigned int counter)
 {
 	uint32_t linked = 0;
@@ -233,6 +248,7 @@ const struct family netburst_family = {
 	.drops_reserved_bits = true,
 	.interrupts_while_flagged = true,
 	.unit_mask = ESCR_MASK << 32,
+	.list_patterns = netburst_list_patterns,
 	.reserves = netburst_reserves,
 	.setup = netburst_setup,
 	.overflow = netburst_overflow,

@@ -11,6 +11,7 @@
 #define DEMAND_READ BIT(0)
 #define DEMAND_OWNERSHIP BIT(1)
 #define DEMAND_FETCH BIT(2)
+#define DEMANDS (DEMAND_READ | DEMAND_OWNERSHIP | DEMAND_FETCH)
 /* Nothing is prefetched, so these add nothing. Write-backs and the other kinds would. */
 #define PREFETCHES UINT64_C(0x7f0)
 
@@ -76,10 +77,40 @@ uint64_t offcore_events(const struct vpmu_model *model, uint64_t response)
 			    bits_if(response & DEMAND_OWNERSHIP, STORE_LINES) |
 			    bits_if(response & DEMAND_FETCH, FETCH_LINES);
 
-	if (response & REQUESTS & ~(DEMAND_READ | DEMAND_OWNERSHIP | DEMAND_FETCH | PREFETCHES))
+	if (response & REQUESTS & ~(DEMANDS | PREFETCHES))
 		return ABSENT;
 	if (takes_part(response, l3) || takes_part(response, memory))
 		return ABSENT;
 	return requests & (bits_if(takes_all(response, l3), FROM_L3) |
 			   bits_if(takes_all(response, memory), FROM_MEMORY));
+}
+
+/* Each setting of the bits that matter is judged by itself, and the others are left open. */
+static void add_responses(const struct pattern_sink *sink, uint64_t response, uint64_t judged)
+{
+	uint64_t mask = (REQUESTS & ~PREFETCHES) | ANY_RESPONSE | judged;
+
+	for (uint64_t demands = DEMANDS; demands; demands = (demands - 1) & DEMANDS) {
+		struct vpmu_event_pattern pattern = {
+			.code = { OFFCORE_CODE_0, EVTSEL_CODE },
+			.qualifier = { response | demands, mask },
+			.events = offcore_events(sink->model, response | demands),
+		};
+
+		if (!pattern.events)
+			continue;
+		sink->visit(sink->opaque, &pattern);
+		pattern.code.value = OFFCORE_CODE_1;
+		sink->visit(sink->opaque, &pattern);
+	}
+}
+
+void offcore_list_patterns(const struct pattern_sink *sink)
+{
+	struct origin l3 = l3_origin(), memory = memory_origin(sink->model);
+	uint64_t judged = l3.suppliers | l3.snoops | memory.suppliers | memory.snoops;
+
+	add_responses(sink, ANY_RESPONSE, 0);
+	for (uint64_t response = judged; response; response = (response - 1) & judged)
+		add_responses(sink, response, judged);
 }

@@ -70,6 +70,13 @@ void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct count
 			 !(setup->filter & VPMU_WITH_SIBLINGS);
 }
 
+void pebs_list_patterns(const struct pattern_sink *sink)
+{
+	patterns_add(sink, LOAD_LATENCY_CODE, EVTSEL_CODE, LOAD_LINES | VPMU_BY_CYCLE);
+	if (pebs_format(sink->model) == 2)
+		patterns_add(sink, ALL_CYCLES_BY_UOPS, EVTSEL_CODE, CYCLES | VPMU_BY_CYCLE);
+}
+
 static bool is_precise(const struct vpmu *pmu, unsigned int counter)
 {
 	return pmu->taps[counter].setup.records && pmu->taps[counter].channel != NO_CHANNEL;

@@ -15,6 +15,9 @@ static inline unsigned int pebs_format(const struct vpmu_model *model)
 /* Adds what PEBS's registers say to what an event select asks for. */
 void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct counter_setup *setup);
 
+/* The codes to which pebs_amend_setup() gives a meaning. */
+void pebs_list_patterns(const struct pattern_sink *sink);
+
 /* VPMU_RECORDS_MOMENTS and VPMU_RECORDS_DATA, as far as they are needed. */
 uint32_t pebs_needs(const struct vpmu *pmu);
 

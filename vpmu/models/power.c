@@ -2,6 +2,8 @@
 /* The Book3S PMU as a guest sees it, which is never in hypervisor state. */
 #include "models/power.h"
 
+#include "core/patterns.h"
+
 #define MMCR0_FC BIT(31)
 #define MMCR0_FCS BIT(30)
 #define MMCR0_FCP BIT(29)
@@ -47,6 +49,7 @@ enum pmcc {
 /* POWER10's event for reloads of L1. MMCR3 says which cache, and from where. */
 #define RELOADS_CODE 0xc040
 #define CODE_MMCR3_SHIFT 45
+#define CODE_PMC (UINT64_C(0xf) << POWER_PMC_SHIFT)
 
 static uint64_t all_bits(const struct vpmu_model *model)
 {
@@ -187,6 +190,21 @@ static uint64_t selected_code(const struct vpmu *pmu, unsigned int counter)
 	return code | (counter + 1) << POWER_PMC_SHIFT;
 }
 
+/* The inverse of selected_code(). A code that names no PMC counts on any. */
+static void add_selection(const struct pattern_sink *sink, uint64_t code, uint64_t events)
+{
+	uint64_t mask = 0xf0ff | (model_has(sink->model, POWER_ISA_300) ? 0xc00 : 0x800);
+
+	if ((code & mask) == RELOADS_CODE)
+		mask |= UINT64_C(0x7fff) << CODE_MMCR3_SHIFT;
+	patterns_add(sink, code, mask | bits_if(code & CODE_PMC, CODE_PMC), events);
+}
+
+static void power_list_patterns(const struct pattern_sink *sink)
+{
+	patterns_of_rows(sink, add_selection);
+}
+
 static bool needs_run_latch(uint64_t mmcr0, uint64_t code)
 {
 	if (code == PMC5_CODE || code == PMC6_CODE)
@@ -252,6 +270,7 @@ const struct family power_family = {
 	.reg_count = ARRAY_SIZE(regs),
 	.drops_reserved_bits = true,
 	.overflows_while_negative = true,
+	.list_patterns = power_list_patterns,
 	.reserves = power_reserves,
 	.reset = power_reset,
 	.setup = power_setup,

@@ -36,3 +36,30 @@ uint64_t x86_apply_threshold(uint64_t events, uint64_t code)
 	/* A pulse has as many ends as beginnings. */
 	return events | VPMU_BY_CYCLE | bits_if(inverted && !edge, VPMU_CYCLES_WITHOUT);
 }
+
+/* All counter masks above 1 are alike, so a pattern for each highest bit covers them. */
+static void add_thresholds(const struct pattern_sink *sink, uint64_t code, uint64_t events)
+{
+	static const uint64_t flags[] = { 0, EVTSEL_EDGE, EVTSEL_INV, EVTSEL_EDGE | EVTSEL_INV };
+	uint64_t mask = EVTSEL_CODE |
+			bits_if(sink->model->info.vendor == VPMU_VENDOR_AMD, EVTSEL_EVENT_HIGH);
+
+	patterns_add(sink, code, mask, events);
+	for (size_t i = 0; i < ARRAY_SIZE(flags) && !(code & EVTSEL_THRESHOLD); i++) {
+		if (flags[i])
+			patterns_add(sink, code | flags[i], mask,
+				     x86_apply_threshold(events, flags[i]));
+		for_each_bit(highest, EVTSEL_CMASK) {
+			uint64_t threshold = flags[i] | BIT(highest);
+
+			patterns_add(sink, code | threshold,
+				     mask & ~(EVTSEL_CMASK & LOW_BITS(highest)),
+				     x86_apply_threshold(events, threshold));
+		}
+	}
+}
+
+void x86_list_patterns(const struct pattern_sink *sink)
+{
+	patterns_of_rows(sink, add_thresholds);
+}

@@ -5,6 +5,7 @@
 
 #include <vpmu/x86.h>
 
+#include "core/patterns.h"
 #include "core/pmu.h"
 #include "models/events.h"
 
@@ -17,6 +18,7 @@
 #define EVTSEL_INV BIT(23)
 #define EVTSEL_CMASK_SHIFT 24
 #define EVTSEL_CMASK (UINT64_C(0xff) << EVTSEL_CMASK_SHIFT)
+#define EVTSEL_EVENT_HIGH (UINT64_C(0xf) << 32) /* AMD's */
 #define EVTSEL_THRESHOLD (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK)
 /* With the event and its unit mask: all that changes what is counted. */
 #define EVTSEL_CODE (UINT64_C(0xffff) | EVTSEL_THRESHOLD)
@@ -37,6 +39,9 @@ struct counter_setup x86_evtsel_setup(uint64_t evtsel);
 
 /* What @events become under the EVTSEL_THRESHOLD bits of @code. */
 uint64_t x86_apply_threshold(uint64_t events, uint64_t code);
+
+/* Passes on the rows' codes, each under the thresholds with which it counts. */
+void x86_list_patterns(const struct pattern_sink *sink);
 
 /* These find the vendors' bits cleared, and set those that apply. */
 void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *cpuid);
