@@ -70,22 +70,45 @@ def fidelities_of(model, events):
     return set(re.findall(r"^  fidelity +(\w+)", listing, re.M))
 
 
+def preset_fidelities(model, guest):
+    """A preset has that of its weakest event."""
+    entries = re.split(r"^(?=PAPI_)", guest.run("papi_avail", "-a", "-d"), flags=re.M)[1:]
+    return {entry.split()[0]: max(fidelities_of(model, re.findall(r"Native Code.*\|(.*)\|", entry)),
+                                  key=FIDELITIES.index) for entry in entries}
+
+
 def test_the_manual_gives_each_preset_the_fidelity_of_its_events(place, guest):
-    found = {}
-    for entry in re.split(r"^(?=PAPI_)", guest.run("papi_avail", "-a", "-d"), flags=re.M)[1:]:
-        fidelities = fidelities_of(place[0], re.findall(r"Native Code.*\|(.*)\|", entry))
-        assert fidelities == {"absent"} or "absent" not in fidelities, entry
-        found[entry.split()[0]] = max(fidelities, key=FIDELITIES.index)
-    assert found == documented_fidelities(place[0])
+    assert preset_fidelities(place[0], guest) == documented_fidelities(place[0])
+
+
+def usable_presets(guest):
+    """With --check, PAPI adds each preset to a set, and so opens its events."""
+    return set(re.findall(r"^(PAPI_\w+) +0x", guest.run("papi_avail", "--check"), re.M))
+
+
+def test_papi_refuses_just_the_absent_presets(place, guest):
+    fidelities = documented_fidelities(place[0])
+    absent = [name for name, fidelity in fidelities.items() if fidelity == "absent"]
+    assert usable_presets(guest) == set(fidelities) - set(absent)
+    assert "does not exist" in guest.script(f"! ./papi {absent[0]}")
+
+
+@pytest.mark.one_in(2)
+@pytest.mark.parametrize("model, mixed", [("core2", {"PAPI_L1_ICH", "PAPI_L1_TCA", "PAPI_L2_LDM"}),
+                                          ("k8", {"PAPI_L1_ICH", "PAPI_L1_TCA", "PAPI_L1_TCH"})])
+def test_papi_refuses_a_preset_of_which_only_a_part_is_absent(model, mixed, tmp_path):
+    with boot(model, tmp_path) as shell:
+        offered = set(re.findall(r"^(PAPI_\w+) +0x", shell.run("papi_avail", "-a"), re.M))
+        usable = usable_presets(shell)
+    assert mixed <= offered - usable and "PAPI_L1_ICM" in usable
 
 
 @pytest.mark.full_only
-def test_every_preset_starts_and_only_the_absent_ones_are_named(place):
+def test_every_usable_preset_counts_with_no_absent_event(place):
     with boot(*place) as shell:
-        for preset, fidelity in documented_fidelities(place[0]).items():
-            before = shell.stderr()
+        for preset in usable_presets(shell):
             shell.run("./papi", preset)
-            assert ("is absent" in shell.stderr()[len(before):]) == (fidelity == "absent"), preset
+        assert shell.finish() == ""
 
 
 @pytest.mark.full_only

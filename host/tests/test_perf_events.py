@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""perf's generic and cache events count what each vendor means by them, or are named as absent."""
+"""perf's generic and cache events count what each vendor means by them, or are not supported."""
 
 import shutil
 
@@ -105,24 +105,21 @@ def program_for(model):
 
 @pytest.mark.full_only
 @pytest.mark.parametrize("model", EXPECTED)
-def test_each_listed_event_has_its_calculated_count_or_is_named(model, directory):
+def test_each_listed_event_has_its_calculated_count_or_is_refused(model, directory):
     with guest_shell([product.VPMU, "run", *vm_options(model), "--"], cwd=directory) as guest:
         listed = set(guest.script("perf list --raw-dump hw; perf list --raw-dump cache").split())
         # Linux counts instructions for core2's iTLB-loads.
         listed -= NOT_MISSES | ({"iTLB-loads"} if model == "core2" else set())
-        assert listed == set(EXPECTED[model])
+        # perf lists only those that it can open.
+        assert listed == {name for name, units in EXPECTED[model].items() if units is not ABSENT}
 
         wrong = {}
         for name, units in EXPECTED[model].items():
-            before = guest.stderr()
-            [count] = stat(guest, [f"{name}:u"], program_for(model))
-            if units is ABSENT:
-                right = count.value == 0 and "is absent" in guest.stderr()
-            else:
-                right = is_near(count.value, units) and guest.stderr() == before
-            if not right:
-                wrong[name] = count.value
-        assert not wrong, guest.stderr()
+            output = guest.run("perf", "stat", "-x,", "-e", f"{name}:u", program_for(model))
+            if not (output.startswith("<not supported>") if units is ABSENT else
+                    is_near(parse_stat(output)[0].value, units)):
+                wrong[name] = output
+        assert (wrong, guest.stderr()) == ({}, "")
 
 
 @pytest.fixture(scope="module", params=[one_boot(kernel, full_only=kernel != KERNELS[-1])

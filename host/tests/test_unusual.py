@@ -209,7 +209,7 @@ def test_perf_stat_gives_the_calculated_counts(linux):
 def test_linuxs_own_faults_are_named(linux):
     shell, _ = linux
     assert stat(shell, ["cycles:u", "cycles:k"], "./loop")[1].value == 0
-    assert "r7e00000000fc1000 is absent" in shell.stderr()
+    assert "second count of cycles" in shell.stderr()
     assert "given another event" not in shell.stderr()
     shell.run("perf", "stat", "-e", "instructions:u,instructions:k", "./long_loop")
     assert "given another event" in shell.stderr()

@@ -60,7 +60,41 @@ static uint32_t netburst_counters_behind(const struct vpmu_model *model, struct 
 	return counters;
 }
 
+static uint64_t cccr_of(const struct vpmu *pmu, unsigned int counter)
+{
+	return pmu->controls[NETBURST_CCCR0 + counter];
+}
+
+static uint32_t escr_address_of(const struct vpmu *pmu, unsigned int counter)
+{
+	return netburst_escr_of(counter,
+				cccr_of(pmu, counter) >> CCCR_SELECT_SHIFT & (ESCR_SELECTS - 1));
+}
+
+static uint64_t escr_at(const struct vpmu *pmu, uint32_t address)
+{
+	return pmu->controls[NETBURST_ESCR0 + address - ESCR_BSU];
+}
+
+/* Silicon probably counts all the core's cycles then, which would pass for a task's. */
+static bool counts_cycles_in_no_mode(const struct vpmu *pmu, unsigned int counter)
+{
+	uint32_t escr = escr_address_of(pmu, counter);
+
+	return (cccr_of(pmu, counter) & (CCCR_ENABLE | CCCR_FILTERS)) ==
+		       (CCCR_ENABLE | CCCR_EVERY_CYCLE) &&
+	       escr && !escr_at(pmu, escr);
+}
+
 /* A driver stops a counter before it gives it another event, unless it has booked it twice. */
+static bool changes_event_while_running(const struct vpmu *pmu, unsigned int counter)
+{
+	struct counter_setup now = counter_wanted_setup(pmu, counter);
+	const struct counter_setup *was = &pmu->taps[counter].setup;
+
+	return was->enabled && now.enabled && (was->code != now.code || was->filter != now.filter);
+}
+
 static void write_control(struct vpmu *pmu, struct reg_ref reg, uint64_t value, bool by_guest)
 {
 	const struct vpmu_model *model = pmu->config.model;
@@ -69,16 +103,18 @@ static void write_control(struct vpmu *pmu, struct reg_ref reg, uint64_t value, 
 
 	*control = value;
 	for_each_bit(i, checks ? netburst_counters_behind(model, reg) : 0) {
-		struct counter_setup now = counter_wanted_setup(pmu, i);
-		const struct counter_setup *was = &pmu->taps[i].setup;
-
-		if (was->enabled && now.enabled &&
-		    (was->code != now.code || was->filter != now.filter))
+		if (changes_event_while_running(pmu, i))
 			pmu->config.warn(
 				pmu->config.opaque,
 				"a running counter was given another event, so its count "
 				"mixes the two; Linux does that to events that need the same "
 				"ESCR or counter: count those in separate runs");
+		else if (reg_slot(model, reg) < NETBURST_COUNTERS &&
+			 counts_cycles_in_no_mode(pmu, i))
+			pmu->config.warn(
+				pmu->config.opaque,
+				"a counter of cycles was started with an empty ESCR, so it stays at 0; "
+				"Linux does that to a CPU's second count of cycles: ask for only one");
 	}
 }
 
@@ -133,11 +169,6 @@ static bool netburst_reserves(enum vpmu_space space, uint32_t address)
 	       (space == VPMU_SPACE_MSR && address >= ESCR_BSU && address <= ESCR_CRU45);
 }
 
-static uint64_t cccr_of(const struct vpmu *pmu, unsigned int counter)
-{
-	return pmu->controls[NETBURST_CCCR0 + counter];
-}
-
 static unsigned int event_index(uint32_t escr_address, uint64_t escr)
 {
 	for (unsigned int i = 0; i < NETBURST_EVENTS; i++) {
@@ -157,7 +188,7 @@ static uint32_t privileges(uint64_t escr, unsigned int thread)
 static void select_event(const struct vpmu *pmu, uint32_t escr_address, uint64_t cccr,
 			 struct counter_setup *setup)
 {
-	uint64_t escr = pmu->controls[NETBURST_ESCR0 + escr_address - ESCR_BSU];
+	uint64_t escr = escr_at(pmu, escr_address);
 	uint64_t filters = bits_if(cccr & CCCR_COMPARE, cccr & CCCR_FILTERS);
 	unsigned int index = event_index(escr_address, escr);
 	bool of_core = index != UNLISTED && netburst_events[index].of_core;
@@ -172,13 +203,6 @@ static void select_event(const struct vpmu *pmu, uint32_t escr_address, uint64_t
 		setup->code |= (cccr & CCCR_ANY_ACTIVE) | CCCR_ENABLE;
 	} else if (filters == CCCR_EVERY_CYCLE && (privileges(escr, 0) || privileges(escr, 1))) {
 		setup->events = CYCLES;
-	} else if (filters == CCCR_EVERY_CYCLE && !(cccr & CCCR_PMI(!pmu->thread))) {
-		/*
-		 * Linux's second count of cycles selects an ESCR that it never wrote. All the
-		 * core's cycles would pass for a task's, so have it named as absent.
-		 */
-		setup->code |= CCCR_ENABLE;
-		setup->filter |= VPMU_ANY_PRIVILEGE;
 	}
 }
 
@@ -214,7 +238,7 @@ static uint32_t cascade_links(const struct vpmu *pmu, unsigned int counter)
 static struct counter_setup netburst_setup(const struct vpmu *pmu, unsigned int counter)
 {
 	uint64_t cccr = cccr_of(pmu, counter);
-	uint32_t escr = netburst_escr_of(counter, cccr >> CCCR_SELECT_SHIFT & (ESCR_SELECTS - 1));
+	uint32_t escr = escr_address_of(pmu, counter);
 	struct counter_setup setup = {
 		.enabled = escr && (cccr & (CCCR_ENABLE | CCCR_CASCADE)),
 		.interrupts = cccr & CCCR_PMI(pmu->thread),

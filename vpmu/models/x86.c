@@ -28,6 +28,7 @@ static const struct vpmu_msr_range pmu_msrs[] = {
 	{ 0x3f6, 0x3f7 }, /* PEBS load latency and front end */
 	{ 0x4c1, 0x4cc }, /* full-width counters */
 	{ 0x600, 0x600 }, /* debug store */
+	{ 0x64e, 0x64e }, /* productive cycles: perf's msr/pperf/ */
 	{ 0x680, 0x69f }, /* last-branch sources */
 	{ 0x6c0, 0x6df }, /* targets */
 	{ 0xdc0, 0xddf }, /* and details */
