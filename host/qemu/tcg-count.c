@@ -47,7 +47,7 @@ void tcg_vpmu_untold(const CPUState *cpu, unsigned int place, uint64_t unretired
 		counts[fields[i].event] +=
 			extract64(gained[fields[i].word], (int)fields[i].shift, FIELD_BITS);
 	for (int i = 0; i < LATE_EVENTS; i++)
-		counts[FIRST_LATE_EVENT + i] +=
+		counts[late_event(i)] +=
 			c->late_told[place][i] - qatomic_read(&c->late_left[place][i]);
 }
 
@@ -59,13 +59,13 @@ static void tell_place(CPUState *cpu, unsigned int place, uint64_t unretired)
 	/* Whatever is counted also costs a cycle. */
 	if (word == c->words_told[place][WORD_MAIN])
 		return;
-	memset(counts, 0, FIRST_MODELLED_EVENT * sizeof(*counts));
+	memset(counts, 0, sizeof(counts));
 	tcg_vpmu_untold(cpu, place, unretired, counts);
 	c->words_told[place][WORD_MAIN] = word;
 	c->words_told[place][WORD_MEMORY] = cpu->neg.vpmu_words[place][WORD_MEMORY];
 	memcpy(c->late_told[place], c->late_left[place], sizeof(c->late_told[place]));
 	c->cycles_since_plan += counts[VPMU_EVENT_CYCLES];
-	for (int event = 0; event < FIRST_MODELLED_EVENT; event++) {
+	for (int event = 0; event < EVENTS; event++) {
 		if (counts[event])
 			tcg_vpmu_tell(c, place, event, counts[event]);
 	}
@@ -153,7 +153,7 @@ void tcg_vpmu_retire(CPUState *cpu, unsigned int place, const struct vpmu_cost *
 {
 	cpu->neg.vpmu_words[place][WORD_MAIN] += charge_for(cost);
 	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & LEVEL_BRANCH_KINDS))
-		cpu->vpmu->late_left[place][cost->branch - FIRST_LATE_EVENT]--;
+		cpu->vpmu->late_left[place][late_cell(cost->branch)]--;
 	tcg_vpmu_replan(cpu);
 }
 
@@ -234,7 +234,7 @@ static void load_budget(CPUState *cpu, unsigned int place, const struct vpmu_bud
 		return;
 	for (int i = 0; i < LATE_EVENTS; i++)
 		c->late_left[place][i] = c->late_told[place][i] =
-			(int32_t)budget_allows(budget, FIRST_LATE_EVENT + i, FIELD_TOP);
+			(int32_t)budget_allows(budget, late_event(i), FIELD_TOP);
 }
 
 void tcg_vpmu_plan(CPUState *cpu)

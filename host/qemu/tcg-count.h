@@ -58,11 +58,28 @@ static inline uint64_t refund_to(unsigned int word, uint64_t refund)
 				   refund >> MEMORY_REFUND_SHIFT & MEMORY_REFUND_MASK;
 }
 
-/* Those here that have no field are counted after their instruction, which ends its block. */
-#define FIRST_LATE_EVENT VPMU_EVENT_COND_TAKEN
-#define LATE_EVENTS (FIRST_MODELLED_EVENT - FIRST_LATE_EVENT)
 #define FIRST_MODELLED_EVENT VPMU_EVENT_COND_TAKEN_MISSES
-#define EVENTS (VPMU_EVENT_STORE_TLB_WALKS + 1)
+#define MODELLED_COUNT (VPMU_EVENT_STORE_TLB_WALKS + 1 - FIRST_MODELLED_EVENT)
+#define EVENTS (VPMU_EVENT_EXTRA_STORES + 1)
+
+/*
+ * An event with neither a field nor a model is counted after its instruction, which ends its block.
+ * Such events have cells, which skip the models' numbers.
+ */
+#define FIRST_LATE_EVENT VPMU_EVENT_COND_TAKEN
+#define LATE_EVENTS (EVENTS - MODELLED_COUNT - FIRST_LATE_EVENT)
+
+static inline int late_cell(int event)
+{
+	return event - FIRST_LATE_EVENT - (event < FIRST_MODELLED_EVENT ? 0 : MODELLED_COUNT);
+}
+
+static inline enum vpmu_event late_event(int cell)
+{
+	int event = FIRST_LATE_EVENT + cell;
+
+	return event + (event < FIRST_MODELLED_EVENT ? 0 : MODELLED_COUNT);
+}
 
 /* The level of instrumentation, in cflags. */
 #define LEVEL_BIT(n) (1u << (CF_VPMU_SHIFT + (n)))
@@ -76,7 +93,7 @@ static inline uint64_t refund_to(unsigned int word, uint64_t refund)
 #define LEVEL_WATCH LEVEL_BIT(7) /* the models look at the logs after each instruction */
 #define LEVEL_PRECISE LEVEL_BIT(8) /* running_ip is kept */
 #define LEVEL_BITS 9
-#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_FLOAT)
+#define LEVEL_LATE (LEVEL_BRANCH_KINDS | LEVEL_MEMORY | LEVEL_FLOAT)
 #define LEVEL_MODELS (LEVEL_CACHES | LEVEL_PREDICTOR)
 
 typedef struct VPMUTarget {
@@ -164,7 +181,7 @@ static inline uint32_t level_for_place(unsigned int place)
 static inline uint32_t level_for(unsigned int place, uint64_t events)
 {
 	uint64_t kinds = VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES);
-	uint64_t memory = VPMU_EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES);
+	uint64_t memory = VPMU_EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES) | VPMU_EXTRA_EVENTS;
 	uint64_t floating = VPMU_EVENT_RANGE(VPMU_EVENT_FP_SCALAR_DOUBLE, VPMU_EVENT_FLOPS);
 
 	return (events ? level_for_place(place) : 0) | (events & kinds ? LEVEL_BRANCH_KINDS : 0) |
@@ -215,6 +232,8 @@ void tcg_vpmu_plan(CPUState *cpu);
 
 /* Records what the instruction in translation is. */
 void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
+/* After that, for one that reads several operands. */
+void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count);
 
 /*
  * Brings the tally up to date and lets deadlines pass. A helper passes the cost of its own

@@ -89,7 +89,7 @@ static void gen_check(TCGv_i64 word, TCGLabel *then)
 /* The instruction ends its block, so a check after the fact still has no skid. */
 static void gen_late_event(const VPMUBlock *block, int event, int count)
 {
-	size_t cell = block->db->tb->vpmu_place * LATE_EVENTS + event - FIRST_LATE_EVENT;
+	size_t cell = block->db->tb->vpmu_place * LATE_EVENTS + late_cell(event);
 	ptrdiff_t offset = (ptrdiff_t)(offsetof(VPMUCounting, late_left) + cell * sizeof(int32_t));
 	TCGv_ptr counting = tcg_temp_new_ptr();
 	TCGv_i32 left = tcg_temp_new_i32();
@@ -150,6 +150,18 @@ static uint64_t memory_charge_for(const VPMUBlock *block, const struct vpmu_cost
 	return (uint64_t)cost->loads << FIELD_LOADS | (uint64_t)cost->stores << FIELD_STORES;
 }
 
+static void note_repeat(VPMUBlock *block, const struct vpmu_cost *cost)
+{
+	block->repeat.iteration_charge = (uint64_t)cost->iteration_cycles << FIELD_CYCLES;
+	block->repeat.completion_charge = charge_for(cost);
+	block->repeat.memory_charge = memory_charge_for(block, cost);
+	block->repeat.entries_before = block->log.entries;
+	if (block->repeat.memory_charge) {
+		block->repeat.memory_owed = tcg_temp_new_i64();
+		tcg_gen_movi_i64(block->repeat.memory_owed, 0);
+	}
+}
+
 void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost)
 {
 	uint64_t memory_charge = memory_charge_for(block, cost);
@@ -162,16 +174,17 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 	}
 	if (block->level & LEVEL_LOGS)
 		log_begin_insn(block, pc, length, cost);
-	if (cost->flow == VPMU_FLOW_REPEAT) {
-		block->iteration_charges[WORD_MAIN] = (uint64_t)cost->iteration_cycles
-						      << FIELD_CYCLES;
-		block->iteration_charges[WORD_MEMORY] = memory_charge;
-		block->completion_charge = charge_for(cost);
-		block->entries_before = block->log.entries;
-	} else {
+	if (cost->flow == VPMU_FLOW_REPEAT)
+		note_repeat(block, cost);
+	else
 		tcg_set_insn_start_param(block->db->insn_start, CHARGE_PARAM,
 					 charge_for(cost) | memory_charge << MEMORY_REFUND_SHIFT);
-	}
+}
+
+void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count)
+{
+	if (block->level & LEVEL_MEMORY)
+		note_operation(block, VPMU_EVENT_EXTRA_LOADS, count);
 }
 
 void tcg_vpmu_cancel_insn(VPMUBlock *block)
@@ -216,28 +229,45 @@ void tcg_vpmu_gen_iteration(VPMUBlock *block)
 	uint64_t entries;
 
 	log_before_exit(block);
-	entries = block->log.entries - block->entries_before;
-	block->entries_before = block->log.entries;
-	for (int word = 0; word < words_in_use(block); word++)
-		gen_charge(block, word,
-			   block->iteration_charges[word] +
-				   (word == WORD_MEMORY ? entries << FIELD_LOGGED : 0));
+	entries = block->log.entries - block->repeat.entries_before;
+	block->repeat.entries_before = block->log.entries;
+	if (block->counting)
+		gen_charge(block, WORD_MAIN, block->repeat.iteration_charge);
+	if (entries)
+		gen_charge(block, WORD_MEMORY, entries << FIELD_LOGGED);
+	if (block->repeat.memory_charge)
+		tcg_gen_movi_i64(block->repeat.memory_owed, (int64_t)block->repeat.memory_charge);
+	gen_operations(block);
 }
 
+/* The last iteration is the one that counts: a resumed instruction cannot tell its first. */
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 {
+	if (block->repeat.memory_charge & BIT_ULL(FIELD_LOADS))
+		gen_late_event(block, VPMU_EVENT_EXTRA_LOADS, 1);
+	if (block->repeat.memory_charge & BIT_ULL(FIELD_STORES))
+		gen_late_event(block, VPMU_EVENT_EXTRA_STORES, 1);
 	for (int word = 0; word < words_in_use(block); word++)
 		gen_check(gen_word_plus(block, word, 0), reenter);
-	if (block->level & LEVEL_WATCH)
+	if (block->level & (LEVEL_WATCH | LEVEL_MEMORY))
 		gen_branch_if_attention(reenter);
 }
 
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 {
-	for (int word = 0; word < words_in_use(block); word++)
-		gen_check(gen_charge(block, word, word == WORD_MAIN ? block->completion_charge : 0),
-			  NULL);
+	if (block->repeat.memory_charge) {
+		TCGv_i64 sum = gen_word_plus(block, WORD_MEMORY, 0);
+
+		tcg_gen_add_i64(sum, sum, block->repeat.memory_owed);
+		tcg_gen_st_i64(sum, tcg_env, word_offset(block, WORD_MEMORY));
+	}
+	for (int word = 0; word < words_in_use(block); word++) {
+		uint64_t charge = word == WORD_MAIN ? block->repeat.completion_charge : 0;
+
+		gen_check(gen_charge(block, word, charge), NULL);
+	}
 	log_before_exit(block);
+	block->operation_count = 0;
 }
 
 /*

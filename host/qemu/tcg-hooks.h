@@ -59,11 +59,16 @@ typedef struct VPMUBlock {
 	int branch; /* an enum vpmu_event, or -1 */
 	struct {
 		uint8_t event, count;
-	} operations[2]; /* floating-point arithmetic, by kind and in all */
+	} operations[3]; /* floating-point arithmetic, by kind and in all; extra loads */
 	unsigned int operation_count;
-	uint64_t iteration_charges[2];
-	uint64_t completion_charge;
-	unsigned int entries_before; /* the first iteration */
+
+	/* If it repeats. Each iteration then has those operations. */
+	struct {
+		uint64_t iteration_charge, completion_charge; /* to the main word */
+		uint64_t memory_charge;
+		TCGv_i64 memory_owed; /* on completion: 0, until an iteration has run */
+		unsigned int entries_before; /* the first iteration */
+	} repeat;
 
 	VPMUBlockLog log;
 } VPMUBlock;
@@ -90,7 +95,7 @@ void tcg_vpmu_cancel_insn(VPMUBlock *block);
 void tcg_vpmu_gen_branch(VPMUBlock *block);
 void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken);
 
-/* A repeated instruction: after each iteration, before the next one, and on completion. */
+/* A repeated instruction: after each iteration, once another is certain, and on completion. */
 void tcg_vpmu_gen_iteration(VPMUBlock *block);
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter);
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block);

@@ -135,14 +135,20 @@ static bool offers(struct vpmu_host_source *source, uint64_t events)
 
 static enum vpmu_fidelity host_fidelity(void *opaque, enum vpmu_event event)
 {
+	/* A host can count these sums though it has no code for each part. */
+	static const uint64_t sums[] = {
+		VPMU_PREDICTOR_EVENTS,
+		VPMU_EVENT_BIT(VPMU_EVENT_LOADS) | VPMU_EVENT_BIT(VPMU_EVENT_EXTRA_LOADS),
+		VPMU_EVENT_BIT(VPMU_EVENT_STORES) | VPMU_EVENT_BIT(VPMU_EVENT_EXTRA_STORES),
+	};
 	struct vpmu_host_source *source = opaque;
 
 	if (!vpmu_event_name(event))
 		return VPMU_FIDELITY_ABSENT;
-	/* A host can count all mispredictions though it has no code for each kind. */
-	if ((VPMU_EVENT_BIT(event) & VPMU_PREDICTOR_EVENTS) &&
-	    offers(source, VPMU_PREDICTOR_EVENTS))
-		return source->backend->fidelity;
+	for (size_t i = 0; i < sizeof(sums) / sizeof(sums[0]); i++) {
+		if ((VPMU_EVENT_BIT(event) & sums[i]) && offers(source, sums[i]))
+			return source->backend->fidelity;
+	}
 	return offers(source, VPMU_EVENT_BIT(event)) ? source->backend->fidelity :
 						       VPMU_FIDELITY_ABSENT;
 }

@@ -141,6 +141,14 @@ def test_the_geometry_can_be_changed(directory, pmu, program, first_level_miss, 
         assert per_step(guest, "call-in-turn", 3, branch_miss, program=program) == [ALMOST_NONE]
 
 
+def test_haswell_counts_the_micro_operations_of_loads_and_stores():
+    result = product.vpmu("stat", "--pmu", "haswell", "-x,", "-e",
+                          "L1-dcache-loads:u,L1-dcache-stores:u,loads:u,stores:u", "--",
+                          "./operations", cwd=COUNTED)
+    assert [count.value for count in parse_stat(result.stderr)] == list(
+        calculated("operations", "load_uops", "store_uops", "loads", "stores").values())
+
+
 @pytest.mark.full_only
 def test_power_counts_loads_and_stores_exactly():
     result = product.vpmu("stat", "--pmu", "power9", "-x,", "-e", "loads:u,stores:u", "--",

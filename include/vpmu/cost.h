@@ -26,7 +26,8 @@ struct vpmu_cost {
 	enum vpmu_event branch;
 	uint32_t cycles;
 	uint32_t iteration_cycles; /* for VPMU_FLOW_REPEAT: added by each iteration */
-	bool loads, stores; /* for VPMU_FLOW_REPEAT: in each iteration */
+	/* For VPMU_FLOW_REPEAT: by the last iteration, if any. Each earlier one is an extra. */
+	bool loads, stores;
 	uint8_t flops;
 	uint8_t float_count; /* events of this kind: */
 	enum vpmu_event float_kind;
@@ -34,6 +35,9 @@ struct vpmu_cost {
 
 /* @code is one whole instruction. Reads no more than @length bytes, whatever they hold. */
 struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64);
+
+/* The operands or elements that it reads besides the first: if it repeats, in each iteration. */
+unsigned int vpmu_x86_extra_loads(const uint8_t *code, size_t length, bool code64);
 
 /* @suffix is the second word of a prefixed instruction, and is otherwise ignored. */
 struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix);

@@ -20,7 +20,7 @@ enum vpmu_event {
 	VPMU_EVENT_INDIRECT_CALLS,
 	VPMU_EVENT_RETURNS,
 	VPMU_EVENT_FAR_BRANCHES,
-	/* Instructions, and iterations of repeated ones, that read memory. */
+	/* Instructions that read memory, however often. On x86, a prefetch is one too. */
 	VPMU_EVENT_LOADS,
 	VPMU_EVENT_STORES, /* and those that write it */
 	/* Floating-point arithmetic instructions, by width in bits. A multiply-add counts twice. */
@@ -32,8 +32,8 @@ enum vpmu_event {
 	VPMU_EVENT_FP_256_SINGLE,
 	VPMU_EVENT_FP_512_DOUBLE,
 	VPMU_EVENT_FP_512_SINGLE,
-	VPMU_EVENT_FLOPS, /* the same, once for each element */
-	/* The rest come from the models of <vpmu/uarch.h>. Mispredicted branches, by kind: */
+	VPMU_EVENT_FLOPS, /* the same but for minimum and maximum, once for each element */
+	/* The next come from the models of <vpmu/uarch.h>. Mispredicted branches, by kind: */
 	VPMU_EVENT_COND_TAKEN_MISSES,
 	VPMU_EVENT_COND_NOT_TAKEN_MISSES,
 	VPMU_EVENT_INDIRECT_JUMP_MISSES,
@@ -58,6 +58,9 @@ enum vpmu_event {
 	VPMU_EVENT_LOAD_TLB_WALKS,
 	VPMU_EVENT_STORE_TLB2_HITS,
 	VPMU_EVENT_STORE_TLB_WALKS,
+	/* What micro-operations add to the loads and stores: see <vpmu/cost.h>. */
+	VPMU_EVENT_EXTRA_LOADS,
+	VPMU_EVENT_EXTRA_STORES,
 };
 
 /* A set of events is a 64-bit mask. A counter adds up all the events in its set. */
@@ -68,6 +71,7 @@ enum vpmu_event {
 #define VPMU_PREDICTOR_EVENTS \
 	VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN_MISSES, VPMU_EVENT_RETURN_MISSES)
 #define VPMU_CACHE_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_STORE_TLB_WALKS)
+#define VPMU_EXTRA_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_EXTRA_LOADS, VPMU_EVENT_EXTRA_STORES)
 
 /* How far a count can be trusted. */
 enum vpmu_fidelity {

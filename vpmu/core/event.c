@@ -52,6 +52,8 @@ const char *vpmu_event_name(enum vpmu_event event)
 		[VPMU_EVENT_LOAD_TLB_WALKS] = "load-tlb-walks",
 		[VPMU_EVENT_STORE_TLB2_HITS] = "store-tlb2-hits",
 		[VPMU_EVENT_STORE_TLB_WALKS] = "store-tlb-walks",
+		[VPMU_EVENT_EXTRA_LOADS] = "extra-loads",
+		[VPMU_EVENT_EXTRA_STORES] = "extra-stores",
 	};
 
 	return (size_t)event < ARRAY_SIZE(names) ? names[event] : NULL;

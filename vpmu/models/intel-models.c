@@ -51,10 +51,10 @@ static const struct event_row before_icelake[] = {
 };
 
 static const struct event_row haswell[] = {
-	EVENT(0x81d0, "MEM_UOPS_RETIRED:ALL_LOADS", "L1-dcache-loads", LOADS,
-	      "Instructions that read memory"),
-	EVENT(0x82d0, "MEM_UOPS_RETIRED:ALL_STORES", "L1-dcache-stores", STORES,
-	      "Instructions that write memory"),
+	EVENT(0x81d0, "MEM_UOPS_RETIRED:ALL_LOADS", "L1-dcache-loads", LOAD_UOPS,
+	      "Micro-operations that read memory"),
+	EVENT(0x82d0, "MEM_UOPS_RETIRED:ALL_STORES", "L1-dcache-stores", STORE_UOPS,
+	      "Micro-operations that write memory"),
 	END_OF_EVENTS,
 };
 

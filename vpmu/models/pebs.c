@@ -10,11 +10,11 @@
 /* More than the cycles of any instruction, each of which can overflow a counter. */
 #define MAX_RECORDS_AT_ONCE 4096
 
-#define LOAD_EVENTS                                                                         \
-	(LOADS | VPMU_EVENT_RANGE(VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_LOADS_FROM_MEMORY) | \
+#define LOAD_EVENTS                                                                             \
+	(LOAD_UOPS | VPMU_EVENT_RANGE(VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_LOADS_FROM_MEMORY) | \
 	 VPMU_EVENT_RANGE(VPMU_EVENT_LOAD_TLB2_HITS, VPMU_EVENT_LOAD_TLB_WALKS))
-#define STORE_EVENTS                                                                           \
-	(STORES | VPMU_EVENT_RANGE(VPMU_EVENT_STORES_FROM_L1, VPMU_EVENT_STORES_FROM_MEMORY) | \
+#define STORE_EVENTS                                                                               \
+	(STORE_UOPS | VPMU_EVENT_RANGE(VPMU_EVENT_STORES_FROM_L1, VPMU_EVENT_STORES_FROM_MEMORY) | \
 	 VPMU_EVENT_RANGE(VPMU_EVENT_STORE_TLB2_HITS, VPMU_EVENT_STORE_TLB_WALKS))
 
 #define SOURCE_STORE_HIT_L1 BIT(0)

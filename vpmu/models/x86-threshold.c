@@ -7,7 +7,8 @@
 static bool at_most_one_a_cycle(uint64_t events)
 {
 	static const uint64_t exclusive[] = {
-		INSTRUCTIONS, CYCLES, BRANCHES, BRANCH_KINDS, VPMU_PREDICTOR_EVENTS, LOADS, STORES,
+		INSTRUCTIONS,	       CYCLES, BRANCHES,   BRANCH_KINDS,
+		VPMU_PREDICTOR_EVENTS, LOADS,  STORE_UOPS,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(exclusive); i++) {

@@ -95,7 +95,8 @@ TEST(only_instructions_that_read_memory_are_loads)
 		LOAD("rep movsb"), OTHER("rep stosb"), LOAD("scasb"), LOAD("movabs 0, %%al"),
 		LOAD("lock xadd %%eax, (%%rbx)"), LOAD("cmpxchg16b (%%rax)"), LOAD("movslq (%%rax), %%rbx"),
 		LOAD("movzbl (%%rax), %%ebx"), LOAD("cmovne (%%rax), %%ebx"), OTHER("sete (%%rax)"),
-		OTHER("nopl (%%rax)"), OTHER("prefetcht0 (%%rax)"), OTHER("clflush (%%rax)"),
+		OTHER("nopl (%%rax)"), LOAD("prefetcht0 (%%rax)"), OTHER("clflush (%%rax)"),
+		LOAD("prefetchnta (%%rax)"), LOAD("prefetchw (%%rax)"), OTHER(".byte 0x0f, 0x18, 0x20"),
 		OTHER("invlpg (%%rax)"), LOAD("lidt (%%rax)"), OTHER("sgdt (%%rax)"), OTHER("syscall"),
 		OTHER("bswap %%eax"), OTHER("cpuid"), OTHER("vzeroupper"), OTHER("rdtscp"),
 		LOAD("fldl (%%rax)"), OTHER("fstpl (%%rax)"), LOAD("fmuls (%%rax)"), LOAD("fldcw (%%rax)"),
@@ -116,6 +117,28 @@ TEST(only_instructions_that_read_memory_are_loads)
 		if (loads != samples[i].kind)
 			TH_LOG("%s", samples[i].name);
 		EXPECT_EQ(samples[i].kind, loads);
+	}
+}
+
+TEST(a_comparison_of_strings_and_a_gather_have_extra_loads)
+{
+#define READS(text, operands) INSN(text, 0, operands)
+	/* clang-format off */
+	const struct sample samples[] = {
+		READS("cmpsb", 2), READS("repe cmpsq", 2), READS("rep movsb", 1), READS("scasb", 1),
+		READS("add %%eax, (%%rbx)", 1), READS("vfmaddsub213ps (%%rax), %%ymm0, %%ymm1", 1),
+		READS("vgatherdps %%ymm0, (%%rax, %%ymm1), %%ymm2", 8),
+		READS("vgatherqps %%xmm0, (%%rax, %%ymm1), %%xmm2", 4),
+		READS("vpgatherdq %%ymm0, (%%rax, %%xmm1), %%ymm2", 4),
+		READS("vpgatherdd %%xmm0, (%%rax, %%xmm1), %%xmm2", 4),
+		READS("vgatherqpd %%xmm0, (%%rax, %%xmm1), %%xmm2", 2),
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		int extra = (int)vpmu_x86_extra_loads(samples[i].code, samples[i].length, true);
+
+		EXPECT_EQ(samples[i].kind, 1 + extra) TH_LOG("%s", samples[i].name);
 	}
 }
 
@@ -162,8 +185,9 @@ TEST(floating_point_arithmetic_has_its_width_and_its_operations)
 		FLOPS("addsd (%%rax), %%xmm0", 1, SCALAR_DOUBLE), FLOPS("rcpss %%xmm0, %%xmm1", 1, SCALAR_SINGLE),
 		FLOPS("vdivsd %%xmm9, %%xmm9, %%xmm1", 1, SCALAR_DOUBLE),
 		FLOPS("vfmadd213sd %%xmm0, %%xmm0, %%xmm1", 2, SCALAR_DOUBLE),
-		FLOPS("maxpd %%xmm0, %%xmm1", 2, 128_DOUBLE), FLOPS("haddps %%xmm0, %%xmm1", 4, 128_SINGLE),
+		FLOPS("maxpd %%xmm0, %%xmm1", 0, 128_DOUBLE), FLOPS("haddps %%xmm0, %%xmm1", 4, 128_SINGLE),
 		FLOPS("addsubpd %%xmm0, %%xmm1", 2, 128_DOUBLE), FLOPS("dpps $1, %%xmm0, %%xmm1", 8, 128_SINGLE),
+		FLOPS("minss %%xmm0, %%xmm1", 0, SCALAR_SINGLE), FLOPS("subpd %%xmm0, %%xmm1", 2, 128_DOUBLE),
 		FLOPS("vmulps %%ymm8, %%ymm0, %%ymm1", 8, 256_SINGLE),
 		FLOPS("vfmsubadd231pd %%ymm0, %%ymm0, %%ymm1", 8, 256_DOUBLE),
 		FLOPS("vfmadd132ps %%ymm0, %%ymm0, %%ymm1", 16, 256_SINGLE),

@@ -161,7 +161,8 @@ TEST(instructions_cost_what_the_manual_says)
 		{ 0xf020132f, 0, 15, false, false }, /* xvsqrtdp */
 		{ 0xf02219c0, 0, 15, false, false }, /* xsdivdp */
 		{ 0x7c6429ad, 0, 20, false, true }, /* stdcx. */
-		{ 0x7c86048c, 0, 20, true, true }, /* lwat */
+		{ 0x7c86048c, 0, 20, true, false }, /* lwat */
+		{ 0x7c86058c, 0, 20, false, false }, /* stwat */
 		{ 0x7c2004ac, 0, 20, false, false }, /* lwsync */
 		{ 0x7c0802a6, 0, 1, false, false }, /* mflr */
 		{ 0x7c63c2a6, 0, 25, false, false }, /* mfspr */

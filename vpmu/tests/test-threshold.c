@@ -70,6 +70,8 @@ TEST(an_event_that_can_come_twice_in_a_cycle_or_is_absent_takes_no_mask)
 
 	EXPECT_EQ(0, count_with(skylake, 0x01c7));
 	EXPECT_EQ(NAMED, count_with(skylake, 0x01c7 | CMASK(1)));
+	EXPECT_EQ(0, count_with(skylake, 0x81d0 | CMASK(1)));
+	EXPECT_EQ(NAMED, count_with(vpmu_model_find("haswell"), 0x81d0 | CMASK(1)));
 	EXPECT_EQ(NAMED, count_with(skylake, 0x013c | CMASK(1)));
 	EXPECT_EQ(NAMED, count_with(skylake, 0xfefe | INV));
 	EXPECT_EQ(NAMED, count_with(skylake, 0xfefe | CMASK(2) | INV));

@@ -124,11 +124,12 @@ static bool is_prefixed_load(uint32_t prefix, uint32_t suffix)
 	}
 }
 
+/* PM_ST_CMPL leaves out the atomic memory operations. */
 static bool is_indexed_store(uint32_t opcode)
 {
-	/* Integer, conditional, byte-reversed, strings, atomic; then floating-point */
+	/* Integer, conditional, byte-reversed, strings; then floating-point */
 	return AMONG(opcode, 149, 151, 181, 183, 215, 247, 407, 439, 150, 182, 214, 694, 726, 660,
-		     662, 918, 661, 725, 582, 614, 710, 742, 663, 695, 727, 759, 919, 983) ||
+		     662, 918, 661, 725, 663, 695, 727, 759, 919, 983) ||
 	       /* Vector and VSX */
 	       AMONG(opcode, 135, 167, 199, 231, 487, 140, 396, 397, 429, 461, 652, 716, 908, 909,
 		     940, 941, 972, 1004, 141, 173, 205, 237);

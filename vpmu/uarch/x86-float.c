@@ -39,6 +39,12 @@ static struct arithmetic arithmetic_of(const struct insn *insn)
 	return (struct arithmetic){ 0 };
 }
 
+/* Intel's events have these. AMD's have only sums, products, quotients and roots. */
+static bool is_minimum_or_maximum(const struct insn *insn)
+{
+	return insn->map == MAP_0F && (insn->opcode == 0x5d || insn->opcode == 0x5f);
+}
+
 void x86_add_float(const struct insn *insn, struct vpmu_cost *cost)
 {
 	struct arithmetic arithmetic = arithmetic_of(insn);
@@ -53,5 +59,5 @@ void x86_add_float(const struct insn *insn, struct vpmu_cost *cost)
 	}
 	cost->float_kind = as_double + !arithmetic.is_double;
 	cost->float_count = arithmetic.operations;
-	cost->flops = arithmetic.operations * elements;
+	cost->flops = is_minimum_or_maximum(insn) ? 0 : arithmetic.operations * elements;
 }

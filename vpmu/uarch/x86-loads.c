@@ -57,9 +57,12 @@ static bool two_byte_loads(const struct insn *insn)
 	case 0xa8:
 	case 0xaa:
 	case 0xc8 ... 0xcf:
-	case 0x0d: /* prefetches and NOPs */
-	case 0x18 ... 0x1f:
+	case 0x19 ... 0x1f: /* NOPs */
 		return false;
+	case 0x0d: /* PREFETCH, PREFETCHW: Intel counts prefetches among the loads */
+		return on_memory(insn) && extension(insn) <= 1;
+	case 0x18: /* PREFETCHNTA, PREFETCHT0 to T2 */
+		return on_memory(insn) && extension(insn) <= 3;
 	case 0x00: /* all but SLDT and STR */
 		return on_memory(insn) && extension(insn) >= 2;
 	case 0x01: /* LGDT, LIDT, LMSW */
@@ -80,4 +83,17 @@ bool x86_loads(const struct insn *insn)
 	if (insn->map == MAP_0F)
 		return two_byte_loads(insn);
 	return on_memory(insn) && !x86_only_stores(insn);
+}
+
+unsigned int vpmu_x86_extra_loads(const uint8_t *code, size_t length, bool code64)
+{
+	struct insn insn = x86_decode(code, length, code64);
+
+	/* CMPS */
+	if (insn.map == MAP_ONE_BYTE)
+		return (insn.opcode & 0xfe) == 0xa6;
+	/* Gathers. The odd ones have 64-bit indices, and W makes the data 64 bits. */
+	if (insn.map == MAP_0F38 && insn.vex && (insn.opcode & 0xfc) == 0x90)
+		return (insn.vex_l ? 32 : 16) / ((insn.opcode & 1) || insn.vex_w ? 8 : 4) - 1;
+	return 0;
 }

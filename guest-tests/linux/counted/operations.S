@@ -13,8 +13,10 @@ total_128_single = 4 * ROUNDS
 total_256_double = 5 * ROUNDS
 total_256_single = 6 * ROUNDS
 total_flops = (1 + 2 + 3 * 2 + 4 * 4 + 5 * 4 + 6 * 8) * ROUNDS
-total_loads = (4 + COPIED) * ROUNDS
-total_stores = (5 + COPIED) * ROUNDS
+total_loads = 6 * ROUNDS
+total_stores = 6 * ROUNDS
+total_load_uops = (5 + COPIED) * ROUNDS
+total_store_uops = (5 + COPIED) * ROUNDS
 least_page_faults = 100
 
 _start:
@@ -46,7 +48,9 @@ _start:
 	mov	%ebp, %esi
 	lea	128(%rbp), %edi
 	mov	$COPIED, %ecx
-	rep movsb
+	rep movsb				/* a load and a store, of many micro-operations */
+	rep movsb				/* neither, with a count of 0 */
+	prefetcht0 (%rbp)			/* a load */
 
 	add	$512, %ebp
 	dec	%ebx

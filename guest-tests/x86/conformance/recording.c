@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* PEBS, BTS and the LBR stack. */
+#include "memory-work.h"
 #include "test.h"
 #include "workloads.h"
 #include "x86/apic.h"
@@ -100,6 +101,30 @@ GUEST_TEST_IF(has_recording, pebs_gives_the_addresses_of_loads_and_stores)
 	expect_eq(record->cause, (uintptr_t)copy_store, "the store");
 	expect_eq(record->address, OTHER_PAGE + 8, "its address");
 	expect_eq(record->source, 1, "it hits the line that was loaded");
+}
+
+GUEST_TEST_IF(has_recording, pebs_records_a_rep_once_unless_it_counts_micro_operations)
+{
+	const uint64_t bytes = 5, of_rep = model->intel_version == 3 ? bytes : 1;
+
+	for (int stores = 0; stores <= 1; stores++) {
+		/* The CALL's store comes before the REP, and the RET's load after it. */
+		pmu_clear();
+		load_precise(stores ? ALL_STORES : ALL_LOADS, 1 + stores, 1);
+		run_in_user_mode(copy_bytes, bytes);
+		expect_eq(pebs_records(), of_rep + !stores, "records");
+		for (unsigned int n = 0; n < of_rep; n++) {
+			const struct pebs_record *record = pebs_record(n);
+			uint64_t left = of_rep - 1 - n;
+
+			expect_eq(record->cause, (uintptr_t)copy_bytes_rep, "the instruction");
+			expect_eq(record->ip, (uintptr_t)(left ? copy_bytes_rep : copy_bytes_end),
+				  "the next instruction");
+			expect_eq(record->cx, left, "RCX");
+			expect_eq(record->address,
+				  (stores ? COPIED_TO : COPIED_FROM) + bytes - 1 - left, "address");
+		}
+	}
 }
 
 GUEST_TEST_IF(has_recording, pebs_never_gives_another_instructions_address)
