@@ -4,12 +4,14 @@
 #include <sys/wait.h>
 #include <vpmu/cost.h>
 #include <vpmu/uarch.h>
+#include "architecture.h"
 #include "baseline.h"
 #include "claims.h"
 #include "kernel.h"
 
 #define DEFAULT_THRESHOLD "1"
 #define MILLION 1000000
+#define MEANINGS_KEY "event-meanings"
 
 static struct baseline_job *job_of(void *target)
 {
@@ -97,12 +99,40 @@ static void note(json_object *setup, const char *key, char *text)
 	g_free(text);
 }
 
+/* Whether vpmu 0.1.0 counted it otherwise. Documentation/ci.md has the list. */
+static bool has_second_meaning(const struct target *target, const struct event *event)
+{
+	uint64_t events = event->selector.events;
+	bool stores = (events & VPMU_EVENT_BIT(VPMU_EVENT_STORES)) &&
+		      !(events & VPMU_EVENT_BIT(VPMU_EVENT_EXTRA_STORES));
+
+	if (architecture_of(target->config.pmu)->id != VPMU_ARCHITECTURE_X86)
+		return stores;
+	return stores ||
+	       (events & (VPMU_EVENT_BIT(VPMU_EVENT_LOADS) | VPMU_EVENT_BIT(VPMU_EVENT_FLOPS)));
+}
+
+/* The name of such an event, or NULL. */
+static const char *redefined_event(const struct target *target)
+{
+	for (guint i = 0; i < target->events->len; i++) {
+		const struct event *event = &g_array_index(target->events, struct event, i);
+
+		if (has_second_meaning(target, event))
+			return event->name;
+	}
+	return NULL;
+}
+
 static json_object *describe_setup(const struct target *target)
 {
 	const struct vm_config *config = &target->config;
 	json_object *setup = json_object_new_object();
 
 	note(setup, "cost-model", g_strdup_printf("%u", vpmu_cost_model_version()));
+	/* Only where it matters, so that older baselines of other events still compare. */
+	if (redefined_event(target))
+		note(setup, MEANINGS_KEY, g_strdup("2"));
 	note(setup, "pmu", g_strdup(config->pmu ? vpmu_model_info(config->pmu)->name : "off"));
 	/* An image is itself what is measured, and so may change. */
 	note(setup, "kernel", target->image ? g_strdup("--boot") : describe_kernel(config));
@@ -117,7 +147,7 @@ static json_object *describe_setup(const struct target *target)
 	return setup;
 }
 
-static void load(struct baseline_job *job)
+static void load(struct baseline_job *job, const char *redefined)
 {
 	g_autofree char *text = g_malloc(BASELINE_MAX_SIZE + 1);
 	FILE *file = fopen(job->path, "re");
@@ -131,6 +161,9 @@ static void load(struct baseline_job *job)
 	if (!baseline_parse(&job->stored, text, size, &error))
 		die("cannot use the baseline '%s': %s; make one with --save-baseline", job->path,
 		    error->message);
+	if (redefined && !json_object_object_get(job->stored.setup, MEANINGS_KEY))
+		die("the baseline '%s' does not compare: it has no count of %s as this vpmu defines that event; make one with --save-baseline",
+		    job->path, redefined);
 	if (!baseline_fits(&job->stored, &job->run, &error))
 		die("the baseline '%s' does not compare: %s; run as it did, or make one with --save-baseline",
 		    job->path, error->message);
@@ -167,7 +200,7 @@ bool baseline_prepare(struct baseline_job *job, const struct target *target)
 	}
 	job->run.setup = describe_setup(target);
 	if (job->path)
-		load(job);
+		load(job, redefined_event(target));
 	else
 		output_prepare(&job->saved, "--save-baseline", "baseline");
 	return true;

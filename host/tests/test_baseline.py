@@ -60,6 +60,23 @@ def test_a_baseline_that_does_not_compare_is_refused(stat, tmp_path, old, new, o
     assert result.returncode == REFUSED and cause in result.stderr, result.stderr
 
 
+@pytest.mark.parametrize("pmu, event, changed", [
+    ("skylake", "l1-dcache-loads", True), ("skylake", "r82d0", True), ("zen2", "flops", True),
+    ("haswell", "r81d0", True), ("haswell", "r82d0", False), ("skylake", "returns", False)])
+def test_an_old_count_of_an_event_that_was_redefined_is_refused(stat, tmp_path, pmu, event,
+                                                                changed):
+    path = tmp_path / "base.json"
+    options = ["--pmu", pmu, "-e", event]
+    assert stat(*options, "--save-baseline", path).returncode == 0
+    assert stat(*options, "--baseline", path).returncode == 0
+    old = json.loads(path.read_text())
+    old["setup"] = {key: old["setup"][key] for key in json.loads(STORED.read_text())["setup"]}
+    path.write_text(json.dumps(old))
+    result = stat(*options, "--baseline", path)
+    assert result.returncode == (REFUSED if changed else 0), result.stderr
+    assert (f"no count of {event} as this vpmu defines" in result.stderr) == changed
+
+
 def test_a_baseline_needs_a_run_that_repeats():
     result = vpmu("stat", "--baseline", STORED, "--", "true")
     assert result.returncode == REFUSED and "add --deterministic" in result.stderr
