@@ -136,6 +136,9 @@ bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct hos
 	/* Real caches see prefetches and speculation too, of which each code has its own share. */
 	if (events & VPMU_CACHE_EVENTS)
 		return false;
+	/* The host may well have the feature, and this does not say which event is meant. */
+	if (events & VPMU_NEVER_EMULATED)
+		return false;
 	for (size_t i = 0; (info = vpmu_model_event(host->model, i)); i++) {
 		if (info->events == events) {
 			event->type = PERF_TYPE_RAW;

@@ -138,6 +138,12 @@ def test_perf_stat_supports_all_its_own_events_on_skylake(strict_skylake, option
     assert "<not" not in output and last_event in output, output
 
 
+def test_what_the_cpu_lacks_counts_0_and_is_not_absent(strict_skylake):
+    names = ["rtm_retired.aborted", "hle_retired.start", "tx_mem.abort_conflict",
+             "ept.walk_pending"]
+    assert [count.value for count in stat(strict_skylake, names, "./misses")] == [0] * len(names)
+
+
 def test_off_core_events_count_side_by_side(strict_skylake):
     names = ["LLC-loads", "LLC-store-misses", "L1-dcache-load-misses", "branch-misses"]
     counts = stat(strict_skylake, [f"{name}:u" for name in names], "./misses")

@@ -213,6 +213,8 @@ def test_another_pmus_event_is_refused_even_if_libpfm4_would_encode_it(place, pm
     ("skylake", "llc-loads:u", ["counts loads-from-l3 + loads-from-memory\n", "modelled"]),
     ("p4", "LLC-loads", ["counts loads-from-l2 + loads-from-l3 + loads-from-memory\n"]),
     ("skylake", "dTLB-loads", ["r81d0", "counts loads\n"]),
+    ("haswell", "dTLB-loads", ["r81d0", "counts loads + extra-loads\n", "fidelity modelled"]),
+    ("skylake", "rtm_retired:aborted", ["r4c9", "counts nothing", "fidelity exact", "no TSX"]),
     ("zen2", "dTLB-loads", ["rff45"]),
     ("zen2", "dTLB-store-misses", ["counts store-tlb-walks\n"]),
     ("power9", "branch-load-misses", ["r400f6"]),

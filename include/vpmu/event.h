@@ -73,6 +73,12 @@ enum vpmu_event {
 #define VPMU_CACHE_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_STORE_TLB_WALKS)
 #define VPMU_EXTRA_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_EXTRA_LOADS, VPMU_EVENT_EXTRA_STORES)
 
+/*
+ * Stands in a set for any event of a feature that emulated CPUs lack, such as TSX. For the tally it
+ * is an exact 0. A physical CPU may have the feature, so for its source the set is absent.
+ */
+#define VPMU_NEVER_EMULATED VPMU_EVENT_BIT(VPMU_MAX_EVENTS - 3)
+
 /* How far a count can be trusted. */
 enum vpmu_fidelity {
 	VPMU_FIDELITY_EXACT, /* architectural, the same on every run */

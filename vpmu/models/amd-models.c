@@ -2,6 +2,7 @@
 /* AMD's models and their events. */
 #include "models/amd.h"
 #include "models/modelled.h"
+#include "models/never.h"
 
 /* clang-format off */
 static const struct event_row k8[] = {
@@ -58,7 +59,7 @@ const struct vpmu_model amd_zen2 = {
 	.features = AMD_PERFCTR_CORE,
 	.general_width = 48,
 	.events = (const struct event_row *const[]){
-		zen, zen2, amd_modelled, zen_modelled, zen2_modelled, NULL },
+		zen, zen2, amd_modelled, zen_modelled, zen2_modelled, zen_never, NULL },
 };
 
 const struct vpmu_model amd_zen4 = {
@@ -67,6 +68,6 @@ const struct vpmu_model amd_zen4 = {
 	.features = AMD_PERFCTR_CORE | AMD_PERFMON_V2,
 	.general_width = 48,
 	.events = (const struct event_row *const[]){
-		zen, zen4, amd_modelled, zen_modelled, zen4_modelled, NULL },
+		zen, zen4, amd_modelled, zen_modelled, zen4_modelled, zen_never, zen4_never, NULL },
 };
 /* clang-format on */

@@ -2,6 +2,7 @@
 /* Intel's models and their events. */
 #include "models/intel.h"
 #include "models/modelled.h"
+#include "models/never.h"
 
 /* clang-format off */
 static const struct event_row since_core2[] = {
@@ -76,9 +77,9 @@ static const struct event_row since_skylake[] = {
 	UMASK(0x20c7, "FP_ARITH_INST_RETIRED:256B_PACKED_SINGLE", FP(256_SINGLE),
 	      "256-bit single-precision arithmetic"),
 	UMASK(0x40c7, "FP_ARITH_INST_RETIRED:512B_PACKED_DOUBLE", FP(512_DOUBLE),
-	      "512-bit double-precision arithmetic"),
+	      "512-bit double-precision arithmetic; the emulated CPU has none"),
 	UMASK(0x80c7, "FP_ARITH_INST_RETIRED:512B_PACKED_SINGLE", FP(512_SINGLE),
-	      "512-bit single-precision arithmetic"),
+	      "512-bit single-precision arithmetic; the emulated CPU has none"),
 	END_OF_EVENTS,
 };
 
@@ -109,7 +110,8 @@ const struct vpmu_model intel_haswell = {
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){
 		since_core2, since_haswell, before_icelake, haswell,
-		since_haswell_modelled, before_icelake_modelled, haswell_modelled, NULL },
+		since_haswell_modelled, before_icelake_modelled, haswell_modelled,
+		since_haswell_never, haswell_never, NULL },
 };
 
 const struct vpmu_model intel_skylake = {
@@ -122,7 +124,7 @@ const struct vpmu_model intel_skylake = {
 	.events = (const struct event_row *const[]){
 		since_core2, since_haswell, before_icelake, since_skylake,
 		since_haswell_modelled, before_icelake_modelled, since_skylake_modelled,
-		skylake_modelled, NULL },
+		skylake_modelled, since_haswell_never, skylake_never, NULL },
 };
 
 /* The silicon's fourth fixed counter counts issue slots, which no source has. */
@@ -135,6 +137,7 @@ const struct vpmu_model intel_icelake = {
 	.fixed_width = 48,
 	.events = (const struct event_row *const[]){
 		since_core2, since_haswell, since_skylake, icelake,
-		since_haswell_modelled, since_skylake_modelled, icelake_modelled, NULL },
+		since_haswell_modelled, since_skylake_modelled, icelake_modelled,
+		since_haswell_never, icelake_never, NULL },
 };
 /* clang-format on */

@@ -23,6 +23,12 @@ uint64_t x86_apply_threshold(uint64_t events, uint64_t code)
 	unsigned int mask = (code & EVTSEL_CMASK) >> EVTSEL_CMASK_SHIFT;
 	bool edge = code & EVTSEL_EDGE, inverted = mask && (code & EVTSEL_INV);
 
+	/* Every cycle has fewer than any mask. Only a CPU that lacks the feature can say so. */
+	if (events == VPMU_NEVER_EMULATED) {
+		if (!inverted)
+			return events;
+		return edge ? ABSENT : events | CYCLES | VPMU_BY_CYCLE;
+	}
 	if (!mask && !edge)
 		return bits_if(events, events | VPMU_BY_CYCLE);
 	if (!at_most_one_a_cycle(events))

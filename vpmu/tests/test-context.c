@@ -132,7 +132,7 @@ TEST(an_event_that_the_source_lacks_fails_the_read_and_the_save)
 	struct vm vm;
 
 	vm_start(&vm, VPMU_COUNT_VM);
-	vm_program(&vm, 0, 2, 61);
+	vm_program(&vm, 0, 2, 60);
 	vm_measure(&vm, 0, 0);
 	EXPECT_REFUSED(vpmu_context_read(vm.context, 0, 2, VPMU_ALL_CPUS, &reading, &error),
 		       "cannot count PMC2");

@@ -44,6 +44,7 @@ static bool is_linuxs_alone(const char *model, uint64_t code)
 		{ "icelake", { 0x4f2e, 0x08c5 } },
 		{ "k8", { 0x0141, 0x0746, 0x0385 } },
 		{ "zen2 zen4", { 0x40, 0x80, 0x81, 0xff60, 0xf960, 0xff45, 0xf045, 0xff85 } },
+		{ "zen2 zen4", { 0x0825 } },
 		{ "zen2", { 0xff03 } },
 		{ "zen4", { 0xff43, 0xff44 } },
 	};
@@ -149,6 +150,67 @@ TEST(unit_masks_combine_only_when_every_bit_is_known)
 		retire(&rig, USER, VPMU_EVENT_COND_TAKEN, 100);
 		EXPECT_EQ(cases[i].count, rdmsr(&rig, PMC0));
 		EXPECT_EQ(!cases[i].count, rig.absent_events);
+		rig_stop(&rig);
+	}
+}
+
+static enum vpmu_fidelity fidelity_of(const char *model, uint64_t code)
+{
+	return vpmu_source_fidelity(vpmu_tally_ops(), NULL,
+				    vpmu_model_decode_event(vpmu_model_find(model), code));
+}
+
+TEST(a_count_of_micro_operations_is_not_exact)
+{
+	for (uint64_t code = 0x81d0; code <= 0x82d0; code += 0x100) {
+		EXPECT_EQ(VPMU_FIDELITY_MODELLED, fidelity_of("haswell", code));
+		EXPECT_EQ(VPMU_FIDELITY_EXACT, fidelity_of("skylake", code));
+		EXPECT_EQ(VPMU_FIDELITY_EXACT, fidelity_of("icelake", code));
+	}
+}
+
+TEST(what_cannot_happen_is_an_exact_0_and_what_is_not_modelled_stays_absent)
+{
+	/* From Linux's lists. */
+	static const struct {
+		const char *model;
+		uint64_t code;
+		bool never;
+	} cases[] = {
+		{ "haswell", 0x04c9, true }, /* rtm_retired.aborted */
+		{ "haswell", 0x41bc, true }, /* page_walker_loads.ept_dtlb_l1 */
+		{ "haswell", 0x11bc, false }, /* page_walker_loads.dtlb_l1 */
+		{ "skylake", 0xffc8, true }, /* all of hle_retired */
+		{ "skylake", 0x0254, true }, /* tx_mem.abort_capacity */
+		{ "skylake", 0x025d, true }, /* tx_exec.misc2 */
+		{ "skylake", 0x015d, false }, /* tx_exec.misc1 */
+		{ "skylake", 0x104f, true }, /* ept.walk_pending */
+		{ "skylake", 0x20cc, false }, /* rob_misc_events.lbr_inserts */
+		{ "skylake", 0x02c3, false }, /* machine_clears.memory_ordering */
+		{ "icelake", 0x8054, true }, /* tx_mem.abort_capacity_read */
+		{ "icelake", 0x20cc, true }, /* misc_retired.lbr_inserts */
+		{ "icelake", 0x60cc, false }, /* with misc_retired.pause_inst */
+		{ "core2", 0x00c8, false }, /* hw_int_rcv */
+		{ "zen2", 0x0825, true }, /* ls_locks.spec_lock_hi_spec */
+		{ "zen2", 0x0e25, false }, /* with the other cacheable locks */
+		{ "zen2", 0x1000001cf, true }, /* ex_tagged_ibs_ops.ibs_tagged_ops */
+		{ "zen4", 0x1003, true }, /* fp_ret_sse_avx_ops.bfloat_mac_flops */
+		{ "zen4", 0x2008, true }, /* fp_ops_retired_by_width.pack_512_uops_retired */
+		{ "zen4", 0x3f08, false }, /* fp_ops_retired_by_width.all */
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct rig rig;
+
+		rig_start(&rig, vpmu_model_find(cases[i].model));
+		wrmsr(&rig, select_msr(&rig), cases[i].code | USR | EN);
+		for (enum vpmu_event event = 0; vpmu_event_name(event); event++)
+			retire(&rig, USER, event, 1);
+		EXPECT_EQ(0, rdmsr(&rig, counter_msr(&rig)));
+		EXPECT_EQ(!cases[i].never, rig.absent_events);
+		EXPECT_EQ(cases[i].never ? VPMU_FIDELITY_EXACT : VPMU_FIDELITY_ABSENT,
+			  fidelity_of(cases[i].model, cases[i].code))
+		TH_LOG("r%lx on %s", cases[i].code, cases[i].model);
 		rig_stop(&rig);
 	}
 }

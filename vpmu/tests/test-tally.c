@@ -43,7 +43,7 @@ TEST(what_cannot_be_counted_whole_is_refused)
 	struct vpmu_tally *tally = vpmu_tally_new();
 
 	EXPECT_EQ(-ENOTSUP, open_channel(tally, 0, EVERYWHERE, NULL));
-	EXPECT_EQ(-ENOTSUP, open_channel(tally, BIT64(0) | BIT64(61), EVERYWHERE, NULL));
+	EXPECT_EQ(-ENOTSUP, open_channel(tally, BIT64(0) | BIT64(60), EVERYWHERE, NULL));
 	EXPECT_EQ(-ENOTSUP, open_channel(tally, BIT64(0), EVERYWHERE | VPMU_WITH_SIBLINGS, NULL));
 	vpmu_tally_free(tally);
 }

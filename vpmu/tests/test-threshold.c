@@ -77,6 +77,29 @@ TEST(an_event_that_can_come_twice_in_a_cycle_or_is_absent_takes_no_mask)
 	EXPECT_EQ(NAMED, count_with(skylake, 0xfefe | CMASK(2) | INV));
 }
 
+TEST(every_cycle_is_without_an_event_that_never_happens)
+{
+	static const struct {
+		uint64_t bits, count;
+	} cases[] = {
+		{ 0, 0 },
+		{ INV, 0 },
+		{ EDGE, 0 },
+		{ CMASK(1), 0 },
+		{ CMASK(1) | EDGE, 0 },
+		{ CMASK(1) | INV, 30 },
+		{ CMASK(9) | INV, 30 },
+		{ CMASK(1) | INV | EDGE, NAMED },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		EXPECT_EQ(cases[i].count,
+			  count_with(vpmu_model_find("skylake"), 0x04c9 | cases[i].bits));
+		EXPECT_EQ(cases[i].count,
+			  count_with(vpmu_model_find("zen4"), 0x2008 | cases[i].bits));
+	}
+}
+
 TEST(idle_cycles_overflow_at_the_instruction_that_has_them)
 {
 	struct vpmu_budget budget = { .place = USER };

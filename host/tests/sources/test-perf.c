@@ -345,6 +345,20 @@ SOURCE_TEST(raw_codes_pass_only_if_allowed)
 	}
 }
 
+SOURCE_TEST(what_an_emulator_lacks_is_no_0_on_a_physical_cpu)
+{
+	static const uint64_t rtm_aborts = 0x04c9, speculated_locks = 0x0825;
+
+	START("icelake");
+	count(&self->vm, 0, rtm_aborts | KERNEL);
+	EXPECT_EQ(1, self->vm.absent_events);
+	for (int passes = 0; passes <= 1; passes++) {
+		START("zen2", .events = passes ? "r825" : NULL);
+		tiny_vm_write(&self->vm, AMD_SELECT0, speculated_locks | KERNEL | ENABLE);
+		EXPECT_EQ(!passes, self->vm.absent_events);
+	}
+}
+
 /* The rig counts only what the zen2 model knows, so this goes round the engine. */
 SOURCE_TEST(a_raw_code_reaches_the_host_as_it_is)
 {
