@@ -120,21 +120,24 @@ GUEST_TEST(loads_count_and_overflow_with_no_skid)
 		      { repeat, 2 },
 		      { repeat, 1 },
 		      { after_repeat, 0 } };
+	/* Only Haswell counts a REP's iterations. */
+	const size_t loads = model->intel_version == 3 ? ARRAY_SIZE(stops) : 3;
 	struct counter counter = counter_for(ALL_LOADS, 0);
 
-	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
+	for (size_t i = 0; i < loads; i++) {
+		size_t stop = i + 1 < loads ? i : ARRAY_SIZE(stops) - 1;
+
 		pmu_clear();
 		pmis = 0;
 		counter_write(&counter, -(int64_t)i - 1);
 		counter_start(&counter, SELECT_USR | SELECT_INT);
 		run_in_user_mode(mixed_loads, 0);
 		expect_eq(pmis, 1, "PMIs at load %lu", i + 1);
-		expect_eq(pmi_address, (uintptr_t)stops[i].address, "address after load %lu",
+		expect_eq(pmi_address, (uintptr_t)stops[stop].address, "address after load %lu",
 			  i + 1);
-		if (stops[i].address >= repeat)
-			expect_eq(pmi_rcx, stops[i].rcx, "RCX after load %lu", i + 1);
-		expect_eq(counter_read(&counter) + i + 1, ARRAY_SIZE(stops) + 1,
-			  "loads, with the RET");
+		if (stops[stop].address >= repeat)
+			expect_eq(pmi_rcx, stops[stop].rcx, "RCX after load %lu", i + 1);
+		expect_eq(counter_read(&counter) + i + 1, loads + 1, "loads, with the RET");
 	}
 }
 

@@ -199,7 +199,8 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 /* Whether a code that the source cannot count by its meaning may go to it as it is. */
 static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct tap *tap, uint64_t events)
 {
-	return (!events || (events & (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS))) &&
+	return (!events ||
+		(events & (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS | VPMU_NEVER_EMULATED))) &&
 	       !tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
 	       ops->open_raw;
 }

@@ -178,9 +178,11 @@ static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
 	(void)source;
 	if ((unsigned int)event < VPMU_MAX_EVENTS && (BIT(event) & VPMU_MARKS))
 		return VPMU_FIDELITY_MODELLED;
+	if ((unsigned int)event < VPMU_MAX_EVENTS && BIT(event) == VPMU_NEVER_EMULATED)
+		return VPMU_FIDELITY_EXACT;
 	if (!vpmu_event_name(event))
 		return VPMU_FIDELITY_ABSENT;
-	if (BIT(event) & (BIT(VPMU_EVENT_CYCLES) | UARCH_EVENTS))
+	if (BIT(event) & (BIT(VPMU_EVENT_CYCLES) | UARCH_EVENTS | VPMU_EXTRA_EVENTS))
 		return VPMU_FIDELITY_MODELLED;
 	return event == VPMU_EVENT_REF_CYCLES ? VPMU_FIDELITY_TIMED : VPMU_FIDELITY_EXACT;
 }

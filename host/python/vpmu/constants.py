@@ -58,6 +58,8 @@ class Event(IntEnum):
     LOAD_TLB_WALKS = 42
     STORE_TLB2_HITS = 43
     STORE_TLB_WALKS = 44
+    EXTRA_LOADS = 45
+    EXTRA_STORES = 46
 
 
 class SoftwareEvent(IntEnum):
