@@ -45,7 +45,7 @@ $(call tidy,$(wildcard guest-tests/linux/profiled/*.c),$(PROFILED_FLAGS))
 
 # $(call profiled_rules,DIRECTORY,COMPILER)
 define profiled_rules
-TEST_INPUTS += $(1)/shares $(1)/deep
+TEST_INPUTS += $(1)/shares $(1)/deep $(1)/rally
 
 $(1)/libquarter.so: guest-tests/linux/profiled/quarter.c guest-tests/lib/shares.h
 	$$(call step,CC)
@@ -55,7 +55,7 @@ $(1)/shares: guest-tests/linux/profiled/shares.c $(1)/libquarter.so
 	$$(call step,CC)
 	$(Q)$(2) $(PROFILED_FLAGS) -pie -o $$@ $$< -L$(1) -lquarter -Wl,-rpath,'$$$$ORIGIN'
 
-$(1)/deep: guest-tests/linux/profiled/deep.c guest-tests/lib/shares.h
+$(1)/deep $(1)/rally: $(1)/%: guest-tests/linux/profiled/%.c guest-tests/lib/shares.h
 	$$(call step,CC)
 	$(Q)$(2) $(PROFILED_FLAGS) -pie -pthread -o $$@ $$<
 endef

@@ -99,6 +99,10 @@ static void fill_in_x86(struct inquiry *inquiry, struct linux_layout *layout)
 			offset_of(inquiry, "pcpu_hot", "current_task", "current_task");
 	else
 		layout->current_task = address_of(inquiry, "current_task");
+	layout->chosen_task =
+		address_of(inquiry, "runqueues") + offset_of(inquiry, "rq", "curr", "rq.curr");
+	layout->own_address = address_if_any(symbols, "this_cpu_off");
+	layout->page_offset_base = address_of(inquiry, "page_offset_base");
 	layout->context_id = offset_of(inquiry, "mm_context_t", "ctx_id", "mm_context_t.ctx_id");
 	layout->vmemmap_base = address_of(inquiry, "vmemmap_base");
 	layout->modules = address_if_any(symbols, "modules");
@@ -135,6 +139,8 @@ static void fill_in_power(struct inquiry *inquiry, struct linux_layout *layout)
 							  "__pmd_index_size", "__pte_index_size" };
 
 	layout->current_task = offset_of(inquiry, "paca_struct", "__current", "paca_struct");
+	layout->thread = offset_of(inquiry, "task_struct", "thread", "task_struct.thread");
+	layout->saved_sp = offset_of(inquiry, "thread_struct", "ksp", "thread_struct.ksp");
 	layout->context_id = offset_of(inquiry, "mm_context_t", "id", "mm_context_t.id");
 	layout->vmemmap_base = address_of(inquiry, "vmemmap");
 	layout->kernel_tables = address_of(inquiry, "swapper_pg_dir");

@@ -120,6 +120,13 @@ void vpmu_monitor_update(struct vpmu_monitor_cpu *cpu)
 	eventfd_write(monitor->wakeup, 1);
 }
 
+static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task)
+{
+	/* This may take the old task's last sample. */
+	vpmu_cpu_switch(cpu->cpu, task);
+	cpu->task = task->key;
+}
+
 void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 {
 	struct vpmu_task task;
@@ -130,12 +137,12 @@ void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 	if (probe == PROBE_SWITCH) {
 		/* __switch_to(previous, next) */
 		task = linux_task(&view, view.general[view.ops->arguments[1]]);
-		vpmu_cpu_switch(cpu->cpu, &task);
+		switch_to(cpu, &task);
 		return;
 	}
 	/* The vCPU may not have switched since the probes were set. */
 	task = linux_task(&view, linux_current(&view));
-	vpmu_cpu_switch(cpu->cpu, &task);
+	switch_to(cpu, &task);
 	if (probe == PROBE_FORK) {
 		/* wake_up_new_task(child) */
 		task = linux_task(&view, view.general[view.ops->arguments[0]]);

@@ -9,6 +9,9 @@
 #include "kvm/paging.h"
 #include "monitor/protocol.h"
 
+#define MAX_STACK_SIZE 32768 /* of a task, in the kernel */
+#define NO_USER_TABLES UINT64_MAX /* a task that has given up its memory */
+
 /* The guest as one stopped vCPU sees it. */
 struct view {
 	const struct view_ops *ops;
@@ -16,6 +19,8 @@ struct view {
 	void *cpu;
 	const struct linux_layout *layout; /* NULL unless the guest is known to be Linux */
 	unsigned int page_shift; /* Linux's */
+	uint64_t
+		user_tables; /* Linux's address of those to read user memory by; 0 for the vCPU's */
 
 	uint64_t ip, general[CONTROL_REGISTERS];
 	bool user;
@@ -36,6 +41,8 @@ struct view_ops {
 	bool (*open)(struct view *view); /* reads the registers */
 	size_t (*read)(const struct view *view, uint64_t address, void *data, size_t size);
 	uint64_t (*cpu_area)(const struct view *view); /* Linux's data for this CPU */
+	/* Whose kernel stack is in use. In mid-switch that is not the current task. */
+	uint64_t (*stack_owner)(const struct view *view);
 	/*
 	 * Adds Linux's frames to the sample, and the user-mode registers if it gets to them.
 	 * Returns false if it has no means to unwind this kernel.

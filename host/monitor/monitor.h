@@ -22,6 +22,7 @@ struct vpmu_monitor_cpu {
 	struct vpmu_cpu *cpu;
 	uint8_t fidelity[VPMU_MAX_EVENTS];
 	uint64_t round; /* the latest that it has done */
+	uint64_t task; /* that its events count for, according to the latest probe */
 };
 
 union request {

@@ -5,7 +5,6 @@
 #include "monitor/power.h"
 
 #define MAX_STEPS 256
-#define MAX_STACK_SIZE 32768
 #define VECTORS_END 0x7000
 #define SCV_MASK 0xfc000003u
 #define SCV 0x44000001u

@@ -72,11 +72,37 @@ static uint64_t cpu_area(const struct view *view)
 	return view->power.sprg1;
 }
 
+static bool is_leaving(const struct view *view, uint64_t task)
+{
+	uint64_t sp = view->general[STACK_POINTER];
+
+	return is_kernel_address(sp) &&
+	       linear_word(view, AT(view, AT(view, task, thread), saved_sp)) == sp &&
+	       sp - linear_word(view, AT(view, task, task_struct_stack)) < MAX_STACK_SIZE;
+}
+
+/*
+ * _switch() makes the new task current before it leaves the old one's stack. It gets the old
+ * thread_struct in R3, and at some point turns that into the task, to return it.
+ */
+static uint64_t stack_owner(const struct view *view)
+{
+	uint64_t old = view->general[3];
+
+	if (is_leaving(view, old))
+		return old;
+	old -= view->layout->thread;
+	return is_leaving(view, old) ? old : linux_current(view);
+}
+
 static uint64_t user_tables(const struct view *view)
 {
-	uint64_t task = linear_word(view, AT(view, cpu_area(view), current_task));
-	uint64_t mm = linear_word(view, AT(view, task, task_struct_mm));
+	uint64_t task, mm;
 
+	if (view->user_tables)
+		return view->user_tables;
+	task = linear_word(view, AT(view, cpu_area(view), current_task));
+	mm = linear_word(view, AT(view, task, task_struct_mm));
 	return linear_word(view, AT(view, mm, mm_struct_pgd));
 }
 
@@ -168,5 +194,6 @@ const struct view_ops power_view_ops = {
 	.open = open_view,
 	.read = read_effective,
 	.cpu_area = cpu_area,
+	.stack_owner = stack_owner,
 	.unwind = power_unwind,
 };

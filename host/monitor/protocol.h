@@ -77,6 +77,7 @@ struct control_read {
 	X(task_struct, comm)        \
 	X(task_struct, mm)          \
 	X(task_struct, fs)          \
+	X(task_struct, stack)       \
 	X(fs_struct, root)          \
 	X(mm_struct, pgd)           \
 	X(mm_struct, mm_mt)         \
@@ -147,12 +148,15 @@ struct linux_layout {
 	uint32_t context_id; /* in an mm_context_t */
 	uint32_t orc_format;
 	uint64_t landmark;
-	uint64_t current_task; /* within a CPU's own data */
-	uint64_t vmemmap_base, modules; /* the variables' addresses */
+	/* Within a CPU's own data. Only x86 has the scheduler's choice, and the data's own address.
+	 */
+	uint64_t current_task, chosen_task, own_address;
+	uint64_t vmemmap_base, page_offset_base, modules; /* the variables' addresses */
 	uint64_t text_start, text_end;
 	uint64_t orc_ips, orc_ips_end, orc_entries;
 	/* POWER's variables. The levels are from the top. */
 	uint64_t kernel_tables, vmemmap_list, index_bits[POWER_LEVELS];
+	uint32_t thread, saved_sp; /* POWER's thread_struct in a task, and ksp in that */
 	uint64_t probes[PROBES];
 };
 

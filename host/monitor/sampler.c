@@ -61,9 +61,9 @@ void sampler_free(struct sampler *sampler)
 	free(sampler);
 }
 
-static void name_task(struct client *client, const struct view *view, struct control_sample *sample)
+static void name_task(struct client *client, const struct view *view, uint64_t address,
+		      struct control_sample *sample)
 {
-	uint64_t address = linux_current(view);
 	struct vpmu_task task = linux_task(view, address);
 
 	sample->pid = task.pid;
@@ -77,13 +77,31 @@ static void name_task(struct client *client, const struct view *view, struct con
 				  &client->outbox);
 }
 
-static void capture(struct client *client, const struct view *view, struct control_sample *sample)
+/* The address space changes before the stack does, so the vCPU's may be the next task's. */
+static void enter_space_of(struct view *view, uint64_t task)
+{
+	uint64_t mm = GET(view, task, task_struct_mm);
+
+	view->user_tables = mm ? GET(view, mm, mm_struct_pgd) : NO_USER_TABLES;
+}
+
+static void capture(struct client *client, const struct vpmu_monitor_cpu *cpu, struct view *view,
+		    struct control_sample *sample)
 {
 	bool chains = client->start.flags & START_CHAINS;
 	/* The event was user mode's last before it entered the kernel, and belongs there. */
 	bool skidded = !(client->start.events[0].filter & VPMU_IN_KERNEL);
+	uint64_t task = 0;
 
 	sample->ip = view->ip;
+	if (view->layout)
+		task = view->user ? linux_current(view) : view->ops->stack_owner(view);
+	/* The probe is not just where the stack changes, and another task's callers would mislead.
+	 */
+	if (client->start.pid && task && task != cpu->task) {
+		name_task(client, view, cpu->task, sample);
+		return;
+	}
 	if (view->user || !view->layout || !(chains || skidded) ||
 	    !view->ops->unwind(view, sample)) {
 		sample->flags = SAMPLE_HAS_REGISTERS | (view->narrow ? SAMPLE_32_BIT : 0) |
@@ -96,8 +114,11 @@ static void capture(struct client *client, const struct view *view, struct contr
 		sample->ip = sample->resume_ip;
 		sample->frame_count = 0;
 	}
-	if (view->layout)
-		name_task(client, view, sample);
+	if (!view->layout)
+		return;
+	if (!view->user)
+		enter_space_of(view, task);
+	name_task(client, view, task, sample);
 }
 
 static void copy_stack(const struct view *view, struct sampler *sampler)
@@ -129,7 +150,7 @@ static void send_sample(struct client *client, const struct vpmu_overflow *overf
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
 	if (view_from(cpu, client->described ? &client->layout : NULL, &view) &&
 	    (!view.layout || view.landmark == view.layout->landmark))
-		capture(client, &view, sample);
+		capture(client, cpu, &view, sample);
 	if ((client->start.flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
 		copy_stack(&view, sampler);
 	outbox_add(&client->outbox, CONTROL_SAMPLE, sample,

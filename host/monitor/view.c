@@ -3,6 +3,8 @@
 
 size_t view_read(const struct view *view, uint64_t address, void *data, size_t size)
 {
+	if (view->user_tables == NO_USER_TABLES && !is_kernel_address(address))
+		return 0;
 	return view->ops->read(view, address, data, size);
 }
 

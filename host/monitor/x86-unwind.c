@@ -169,6 +169,31 @@ static bool step(const struct view *view, struct cursor *cursor)
 	return cursor->user != is_kernel_address(frame.ip);
 }
 
+/* The scheduler chooses the next task, then moves to its stack, and only then makes it current. */
+uint64_t x86_stack_owner(const struct view *view)
+{
+	uint64_t current = linux_current(view), old_stack, new_stack;
+	uint64_t chosen = GET(view, view->ops->cpu_area(view), chosen_task);
+	struct cursor cursor = { .ip = view->ip };
+
+	if (chosen == current)
+		return current;
+	old_stack = GET(view, current, task_struct_stack);
+	new_stack = GET(view, chosen, task_struct_stack);
+	memcpy(cursor.general, view->general, sizeof(cursor.general));
+	/* An NMI has a stack of its own. */
+	for (int steps = 0; steps < MAX_STEPS; steps++) {
+		uint64_t in_old = cursor.general[RSP] - old_stack;
+		uint64_t in_new = cursor.general[RSP] - new_stack;
+
+		if (in_old < MAX_STACK_SIZE || in_new < MAX_STACK_SIZE)
+			return in_new < in_old ? chosen : current;
+		if (!step(view, &cursor))
+			break;
+	}
+	return current;
+}
+
 void x86_unwind(const struct view *view, struct control_sample *sample)
 {
 	struct cursor cursor = { .ip = view->ip };

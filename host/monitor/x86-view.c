@@ -29,8 +29,15 @@ static size_t read_linear(const struct view *view, uint64_t address, void *data,
 				 registers->efer,
 				 view->config->read_memory,
 				 view->cpu };
-	size_t done = paging_read(&paging, address, data, size);
+	size_t done;
 
+	if (view->user_tables && !is_kernel_address(address)) {
+		/* A view_word() of a user address would come back here for ever. */
+		if (!is_kernel_address(view->layout->page_offset_base))
+			return 0;
+		paging.cr3 = view->user_tables - view_word(view, view->layout->page_offset_base);
+	}
+	done = paging_read(&paging, address, data, size);
 	if (done == size || !is_kernel_address(address) || !(paging.cr3 & CR3_USER_TABLES))
 		return done;
 	paging.cr3 &= ~CR3_USER_TABLES;
@@ -39,10 +46,13 @@ static size_t read_linear(const struct view *view, uint64_t address, void *data,
 
 static uint64_t cpu_area(const struct view *view)
 {
-	/* The privilege alone does not say whether SWAPGS has run. */
-	bool swapped = !view->user && is_kernel_address(view->x86.gs_base);
+	uint64_t base = view->x86.gs_base, other = view->x86.kernel_gs_base;
 
-	return swapped ? view->x86.gs_base : view->x86.kernel_gs_base;
+	/* The privilege alone does not say whether SWAPGS has run. */
+	if (view->user || !is_kernel_address(base))
+		return other;
+	/* WRGSBASE lets a process choose any base. */
+	return is_kernel_address(other) && GET(view, base, own_address) != base ? other : base;
 }
 
 static bool unwind(const struct view *view, struct control_sample *sample)
@@ -60,5 +70,6 @@ const struct view_ops x86_view_ops = {
 	.open = open_view,
 	.read = read_linear,
 	.cpu_area = cpu_area,
+	.stack_owner = x86_stack_owner,
 	.unwind = unwind,
 };

@@ -23,6 +23,7 @@ enum x86_register {
 	R15
 };
 
+uint64_t x86_stack_owner(const struct view *view);
 void x86_unwind(const struct view *view, struct control_sample *sample);
 
 #endif

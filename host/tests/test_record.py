@@ -94,6 +94,42 @@ def test_a_file_is_whole_even_if_its_pages_were_locked(linux):
     assert sum(weight for weight, _ in weights) == pytest.approx(60 * 500014, rel=0.1)
 
 
+def check_rally(place, *options):
+    """Every frame that only one of two processes can have is in that one's samples."""
+    place.vpmu("record", "-g", "-e", "instructions", "-c", 1009, *options, "--", "./rally")
+    paths = [path for path, _ in place.folded()]
+    marks = {"pings": r"pings|ksys_read|ksys_write",
+             "pongs": r"pongs|(__)?sys_(recv|send)(from|to)?"}
+    for task, mark in marks.items():
+        # Until they have their names, both are rally.
+        proven = [path for path in paths if path[0] not in ("rally", "init")
+                  and any(re.fullmatch(mark, name) for name in path[1:])]
+        assert {path[0] for path in proven} == {task}
+        switching = [path for path in proven if "__schedule" in path and path[-1] != "__schedule"]
+        assert len(switching) > 10
+        assert all(path.count(task) == 2 for path in switching if "main" in path)
+    idle = [path for path in paths if "do_idle" in path]
+    assert all(path[0].startswith("swapper/") for path in idle)
+    if "-a" not in options:
+        assert {path[0] for path in paths} <= {"init", "rally", *marks}
+    assert "guest" not in {path[0] for path in paths}
+
+
+@pytest.mark.parametrize("options", [
+    ["--kernel", "6.12", "--smp", 1],
+    pytest.param(["--kernel", "6.1", "--smp", 2, "-a"], marks=pytest.mark.full_only),
+    pytest.param(["--kernel", "6.1", "--smp", 3], marks=pytest.mark.full_only),
+    pytest.param(["--kernel", "6.12", "--append", "mitigations=auto pti=on", "-a"],
+                 marks=pytest.mark.full_only),
+    pytest.param(["--pmu", "power8", "-a"], marks=pytest.mark.full_only),
+    pytest.param(["--pmu", "power9", "--smp", 2], marks=pytest.mark.full_only),
+], ids=lambda options: "".join(map(str, options)))
+def test_a_sample_in_mid_switch_goes_to_the_task_whose_stack_it_has(place, options):
+    programs = PROFILED.with_name("profiled-powerpc") if "--pmu" in options else PROFILED
+    shutil.copy(programs / "rally", place.path)
+    check_rally(place, *options)
+
+
 def test_report_needs_only_the_file(linux, place):
     shutil.copy(linux.path / "perf.data", place.path)
     wanted = linux.folded()
