@@ -2,6 +2,7 @@
 #include "agent/protocol.h"
 #include "given-symbols.h"
 #include "guest-linux.h"
+#include "profile/whole-elf.h"
 
 /* Only on x86 does Linux move. */
 #define KERNEL_IMAGE UINT64_C(0xffffffff80000000)
@@ -30,12 +31,52 @@ static void add_elf(struct given_symbols *given, struct guest_files *files, stru
 	}
 }
 
+/* Linux lists its symbols in order of address. Returns one that should have followed, or NULL. */
+static const char *missing_from_linux(const struct symbols *symbols)
+{
+	/* These come early: the first two on x86, the last on POWER. */
+	bool is_linux = linux_symbol(symbols, "fixed_percpu_data") ||
+			linux_symbol(symbols, "secondary_startup_64") ||
+			linux_symbol(symbols, "__secondary_hold");
+
+	if (is_linux && !linux_symbol(symbols, "_etext"))
+		return "_etext";
+	if (is_linux && !linux_symbol(symbols, "_einittext"))
+		return "_einittext";
+	if (is_linux && linux_symbol(symbols, "__start_rodata") &&
+	    !linux_symbol(symbols, "__bss_stop"))
+		return "__bss_stop";
+	return NULL;
+}
+
+/* Modules come last, and each of their lines ends in the module's name in brackets. */
+static bool ends_within_a_module(const char *text, size_t size)
+{
+	const char *newline = memrchr(text, '\n', size);
+
+	return newline && newline > text && newline[-1] == ']' && !strchr("]\n", text[size - 1]);
+}
+
+static bool add_list(struct symbols *symbols, const char *text, size_t size, GError **error)
+{
+	if (ends_within_a_module(text, size))
+		return fail_with(error, "it is cut short in its last line");
+	if (!symbols_parse(symbols, text, size, error))
+		return false;
+	return !missing_from_linux(symbols) ||
+	       fail_with(error, "it is cut short before %s", missing_from_linux(symbols));
+}
+
 void given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path)
 {
 	struct elf_file *file = elf_file_open(path);
 	g_autoptr(GMappedFile) text = NULL;
 	g_autoptr(GError) error = NULL;
+	const char *cut = file ? NULL : elf_cut_in(path, ELF_TO_READ);
 
+	if (cut)
+		die("the symbols '%s' are cut short: the file lacks some of its %s; copy or build it again",
+		    path, cut);
 	if (file && architecture_of_file(path) != given->architecture)
 		die("the symbols '%s' are not for %s, as the guest is; name the guest's own file",
 		    path, given->architecture->name);
@@ -51,8 +92,8 @@ void given_symbols_add(struct given_symbols *given, struct guest_files *files, c
 		fail_with(&error, "it is larger than %u MB", MAX_KALLSYMS >> 20);
 	if (text && !g_mapped_file_get_length(text))
 		fail_with(&error, "it is empty, or in /proc");
-	if (error || !symbols_parse(&given->symbols, g_mapped_file_get_contents(text),
-				    g_mapped_file_get_length(text), &error))
+	if (error || !add_list(&given->symbols, g_mapped_file_get_contents(text),
+			       g_mapped_file_get_length(text), &error))
 		die("cannot use the symbols '%s': %s; name an ELF file of the guest's, or a copy of its kallsyms",
 		    path, error->message);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include "object.h"
+#include "whole-elf.h"
 
 #define MAX_CACHED_FRAMES 16384
 
@@ -74,7 +75,7 @@ struct elf_file *elf_file_new(int fd)
 struct elf_file *elf_file_open(const char *path)
 {
 	/* Merely opening a device can set it going. */
-	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !elf_cut_in(path, ELF_TO_READ) ?
 			 open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) :
 			 -1;
 

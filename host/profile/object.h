@@ -45,7 +45,7 @@ struct elf_file {
 
 /* Takes over the descriptor. Returns NULL unless it is of an x86 or POWER program or library. */
 struct elf_file *elf_file_new(int fd);
-/* The same, but only for a regular file. */
+/* The same, but only for a regular file that is whole. */
 struct elf_file *elf_file_open(const char *path);
 void elf_file_free(struct elf_file *file);
 bool elf_file_is_movable(const struct elf_file *file);

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import signal
+import struct
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -16,6 +17,7 @@ from product import ROOT, TIMEOUT
 from profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, Place, share
 
 THREAD_NAME = '<b>&\\x1b[1m;",\ufffd'
+SHT_SYMTAB = 2
 SVG = "{http://www.w3.org/2000/svg}"
 BARE_METAL = ["--symbols", SPINNER_SYMBOLS, "--boot", SPINNER]
 
@@ -158,6 +160,49 @@ def test_awkward_symbols_stay_text(place):
     assert plain in place.vpmu("report").stdout
     assert json.loads(place.vpmu("report", "--json").stdout.splitlines()[0])["symbol"] == plain
     assert next(csv.reader(place.vpmu("report", "-x,").stdout.splitlines()))[4] == "'" + plain
+
+
+def test_an_elf_file_is_refused_wherever_it_is_cut(place):
+    whole = SPINNER_SYMBOLS.read_bytes()
+    section_headers = int.from_bytes(whole[40:48], "little")
+    for size, part in [(1, "ELF header"), (4, "ELF header"), (63, "ELF header"),
+                       (64, "program headers"), (len(whole) // 2, "section headers"),
+                       (section_headers, "section headers"), (len(whole) - 1, "section headers")]:
+        (place.path / "cut").write_bytes(whole[:size])
+        said = place.vpmu("record", "--symbols", "cut", "--boot", SPINNER, status=125).stderr
+        assert f"'cut' are cut short: the file lacks some of its {part};" in said, size
+
+
+def test_an_elf_file_is_refused_if_it_ends_within_its_symbols(place):
+    """Some tools put sections after their headers."""
+    whole = bytearray(SPINNER_SYMBOLS.read_bytes())
+    [header] = [at for at in range(int.from_bytes(whole[40:48], "little"), len(whole), 64)
+                if whole[at + 4] == SHT_SYMTAB]
+    offset, size = struct.unpack_from("<QQ", whole, header + 24)
+    struct.pack_into("<Q", whole, header + 24, len(whole))
+    (place.path / "cut").write_bytes(whole + whole[offset:offset + size - 1])
+    said = place.vpmu("record", "--symbols", "cut", "--boot", SPINNER, status=125).stderr
+    assert "lacks some of its sections;" in said
+
+
+@pytest.mark.parametrize("options", [
+    ["--kernel", "6.12"],
+    *(pytest.param(options, marks=pytest.mark.full_only) for options in [
+        ["--kernel", "6.1"], ["--pmu", "power9"], ["--pmu", "power9", "--kernel", "6.1"]]),
+], ids="".join)
+def test_a_kallsyms_that_is_cut_short_is_refused(place, options):
+    whole = place.vpmu("run", "--root", *options, "--", "cat", "/proc/kallsyms").stdout
+    kernel = whole[:whole.rindex("\n", 0, whole.index("\t[")) + 1]
+
+    def complaint(text):
+        (place.path / "map").write_text(text)
+        return place.vpmu("record", "--symbols", "map", "--boot", "nothing", status=125).stderr
+
+    assert all("cannot read the image" in complaint(text) for text in (whole, kernel))
+    assert "cut short in its last line" in complaint(whole[:whole.rindex("\t") - 1])
+    for part in (0.01, 0.3, 0.6, 0.9):
+        assert "cut short before _" in complaint(
+            kernel[:kernel.index("\n", int(len(kernel) * part)) + 1]), part
 
 
 def test_shares_and_callers_with_interrupts_off(place):
