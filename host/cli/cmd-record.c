@@ -39,6 +39,7 @@ static struct perf_event_attr event_for_perf(const struct sampling *sampling)
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_RAW,
 		.config = event->code == NO_CODE ? 0 : event->code,
+		.config1 = event->config1,
 		.sample_period = sampling->start.period,
 		.sample_type = sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0,
 		.exclude_user = !(event->selector.filter & VPMU_IN_USER),

@@ -87,6 +87,20 @@ const char *library_encode(const char *name, uint32_t privilege, uint64_t *selec
 	return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
 }
 
+uint64_t library_second_code(const char *name)
+{
+	pfm_pmu_encode_arg_t request = { .size = sizeof(request) };
+	uint64_t code = 0;
+
+	/* A Pentium 4's two codes are both in its select. */
+	if (!is_netburst &&
+	    pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &request) == PFM_SUCCESS &&
+	    request.count > 1)
+		code = request.codes[1];
+	free(request.codes);
+	return code;
+}
+
 static bool attribute_info(int index, int number, pfm_event_attr_info_t *info)
 {
 	*info = (pfm_event_attr_info_t){ .size = sizeof(*info) };
@@ -122,6 +136,9 @@ void library_describe(const char *name, GPtrArray *rows)
 		return;
 	if (event.equiv)
 		strings_add(rows, "  alias of\t%s", event.equiv);
+	if (library_second_code(name))
+		strings_add(rows, "  second code\tconfig1=%#" G_GINT64_MODIFIER "x",
+			    library_second_code(name));
 	for (int a = 0; attribute_info(index, a, &attribute); a++) {
 		bool is_privilege =
 			g_str_equal(attribute.name, "u") || g_str_equal(attribute.name, "k");

@@ -12,10 +12,14 @@ void library_init(const char *pmu);
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select,
 			   char **qualified);
 
+/* What the event wants in a second register, such as an off-core response mask, or 0. */
+uint64_t library_second_code(const char *name);
+
 /* Every event, with each of its unit masks. */
 void library_add_names(GPtrArray *names);
 
-/* Appends rows of tab-separated cells: what the event is an alias of, and its attributes. */
+/* Appends rows of tab-separated cells: what the event is an alias of, its second code and
+ * attributes. */
 void library_describe(const char *name, GPtrArray *rows);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "event-library.h"
+#include "event-rehearsal.h"
 #include "event-spelling.h"
 #include "events.h"
 #include "perf-names.h"
@@ -48,6 +49,21 @@ static void set_code(struct event *event, uint64_t code)
 {
 	event->code = code;
 	event->selector.events = vpmu_model_decode_event(the_model, code);
+	if (!event->selector.events)
+		event->selector.events = fixed_code_events(the_model, code);
+}
+
+static bool set_second_code(struct event *event, uint64_t config1, GError **error)
+{
+	const char *problem =
+		second_code_events(the_model, event->code, config1, &event->selector.events);
+
+	event->config1 = config1;
+	return !problem ||
+	       fail_with(error,
+			 "bad second code %#" G_GINT64_MODIFIER
+			 "x in '%s' on %s, as %s; see 'vpmu list events -v'",
+			 config1, event->name, vpmu_model_info(the_model)->name, problem);
 }
 
 static void set_select(struct event *event, uint64_t select)
@@ -86,11 +102,16 @@ static bool find_named(struct event *event, const char *name)
 {
 	guint64 code;
 
-	if (find_in_model(event, name) || find_generic(event, name))
+	if (find_in_model(event, name))
 		return true;
 	if (perf_synonym(name))
-		return find_in_model(event, perf_synonym(name)) ||
-		       find_generic(event, perf_synonym(name));
+		name = perf_synonym(name);
+	if (same(name, "ref-cycles") && fixed_code_events(the_model, REF_CYCLES_CODE)) {
+		set_code(event, REF_CYCLES_CODE);
+		return true;
+	}
+	if (find_in_model(event, name) || find_generic(event, name))
+		return true;
 	if (g_ascii_tolower(*name) != 'r' ||
 	    !g_ascii_string_to_unsigned(name + 1, 16, 0, NO_CODE - 1, &code, NULL))
 		return false;
@@ -143,23 +164,40 @@ static bool add_term(uint64_t *code, unsigned int *given, const char *term)
 	return false;
 }
 
+/* perf has a name for each use of config1. */
+static bool take_second_code(guint64 *config1, const char *term)
+{
+	static const char *const names[] = { "config1", "offcore_rsp", "ldlat", "frontend" };
+	g_auto(GStrv) parts = g_strsplit(term, "=", 2);
+
+	for (size_t i = 0; parts[0] && parts[1] && i < G_N_ELEMENTS(names); i++)
+		if (same(g_strstrip(parts[0]), names[i]))
+			return parse_value(g_strstrip(parts[1]), UINT64_MAX, config1);
+	return false;
+}
+
 static bool parse_terms(struct event *event, const char *list, GError **error)
 {
 	g_auto(GStrv) terms = g_strsplit(list, ",", -1);
+	bool has_config1 = false;
 	unsigned int given = 0;
+	guint64 config1 = 0;
 	uint64_t code = 0;
 
 	if (find_named(event, list))
 		return true;
-	for (char **term = terms; *term; term++)
-		if (!add_term(&code, &given, *term))
+	for (char **term = terms; *term; term++) {
+		if (!is_power() && !has_config1 && take_second_code(&config1, *term))
+			has_config1 = true;
+		else if (!add_term(&code, &given, *term))
 			return fail_with(
 				error, "bad term '%s' in '%s'; give %s", *term, event->name,
 				is_power() ?
 					"one number for event" :
-					"one number each for event, umask, cmask, edge and inv");
+					"one number each for event, umask, cmask, edge, inv and config1");
+	}
 	set_code(event, code);
-	return true;
+	return !config1 || set_second_code(event, config1, error);
 }
 
 static uint32_t privilege_in(const char *letters)
@@ -191,8 +229,8 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 {
 	g_autofree char *name = g_strdup(event->name), *matches = NULL;
 	uint32_t by_default = *privilege;
-	const char *problem;
-	uint64_t select;
+	const char *problem, *spelling = event->name;
+	uint64_t select, config1;
 
 	cut_privilege(name, privilege);
 	if (!g_ascii_strncasecmp(name, "cpu/", 4) && g_str_has_suffix(name + 4, "/")) {
@@ -203,10 +241,15 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 		return true;
 	/* libpfm4 has its own ways to give the privilege, such as u=0, but lacks ":uk". */
 	problem = library_encode(event->name, by_default, &select, NULL);
-	if (problem && !library_encode(name, *privilege, &select, NULL))
+	if (problem && !library_encode(name, *privilege, &select, NULL)) {
 		problem = NULL;
+		spelling = name;
+	}
 	if (!problem) {
 		set_select(event, select);
+		config1 = library_second_code(spelling);
+		if (config1 && !set_second_code(event, config1, error))
+			return false;
 		*privilege = (select & select_bits.user ? VPMU_IN_USER : 0) |
 			     (select & select_bits.kernel ? VPMU_IN_KERNEL : 0);
 		return *privilege ||

@@ -15,6 +15,7 @@ struct event {
 	struct vpmu_selector selector; /* with no events if it is absent */
 	uint64_t code; /* as in rNNN; NO_CODE for an event of vpmu's own that the model has none for
 			*/
+	uint64_t config1; /* perf's name for the value of an event's second register, or 0 */
 };
 
 /* Call it before there are threads. From then on, names are this model's. */

@@ -32,7 +32,7 @@ $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-contro
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
 	$(B)/obj/fuzz/host/tests/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
 $(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-events cli/events \
-	cli/event-library cli/perf-names cli/util profile/text)
+	cli/event-library cli/event-rehearsal cli/perf-names cli/util profile/text)
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/baseline: \
 	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-baseline cli/baseline-file profile/text)
@@ -59,6 +59,7 @@ fuzz-files: export G_SLICE := always-malloc
 FAKE_VCPU_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
 
 TEST_INPUTS += $(B)/tests/smt/fake-vcpu
+$(call tidy,host/tests/cli/library-events.c,-std=c11 $(WARNINGS))
 $(call tidy,host/tests/smt/fake-vcpu.c,$(FAKE_VCPU_FLAGS))
 
 $(B)/tests/smt/fake-vcpu: host/tests/smt/fake-vcpu.c $(LIBVPMU_HOST)
