@@ -5,9 +5,28 @@
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "kernel.h"
+#include "profile/text.h"
+#include "profile/whole-elf.h"
 #include "qemu.h"
 
 #define GUEST_SHUTDOWN "\"reason\": \"guest-shutdown\""
+/* As opposed to "run", with which -action panic=none lets the guest go on. */
+#define PANIC_ENDED "\"GUEST_PANICKED\", \"data\": {\"action\": \"poweroff\""
+#define PANIC_PAUSED "\"GUEST_PANICKED\", \"data\": {\"action\": \"pause\""
+#define WATCHDOG_FIRED "\"event\": \"WATCHDOG\""
+
+/* On QEMU's stderr: from host/qemu/crash-detector.c, and from a POWER guest's ibm,os-term. */
+#define CRASHED "the guest crashed: "
+#define TERMINATED "OS terminated: "
+
+/* After a panic, and only then, Linux asks at once for a warm reset, which QEMU can tell. */
+#define PANIC_ARGS "panic=-1 reboot=panic_warm"
+
+#define LINUX_BANNER "Linux version "
+
+/* In a bzImage's setup header. */
+#define SETUP_SECTORS 0x1f1
+#define SYSTEM_PARAGRAPHS 0x1f4
 
 #define MULTIBOOT_MAGIC 0x1badb002
 #define MULTIBOOT_SEARCH 8192
@@ -25,6 +44,31 @@ static bool is_pc_kernel(const char *image)
 	return is_bzimage(image);
 }
 
+static bool is_linux(const char *image)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(image, FALSE, NULL);
+
+	return is_bzimage(image) ||
+	       (file && memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+			       LINUX_BANNER, strlen(LINUX_BANNER)));
+}
+
+/* QEMU would run what there is. */
+static bool is_cut_bzimage(const char *image)
+{
+	g_autoptr(GMappedFile) file =
+		is_bzimage(image) ? g_mapped_file_new(image, FALSE, NULL) : NULL;
+	const guint8 *bytes = file ? (void *)g_mapped_file_get_contents(file) : NULL;
+	guint32 paragraphs;
+
+	if (!bytes)
+		return false;
+	memcpy(&paragraphs, bytes + SYSTEM_PARAGRAPHS, sizeof(paragraphs));
+	/* The last paragraph need not be full. */
+	return g_mapped_file_get_length(file) + 15 <
+	       (bytes[SETUP_SECTORS] + 1) * UINT64_C(512) + paragraphs * UINT64_C(16);
+}
+
 void qemu_load_image(struct qemu *qemu, const char *image)
 {
 	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
@@ -34,6 +78,10 @@ void qemu_load_image(struct qemu *qemu, const char *image)
 	if (problem)
 		die("cannot read the image '%s': %s; name %s", image, problem,
 		    architecture->images);
+	problem = is_cut_bzimage(image) ? "compressed kernel" : elf_cut_in(image, ELF_TO_RUN);
+	if (problem)
+		die("the image '%s' is cut short: the file lacks some of its %s; copy or build it again",
+		    image, problem);
 	built_for = architecture_of_file(image);
 	if (!built_for && is_pc_kernel(image))
 		built_for = architecture_of(NULL);
@@ -43,11 +91,23 @@ void qemu_load_image(struct qemu *qemu, const char *image)
 		die("'%s' is for %s; give --pmu one of its PMUs, which 'vpmu list' shows", image,
 		    built_for->name);
 	qemu_option(qemu->args, "-kernel", "%s", image);
-	/* A pseries Linux finds its console in the device tree. */
-	if (is_bzimage(image) && !strstr(args, "console="))
-		qemu_option(qemu->args, "-append", "console=%s %s", architecture->console, args);
-	else
+	if (!is_linux(image))
 		qemu_option(qemu->args, "-append", "%s", args);
+	else if (strstr(args, "console="))
+		qemu_option(qemu->args, "-append", PANIC_ARGS " %s", args);
+	else
+		qemu_option(qemu->args, "-append", "console=%s " PANIC_ARGS " %s",
+			    architecture->console, args);
+}
+
+static void detect_crashes(struct qemu *qemu, const char *image)
+{
+	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
+	bool always_warm = g_regex_match_simple("(^|\\s)reboot=(\\S*,)?w", args, 0, 0);
+
+	if (architecture_of(qemu->config->pmu)->id == VPMU_ARCHITECTURE_X86)
+		qemu_option(qemu->args, "-device", "vpmu-crash-detector,panic-warm=%s",
+			    is_linux(image) && !always_warm ? "on" : "off");
 }
 
 /*
@@ -102,11 +162,37 @@ static int wait_for_end(struct qemu *qemu, struct log *events)
 	return 0;
 }
 
+static bool has_crashed(const struct log *events)
+{
+	return log_find(events, PANIC_ENDED) || log_find(events, PANIC_PAUSED);
+}
+
+static void report_crash(const struct qemu *qemu)
+{
+	const char *cause = log_find(&qemu->log, CRASHED);
+	const char *last_words = log_find(&qemu->log, TERMINATED);
+	g_autofree char *plain = plain_text(last_words ? last_words + strlen(TERMINATED) : "", "");
+
+	if (last_words)
+		complain(CRASHED "it called ibm,os-term%s%s", *plain ? ", saying " : "", plain);
+	else
+		complain("%s", cause ? cause : CRASHED "it panicked or came to a checkstop");
+}
+
 static int exit_code(const struct qemu *qemu, const struct log *events)
 {
+	if (has_crashed(events)) {
+		report_crash(qemu);
+		return EXIT_VPMU_FAILED;
+	}
 	if (WIFEXITED(qemu->status) && log_find(events, GUEST_SHUTDOWN))
 		return WEXITSTATUS(qemu->status) >> 1;
-	return qemu_report_failure(qemu) ? EXIT_VPMU_FAILED : 0;
+	if (qemu_report_failure(qemu))
+		return EXIT_VPMU_FAILED;
+	if (!log_find(events, WATCHDOG_FIRED))
+		return 0;
+	complain(CRASHED "its watchdog ran out");
+	return EXIT_VPMU_FAILED;
 }
 
 int vm_boot(const struct vm_config *config, const char *image)
@@ -122,6 +208,7 @@ int vm_boot(const struct vm_config *config, const char *image)
 	qemu_option(qemu.args, "-serial", "stdio");
 	if (exit_port)
 		qemu_option(qemu.args, "-device", "isa-debug-exit,iobase=%#x,iosize=4", exit_port);
+	detect_crashes(&qemu, image);
 	watch_monitor(&qemu, &events);
 	gate = (struct gate){ events.fd,
 			      g_strv_contains((const char **)config->qemu_args->pdata, "-S") };

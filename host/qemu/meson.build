@@ -15,6 +15,7 @@ specific_ss.add(files('virtio-files.c', 'files/attributes.c', 'files/chores.c',
                       'files/nodes.c', 'files/opening.c', 'files/record-locks.c',
                       'files/refresh.c', 'files/request.c', 'files/server.c', 'files/session.c',
                       'files/watches.c', 'files/zones.c'))
+specific_ss.add(files('crash-detector.c'))
 specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-failure.c', 'kvm-pmu.c', 'x86-apic.c',
                                                     'x86-cpu.c', 'x86-linear.c', 'x86-monitor.c',
                                                     'x86-recording.c', 'x86-tcg.c'))

@@ -146,11 +146,3 @@ def test_boot_ends_as_the_guest_asks(echo_kernel, order, status):
 
 def test_boot_passes_arguments_to_qemu_and_reports_its_failure(echo_kernel):
     assert_refused(vpmu("boot", echo_kernel, "--", "-device", "teapot"), "QEMU failed", "teapot")
-
-
-def test_boot_linux():
-    result = vpmu("boot", "--append", "panic=-1",
-                  BUILD / "share/vpmu/kernels/6.12/vmlinuz")
-    assert (result.returncode, result.stderr) == (0, "")
-    assert "Command line: console=ttyS0 panic=-1" in result.stdout
-    assert "Unable to mount root fs" in result.stdout

@@ -43,6 +43,7 @@ uint64_t run_in_problem_state(uint64_t (*function)(uint64_t), uint64_t argument)
 void mmu_init(void);
 
 _Noreturn void system_reset(void);
+_Noreturn void system_panic(const char *message);
 
 /* For boot.S. */
 _Noreturn void first_cpu_main(void);

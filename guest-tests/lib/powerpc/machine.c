@@ -35,10 +35,10 @@ static bool get_property(const char *path, const char *name, void *value, size_t
 	return !hypercall(H_OPEN_FIRMWARE, (uintptr_t)get, 0, 0, 0);
 }
 
-/* For a service that does not return. Its arguments are all 0. */
-static _Noreturn void end_with(const char *service, unsigned int arguments)
+/* For a service that does not return. Any further arguments are 0. */
+static _Noreturn void end_with(const char *service, unsigned int arguments, const void *first)
 {
-	uint32_t call[] = { 0, CELL(arguments), CELL(1), 0, 0, 0 };
+	uint32_t call[] = { 0, CELL(arguments), CELL(1), CELL(first), 0, 0 };
 
 	if (get_property("/rtas", service, &call[0], sizeof(call[0])))
 		hypercall(H_RTAS, (uintptr_t)call, 0, 0, 0);
@@ -50,12 +50,17 @@ static _Noreturn void end_with(const char *service, unsigned int arguments)
 void kernel_exit(int status)
 {
 	(void)status;
-	end_with("power-off", 2);
+	end_with("power-off", 2, NULL);
 }
 
 void system_reset(void)
 {
-	end_with("system-reboot", 0);
+	end_with("system-reboot", 0, NULL);
+}
+
+void system_panic(const char *message)
+{
+	end_with("ibm,os-term", 1, message);
 }
 
 void first_cpu_main(void)
