@@ -2,18 +2,11 @@
 #include <vpmu/host-source.h>
 #include <vpmu/tally.h>
 #include "countable.h"
+#include "event-rehearsal.h"
 
 #define X86_CODE_BITS UINT64_C(0xfff84ffff)
+#define ANY_THREAD (UINT64_C(1) << 21)
 #define EVERYWHERE (VPMU_IN_USER | VPMU_IN_KERNEL | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY)
-
-/* Linux's own codes for what a fixed counter counts. They never reach an event select. */
-static const struct {
-	const char *pmu; /* NULL for each that has fixed counters */
-	uint64_t pseudo, code;
-} fixed_codes[] = {
-	{ NULL, 0x0300, 0x013c },
-	{ "icelake", 0x0100, 0x00c0 },
-};
 
 /* A source like the one that QEMU will make. */
 struct trial {
@@ -34,20 +27,6 @@ static bool opened(const struct trial *trial, int channel)
 	return channel >= 0;
 }
 
-static void add_pseudo_codes(const struct trial *trial, struct vpmu_event_pattern pattern)
-{
-	const struct vpmu_model_info *info = vpmu_model_info(trial->config->pmu);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(fixed_codes); i++) {
-		if (info->vendor != VPMU_VENDOR_INTEL || !info->fixed_counters ||
-		    !g_str_equal(fixed_codes[i].pmu ?: info->name, info->name) ||
-		    (pattern.code.value & X86_CODE_BITS) != fixed_codes[i].code)
-			continue;
-		pattern.code.value ^= fixed_codes[i].code ^ fixed_codes[i].pseudo;
-		g_array_append_val(trial->patterns, pattern);
-	}
-}
-
 static void try_pattern(void *opaque, const struct vpmu_event_pattern *pattern)
 {
 	const struct trial *trial = opaque;
@@ -55,10 +34,34 @@ static void try_pattern(void *opaque, const struct vpmu_event_pattern *pattern)
 
 	if (pattern->any_thread && trial->config->threads > 1)
 		selector.filter |= VPMU_WITH_SIBLINGS;
-	if (!opened(trial, trial->ops->open(trial->source, &selector, never_due, NULL)))
-		return;
-	g_array_append_vals(trial->patterns, pattern, 1);
-	add_pseudo_codes(trial, *pattern);
+	if (opened(trial, trial->ops->open(trial->source, &selector, never_due, NULL)))
+		g_array_append_vals(trial->patterns, pattern, 1);
+}
+
+/* Linux makes up a code for each fixed counter, from its number. */
+static void try_fixed_codes(struct trial *trial)
+{
+	const struct vpmu_model *model = trial->config->pmu;
+
+	for (uint64_t i = 0; i < vpmu_model_info(model)->fixed_counters; i++) {
+		struct vpmu_event_pattern pattern = {
+			.code = { (i + 1) << 8, X86_CODE_BITS | ANY_THREAD },
+			.events = fixed_code_events(model, (i + 1) << 8),
+		};
+
+		if (!pattern.events)
+			continue;
+		try_pattern(trial, &pattern);
+		pattern.code.value |= ANY_THREAD;
+		pattern.any_thread = true;
+		try_pattern(trial, &pattern);
+	}
+}
+
+static void try_model(struct trial *trial)
+{
+	vpmu_model_each_pattern(trial->config->pmu, try_pattern, trial);
+	try_fixed_codes(trial);
 }
 
 static void try_emulated(struct trial *trial)
@@ -70,7 +73,7 @@ static void try_emulated(struct trial *trial)
 	vpmu_tally_hear_siblings(tally);
 	trial->ops = vpmu_tally_ops();
 	trial->source = tally;
-	vpmu_model_each_pattern(trial->config->pmu, try_pattern, trial);
+	try_model(trial);
 	vpmu_tally_free(tally);
 }
 
@@ -116,7 +119,7 @@ static bool try_host(struct trial *trial)
 	trial->source = vpmu_host_source_new(&wanted, NULL);
 	if (!trial->source)
 		return false;
-	vpmu_model_each_pattern(trial->config->pmu, try_pattern, trial);
+	try_model(trial);
 	try_raw_codes(trial, wanted.events);
 	vpmu_host_source_free(trial->source);
 	return true;

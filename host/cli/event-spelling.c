@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "event-library.h"
+#include "events/library.h"
 #include "event-spelling.h"
 #include "events.h"
 #include "perf-names.h"

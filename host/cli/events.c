@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "event-library.h"
+#include "events/library.h"
 #include "event-rehearsal.h"
 #include "event-spelling.h"
 #include "events.h"

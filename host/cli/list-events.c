@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <vpmu/cost.h>
 #include <vpmu/tally.h>
-#include "event-library.h"
+#include "events/library.h"
 #include "list-events.h"
 
 static const char *fidelity_of(uint64_t events)

@@ -11,6 +11,8 @@
 #include "system/reset.h"
 #include "system/runstate.h"
 
+#include "events/code-names.h"
+#include "events/library.h"
 #include "guest-pmu.h"
 #include "messages.h"
 #include "tcg-siblings.h"
@@ -74,8 +76,10 @@ void guest_pmu_name_absent_event(void *opaque, const char *event)
 	if (!named)
 		named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	if (g_hash_table_size(named) < MAX_NAMED_EVENTS && !g_hash_table_contains(named, event)) {
+		g_autofree char *words = with_event_name(event);
+
 		g_hash_table_add(named, g_strdup(event));
-		fprintf(stderr, "vpmu: event %s%s; 'vpmu list events' shows what counts\n", event,
+		fprintf(stderr, "vpmu: event %s%s; 'vpmu list events' shows what counts\n", words,
 			guest->strict_events ? " is absent, and events are strict" : COUNTS_ZERO);
 		if (g_hash_table_size(named) == MAX_NAMED_EVENTS)
 			fprintf(stderr, "vpmu: further absent events will not be named\n");
@@ -169,6 +173,9 @@ bool guest_pmu_attach(GuestPMU *guest, const struct vpmu_model *model, unsigned 
 {
 	if (!apply_options(guest, model, threads, errp))
 		return false;
+	/* Not when the first name is wanted: it changes the environment, under running threads. */
+	if (QLIST_EMPTY(&guests))
+		library_init(vpmu_model_info(model)->name);
 	guest->model = model;
 	join_core(guest, model, threads);
 	guest_pmu_register_state(guest);

@@ -32,7 +32,7 @@ $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-contro
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
 	$(B)/obj/fuzz/host/tests/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
 $(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-events cli/events \
-	cli/event-library cli/event-rehearsal cli/perf-names cli/util profile/text)
+	events/library cli/event-rehearsal cli/perf-names cli/util profile/text)
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/baseline: \
 	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-baseline cli/baseline-file profile/text)

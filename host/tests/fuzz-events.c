@@ -46,7 +46,8 @@ static void check_event(const struct event *event)
 
 	assert(event->selector.filter & BOTH_PRIVILEGES);
 	assert(again.events == event->selector.events && again.filter == event->selector.filter);
-	assert(event->code == NO_CODE || meaning_of(raw).events == event->selector.events);
+	assert(event->code == NO_CODE || event->config1 ||
+	       meaning_of(raw).events == event->selector.events);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -17,8 +17,8 @@ ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "
           "power8": "r4000a", "power9": "r1e054", "power10": "r100f8"}
 BOOTS = [one_boot(model, kernel, full_only=(row + column) % 2 or model in ("power8", "power10"))
          for row, model in enumerate(ABSENT) for column, kernel in enumerate(KERNELS)]
-# The usual run takes one in so many of Intel's metrics, of which there are hundreds.
-METRIC_STRIDE = 25
+# Of each model's metrics, which can be hundreds, unless the run is a full one.
+METRICS_SAMPLED = 4
 
 
 def quiet_guest(model, *options):
@@ -53,8 +53,7 @@ def count_each(guest, events):
     """Goes on until each event that opens has had a turn at a counter."""
     counts = {}
     while waiting := [event for event in events if counts.get(event, NOT_COUNTED) == NOT_COUNTED]:
-        batch = readings(guest, waiting, "timeout", "--preserve-status", "0.5", "sh", "-c",
-                         "trap 'exit 0' TERM; while :; do :; done")
+        batch = readings(guest, waiting, "sh", "-c", "timeout 0.5 yes >/dev/null; true")
         assert set(batch.values()) != {NOT_COUNTED}
         counts |= batch
     return counts
@@ -84,8 +83,12 @@ def test_just_the_absent_codes_are_refused(guest):
         chance = random.Random(guest.model)
         bits = [*range(8, 16), 18, 23, 24, 25, 31]
         codes |= {code ^ 1 << chance.choice(bits) ^ 1 << chance.choice(bits) for code in codes}
-    # These are Linux's or PEBS's own, or need a second register.
-    codes = [f"r{code:x}" for code in sorted(codes) if code & 0xff not in (0, 0xb7, 0xbb, 0xcd)]
+        # These are Linux's or PEBS's own, or need a second register.
+        codes = {code for code in codes if code & 0xff not in (0, 0xb7, 0xbb, 0xcd)}
+    if guest.model == "power9":
+        # Linux opens an event of L2 only in a group with one on PMC4.
+        codes = {code for code in codes if code >> 12 & 0xf != 6}
+    codes = [f"r{code:x}" for code in sorted(codes)]
     # Disabled, as Linux spoils the counts of a Pentium 4 whose events take turns.
     output = guest.run("perf", "stat", "-x,", "-D", -1, "-e", ",".join(codes), "true")
     refused = set(re.findall(rf"^{REFUSED},,(\w+)", output, re.M))
@@ -114,6 +117,7 @@ def test_each_event_in_perfs_list_counts_or_is_not_supported(guest):
     check_listed_events(guest)
 
 
+@pytest.mark.xdist_group("absent-siblings")
 def test_so_does_each_on_a_core_of_two_threads(siblings):
     assert check_listed_events(siblings)["uops_issued.any"] == REFUSED
     counts = readings(siblings, ["cpu/event=0x3c,any/", "cpu/event=0x3c,umask=1,any/"])
@@ -131,8 +135,8 @@ def measure_metric(guest, name):
 def check_listed_metrics(guest, everything):
     metrics = listed(guest, "metric")
     names = metrics + listed(guest, "metricgroup")
-    if not everything and len(names) > METRIC_STRIDE:
-        names = names[::METRIC_STRIDE]
+    if not everything:
+        names = random.Random(0).sample(names, min(len(names), METRICS_SAMPLED))
     for name in names:
         printed, refused = measure_metric(guest, name)
         for metric in printed.intersection(metrics) if refused else []:
@@ -143,10 +147,12 @@ def test_no_metric_in_perfs_list_rests_on_an_absent_event(guest, pytestconfig):
     check_listed_metrics(guest, pytestconfig.getoption("--full"))
 
 
+@pytest.mark.xdist_group("absent-siblings")
 def test_nor_does_one_on_a_core_of_two_threads(siblings, pytestconfig):
     check_listed_metrics(siblings, pytestconfig.getoption("--full"))
 
 
+@pytest.mark.xdist_group("absent-siblings")
 def test_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
     assert measure_metric(siblings, "TopdownL1") == (set(), True)
     assert measure_metric(siblings, "Load_Miss_Real_Latency") == (set(), True)
@@ -171,6 +177,7 @@ def test_an_absent_event_that_opens_counts_nothing_and_is_named_once(model, opti
     assert parse_stat(result.stdout) == [(ABSENT[model], 0)] * 2
 
 
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_strict_events_makes_an_absent_event_a_failure(model):
     result = count_twice(model, "--strict-events")

@@ -37,7 +37,8 @@ struct vpmu_config {
 
 	/*
 	 * Optional. The guest enabled a counter that will count 0. @event says which event, in
-	 * printable ASCII. A guest can cause any number of these calls.
+	 * printable ASCII: rNNN, and in brackets any name that the model has for that code. A guest
+	 * can cause any number of these calls.
 	 */
 	void (*absent_event)(void *opaque, const char *event);
 

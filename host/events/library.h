@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* libpfm4, which knows the vendors' names. It serves one PMU for the life of the process. */
-#ifndef CLI_EVENT_LIBRARY_H
-#define CLI_EVENT_LIBRARY_H
+#ifndef EVENTS_LIBRARY_H
+#define EVENTS_LIBRARY_H
 
+#include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
-#include "util.h"
 
 void library_init(const char *pmu);
+/* Whether a select is an ESCR above a CCCR. */
+bool library_is_netburst(void);
 
 /* Gives the event select's value and, if wanted, the full name. Returns NULL or why not. */
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select,
@@ -18,8 +21,7 @@ uint64_t library_second_code(const char *name);
 /* Every event, with each of its unit masks. */
 void library_add_names(GPtrArray *names);
 
-/* Appends rows of tab-separated cells: what the event is an alias of, its second code and
- * attributes. */
+/* Appends rows of tab-separated cells: what it is an alias of, its second code, its attributes. */
 void library_describe(const char *name, GPtrArray *rows);
 
 #endif

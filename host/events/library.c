@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <perfmon/pfmlib_perf_event.h>
 #include <vpmu/event.h>
-#include "event-library.h"
+#include "library.h"
 
 #define FORCE "LIBPFM_FORCE_PMU"
+
+#define add_line(lines, ...) g_ptr_array_add(lines, g_strdup_printf(__VA_ARGS__))
 
 static const struct {
 	const char *ours, *theirs;
@@ -40,6 +42,11 @@ void library_init(const char *pmu)
 		g_setenv(FORCE, users, TRUE);
 	else
 		g_unsetenv(FORCE);
+}
+
+bool library_is_netburst(void)
+{
+	return is_netburst;
 }
 
 /* As Linux takes them: the ESCR above the CCCR, with Linux's own number for the event. */
@@ -118,10 +125,10 @@ void library_add_names(GPtrArray *names)
 		if (pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present)
 			continue;
 		for (int i = pmu.first_event; event_info(i, &event); i = pfm_get_event_next(i)) {
-			strings_add(names, "%s", event.name);
+			add_line(names, "%s", event.name);
 			for (int a = 0; attribute_info(i, a, &attribute); a++)
 				if (attribute.type == PFM_ATTR_UMASK)
-					strings_add(names, "%s:%s", event.name, attribute.name);
+					add_line(names, "%s:%s", event.name, attribute.name);
 		}
 	}
 }
@@ -135,25 +142,25 @@ void library_describe(const char *name, GPtrArray *rows)
 	if (!event_info(index, &event))
 		return;
 	if (event.equiv)
-		strings_add(rows, "  alias of\t%s", event.equiv);
+		add_line(rows, "  alias of\t%s", event.equiv);
 	if (library_second_code(name))
-		strings_add(rows, "  second code\tconfig1=%#" G_GINT64_MODIFIER "x",
-			    library_second_code(name));
+		add_line(rows, "  second code\tconfig1=%#" G_GINT64_MODIFIER "x",
+			 library_second_code(name));
 	for (int a = 0; attribute_info(index, a, &attribute); a++) {
 		bool is_privilege =
 			g_str_equal(attribute.name, "u") || g_str_equal(attribute.name, "k");
 
 		if (attribute.type == PFM_ATTR_UMASK)
-			strings_add(rows, "  unit mask\t%s = 0x%02" G_GINT64_MODIFIER "x%s%s%s",
-				    attribute.name, attribute.code,
-				    attribute.is_dfl ? ", the default" : "",
-				    attribute.equiv ? ", alias of " : "",
-				    attribute.equiv ? attribute.equiv : "");
+			add_line(rows, "  unit mask\t%s = 0x%02" G_GINT64_MODIFIER "x%s%s%s",
+				 attribute.name, attribute.code,
+				 attribute.is_dfl ? ", the default" : "",
+				 attribute.equiv ? ", alias of " : "",
+				 attribute.equiv ? attribute.equiv : "");
 		else if (is_privilege)
-			strings_add(rows, "  modifier\t%s, default as --privilege: %s",
-				    attribute.name, attribute.desc);
+			add_line(rows, "  modifier\t%s, default as --privilege: %s", attribute.name,
+				 attribute.desc);
 		else
-			strings_add(rows, "  modifier\t%s, default %" G_GUINT64_FORMAT ": %s",
-				    attribute.name, attribute.dfl_val64, attribute.desc);
+			add_line(rows, "  modifier\t%s, default %" G_GUINT64_FORMAT ": %s",
+				 attribute.name, attribute.dfl_val64, attribute.desc);
 	}
 }
