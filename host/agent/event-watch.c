@@ -80,19 +80,24 @@ static bool find_generic(const struct perf_event_attr *event, uint64_t *code)
 	return *text;
 }
 
-/* What makes no sense here is left for the kernel to refuse. */
-static bool asks_for_absent_event(const struct seccomp_notif *call)
+/* An errno, or 0 to go on. What makes no sense here is left for the kernel to refuse. */
+static int objection_to(const struct seccomp_notif *call)
 {
 	struct perf_event_attr event;
-	struct iovec ours = { &event, offsetof(struct perf_event_attr, sample_period) };
+	struct iovec ours = { &event, PERF_ATTR_SIZE_VER0 };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
 	struct iovec theirs = { (void *)call->data.args[0], ours.iov_len };
 	uint64_t code;
 
 	if (process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) != (ssize_t)ours.iov_len)
-		return false;
+		return 0;
 	code = event.config;
-	return (event.type == PERF_TYPE_RAW || find_generic(&event, &code)) && !counts(code);
+	if (event.type != PERF_TYPE_RAW && !find_generic(&event, &code))
+		return 0;
+	if (!counts(code))
+		return ENOENT;
+	/* The branch history buffer stays empty, which would pass for code with no branches. */
+	return event.sample_type & PERF_SAMPLE_BRANCH_STACK ? EOPNOTSUPP : 0;
 }
 
 static void *answer_calls(void *unused)
@@ -106,9 +111,8 @@ static void *answer_calls(void *unused)
 		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
 			continue;
 		answer.id = call.id;
-		if (asks_for_absent_event(&call))
-			answer.error = -ENOENT;
-		else
+		answer.error = -objection_to(&call);
+		if (!answer.error)
 			answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 	}

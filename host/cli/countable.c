@@ -5,6 +5,7 @@
 #include "event-rehearsal.h"
 
 #define X86_CODE_BITS UINT64_C(0xfff84ffff)
+#define USER_AND_KERNEL (UINT64_C(3) << 16)
 #define ANY_THREAD (UINT64_C(1) << 21)
 #define EVERYWHERE (VPMU_IN_USER | VPMU_IN_KERNEL | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY)
 
@@ -98,6 +99,18 @@ static void try_raw_codes(const struct trial *trial, const char *filter)
 	}
 }
 
+/* The clock would give all of the time to a count of either privilege. */
+static void require_both_privileges(GArray *patterns)
+{
+	for (guint i = 0; i < patterns->len; i++) {
+		struct vpmu_bit_pattern *code =
+			&g_array_index(patterns, struct vpmu_event_pattern, i).code;
+
+		code->value |= USER_AND_KERNEL;
+		code->mask |= USER_AND_KERNEL;
+	}
+}
+
 static void say_nothing(void *opaque G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
 {
 }
@@ -121,6 +134,8 @@ static bool try_host(struct trial *trial)
 		return false;
 	try_model(trial);
 	try_raw_codes(trial, wanted.events);
+	if (vpmu_host_source_kind(trial->source) == VPMU_HOST_SOURCE_CLOCK)
+		require_both_privileges(trial->patterns);
 	vpmu_host_source_free(trial->source);
 	return true;
 }

@@ -35,7 +35,7 @@ void list_events(const struct vpmu_model *model)
 	print_table(rows);
 	printf("\nModelled counts come from cost model %u and the cache and branch models, and do not\n"
 	       "predict real hardware.\n"
-	       "Absent events count 0, as does any event of %s that is not listed.\n"
+	       "Any event of %s that is not listed is absent too, and so is not supported.\n"
 	       "With any PMU, stat, record and top also take perf's cache events, and these names:\n  %s\n",
 	       vpmu_cost_model_version(), vpmu_model_info(model)->name, meanings);
 }

@@ -69,6 +69,13 @@ def test_perf_record_refuses_an_absent_event(guest):
     assert f"The {ABSENT[guest.model]} event is not supported" in output
 
 
+def test_branch_stacks_are_recorded_or_refused(guest):
+    output = guest.script("perf record -b -o /run/data -e instructions -c 10000 true && "
+                          "perf script -i /run/data -F brstack | grep -c / || echo refused")
+    assert ("refused" in output) == (guest.model not in ("haswell", "skylake")), output
+    assert "refused" not in output or "Captured" not in output
+
+
 def fidelities(model, codes):
     listing = output_of(product.VPMU, "list", "events", "-v", "--pmu", model, *codes)
     return dict(zip(codes, re.findall(r"^  fidelity +(\w+)", listing, re.M), strict=True))

@@ -11,7 +11,7 @@ import pytest
 from linux_guest import COUNTED, parse_stat, symbols
 from migration import KERNEL_ARGUMENTS, write_initramfs
 from nested_rig import boot_in, in_rig
-from product import BUILD
+from product import BUILD, VPMU
 
 pytestmark = in_rig
 
@@ -102,3 +102,16 @@ def test_the_watchdog_and_sampling_work_by_the_clock(rig):
     assert re.search(r"^NMIs: [1-9]", found["watchdog"], re.MULTILINE), found["all"]
     assert any(start < address < start + 64 for address in samples_in(found)), found["all"]
     assert "user and kernel time cannot be split" in found["all"]
+
+
+@pytest.mark.one_in(2)
+@pytest.mark.parametrize("options, counting, absent", [
+    (["--source", "clock"], ["cycles", "ref-cycles"], ["cycles:u", "r00c0", "r81d0"]),
+    (["--event-filter", "-cycles"], ["instructions:u", "r01c4"], ["r003c", "r02c4", "r01c9"]),
+], ids=["clock", "perf"])
+def test_a_command_cannot_open_what_the_host_cannot_count(rig, options, counting, absent):
+    """The rig is a Zen 2, which has conditional branches, but no calls and no TSX."""
+    output = rig.run(VPMU, "run", "--accel", "kvm", "--mem", "256M", *options, "--", "perf", "stat",
+                     "-x,", "-e", ",".join(counting + absent), "true")
+    assert re.findall(r"^[1-9]\d*,,([^,]*)", output, re.M) == counting, output
+    assert re.findall(r"^<not supported>,,([^,]*)", output, re.M) == absent, output
