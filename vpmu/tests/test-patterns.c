@@ -121,9 +121,10 @@ TEST(the_other_models_match_their_events_that_count)
 		const struct vpmu_event_info *event;
 
 		list_patterns(model);
-		for (size_t row = 0; (event = vpmu_model_event(model, row)); row++)
+		for (size_t row = 0; (event = vpmu_model_event(model, row)); row++) {
 			EXPECT_EQ(event->events != 0, matches(event->code | always[i], 0))
-		TH_LOG("%s %s", names[i], event->name);
+			TH_LOG("%s %s", names[i], event->name);
+		}
 	}
 }
 
