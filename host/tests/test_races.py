@@ -16,7 +16,7 @@ TICKS_PER_SECOND = 3 * 10**9
 def race_on_bare_metal(seconds_each):
     passed = passed_tests(boot("races", "zen2",
                                append=f"ticks={int(seconds_each * TICKS_PER_SECOND)}"))
-    assert "a_store_replaces_running_code" in passed
+    assert {"a_store_replaces_running_code", "vmrun_loses_no_nmi"} <= passed
 
 
 def patch_linux(kernel, seconds):
