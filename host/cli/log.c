@@ -68,6 +68,17 @@ const char *log_find(const struct log *log, const char *text)
 	return NULL;
 }
 
+void log_forget(struct log *log, const char *text)
+{
+	for (GList *line = log->lines.head, *next; line; line = next) {
+		next = line->next;
+		if (strstr(line->data, text)) {
+			g_free(line->data);
+			g_queue_delete_link(&log->lines, line);
+		}
+	}
+}
+
 void log_replay(const struct log *log)
 {
 	for (const GList *line = log->lines.head; line; line = line->next)

@@ -20,6 +20,8 @@ bool log_read(struct log *log);
 void log_drain(struct log *log);
 /* Returns the rest of the last line that holds @text, from there on, or NULL. */
 const char *log_find(const struct log *log, const char *text);
+/* Removes the lines that hold @text. */
+void log_forget(struct log *log, const char *text);
 /* Shows the lines that were not shown at once. */
 void log_replay(const struct log *log);
 void log_free(struct log *log);

@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "qemu.h"
+#include "qemu/vcpu-report.h"
+#include "stacks.h"
 #include "terminal.h"
 
 /* Starts the lines that the patched QEMU means for the user. */
@@ -16,6 +18,7 @@
 /* After this line, from host/qemu/kvm-failure.c, QEMU would stay paused for ever. */
 #define KVM_FAILED "KVM cannot run the guest any further"
 #define STOP_SECONDS 10
+#define REPORT_SECONDS (VCPU_REPORT_SECONDS + 7)
 
 void qemu_option(GPtrArray *args, const char *option, const char *format, ...)
 {
@@ -68,6 +71,7 @@ static void catch_signals(struct qemu *qemu)
 	sigset_t caught = ending_signals();
 
 	sigaddset(&caught, SIGWINCH);
+	sigaddset(&caught, SIGABRT);
 	/* If our parent left it ignored, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(&caught, SIGCHLD);
@@ -173,33 +177,66 @@ void qemu_prepare(const struct qemu *qemu, struct pollfd *fds)
 int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds)
 {
 	struct signalfd_siginfo event;
+	int status;
 
 	if (fds[0].revents && log_read(&qemu->log) && qemu->pid && log_find(&qemu->log, KVM_FAILED))
 		kill(qemu->pid, SIGTERM);
 	if (!fds[1].revents || read(qemu->signals, &event, sizeof(event)) != sizeof(event))
 		return 0;
+	qemu->aborted |= event.ssi_signo == SIGABRT;
 	if (event.ssi_signo != SIGCHLD)
 		return (int)event.ssi_signo;
-	if (qemu->pid && waitpid(qemu->pid, &qemu->status, WNOHANG) > 0)
+	if (qemu->pid && waitpid(qemu->pid, &status, WNOHANG) > 0 && !WIFSTOPPED(status)) {
+		qemu->status = status;
 		qemu->pid = 0;
+	}
 	return 0;
+}
+
+/* The lines are among those that the log shows at once. */
+static void show_registers(struct qemu *qemu)
+{
+	gint64 deadline = g_get_monotonic_time() + REPORT_SECONDS * G_TIME_SPAN_SECOND;
+
+	/* Somebody else may have asked before. */
+	log_forget(&qemu->log, VCPU_REPORT_END);
+	kill(qemu->pid, VCPU_REPORT_SIGNAL);
+	while (!log_find(&qemu->log, VCPU_REPORT_END)) {
+		if (qemu->log.fd < 0 || g_get_monotonic_time() > deadline) {
+			complain("QEMU does not report the vCPUs' registers");
+			return;
+		}
+		if (poll(&(struct pollfd){ .fd = qemu->log.fd, .events = POLLIN }, 1, 100) > 0)
+			log_read(&qemu->log);
+	}
+}
+
+/* Neither step needs QEMU's main loop, and the second needs nothing of QEMU at all. */
+static void show_state(struct qemu *qemu)
+{
+	show_registers(qemu);
+	complain("QEMU's threads:");
+	print_stacks(qemu->pid);
 }
 
 /* SIGTERM comes first, so that QEMU can flush disk images and plugins can report. */
 int qemu_stop(struct qemu *qemu)
 {
-	gint64 deadline = g_get_monotonic_time() + STOP_SECONDS * G_TIME_SPAN_SECOND;
 	struct pollfd fds[QEMU_POLL_FDS];
+	gint64 deadline;
 	int ending = 0;
 
+	if (qemu->pid && (qemu->hung || qemu->aborted))
+		show_state(qemu);
 	if (qemu->pid) {
 		qemu->stopped_by_us = true;
 		kill(qemu->pid, SIGTERM);
 	}
+	deadline = g_get_monotonic_time() + STOP_SECONDS * G_TIME_SPAN_SECOND;
 	while (qemu->pid) {
 		int number;
 
-		if (g_get_monotonic_time() > deadline)
+		if (qemu->aborted || g_get_monotonic_time() > deadline)
 			kill(qemu->pid, SIGKILL);
 		qemu_prepare(qemu, fds);
 		number = poll(fds, QEMU_POLL_FDS, 1000) > 0 ? qemu_dispatch(qemu, fds) : 0;
@@ -234,7 +271,8 @@ bool qemu_report_failure(const struct qemu *qemu)
 	if (log_find(&qemu->log, KVM_FAILED)) {
 		complain(KVM_FAILED "; -v shows why. Without --accel kvm, TCG emulates it");
 	} else if (WIFSIGNALED(status)) {
-		if (qemu->stopped_by_us && WTERMSIG(status) == SIGTERM)
+		if (qemu->stopped_by_us &&
+		    (WTERMSIG(status) == SIGTERM || (qemu->hung && WTERMSIG(status) == SIGKILL)))
 			return false;
 		complain(
 			"QEMU died (%s)%s; if nobody killed it and the host has memory free, report this",

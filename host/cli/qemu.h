@@ -17,6 +17,8 @@ struct qemu {
 	pid_t pid; /* 0 once it has ended */
 	int status;
 	bool stopped_by_us;
+	bool hung; /* for the caller to set, when it gives the guest up */
+	bool aborted; /* we got SIGABRT, which is how others give it up */
 	int signals;
 	sigset_t old_mask;
 	struct log log;
@@ -39,7 +41,7 @@ int qemu_add_channel(struct qemu *qemu, const char *id);
 
 /*
  * QEMU gets our stdin and stdout only if @with_stdio. From here to qemu_free(), the signals that
- * would end vpmu, and SIGWINCH, come from qemu_dispatch() instead.
+ * would end vpmu, SIGABRT and SIGWINCH come from qemu_dispatch() instead.
  */
 void qemu_start(struct qemu *qemu, bool with_stdio);
 
@@ -49,7 +51,8 @@ int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds);
 
 /*
  * Ends QEMU, unless it has ended already, and waits for that. Returns a signal that came meanwhile
- * and would have ended vpmu, or 0.
+ * and would have ended vpmu, or 0. Of a guest that was given up, it first shows the vCPUs'
+ * registers and QEMU's stacks.
  */
 int qemu_stop(struct qemu *qemu);
 /* After qemu_stop(): if QEMU failed or somebody else ended it, says so and returns true. */

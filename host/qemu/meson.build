@@ -12,6 +12,7 @@ specific_ss.add(libvpmu, files('tcg-count.c', 'tcg-gen.c', 'tcg-log.c', 'tcg-mod
                                'pmu-trace.c'))
 specific_ss.add(cc.find_library('pfm'), files('events/code-names.c', 'events/library.c'))
 specific_ss.add(files('tcg-code-writes.c'))
+specific_ss.add(files('vcpu-report.c'))
 specific_ss.add(files('virtio-files.c', 'files/attributes.c', 'files/chores.c',
                       'files/contents.c', 'files/leases.c', 'files/listing.c', 'files/locks.c', 'files/names.c',
                       'files/nodes.c', 'files/opening.c', 'files/record-locks.c',
