@@ -225,7 +225,7 @@ static void on_signal(struct run *run, int number)
 	if (number == SIGWINCH) {
 		if (run->phase == RUNNING && !ioctl(run->terminal.fd, TIOCGWINSZ, &size))
 			link_send(&run->link, MESSAGE_RESIZE, 0, &size, sizeof(size));
-	} else if (run->phase == RUNNING && run->qemu.pid) {
+	} else if (run->phase == RUNNING && run->qemu.pid && number != SIGABRT) {
 		run->forwarded = number;
 		send_signal(run, number);
 	} else {
@@ -323,6 +323,8 @@ static bool report_lost_output(const struct link *link)
 
 static int outcome(const struct run *run)
 {
+	if (run->qemu.aborted)
+		log_replay(&run->console);
 	if (run->signal)
 		return W_EXITCODE(0, run->signal);
 	if (qemu_report_failure(&run->qemu))
@@ -393,6 +395,7 @@ static int run_once(const struct vm_config *config, char *const *command)
 		serve(run);
 
 	terminal_restore(&run->terminal);
+	run->qemu.hung = timed_out(run) && run->phase != EXITED;
 	late_signal = qemu_stop(&run->qemu);
 	if (!run->signal)
 		run->signal = late_signal;
