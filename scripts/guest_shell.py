@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+from stuck import give_up
+
 END_MARK = "guest-shell-status"
 # Only there to end a hang.
 TIMEOUT = 600
@@ -29,17 +31,23 @@ class GuestShell:
 
     def script(self, text: str) -> str:
         """As run(), for a line of shell."""
-        timer = threading.Timer(TIMEOUT, self.process.kill)
-        timer.start()
-        try:
+        with self.deadline():
             output, status = self.exchange(text)
-        finally:
-            timer.cancel()
         if status is None:
             raise GuestError(f"the guest ended or hung during: {text}\n{output}{self.stderr()}")
         if status:
             raise GuestError(f"status {status} from: {text}\n{output}")
         return output
+
+    @contextlib.contextmanager
+    def deadline(self) -> Iterator[None]:
+        """Ends a guest that hangs. vpmu then says on its stderr where that was."""
+        timer = threading.Timer(TIMEOUT, give_up, [self.process])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def exchange(self, text: str) -> tuple[str, int | None]:
         assert self.process.stdin and self.process.stdout
@@ -56,7 +64,8 @@ class GuestShell:
 
     def finish(self) -> str:
         """Lets the shell exit, and returns all that `vpmu run` wrote on stderr."""
-        self.process.communicate(timeout=TIMEOUT)
+        with self.deadline():
+            self.process.communicate()
         if self.process.returncode:
             raise GuestError(f"vpmu ended with status {self.process.returncode}\n{self.stderr()}")
         return self.stderr()

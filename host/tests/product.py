@@ -2,9 +2,14 @@
 """Where the built product is, and how the tests run it."""
 
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "scripts"))
+from stuck import give_up  # noqa: E402
+
 BUILD = ROOT / "build"
 VPMU = BUILD / "bin/vpmu"
 QEMU = BUILD / "bin/vpmu-qemu-x86_64"
@@ -19,13 +24,40 @@ POWER_MODELS = ["power8", "power9", "power10"]
 TIMEOUT = 600
 
 
-def run(*command, **options):
+class Hung(Exception):
+    """The text has all that the command wrote, and where its guests were."""
+
+
+def run(*command, input=None, timeout=TIMEOUT, check=False, **options):
     """Runs a command to its end, and returns its status and its output as text."""
-    if "input" not in options:
-        options.setdefault("stdin", subprocess.DEVNULL)
-    options.setdefault("timeout", TIMEOUT)
-    return subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                          errors="replace", **options)
+    options.setdefault("stdin", subprocess.DEVNULL if input is None else subprocess.PIPE)
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True, errors="replace",
+                          **options) as process:
+        try:
+            output = process.communicate(input, timeout)
+        except subprocess.TimeoutExpired:
+            raise Hung(f"{process.args} took over {timeout} s\n{last_words(process)}") from None
+        finally:
+            process.kill()
+    result = subprocess.CompletedProcess(process.args, process.returncode, *output)
+    if check:
+        result.check_returncode()
+    return result
+
+
+def last_words(process):
+    """The report can be more than a pipe holds, and a stray process can keep the pipe open."""
+    with ThreadPoolExecutor() as pool:
+        stacks = pool.submit(give_up, process)
+        while True:
+            ended = stacks.done()
+            try:
+                return "".join(process.communicate(timeout=1)) + stacks.result()
+            except subprocess.TimeoutExpired as wait:
+                if ended:
+                    output = (wait.stdout or b"") + (wait.stderr or b"")
+                    return output.decode(errors="replace") + stacks.result()
 
 
 def vpmu(*arguments, **options):

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from product import QEMU, TIMEOUT
+from product import QEMU, TIMEOUT, Hung, give_up
 
 PR_SET_THP_DISABLE = 41
 
@@ -24,7 +24,11 @@ class Qemu:
         self._stderr = stderr
 
     def _receive(self, stream):
-        line = stream.readline()
+        try:
+            line = stream.readline()
+        except TimeoutError:
+            stacks = give_up(self.process)
+            raise Hung(f"QEMU has fallen silent\n{self.stderr()}{stacks}") from None
         assert line, f"QEMU has ended: {self.stderr()}"
         return line
 
