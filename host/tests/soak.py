@@ -2,7 +2,7 @@
 """`make soak`: a four-vCPU guest under perf keeps its counts exact, whatever befalls it.
 
 For the first half it migrates in each round. For the second it stays in one QEMU, so that a leak
-would add up.
+would add up. Two more tests, each a third as long, look for hangs.
 """
 
 import itertools
@@ -12,12 +12,16 @@ import re
 import time
 from pathlib import Path
 
-from linux_guest import parse_stat, symbols
+from linux_guest import COUNTED, KERNELS, guest_shell, parse_stat, stat, symbols
 from migration import GUESTS, Linux, wait_until, write_initramfs
+from product import VPMU
 from profiling import Place, interrupt
+from test_linux_counts import calculated as calculated_for
 from test_migration import PERF_STAT, calculated, run_in_place
+from test_races import patch_linux, race_on_bare_metal
 
 SECONDS = 60 * float(os.environ.get("SOAK_MINUTES", 30))
+MINUTES_OF_RACES = max(1, round(SECONDS / 60 / 3))
 ECHO = symbols(GUESTS / "echo")
 CPUS = 4
 GUEST_KIB = 256 << 10
@@ -139,3 +143,29 @@ def test_soak(tmp_path):
     third = len(memory) // 3
     assert third >= ROUNDS_PER_RESET, "too few rounds to judge the memory; raise SOAK_MINUTES"
     assert max(memory[-third:]) - max(memory[third:-third]) < ALLOWED_GROWTH_KIB
+
+
+def test_races():
+    for _ in range(MINUTES_OF_RACES):
+        race_on_bare_metal(4)
+        for kernel in KERNELS:
+            print(f"Linux {kernel} patched itself for {patch_linux(kernel, 15)} rounds", flush=True)
+
+
+def test_perf_stat_over_and_over():
+    """Each run switches static keys on and off, and sends a little to the host."""
+    programs = ["async_signals", "sync_signals", "page_faults"]
+    expected = {name: calculated_for(name, "instructions", "branches", "cycles")
+                for name in programs}
+    end, runs = time.monotonic() + SECONDS / 3, 0
+    with guest_shell([VPMU, "run", "--pmu", "k8", "--kernel", "6.1", "--smp", CPUS, "--"],
+                     cwd=COUNTED) as guest:
+        while time.monotonic() < end:
+            for name, counts in expected.items():
+                seen = stat(guest, [*counts, "page-faults", "migrations"], f"./{name}")
+                assert dict(seen[:len(counts)]) == counts
+                runs += 1
+            # Linux switches one key off a second after the last event has closed.
+            if random.random() < 0.1:
+                time.sleep(random.uniform(0.9, 1.1))
+    print(f"{runs} runs of perf stat")
