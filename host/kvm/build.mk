@@ -17,6 +17,11 @@ $(EXAMPLE_VMM) $(KVM_BENCH): $(EXAMPLE_PARTS) $(LIBVPMU_HOST)
 	$(call step,CC)
 	$(Q)$(CC) $(EXAMPLE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(LIBVPMU_HOST_LIBS)
 
+TEST_INPUTS += $(B)/tests/kvm-lacks
+$(B)/tests/kvm-lacks: host/tests/kvm/lacks.c
+	$(call step,CC)
+	$(Q)$(CC) $(EXAMPLE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
+
 .PHONY: bench-kvm
 bench-kvm: $(KVM_BENCH) $(B)/guest-tests/x86/kvm/accesses
 	$(Q)$^

@@ -1,27 +1,21 @@
 # SPDX-License-Identifier: MIT
 """The KVM front end on this machine's own /dev/kvm, as far as that goes."""
 
-import os
 import re
 
 import pytest
 
 from bare_metal import CPUS, KERNELS, ktap_results
+from kvm_host import QUICK_FIRMWARE, lack_of, needs
 from migration import Machine
 from product import BUILD, QEMU, ROOT, run, vpmu
 
-pytestmark = pytest.mark.skipif(not os.access("/dev/kvm", os.R_OK | os.W_OK),
-                                reason="this machine has no /dev/kvm that is open to us")
-
-# SeaBIOS takes many seconds where KVM works in software.
-QUICK_FIRMWARE = ["-bios", "qboot.rom"]
 SKYLAKE = f"{CPUS['skylake']},vendor=GenuineIntel,check=off,vpmu=skylake"
-HOST_FALLS_SHORT = "RDPMC does not trap|hardware breakpoints|no performance counters|paranoid"
 
-USER_MODE_CONTROL = "the_host_can_run_our_user_mode"
 # A KVM that works in software may hang on it, so it is left to test_kvm_nested.py.
 PROTECTED_MODE = "rdpmc_works_in_32_bit_protected_mode"
-NEED_USER_MODE = ["rdpmc_works_in_user_mode_with_cr4_pce", "rdpmc_works_in_compatibility_mode",
+NEED_USER_MODE = ["the_host_can_run_our_user_mode", "rdpmc_works_in_user_mode_with_cr4_pce",
+                  "rdpmc_works_in_compatibility_mode",
                   "user_code_cannot_forge_a_way_into_the_kernel"]
 
 
@@ -31,17 +25,11 @@ def names_in(source):
     return re.findall(r"^GUEST_TEST(?:\(|_IF\(is_intel, )(\w+)\)", text, re.MULTILINE)
 
 
-def skip_if_refused(result):
-    if result.returncode == 125 and re.search(HOST_FALLS_SHORT, result.stderr):
-        pytest.skip(result.stderr.strip())
-    return result
-
-
 def boot(kernel, test, *options, model="skylake", source="clock"):
-    return skip_if_refused(vpmu(
+    return vpmu(
         "boot", "--accel", "kvm", "--source", source, "--pmu", model, "--smp", 2, "--mem", "64M",
         *options, "--append", f"pmu={model} source={source} only={test}", KERNELS / kernel, "--",
-        *QUICK_FIRMWARE))
+        *QUICK_FIRMWARE)
 
 
 def assert_passed(result, test):
@@ -51,14 +39,14 @@ def assert_passed(result, test):
 
 @pytest.fixture(autouse=True, scope="module")
 def usable_kvm():
-    boot("kvm/front-end", "rdpmc_works_in_the_kernel")
+    needs("kvm")
 
 
 @pytest.mark.parametrize("test", [name for name in names_in("kvm/front-end.c")
-                                  if name not in (USER_MODE_CONTROL, PROTECTED_MODE)])
+                                  if name != PROTECTED_MODE])
 def test_front_end(test):
-    if test in NEED_USER_MODE and boot("kvm/front-end", USER_MODE_CONTROL).returncode:
-        pytest.skip("this KVM cannot take the test kernel to ring 3 and back")
+    if test in NEED_USER_MODE:
+        needs("ring 3")
     assert_passed(boot("kvm/front-end", test), test)
 
 
@@ -73,6 +61,7 @@ def test_registers():
 
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_counting(model):
+    needs("counters")
     test = "a_loop_counts_to_within_a_thousandth"
     assert_passed(boot("kvm/front-end", test, model=model, source="perf"), test)
 
@@ -84,9 +73,12 @@ def test_a_quirk_takes_effect():
 
 
 def test_the_example_vmm_takes_an_overflow():
+    # Only a host with no counters at all gets the clock source unasked.
+    if lack_of("counters") != "there are none":
+        needs("counters")
     test = "an_overflow_interrupts_through_an_xapic"
-    assert_passed(skip_if_refused(run(BUILD / "examples/kvm-vmm", "skylake",
-                                      KERNELS / "kvm/front-end", f"pmu=skylake only={test}")), test)
+    assert_passed(run(BUILD / "examples/kvm-vmm", "skylake", KERNELS / "kvm/front-end",
+                      f"pmu=skylake only={test}"), test)
 
 
 def test_counters_interrupts_and_rdpmc_outlast_migration(tmp_path):
