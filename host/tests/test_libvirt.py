@@ -153,7 +153,6 @@ def test_a_domain_counts_is_profiled_by_name_and_outlasts_its_process(host):
             assert counted // ECHO["round_instructions"] == 50
 
 
-@pytest.mark.full_only
 def test_a_domain_can_name_its_pmu(host):
     definition = without_disk(host.user)
     definition.find("features").remove(definition.find("features/pmu"))

@@ -72,7 +72,7 @@ def test_a_precise_sample_is_at_the_instruction_that_overflows(machine, options)
     assert [int(address, 16) for address in addresses] == trace_of_sampled()[period - 1::period]
 
 
-@pytest.mark.full_only
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("event", ["cycles:upp", "cycles:uppp"])
 def test_precise_cycles_are_cycles(machine, event):
     period = 1009
@@ -154,7 +154,6 @@ def test_perf_mem_has_the_address_source_and_latency_of_loads(machine):
     assert len(seen) == 6
 
 
-@pytest.mark.full_only
 def test_perf_mem_finds_only_the_loads_of_new_lines_slow(machine):
     labels = symbols("recorded")
     samples = memory_samples(machine, "load", 101)
@@ -163,7 +162,6 @@ def test_perf_mem_finds_only_the_loads_of_new_lines_slow(machine):
                            for ip, address, source, latency in samples), samples
 
 
-@pytest.mark.full_only
 def test_perf_mem_has_the_address_of_stores(machine):
     labels = symbols("recorded")
     # Four calls and the store.
@@ -186,7 +184,6 @@ def test_bts_has_every_taken_branch(machine):
         [branch[1:] for branch in taken_branches(trace)]
 
 
-@pytest.mark.full_only
 def test_bts_goes_on_when_its_buffer_fills(machine):
     if machine.driver == DRIVERS["haswell"]:
         pytest.skip("Linux refuses a period of 1 on a Haswell")
@@ -195,7 +192,6 @@ def test_bts_goes_on_when_its_buffer_fills(machine):
     assert len(numbers(recording, "ip")) == (8 + 19 + 1) * symbols("recorded")["rounds"] - 1
 
 
-@pytest.mark.full_only
 def test_an_inverted_mask_counts_the_cycles_in_which_nothing_retires(machine):
     totals = symbols("sampled")
     output = machine.shell.run("perf", "stat", "-x,", "-e", "r18000c0:u", "/run/sampled")

@@ -111,7 +111,6 @@ def test_every_usable_preset_counts_with_no_absent_event(place):
         assert shell.finish() == ""
 
 
-@pytest.mark.full_only
 def test_papi_command_line_counts_and_its_differences_are_positive(place, guest):
     presets = (["PAPI_TOT_INS", "PAPI_L2_DCM", "PAPI_BR_PRC"] if place[0] == "skylake" else
                ["PAPI_TOT_INS", "PAPI_L1_DCA", "PAPI_TLB_DM", "PAPI_BR_MSP"])

@@ -71,7 +71,6 @@ def test_kernel_samples_fall_within_blocks_even_with_interrupts_off(guest):
     assert any(name.startswith("system_call_common") for _, name in samples)
 
 
-@pytest.mark.full_only
 def test_linux_makes_no_mistakes_and_its_trace_replays(tmp_path):
     shutil.copy(COUNTED / "powerpc/syscalls", tmp_path)
     text, stderr = trace_and_replay(tmp_path, "power9", "--smp", "2", "--", "sh", "-c",

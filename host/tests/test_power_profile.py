@@ -36,7 +36,7 @@ def test_host_and_guest_agree_on_one_run_of_a_pipeline(place, model):
                                      in zip(guests, calculated("powerpc/launcher"))]
 
 
-@pytest.mark.full_only
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("model, program", [("power8", "faults"), ("power9", "syscalls")])
 def test_a_command_and_its_children_count_as_calculated(place, model, program):
     result = place.vpmu("stat", "-x,", "-e", "PM_INST_CMPL:u,r10068:u,cpu/event=0x1e/u", "--pmu",
@@ -44,7 +44,6 @@ def test_a_command_and_its_children_count_as_calculated(place, model, program):
     assert values(result.stderr) == calculated(f"powerpc/{program}")
 
 
-@pytest.mark.full_only
 def test_a_kernel_without_btf_is_measured_only_as_a_whole(place):
     command = ["-x,", "-e", "instructions:u", "--pmu", "power9", "--kernel", "6.1", "--", "./loop"]
     assert "no BTF; add -a" in place.vpmu("stat", *command, status=125).stderr
@@ -59,7 +58,6 @@ def test_deterministic_runs_repeat(place):
     assert all(values(outputs[0].stderr))
 
 
-@pytest.mark.full_only
 def test_a_sample_at_a_system_call_stays_in_user_mode(place):
     """The period is prime, so samples fall on each of the loop's four instructions."""
     place.vpmu("record", "-e", "instructions:u", "-c", 1009, "--pmu", "power9", "--", "./syscalls")
@@ -127,7 +125,7 @@ def test_shares_and_callers_on_bare_metal(place):
     assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
 
 
-@pytest.mark.full_only
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("model", ["power8", "power9"])
 def test_attach_to_linux(place, model):
     with place.started("run", "--pmu", model, "--monitor", "vm.sock", "--", "sh", "-c",

@@ -86,21 +86,18 @@ def test_files_terminal_and_signals(tmp_path):
     assert {"^G;", "-ixon", "tostop", "icanon", "onlcr"} <= settings
 
 
-@pytest.mark.full_only
 @pytest.mark.parametrize("pmu, directory", [("power9", COUNTED), ("skylake", COUNTED / "powerpc")])
 def test_a_program_for_the_other_architecture_is_named_as_such(pmu, directory):
     assert_refused(vpmu("run", "--pmu", pmu, "./loop", cwd=directory), "another architecture",
                    status=126)
 
 
-@pytest.mark.full_only
 def test_panic_is_a_failure_that_shows_the_console():
     result = vpmu(*RUN, "--root", "sh", "-c", "echo c >/proc/sysrq-trigger")
     assert result.returncode == 125
     assert "the guest crashed before the command ended: Kernel panic" in result.stderr
 
 
-@pytest.mark.full_only
 def test_doctor_boots_a_guest():
     result = vpmu("doctor", "--pmu", "power10")
     assert result.returncode == 0

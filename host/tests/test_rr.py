@@ -47,7 +47,6 @@ def test_rr_replays_in_a_later_guest_what_it_recorded(place, guest, later_guest,
     assert (place[1] / "home/.local/share/rr/latest-trace/events").exists()
 
 
-@pytest.mark.full_only
 def test_gdb_runs_back_to_a_watchpoint(guest):
     # Without preemptions, each of which would cost rr thousands of single steps on AMD.
     guest.run("rr", "record", "--num-cpu-ticks", 10 ** 9, "./race")
@@ -63,7 +62,6 @@ def test_a_watchpoint_stops_a_string_instruction_after_the_iteration_that_hit_it
     assert (traps, stored) == (1, offset + 1)
 
 
-@pytest.mark.full_only
 def test_cpuid_can_be_made_to_fault_on_intel(place, guest):
     assert ("cpuid_fault" in guest.run("cat", "/proc/cpuinfo").split()) == (place[0] == "skylake")
     if place[0] == "skylake":

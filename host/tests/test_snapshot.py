@@ -95,7 +95,6 @@ def test_what_changes_the_boot_gets_another_snapshot(cache):
     assert len(cache.snapshots()) == 8
 
 
-@pytest.mark.full_only
 def test_a_cache_that_others_can_write_is_not_used(cache):
     cache.directory.mkdir(parents=True)
     cache.directory.chmod(0o777)
@@ -103,7 +102,6 @@ def test_a_cache_that_others_can_write_is_not_used(cache):
     assert not cache.snapshots()
 
 
-@pytest.mark.full_only
 def test_runs_at_once_leave_one_snapshot(cache):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda number: cache.shell(f"echo {number}"), range(8))) == \

@@ -96,7 +96,6 @@ def test_an_overflow_just_before_a_repeat_keeps_the_flags(guest):
     assert len(samples) - 2400000 // 20011 in (0, 1)
 
 
-@pytest.mark.full_only
 def test_an_atomic_operation_counts_the_same_however_often_it_is_tried(directory):
     with guest_shell([product.VPMU, "run", "--smp", "2", "--"], cwd=directory) as guest:
         alone, contended = (sum(per_step(guest, "negate", processes, L1_HIT, L1_MISS))
@@ -127,7 +126,7 @@ def test_first_level_data_misses_are_near_cachegrinds(guest, directory, command)
     assert ours.value == pytest.approx(theirs, rel=0.1)
 
 
-@pytest.mark.full_only
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("pmu, program, first_level_miss, branch_miss", [
     ("skylake", "./patterns", L1_MISS, BRANCH_MISS),
     # PM_LD_MISS_L1 and PM_BR_MPRED_CMPL.
@@ -149,7 +148,6 @@ def test_haswell_counts_the_micro_operations_of_loads_and_stores():
         calculated("operations", "load_uops", "store_uops", "loads", "stores").values())
 
 
-@pytest.mark.full_only
 def test_power_counts_loads_and_stores_exactly():
     result = product.vpmu("stat", "--pmu", "power9", "-x,", "-e", "loads:u,stores:u", "--",
                           "./operations", cwd=COUNTED / "powerpc")

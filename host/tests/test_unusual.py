@@ -191,7 +191,6 @@ def test_both_siblings_sample_at_once_each_its_own_events(linux):
             0.99 * len(addresses)
 
 
-@pytest.mark.full_only
 def test_perf_stat_gives_the_calculated_counts(linux):
     shell, _ = linux
     totals = symbols("loop")
@@ -205,7 +204,6 @@ def test_perf_stat_gives_the_calculated_counts(linux):
         assert [count.value for count in parse_stat(output)] == expected
 
 
-@pytest.mark.full_only
 def test_linuxs_own_faults_are_named(linux):
     shell, _ = linux
     assert stat(shell, ["cycles:u", "cycles:k"], "./loop")[1].value == 0
