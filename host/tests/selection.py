@@ -28,7 +28,8 @@ def pytest_collection_modifyitems(config, items):
         return None
 
     for item in items:
-        if reason := why_not(item):
+        named = any(argument.endswith(f"{item.path.name}::{item.name}") for argument in config.args)
+        if (reason := why_not(item)) and not named:
             item.add_marker(pytest.mark.skip(reason=f"{reason}; --full runs it"))
 
 

@@ -45,7 +45,7 @@ def run_pytest(directory, *options):
     for name, text in FILES.items():
         (directory / name).write_text("import pytest\n" + text)
     result = run(sys.executable, "-B", "-m", "pytest", "-c", TESTS / "pytest.ini",
-                 "--rootdir", directory, "-p", "selection", "-rps", *options, directory,
+                 "--rootdir", directory, "-p", "selection", "-rps", *options,
                  cwd=directory, env={"PYTHONPATH": str(TESTS)})
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout, set(re.findall(r"^PASSED test_(\S+)$", result.stdout, re.M))
@@ -69,3 +69,9 @@ def test_a_full_run_leaves_out_nothing(tmp_path):
 def test_a_keyword_does_not_change_the_turns(tmp_path):
     _, passed = run_pytest(tmp_path, "-k", "test_turns and not first")
     assert passed == {"b.py::test_turns[third]"}
+
+
+def test_a_test_that_is_named_in_full_runs(tmp_path):
+    names = {"a.py::test_slow", "a.py::test_same_name[0]", "a.py::test_same_name[1]"}
+    _, passed = run_pytest(tmp_path, *(f"test_{name}" for name in names))
+    assert passed == names
