@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include "snapshot.h"
 
-/* Each takes about 100 MB. */
+/* Each takes about 130 MB of disk. */
 #define MAX_SNAPSHOTS 8
 #define ANSWER_SECONDS 120
 #define POLL_MICROSECONDS 2000
@@ -134,6 +134,8 @@ struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel
 	snapshot->qmp = -1;
 	/* So that the snapshot does not say that the guest was stopped for it. */
 	qemu_option(qemu->args, "-global", "migration.store-global-state=off");
+	/* Unused memory is then a hole in the file, and takes no time to resume. */
+	qemu_option(qemu->args, "-global", "migration.mapped-ram=on");
 	snapshot->resumed = resume(qemu, snapshot->path);
 	if (!snapshot->resumed && !prepare_to_take(snapshot, qemu))
 		g_clear_pointer(&snapshot, snapshot_free);

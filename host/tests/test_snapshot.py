@@ -50,6 +50,16 @@ def cache(tmp_path, program):
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
+def without_holes(path):
+    parts, end = [], 0
+    with open(path, "rb", buffering=0) as file:
+        while end < path.stat().st_size:
+            start = file.seek(end, os.SEEK_DATA)
+            end = file.seek(start, os.SEEK_HOLE)
+            parts.append(os.pread(file.fileno(), end - start, start))
+    return b"".join(parts)
+
+
 def test_a_resumed_guest_has_new_files_time_and_randomness(cache):
     script = f"{WHICH_BOOT}; cat file; date +%s.%N; od -An -N16 /dev/urandom; " \
              "cat /proc/sys/kernel/random/boot_id; grep stack /proc/self/maps"
@@ -64,8 +74,10 @@ def test_a_resumed_guest_has_new_files_time_and_randomness(cache):
 
     snapshot, = cache.snapshots()
     assert snapshot.stat().st_mode & 0o777 == 0o600
-    assert b"private text" not in snapshot.read_bytes()
-    assert b"random/boot_id; grep" not in snapshot.read_bytes()
+    stored = without_holes(snapshot)
+    assert b"Linux version" in stored and len(stored) < 256 << 20
+    assert b"private text" not in stored
+    assert b"random/boot_id; grep" not in stored
 
     shutil.copy(COUNTED / "loop", cache.path)
     counted = cache.vpmu("run", "--", "perf", "stat", "-x,", "-e", "instructions:u", "./loop")
