@@ -9,6 +9,7 @@
 #include "absent-events.h"
 #include "agent/link.h"
 #include "job.h"
+#include "memory-size.h"
 #include "profile/perf-cache.h"
 #include "qemu.h"
 #include "snapshot.h"
@@ -424,13 +425,14 @@ static int run_once(const struct vm_config *config, char *const *command)
 
 int vm_run(const struct vm_config *config, char *const *command)
 {
-	struct vm_config cold = *config;
+	struct vm_config own = *config;
 	int status;
 
 	/* From 6.1 on, Linux's Netburst driver writes each counter again, with a stale value. */
 	if (config->pmu && vpmu_check_quirk(config->pmu, "second-write-lost", NULL))
 		strings_add(config->quirks, "second-write-lost");
-	status = run_once(config, command);
-	cold.cold_boot = true;
-	return status == TRY_AGAIN ? run_once(&cold, command) : status;
+	own.memory_mib = memory_mib_for_command(config);
+	status = run_once(&own, command);
+	own.cold_boot = true;
+	return status == TRY_AGAIN ? run_once(&own, command) : status;
 }

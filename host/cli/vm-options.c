@@ -216,7 +216,7 @@ const struct cli_option vm_options[] = {
 	{ "smt", "POLICY", set_smt, "under KVM: per-thread, split or exclusive (per-thread)", 0 },
 	{ "smp", "N", set_smp, "the number of vCPUs (one core)", 0 },
 	{ "threads", "N", set_threads, "vCPUs in each core (1)", 0 },
-	{ "mem", "SIZE", set_memory, "memory, such as 512M (1G)", 0 },
+	{ "mem", "SIZE", set_memory, "memory, such as 512M (up to 4G for a command, or 1G)", 0 },
 	{ "append", "TEXT", add_kernel_args, "add to the kernel's command line", 0 },
 	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
 	{ "quirk", "NAME", add_quirk, "make the PMU misbehave; see 'vpmu list quirks'", 0 },

@@ -2,6 +2,7 @@
 /* Turns a configuration into QEMU's options. */
 #include <errno.h>
 #include <unistd.h>
+#include "memory-size.h"
 #include "qemu.h"
 #include "vm.h"
 
@@ -10,7 +11,6 @@ void vm_config_init(struct vm_config *config)
 	*config = (struct vm_config){
 		.pmu = vpmu_model_find(DEFAULT_PMU),
 		.threads = 1,
-		.memory_mib = 1024,
 		.quirks = strings_new(),
 		.geometry = strings_new(),
 		.cpu_properties = strings_new(),
@@ -105,7 +105,7 @@ GPtrArray *vm_qemu_args(const struct vm_config *config)
 	qemu_option(args, "-cpu", "%s", cpu);
 	qemu_option(args, "-smp", "%u,sockets=1,threads=%u",
 		    config->cpus ? config->cpus : config->threads, config->threads);
-	qemu_option(args, "-m", "%" G_GUINT64_FORMAT "M", config->memory_mib);
+	qemu_option(args, "-m", "%" G_GUINT64_FORMAT "M", config->memory_mib ?: FIXED_MEMORY_MIB);
 	if (config->icount)
 		qemu_option(args, "-icount", "shift=0%s",
 			    config->deterministic ? ",sleep=off" : "");

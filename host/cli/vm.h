@@ -39,7 +39,7 @@ struct vm_config {
 	const char *control_socket; /* or NULL */
 	unsigned int cpus; /* 0 for one core */
 	unsigned int threads;
-	guint64 memory_mib;
+	guint64 memory_mib; /* 0 for the default */
 	GPtrArray *quirks;
 	GPtrArray *geometry; /* PART=SHAPE */
 	GPtrArray *cpu_properties; /* NAME=VALUE */
