@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
+#include "mishaps.h"
 #include "protocol.h"
 
 #define KERNEL_ADVICE \
@@ -42,6 +43,15 @@ void watch_event_opens(void);
 void watch_overlay(const char *path);
 /* Returns a file for THROWN_AWAY_STREAM. */
 int list_thrown_away(void);
+
+/* mishaps.c */
+struct link;
+/* @path is what the user calls it, and must last. */
+void watch_tmpfs(const char *mount_point, const char *path);
+void report_full_tmpfs(struct link *link);
+/* Returns -1 for a kernel that has none. */
+int open_kernel_log(void);
+void report_from_kernel_log(struct link *link, int log);
 
 /* mounts.c */
 void mount_kernel_filesystems(void);

@@ -14,6 +14,7 @@ struct agent {
 	struct link link;
 	struct command command;
 	int child_events;
+	int kernel_log;
 	time_t start_time;
 	unsigned long rehearsals_left;
 	bool rehearsing;
@@ -143,15 +144,20 @@ static void reap(struct agent *agent)
 
 static void serve(struct agent *agent)
 {
-	struct pollfd fds[LINK_POLL_FDS + 3], *spooled = fds + LINK_POLL_FDS + 1;
+	struct pollfd fds[LINK_POLL_FDS + 4], *spooled = fds + LINK_POLL_FDS + 1;
+	struct pollfd *log = spooled + 2;
 	size_t input = agent->link.streams[STDIN_FILENO].total;
 
 	link_prepare(&agent->link, fds);
 	fds[LINK_POLL_FDS] = (struct pollfd){ .fd = agent->child_events, .events = POLLIN };
 	for (int i = 0; i < 2; i++)
 		spooled[i] = (struct pollfd){ .fd = agent->spools[i].pipe, .events = POLLIN };
-	if (poll(fds, LINK_POLL_FDS + 3, -1) < 0)
+	*log = (struct pollfd){ .fd = agent->kernel_log, .events = POLLIN };
+	if (poll(fds, LINK_POLL_FDS + 4, -1) < 0)
 		return;
+	report_full_tmpfs(&agent->link);
+	if (log->revents)
+		report_from_kernel_log(&agent->link, log->fd);
 	for (int i = 0; i < 2; i++)
 		if (spooled[i].revents)
 			spool_take(&agent->spools[i]);
@@ -190,6 +196,7 @@ static void report_end(struct agent *agent)
 		    symbols >= 0 ? symbols : must(open("/dev/null", O_RDONLY), "open /dev/null"));
 	link_attach(&agent->link, THROWN_AWAY_STREAM, STREAM_SENDING, list_thrown_away());
 	sync();
+	report_from_kernel_log(&agent->link, agent->kernel_log);
 	if (!agent->executed)
 		link_send(&agent->link, MESSAGE_NOT_EXECUTED, 0, NULL, 0);
 	link_send(&agent->link, MESSAGE_EXIT, agent->status, build_id, sizeof(build_id));
@@ -215,6 +222,7 @@ int main(void)
 	configure_system();
 
 	agent.child_events = watch_children();
+	agent.kernel_log = open_kernel_log();
 	agent.link.on_message = on_message;
 	agent.link.on_finish = on_finish;
 	agent.link.opaque = &agent;

@@ -121,6 +121,7 @@ static void mount_record(const char *record, const char *source)
 		break;
 	case MOUNT_PRIVATE:
 		mount_new("tmpfs", "tmpfs", target.text, 0, "mode=1777");
+		watch_tmpfs(target.text, path);
 		break;
 	default:
 		bind_mount(join(VIEWS, source).text, target.text);
@@ -163,6 +164,7 @@ void enter_host_filesystem(void)
 	mount_tracing();
 	mount_views();
 	mount_new("tmpfs", "tmpfs", LAYERS, 0, NULL);
+	watch_tmpfs(LAYERS, "");
 
 	mount_records(true);
 	bind_mount("/proc", GUEST "/proc");

@@ -111,6 +111,7 @@ enum message_type {
 	MESSAGE_BOOTED, /* with JOB_LATER */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
+	MESSAGE_MISHAP, /* see mishaps.h */
 	MESSAGE_NOT_EXECUTED, /* before MESSAGE_EXIT: the process never became the command */
 	/* value: wait status; payload: KALLSYMS_STREAM's build id. Output may follow. */
 	MESSAGE_EXIT,

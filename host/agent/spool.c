@@ -1,9 +1,42 @@
 // SPDX-License-Identifier: MIT
 /* Keeps output in the guest until the command ends, as the host's pace would upset its timing. */
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include "agent.h"
+
+#define CHECK_EVERY (1 << 20)
+/* With less, Linux may evict and fetch programs' pages for ever, and kill nothing. */
+#define RESERVE_KIB 16384
+
+static bool memory_is_short(void)
+{
+	static const char name[] = "MemAvailable:";
+	FILE *file = fopen("/proc/meminfo", "re");
+	bool is_short = false;
+	char line[128];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, name, strlen(name)))
+			is_short = strtoul(line + strlen(name), NULL, 10) < RESERVE_KIB;
+	if (file)
+		fclose(file);
+	return is_short;
+}
+
+static bool store(int file, const char *bytes, ssize_t length)
+{
+	static ssize_t unchecked;
+
+	unchecked += length;
+	if (unchecked >= CHECK_EVERY && memory_is_short())
+		return false;
+	unchecked %= CHECK_EVERY;
+	return write(file, bytes, length) == length;
+}
 
 void spool_open(struct spool *spool, int pipe)
 {
@@ -19,8 +52,8 @@ void spool_take(struct spool *spool)
 	if (spool->pipe < 0)
 		return;
 	while ((length = read(spool->pipe, bytes, sizeof(bytes))) > 0) {
-		if (write(spool->file, bytes, length) != length)
-			fail("the command's output does not fit in the guest: raise --mem");
+		if (!store(spool->file, bytes, length))
+			fail("the guest ran out of memory for a repeatable run's output, which is lost; raise --mem");
 	}
 	if (!length || errno != EAGAIN) {
 		close(spool->pipe);

@@ -10,6 +10,7 @@
 #include "agent/link.h"
 #include "job.h"
 #include "memory-size.h"
+#include "mishaps.h"
 #include "profile/perf-cache.h"
 #include "qemu.h"
 #include "snapshot.h"
@@ -37,6 +38,7 @@ struct run {
 	struct link link;
 	struct log console;
 	struct terminal terminal;
+	struct mishaps mishaps;
 	struct snapshot *snapshot; /* or NULL */
 	GString *unsent_job; /* for a guest that has a snapshot */
 	bool sending_job;
@@ -187,6 +189,8 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		run->phase = RUNNING;
 		run->deadline = 0;
 		start_command(run);
+	} else if (message->type == MESSAGE_MISHAP && run->phase != BOOTING) {
+		return mishaps_take(&run->mishaps, message, payload);
 	} else if (message->type == MESSAGE_NOT_EXECUTED && run->phase == RUNNING) {
 		run->not_executed = true;
 	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING &&
@@ -295,6 +299,8 @@ static void report_guest_failure(const struct run *run)
 		complain("%s", gave_up + strlen(AGENT_FAILURE));
 		return;
 	}
+	if (mishaps_explain_crash(&run->mishaps, &run->console))
+		return;
 	log_replay(&run->console);
 	if (panic)
 		complain("the guest crashed %s: %s; -v shows all its messages", when, panic);
@@ -324,6 +330,8 @@ static bool report_lost_output(const struct link *link)
 
 static int outcome(const struct run *run)
 {
+	int status;
+
 	if (run->qemu.aborted)
 		log_replay(&run->console);
 	if (run->signal)
@@ -334,8 +342,10 @@ static int outcome(const struct run *run)
 		report_guest_failure(run);
 		return FAILED;
 	}
-	return report_lost_output(&run->link) || report_wrong_counts(&run->qemu) ? FAILED :
-										   run->status;
+	if (report_lost_output(&run->link))
+		return FAILED;
+	status = mishaps_conclude(&run->mishaps, run->status);
+	return report_wrong_counts(&run->qemu) ? FAILED : status;
 }
 
 /* So that the host's perf can read what the guest's recorded. */
@@ -390,6 +400,7 @@ static int run_once(const struct vm_config *config, char *const *command)
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
+	run->mishaps.config = config;
 	qemu_start(&run->qemu, false);
 	expect_answer(run, BOOT_SECONDS);
 	while (!is_over(run))
@@ -418,6 +429,7 @@ static int run_once(const struct vm_config *config, char *const *command)
 	snapshot_free(run->snapshot);
 	if (run->unsent_job)
 		g_string_free(run->unsent_job, TRUE);
+	mishaps_free(&run->mishaps);
 	log_free(&run->console);
 	qemu_free(&run->qemu);
 	return status;
