@@ -3,6 +3,7 @@
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/types.h>
 #include "mishaps.h"
@@ -62,6 +63,8 @@ void enter_host_filesystem(void);
 void load_modules(void);
 int open_host_port(void);
 void configure_system(void);
+/* It takes no signals. */
+pthread_t start_thread(void *(*function)(void *), void *argument);
 /* What follows the name in /proc/PID/stat, from a descriptor of /proc. Empty if it has gone. */
 const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE]);
 
@@ -82,6 +85,11 @@ void start_command(struct command *command);
 void release_streams(struct command *command);
 /* For one that has ended, but is not yet reaped. */
 bool was_executed(const struct command *command);
+
+/* output-file.c: returns the file, whose contents go to @pipe. */
+int open_output_file(int pipe);
+/* Closes the pipe, if there is one, when nobody is left to write. */
+void end_output_file(void);
 
 /* hold.c: for the command's process, while it is root. */
 void hold_for_host(void);

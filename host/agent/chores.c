@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent.h"
@@ -84,10 +83,8 @@ void adopt_view(unsigned int view, const char *path)
 
 static void start_worker(unsigned int *queue)
 {
-	pthread_t thread;
+	pthread_t thread = start_thread(do_chores, queue);
 
-	errno = pthread_create(&thread, NULL, do_chores, queue);
-	must(errno ? -1 : 0, "start a thread");
 	/* What the command sees is out of date until the chores are done. */
 	pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 }
@@ -95,17 +92,13 @@ static void start_worker(unsigned int *queue)
 void start_chores(void)
 {
 	static unsigned int queues[] = { QUEUE_FOR_NODES, QUEUE_FOR_NAMES };
-	sigset_t all, old;
 
 	proc = open_directory("/proc");
 	if (open_node(&(struct chore){ 0 }, O_PATH) < 0 && errno == ENOSYS)
 		fail("the guest's kernel cannot open files by handle; it needs CONFIG_FHANDLE");
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
 	for (int i = 0; i < CHORE_QUEUES; i++)
 		start_worker(&queues[i]);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void catch_up_with_host(void)

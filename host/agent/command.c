@@ -48,7 +48,7 @@ static int open_stream(struct command *command, int stream, enum stdio_kind kind
 	must(fchown(ends[theirs], job_number(JOB_UID), job_number(JOB_GID)), "hand over a stream");
 	fcntl(ends[ours], F_SETFL, O_NONBLOCK);
 	command->stdio[stream] = ends[ours];
-	return ends[theirs];
+	return kind == STDIO_OUTPUT_FILE ? open_output_file(ends[theirs]) : ends[theirs];
 }
 
 static void adopt_limits(void)

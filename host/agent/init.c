@@ -189,6 +189,7 @@ static void report_end(struct agent *agent)
 	/* The terminal's output ends when nobody holds this. */
 	if (agent->command.slave >= 0)
 		close(agent->command.slave);
+	end_output_file();
 	for (int i = 0; agent->spooling && i < 2; i++)
 		link_attach(&agent->link, STDOUT_FILENO + i, STREAM_SENDING,
 			    spool_finish(&agent->spools[i]));

@@ -92,6 +92,7 @@ enum stdio_kind {
 	STDIO_NULL = 'n',
 	STDIO_TERMINAL = 't',
 	STDIO_FILE = 'f', /* stdin only */
+	STDIO_OUTPUT_FILE = 'o', /* stdout only: a regular file that cannot seek */
 	STDIO_AS_STDOUT = '1', /* stderr only: one channel for both keeps their order */
 };
 

@@ -7,6 +7,7 @@
 #include <linux/random.h>
 #include <net/if.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -157,6 +158,19 @@ const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE])
 		name_end = strrchr(text, ')');
 	close(fd);
 	return name_end ? name_end + strlen(") ") : "";
+}
+
+pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+	sigset_t all, old;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	errno = pthread_create(&thread, NULL, function, argument);
+	must(errno ? -1 : 0, "start a thread");
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return thread;
 }
 
 void configure_system(void)

@@ -28,8 +28,7 @@ static bool same_terminal(int one, int other)
 
 /*
  * Some programs act on what kind of file they have: given a pipe, perf record writes its data to
- * stdout and perf report reads stdin. So a socket stands in for a file as stdout, even though it
- * cannot be opened again as /dev/stdout.
+ * stdout and perf report reads stdin. So a file as stdout must be a file in the guest too.
  */
 static enum stdio_kind stand_in_for(int fd, int terminal)
 {
@@ -41,7 +40,9 @@ static enum stdio_kind stand_in_for(int fd, int terminal)
 		return STDIO_PIPE;
 	if (S_ISCHR(file.st_mode) && file.st_rdev == NULL_DEVICE)
 		return STDIO_NULL;
-	return S_ISSOCK(file.st_mode) || fd == STDOUT_FILENO ? STDIO_SOCKET : STDIO_PIPE;
+	if (S_ISSOCK(file.st_mode))
+		return STDIO_SOCKET;
+	return fd == STDOUT_FILENO ? STDIO_OUTPUT_FILE : STDIO_PIPE;
 }
 
 void terminal_inspect(struct terminal *terminal)

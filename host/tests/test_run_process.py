@@ -15,6 +15,7 @@ from subprocess import PIPE
 
 import pytest
 
+from ordinary_user import ordinary_user
 from product import TIMEOUT, VPMU, vpmu
 from test_cli import assert_refused
 
@@ -56,6 +57,29 @@ def test_merged_streams_keep_their_order_and_a_closed_pipe_ends_the_command():
         assert read_until(process.stdout, b"y\n").split() == b"o1 e1 o2 e2 o3 e3 y".split()
         process.stdout.close()
         assert process.wait(TIMEOUT) == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("mode, kernel", [("ab", "6.12"),
+                                          pytest.param("wb", "6.1", marks=pytest.mark.full_only)])
+def test_a_file_as_stdout_can_be_opened_again_and_loses_nothing(mode, kernel):
+    data = random.Random(2).randbytes(1_000_000)
+    script = """echo 1; echo 2 >/dev/stdout; echo 3 >&2; echo 4 >/dev/stderr
+                echo 5 >>/proc/self/fd/1; echo 6 | dd of=/dev/fd/1 status=none
+                echo 7 | cat; test -f /dev/stdout; test ! -t 1
+                cat data; cp data /dev/stdout
+                perf record -q echo 8; test -s perf.data
+                truncate -s 9 /dev/stdout 2>/dev/null || echo 9
+                sleep 9999 &"""
+    with ordinary_user() as user:
+        (user.cwd / "data").write_bytes(data)
+        (user.cwd / "data").chmod(0o644)
+        (user.cwd / "log").write_text("0\n")
+        with open(user.cwd / "log", mode) as log:
+            subprocess.run([user.program, "run", "--kernel", kernel, "sh", "-ec", script],
+                           check=True, timeout=TIMEOUT,
+                           **user.options(stdin=subprocess.DEVNULL, stdout=log, stderr=log))
+        assert (user.cwd / "log").read_bytes().split(data) == [
+            b"0\n" * (mode == "ab") + b"1\n2\n3\n4\n5\n6\n7\n", b"", b"8\n9\n"]
 
 
 def test_signals_get_past_input_and_output_that_nobody_reads():
