@@ -54,6 +54,9 @@ void report_full_tmpfs(struct link *link);
 int open_kernel_log(void);
 void report_from_kernel_log(struct link *link, int log);
 
+/* sigill.c: takes each line of the kernel's log. Returns true when it has filled in @mishap. */
+bool follow_sigill(char *line, struct mishap *mishap);
+
 /* mounts.c */
 void mount_kernel_filesystems(void);
 void enter_host_filesystem(void);

@@ -70,7 +70,7 @@ int open_kernel_log(void)
 	return log;
 }
 
-static void examine(struct link *link, const char *line)
+static void examine(struct link *link, char *line)
 {
 	struct mishap mishap = { 0 };
 
@@ -79,6 +79,8 @@ static void examine(struct link *link, const char *line)
 		report(link, MISHAP_KILLED_FOR_MEMORY, &mishap);
 	else if (sscanf(line, "__vm_enough_memory: pid: %*d, comm: %15[^,]", mishap.process) == 1)
 		report(link, MISHAP_REFUSED_MEMORY, &mishap);
+	else if (follow_sigill(line, &mishap))
+		report(link, MISHAP_SIGILL, &mishap);
 }
 
 void report_from_kernel_log(struct link *link, int log)
@@ -88,7 +90,7 @@ void report_from_kernel_log(struct link *link, int log)
 
 	/* EPIPE only says that some were overwritten. */
 	while ((length = read(log, record, MAX_RECORD)) > 0 || (length && errno == EPIPE)) {
-		const char *text;
+		char *text;
 
 		if (length < 0)
 			continue;

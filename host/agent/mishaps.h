@@ -12,13 +12,21 @@ enum mishap_kind {
 	MISHAP_KILLED_FOR_MEMORY,
 	MISHAP_REFUSED_MEMORY,
 	MISHAP_FULL, /* a file system in memory */
+	MISHAP_SIGILL,
 	MISHAP_KINDS,
 };
 
 /* The payload of MESSAGE_MISHAP, whose value is the kind. */
 struct mishap {
 	char process[16];
-	char place[64]; /* the directory that is full; empty for the overlays' layers */
+	/* The directory that is full, or empty for the overlays' layers; the file with the code. */
+	char place[64];
+
+	/* For MISHAP_SIGILL. */
+	uint64_t address;
+	uint8_t code[15], code_size; /* none if Linux could not read it */
+	uint8_t trapped; /* else the signal may have been sent, or raised again by its handler */
+	uint8_t is_32_bit;
 };
 
 #endif

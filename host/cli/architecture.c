@@ -44,23 +44,24 @@ static const struct architecture architectures[] = {
 };
 
 /* Linux chooses its PMU driver by the CPU's family and model. */
-static const struct {
+static const struct cpu {
 	const char *pmu;
 	const char *cpu;
+	const char *compiler_option; /* TCG has no AVX-512, so some are for an older CPU */
 } cpus[] = {
-	{ "core2", "Penryn" },
-	{ "haswell", "Haswell-noTSX" },
-	{ "skylake", "Skylake-Client-noTSX-IBRS" },
+	{ "core2", "Penryn", "-march=core2" },
+	{ "haswell", "Haswell-noTSX", "-march=haswell" },
+	{ "skylake", "Skylake-Client-noTSX-IBRS", "-march=skylake" },
 	/* Icelake-Server-noTSX has the model number of an Atom. */
-	{ "icelake", "Icelake-Server-v4,hle=off,rtm=off" },
+	{ "icelake", "Icelake-Server-v4,hle=off,rtm=off", "-march=skylake" },
 	/* Family 15, model 6: the last Pentium 4. */
-	{ "p4", "kvm64" },
-	{ "k8", "Opteron_G2" },
-	{ "zen2", "EPYC-Rome" },
-	{ "zen4", "EPYC-Genoa" },
-	{ "power8", "power8" },
-	{ "power9", "power9" },
-	{ "power10", "power10" },
+	{ "p4", "kvm64", "-march=nocona" },
+	{ "k8", "Opteron_G2", "-march=x86-64" },
+	{ "zen2", "EPYC-Rome", "-march=znver2" },
+	{ "zen4", "EPYC-Genoa", "-march=znver3" },
+	{ "power8", "power8", "-mcpu=power8" },
+	{ "power9", "power9", "-mcpu=power9" },
+	{ "power10", "power10", "-mcpu=power10" },
 };
 
 static _Noreturn void refuse_pmu(const struct vpmu_model *pmu)
@@ -78,12 +79,22 @@ const struct architecture *architecture_of(const struct vpmu_model *pmu)
 	return &architectures[index];
 }
 
-const char *cpu_for(const struct vpmu_model *pmu)
+static const struct cpu *find_cpu(const struct vpmu_model *pmu)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
 		if (g_str_equal(cpus[i].pmu, vpmu_model_info(pmu)->name))
-			return cpus[i].cpu;
+			return &cpus[i];
 	refuse_pmu(pmu);
+}
+
+const char *cpu_for(const struct vpmu_model *pmu)
+{
+	return find_cpu(pmu)->cpu;
+}
+
+const char *compiler_option_for(const struct vpmu_model *pmu)
+{
+	return find_cpu(pmu)->compiler_option;
 }
 
 char *qemu_path(const struct architecture *architecture)

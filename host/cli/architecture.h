@@ -34,6 +34,9 @@ const struct architecture *architecture_of(const struct vpmu_model *pmu);
 /* QEMU's CPU to go with a PMU. */
 const char *cpu_for(const struct vpmu_model *pmu);
 
+/* What makes gcc and clang keep to the instructions that this CPU has when it is emulated. */
+const char *compiler_option_for(const struct vpmu_model *pmu);
+
 char *qemu_path(const struct architecture *architecture);
 
 /* Where the build puts a part of the guest: "init", "kernels/SERIES" or, if foreign, "root". */

@@ -23,7 +23,7 @@ $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
 		$(B)/obj/host/agent/modes.o $(LIBVPMU_HOST)
 	$(call step,LD)
 	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) \
-		$$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -l:libstdc++.so.6
+		$$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -lZydis -l:libstdc++.so.6
 
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)

@@ -60,6 +60,8 @@ static void add_sysctls(GString *job, const GPtrArray *wanted)
 	job_add(job, JOB_SYSCTL, "-kernel.perf_event_paranoid=-1");
 	job_add(job, JOB_SYSCTL, "-kernel.kptr_restrict=0");
 	job_add(job, JOB_SYSCTL, "-kernel.dmesg_restrict=0");
+	/* Init learns from this which instruction a process died of. */
+	job_add(job, JOB_SYSCTL, "-kernel.print-fatal-signals=1");
 	for (guint i = 0; i < wanted->len; i++) {
 		job_add(job, JOB_SYSCTL, "%s", (char *)wanted->pdata[i]);
 		cpu_time_set |= strstr(wanted->pdata[i], CPU_TIME_SYSCTL) != NULL;

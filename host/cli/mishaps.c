@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <sys/wait.h>
+#include "illegal-instruction.h"
 #include "mishaps.h"
 
 #define MEMORY "%" G_GUINT64_FORMAT "M of memory"
@@ -25,6 +26,8 @@ static char *explain(const struct vm_config *config, enum mishap_kind kind,
 			"; raise --mem, or write %s",
 			*mishap->place ? mishap->place : "the room for files that are thrown away",
 			config->memory_mib, *mishap->place ? "elsewhere" : "in a --rw directory");
+	case MISHAP_SIGILL:
+		return explain_illegal_instruction(config, mishap);
 	default:
 		return NULL;
 	}
@@ -51,6 +54,8 @@ bool mishaps_take(struct mishaps *mishaps, const struct message *message, const 
 		return false;
 	memcpy(&mishap, payload, sizeof(mishap));
 	mishap.process[sizeof(mishap.process) - 1] = mishap.place[sizeof(mishap.place) - 1] = '\0';
+	if (mishap.code_size > sizeof(mishap.code))
+		return false;
 	if (message->value == MISHAP_REFUSED_MEMORY)
 		mishaps->refused = mishap;
 	say_once(mishaps, explain(mishaps->config, message->value, &mishap));
