@@ -57,6 +57,11 @@ void report_from_kernel_log(struct link *link, int log);
 /* sigill.c: takes each line of the kernel's log. Returns true when it has filled in @mishap. */
 bool follow_sigill(char *line, struct mishap *mishap);
 
+/* msr.c */
+void share_cpu_devices(void);
+/* As setuid(), but keeps what those devices need. */
+void become_user(uid_t user);
+
 /* mounts.c */
 void mount_kernel_filesystems(void);
 void enter_host_filesystem(void);
@@ -64,6 +69,7 @@ void enter_host_filesystem(void);
 /* system.c */
 #define STATUS_SIZE 256
 void load_modules(void);
+bool file_holds(const char *path, const char *text);
 int open_host_port(void);
 void configure_system(void);
 /* It takes no signals. */

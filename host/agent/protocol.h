@@ -22,7 +22,7 @@
 
 /* A file in the initramfs: KEY=VALUE records, each ending in NUL. A key may repeat. */
 #define JOB_FILE "/job"
-#define JOB_MODULE "module" /* a file to load */
+#define JOB_MODULE "module" /* a file to load; after a '-', one that may fail to */
 #define JOB_EVENT_HOOK "event-hook" /* on x86, the BTF id of where to refuse absent events */
 #define JOB_HOOK_INSTRUCTION "bpf" /* of the program that does so, as one number */
 #define JOB_COUNTING_CODE "counts" /* on POWER, VALUE MASK of codes that are not absent */

@@ -20,17 +20,19 @@
 
 void load_modules(void)
 {
-	for (char *file = NULL; (file = job_next(JOB_MODULE, file));) {
+	for (char *record = NULL; (record = job_next(JOB_MODULE, record));) {
+		bool optional = record[0] == '-';
+		const char *file = record + optional;
 		int fd = must(open(file, O_RDONLY), "open %s", file);
 
-		if (syscall(SYS_finit_module, fd, "", 0) && errno != EEXIST)
+		if (syscall(SYS_finit_module, fd, "", 0) && errno != EEXIST && !optional)
 			must(-1, "load the module %s", file);
 		close(fd);
 		unlink(file);
 	}
 }
 
-static bool file_holds(const char *path, const char *text)
+bool file_holds(const char *path, const char *text)
 {
 	char content[64] = "";
 	int fd = open(path, O_RDONLY);
@@ -183,4 +185,5 @@ void configure_system(void)
 	choose_pids();
 	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)
 		apply_sysctl(setting);
+	share_cpu_devices();
 }

@@ -47,14 +47,14 @@ static void add_file(struct archive *cpio, const char *path, const GString *cont
 	archive_entry_free(entry);
 }
 
-static void add_module(struct archive *cpio, GString *job, const char *file)
+static void add_module(struct archive *cpio, GString *job, const char *file, bool optional)
 {
 	g_autoptr(GString) content = read_unpacked(file, "install the kernel's modules again");
 	const char *name = strrchr(file, '/');
 	g_autofree char *path = g_strdup_printf("%.*s.ko", (int)strcspn(name, "."), name);
 
 	add_file(cpio, path, content);
-	job_add(job, JOB_MODULE, "%s", path);
+	job_add(job, JOB_MODULE, "%s%s", optional ? "-" : "", path);
 }
 
 int initramfs_create(const struct kernel *kernel, GString *job, const GString *input)
@@ -67,8 +67,12 @@ int initramfs_create(const struct kernel *kernel, GString *job, const GString *i
 	check(cpio, archive_write_set_format_cpio_newc(cpio));
 	check(cpio, archive_write_open_fd(cpio, fd));
 	add_file(cpio, "/init", init);
-	for (guint i = 0; i < kernel->modules->len; i++)
-		add_module(cpio, job, kernel->modules->pdata[i]);
+	for (guint i = 0; i < kernel->modules->len; i++) {
+		bool optional = i >= kernel->needed_modules;
+
+		if (!optional || !file_problem(kernel->modules->pdata[i]))
+			add_module(cpio, job, kernel->modules->pdata[i], optional);
+	}
 	add_file(cpio, JOB_FILE, job);
 	if (input)
 		add_file(cpio, INPUT_FILE, input);

@@ -11,8 +11,9 @@
 
 const char *const bundled_kernels[] = { "6.1", "6.12", NULL };
 
-static const char *const needed_modules[] = { "virtio_pci", "virtio_console", "virtiofs",
-					      "overlay" };
+static const char *const needed_modules[] = { "virtio_pci", "virtio_console", "virtiofs", "overlay",
+					      NULL };
+static const char *const x86_modules[] = { "msr", "cpuid", NULL };
 
 static bool has_setup_header(GMappedFile *file)
 {
@@ -93,7 +94,7 @@ static void add_module(GPtrArray *files, struct kmod_module *module)
 	strings_add(files, "%s", path);
 }
 
-static char *find_modules(struct kernel *kernel)
+static char *find_modules(struct kernel *kernel, const char *const *names)
 {
 	static const char *const no_configuration[] = { NULL };
 	g_autofree char *directory = find_module_directory(kernel);
@@ -108,8 +109,8 @@ static char *find_modules(struct kernel *kernel)
 	if (!kmod)
 		return g_strdup_printf("the modules in %s have no index; make one with depmod -b",
 				       directory);
-	for (size_t i = 0; i < G_N_ELEMENTS(needed_modules); i++) {
-		if (kmod_module_new_from_name(kmod, needed_modules[i], &module))
+	for (; *names; names++) {
+		if (kmod_module_new_from_name(kmod, *names, &module))
 			continue;
 		add_module(kernel->modules, module);
 		kmod_module_unref(module);
@@ -151,7 +152,14 @@ char *kernel_find(struct kernel *kernel, const struct architecture *architecture
 	if (built_for != architecture)
 		return g_strdup_printf("'%s' is for %s; give --kernel %s, or change --pmu", path,
 				       built_for->name, architecture->linux_images);
-	return find_modules(kernel);
+	return find_modules(kernel, needed_modules);
+}
+
+void kernel_add_extras(struct kernel *kernel, const struct vm_config *config)
+{
+	kernel->needed_modules = kernel->modules->len;
+	if (architecture_of(config->pmu)->id == VPMU_ARCHITECTURE_X86)
+		g_free(find_modules(kernel, x86_modules));
 }
 
 void kernel_free(struct kernel *kernel)

@@ -10,6 +10,7 @@ struct kernel {
 	char *image;
 	char *release; /* NULL if the image does not say */
 	GPtrArray *modules; /* the files that init needs, in the order to load them */
+	guint needed_modules; /* a guest can do without those after the first so many */
 };
 
 /* The names of the kernels that come with vpmu, then NULL. */
@@ -17,6 +18,8 @@ extern const char *const bundled_kernels[];
 
 /* @name is a file or a bundled kernel. Returns NULL, or what is wrong and how to mend it. */
 char *kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name);
+/* Adds the modules that this guest has a use for, if the kernel has them. */
+void kernel_add_extras(struct kernel *kernel, const struct vm_config *config);
 void kernel_free(struct kernel *kernel);
 
 bool is_bzimage(const char *path);

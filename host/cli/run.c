@@ -100,6 +100,7 @@ static void choose_start(struct run *run, GString *job, const GString *input, un
 
 	if (problem)
 		die("%s", problem);
+	kernel_add_extras(&kernel, config);
 	run->snapshot = snapshot_prepare(&run->qemu, &kernel, views);
 	if (run->snapshot) {
 		run->unsent_job = g_string_new_len((char *)&size, sizeof(size));
