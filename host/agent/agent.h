@@ -62,6 +62,9 @@ void share_cpu_devices(void);
 /* As setuid(), but keeps what those devices need. */
 void become_user(uid_t user);
 
+/* network.c */
+void join_network(void);
+
 /* mounts.c */
 void mount_kernel_filesystems(void);
 void enter_host_filesystem(void);
@@ -71,6 +74,8 @@ void enter_host_filesystem(void);
 void load_modules(void);
 bool file_holds(const char *path, const char *text);
 int open_host_port(void);
+/* NAME=VALUE. After a '-', it may fail. */
+void apply_sysctl(const char *setting);
 void configure_system(void);
 /* It takes no signals. */
 pthread_t start_thread(void *(*function)(void *), void *argument);

@@ -77,7 +77,7 @@ int open_host_port(void)
 }
 
 /* As for sysctl(8), a name whose first separator is a slash may have dots in it. */
-static void apply_sysctl(const char *setting)
+void apply_sysctl(const char *setting)
 {
 	bool optional = setting[0] == '-';
 	const char *name = setting + optional;
@@ -181,6 +181,7 @@ void configure_system(void)
 
 	must(sethostname(hostname, strlen(hostname)), "set the host name");
 	raise_loopback();
+	join_network();
 	seed_random();
 	choose_pids();
 	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)

@@ -14,6 +14,7 @@ const char *const bundled_kernels[] = { "6.1", "6.12", NULL };
 static const char *const needed_modules[] = { "virtio_pci", "virtio_console", "virtiofs", "overlay",
 					      NULL };
 static const char *const x86_modules[] = { "msr", "cpuid", NULL };
+static const char *const network_modules[] = { "virtio_net", NULL };
 
 static bool has_setup_header(GMappedFile *file)
 {
@@ -160,6 +161,8 @@ void kernel_add_extras(struct kernel *kernel, const struct vm_config *config)
 	kernel->needed_modules = kernel->modules->len;
 	if (architecture_of(config->pmu)->id == VPMU_ARCHITECTURE_X86)
 		g_free(find_modules(kernel, x86_modules));
+	if (config->network)
+		g_free(find_modules(kernel, network_modules));
 }
 
 void kernel_free(struct kernel *kernel)

@@ -11,6 +11,7 @@
 #include "job.h"
 #include "memory-size.h"
 #include "mishaps.h"
+#include "network.h"
 #include "profile/perf-cache.h"
 #include "qemu.h"
 #include "snapshot.h"
@@ -134,6 +135,7 @@ static void build_guest(struct run *run, const struct vm_config *config, char *c
 
 	qemu_init(qemu, config);
 	export_files(qemu, shares);
+	network_add(qemu, job);
 	choose_start(run, job, input, shares.views->len);
 	shares_free(shares);
 	log_open(&run->console, qemu_add_channel(qemu, "console"), config->verbose ? "" : NULL);

@@ -55,8 +55,8 @@ static char *name_for(const struct qemu *qemu, const struct kernel *kernel, unsi
 	/* The guest has measured the host's TSC. This also leaves behind what a crash cut short. */
 	if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &host_boot, NULL, NULL))
 		return NULL;
-	strings_add(machine, "%s %u %d %s", host_boot, views, qemu->config->zero_absent_events,
-		    qemu->config->kernel);
+	strings_add(machine, "%s %u %d %d %s", host_boot, views, qemu->config->network,
+		    qemu->config->zero_absent_events, qemu->config->kernel);
 	add_texts(sum, machine);
 	add_texts(sum, qemu->config->kernel_args);
 	add_file(sum, "/proc/self/exe");

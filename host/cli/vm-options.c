@@ -6,6 +6,7 @@
 #include <vpmu/quirk.h>
 #include <vpmu/uarch.h>
 #include <vpmu/sched.h>
+#include "network.h"
 #include "options.h"
 
 /* More would need x2APIC. */
@@ -208,6 +209,16 @@ static void set_root(void *target, const char *value G_GNUC_UNUSED)
 	vm(target)->root = true;
 }
 
+static void set_network(void *target, const char *value G_GNUC_UNUSED)
+{
+	vm(target)->network = true;
+}
+
+static void add_published(void *target, const char *value)
+{
+	network_publish(vm(target), value);
+}
+
 const struct cli_option vm_options[] = {
 	{ "pmu", "NAME|off", set_pmu, "the PMU, and a CPU to go with it (" DEFAULT_PMU ")", 0 },
 	{ "accel", "tcg|kvm", set_accel, "the accelerator (tcg)", 0 },
@@ -240,6 +251,9 @@ const struct cli_option linux_options[] = {
 	{ "root", NULL, set_root, "be root in the guest", 0 },
 	{ "zero-absent-events", NULL, set_zero_absent_events, "let absent events open, and count 0",
 	  0 },
+	{ "net", NULL, set_network, "give the guest a network, through the host's", 0 },
+	{ "publish", "[HOST-PORT:]PORT", add_published, "forward a TCP port of the host's loopback",
+	  0 },
 	{ "cold-boot", NULL, set_cold_boot, "boot the kernel, and do not resume a snapshot", 0 },
 	{ "warmup", "N", set_warmups, "first run the command N times, unseen", 0 },
 	{ 0 },
@@ -248,9 +262,9 @@ const struct cli_option linux_options[] = {
 void refuse_linux_options(const struct vm_config *config)
 {
 	if (config->root || config->writable->len || config->throwaway->len || config->env->len ||
-	    config->sysctls->len || config->warmups || config->cold_boot ||
+	    config->sysctls->len || config->warmups || config->cold_boot || config->network ||
 	    config->zero_absent_events || !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --zero-absent-events and --root are for a command; leave them out with --boot");
+		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --net, --publish, --zero-absent-events and --root are for a command; leave them out with --boot");
 }
 
 void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)
@@ -318,6 +332,8 @@ void vm_options_check(const struct vm_config *config)
 		    config->kvm ? "leave out --pmu off" : "add --accel kvm");
 	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
 		die("--deterministic needs one emulated vCPU; leave out --smp, --threads and --accel");
+	if (config->deterministic && config->network)
+		die("a network keeps a run from repeating; leave out --net and --publish, or --deterministic");
 	if (!config->kvm)
 		return;
 	if (config->icount)

@@ -22,6 +22,7 @@ void vm_config_init(struct vm_config *config)
 		.throwaway = strings_new(),
 		.env = strings_new(),
 		.sysctls = strings_new(),
+		.published = g_array_new(FALSE, FALSE, sizeof(struct published_port)),
 	};
 }
 
@@ -34,6 +35,7 @@ void vm_config_free(struct vm_config *config)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
+	g_array_unref(config->published);
 }
 
 char *kvm_problem(void)

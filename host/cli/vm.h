@@ -25,7 +25,11 @@ struct vm_observer {
 	bool guest_failed; /* as opposed to its command */
 };
 
-/* The arrays hold strings, and a subcommand may add its own with strings_add(). */
+struct published_port {
+	guint16 host, guest;
+};
+
+/* The GPtrArrays hold strings, and a subcommand may add its own with strings_add(). */
 struct vm_config {
 	const struct vpmu_model *pmu; /* NULL for none */
 	bool kvm;
@@ -53,6 +57,8 @@ struct vm_config {
 	bool root;
 	bool cold_boot;
 	bool zero_absent_events;
+	bool network;
+	GArray *published; /* struct published_port */
 	unsigned int warmups;
 	bool *not_executed; /* learns whether the exec failed, or was never reached; or NULL */
 	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */
