@@ -119,8 +119,11 @@ static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space
 {
 	uint64_t value = 0;
 
-	if (!access_register(env, insn, space, &value, retaddr))
+	if (!access_register(env, insn, space, &value, retaddr)) {
+		if (space == VPMU_SPACE_MSR)
+			x86_vpmu_name_absent_msr(env->regs[R_ECX]);
 		return false;
+	}
 	set_edx_eax(env, value);
 	return true;
 }

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: MIT
+"""likwid, msr-tools and cpuid, for an ordinary user, through the guest's /dev/cpu."""
+
+import re
+import shutil
+
+import pytest
+
+from linux_guest import guest_shell, one_boot
+from ordinary_user import ordinary_user
+from product import BUILD, run, vpmu
+
+ROUNDS = 10_000_000
+# likwid starts the program before it stops it and sets the counters up, so this waits for that.
+LOOP = f"""
+    .globl _start
+    _start: mov $35, %eax; mov $second, %edi; xor %esi, %esi; syscall
+            mov ${ROUNDS}, %ecx
+    1:      nop; dec %ecx; jnz 1b
+            mov $60, %eax; xor %edi, %edi; syscall
+    second: .quad 1, 0
+"""
+INSTRUCTIONS = 4 + 1 + 3 * ROUNDS + 3
+# The counters are the CPU's, and so also count likwid's own script and its daemon.
+LIKWIDS_SHARE = 30_000
+
+# likwid's events, the first event select and counter, and what cpuid names.
+FACTS = {
+    "skylake": ("INSTR_RETIRED_ANY:FIXC0,BR_INST_RETIRED_ALL_BRANCHES:PMC0", 0x186, 0xc1,
+                "GenuineIntel"),
+    "zen2": ("RETIRED_INSTRUCTIONS:PMC0,RETIRED_BRANCH_INSTR:PMC1", 0xc0010200, 0xc0010201,
+             "AuthenticAMD"),
+}
+
+
+@pytest.fixture(scope="module", params=[one_boot("skylake", "6.12"), one_boot("zen2", "6.12"),
+                                        one_boot("zen2", "6.1", full_only=True)])
+def guest(request):
+    model, kernel = request.param
+    with ordinary_user() as user:
+        assert run("gcc", "-nostdlib", "-static", "-xassembler", "-o", user.cwd / "loop", "-",
+                   input=LOOP, umask=0o22).returncode == 0
+        with guest_shell([user.program, "run", "--pmu", model, "--kernel", kernel, "--"],
+                         **user.options()) as shell:
+            shell.model = model
+            yield shell
+
+
+def test_likwid_counts(guest):
+    events = FACTS[guest.model][0]
+    output = guest.run("likwid-perfctr", "-O", "-C", "0", "-g", events, "./loop")
+    instructions, branches = (int(re.search(rf"^{event.replace(':', ',')},(\d+)", output, re.M)[1])
+                              for event in events.split(","))
+    assert 0 <= instructions - INSTRUCTIONS < LIKWIDS_SHARE
+    assert 0 <= branches - ROUNDS < LIKWIDS_SHARE
+
+
+def test_msr_tools_and_cpuid(guest):
+    _, select, counter, vendor = FACTS[guest.model]
+    assert guest.script(f"""PATH=$PATH:/usr/sbin
+        wrmsr {select} 0 && wrmsr {counter} 12345 && rdmsr -d {counter}""") == "12345\n"
+    assert f'vendor_id = "{vendor}"' in guest.run("cpuid", "--kernel", "--one-cpu", "-l", "0")
+
+
+def test_what_likwid_reads_as_zero_is_named(guest):
+    guest.run("likwid-perfctr", "-C", "0", "-g", "ENERGY", "./loop")
+    assert re.findall("vpmu: the (.*) are absent and read 0", guest.stderr()) == [
+        "energy counters (RAPL)",
+        {"skylake": "temperature sensors", "zen2": "clock counters APERF and MPERF"}[guest.model]]
+
+
+@pytest.mark.full_only
+def test_a_paranoid_kernel_gives_a_user_nothing():
+    with ordinary_user() as user:
+        result = user.vpmu("run", "--sysctl", "kernel.perf_event_paranoid=0", "sh", "-c",
+                           "grep CapPrm /proc/self/status; stat -c %u /dev/cpu/0/msr")
+    assert result.stdout.split() == ["CapPrm:", "0" * 16, "0"]
+
+
+@pytest.mark.full_only
+def test_a_kernel_boots_without_the_optional_modules(tmp_path):
+    kernel = shutil.copytree(BUILD / "share/vpmu/kernels/6.1", tmp_path / "kernel")
+    next(kernel.rglob("msr.ko")).unlink()
+    next(kernel.rglob("cpuid.ko")).write_text("no module")
+    next(kernel.rglob("virtio_net.ko")).unlink()
+    command = ["run", "--cold-boot", "--kernel", kernel / "vmlinux"]
+    result = vpmu(*command, "test", "!", "-e", "/dev/cpu")
+    assert (result.returncode, result.stderr) == (0, "")
+    result = vpmu(*command, "--net", "true")
+    assert result.returncode == 125 and "CONFIG_VIRTIO_NET" in result.stderr
