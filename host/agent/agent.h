@@ -57,11 +57,6 @@ void report_from_kernel_log(struct link *link, int log);
 /* sigill.c: takes each line of the kernel's log. Returns true when it has filled in @mishap. */
 bool follow_sigill(char *line, struct mishap *mishap);
 
-/* msr.c */
-void share_cpu_devices(void);
-/* As setuid(), but keeps what those devices need. */
-void become_user(uid_t user);
-
 /* network.c */
 void join_network(void);
 
@@ -72,7 +67,6 @@ void enter_host_filesystem(void);
 /* system.c */
 #define STATUS_SIZE 256
 void load_modules(void);
-bool file_holds(const char *path, const char *text);
 int open_host_port(void);
 /* NAME=VALUE. After a '-', it may fail. */
 void apply_sysctl(const char *setting);

@@ -86,7 +86,7 @@ static void adopt_identity(void)
 		groups[count++] = strtoul(text, NULL, 10);
 	must(setgroups(count, groups), "set the groups");
 	must(setgid(job_number(JOB_GID)), "set the group");
-	become_user(job_number(JOB_UID));
+	must(setuid(job_number(JOB_UID)), "set the user");
 }
 
 /* execvp() would give it to the shell, as a script. */

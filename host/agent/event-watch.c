@@ -8,8 +8,6 @@
 #include <linux/filter.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,8 +126,6 @@ void watch_event_opens(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { LENGTH(filter), filter };
-	sigset_t all, before;
-	pthread_t thread;
 
 	if (!job_next(JOB_COUNTING_CODE, NULL))
 		return;
@@ -139,10 +135,5 @@ void watch_event_opens(void)
 					SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
 				&program),
 			"watch for absent events");
-	/* The main thread reads SIGCHLD from a descriptor, so this one must not take it. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	errno = pthread_create(&thread, NULL, answer_calls, NULL);
-	must(errno ? -1 : 0, "start a thread");
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	start_thread(answer_calls, NULL);
 }

@@ -32,7 +32,7 @@ void load_modules(void)
 	}
 }
 
-bool file_holds(const char *path, const char *text)
+static bool file_holds(const char *path, const char *text)
 {
 	char content[64] = "";
 	int fd = open(path, O_RDONLY);
@@ -186,5 +186,4 @@ void configure_system(void)
 	choose_pids();
 	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)
 		apply_sysctl(setting);
-	share_cpu_devices();
 }

@@ -6,7 +6,6 @@
 #include "agent/protocol.h"
 #include "kernel.h"
 #include "profile/text.h"
-#include "profile/whole-elf.h"
 #include "qemu.h"
 
 #define GUEST_SHUTDOWN "\"reason\": \"guest-shutdown\""
@@ -23,10 +22,6 @@
 #define PANIC_ARGS "panic=-1 reboot=panic_warm"
 
 #define LINUX_BANNER "Linux version "
-
-/* In a bzImage's setup header. */
-#define SETUP_SECTORS 0x1f1
-#define SYSTEM_PARAGRAPHS 0x1f4
 
 #define MULTIBOOT_MAGIC 0x1badb002
 #define MULTIBOOT_SEARCH 8192
@@ -53,22 +48,6 @@ static bool is_linux(const char *image)
 			       LINUX_BANNER, strlen(LINUX_BANNER)));
 }
 
-/* QEMU would run what there is. */
-static bool is_cut_bzimage(const char *image)
-{
-	g_autoptr(GMappedFile) file =
-		is_bzimage(image) ? g_mapped_file_new(image, FALSE, NULL) : NULL;
-	const guint8 *bytes = file ? (void *)g_mapped_file_get_contents(file) : NULL;
-	guint32 paragraphs;
-
-	if (!bytes)
-		return false;
-	memcpy(&paragraphs, bytes + SYSTEM_PARAGRAPHS, sizeof(paragraphs));
-	/* The last paragraph need not be full. */
-	return g_mapped_file_get_length(file) + 15 <
-	       (bytes[SETUP_SECTORS] + 1) * UINT64_C(512) + paragraphs * UINT64_C(16);
-}
-
 void qemu_load_image(struct qemu *qemu, const char *image)
 {
 	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
@@ -78,7 +57,7 @@ void qemu_load_image(struct qemu *qemu, const char *image)
 	if (problem)
 		die("cannot read the image '%s': %s; name %s", image, problem,
 		    architecture->images);
-	problem = is_cut_bzimage(image) ? "compressed kernel" : elf_cut_in(image, ELF_TO_RUN);
+	problem = image_cut_in(image);
 	if (problem)
 		die("the image '%s' is cut short: the file lacks some of its %s; copy or build it again",
 		    image, problem);

@@ -2,8 +2,11 @@
 /* Finds a kernel and its modules. */
 #include <libkmod.h>
 #include "kernel.h"
+#include "profile/whole-elf.h"
 
 /* In a bzImage's setup header. */
+#define SETUP_SECTORS 0x1f1
+#define SYSTEM_PARAGRAPHS 0x1f4
 #define HEADER_MAGIC 0x202
 #define HEADER_VERSION_POINTER 0x20e
 #define HEADER_END 0x210
@@ -27,6 +30,26 @@ bool is_bzimage(const char *path)
 	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
 
 	return has_setup_header(file);
+}
+
+static bool is_cut_bzimage(const char *image)
+{
+	g_autoptr(GMappedFile) file =
+		is_bzimage(image) ? g_mapped_file_new(image, FALSE, NULL) : NULL;
+	const guint8 *bytes = file ? (void *)g_mapped_file_get_contents(file) : NULL;
+	guint32 paragraphs;
+
+	if (!bytes)
+		return false;
+	memcpy(&paragraphs, bytes + SYSTEM_PARAGRAPHS, sizeof(paragraphs));
+	/* The last paragraph need not be full. */
+	return g_mapped_file_get_length(file) + 15 <
+	       (bytes[SETUP_SECTORS] + 1) * UINT64_C(512) + paragraphs * UINT64_C(16);
+}
+
+const char *image_cut_in(const char *image)
+{
+	return is_cut_bzimage(image) ? "compressed kernel" : elf_cut_in(image, ELF_TO_RUN);
 }
 
 /* The first word of the version string. */
@@ -143,6 +166,10 @@ char *kernel_find(struct kernel *kernel, const struct architecture *architecture
 		return g_strdup_printf(
 			"cannot read the kernel '%s': %s; give --kernel %s, or 6.1 or 6.12", path,
 			problem, architecture->linux_images);
+	if (image_cut_in(path))
+		return g_strdup_printf(
+			"the kernel '%s' is cut short: the file lacks some of its %s; copy or build it again",
+			path, image_cut_in(path));
 	kernel->image = realpath(path, NULL);
 	kernel->release = read_release(path);
 	built_for = is_bzimage(path) ? architecture_of(NULL) : architecture_of_file(path);

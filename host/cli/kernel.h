@@ -23,6 +23,8 @@ void kernel_add_extras(struct kernel *kernel, const struct vm_config *config);
 void kernel_free(struct kernel *kernel);
 
 bool is_bzimage(const char *path);
+/* The part in which it ends too early, or NULL if it is whole. QEMU would run what there is. */
+const char *image_cut_in(const char *image);
 
 char *kernel_command_line(const struct vm_config *config);
 

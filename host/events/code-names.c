@@ -36,13 +36,15 @@ static char *name_of(uint64_t code)
 	const char *found = NULL;
 
 	library_add_names(names);
-	/* Backwards, so that an event's default unit mask is named too. */
-	for (guint i = names->len; i-- && best != SAME_CODE;) {
-		enum likeness likeness = compare(names->pdata[i], code);
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		enum likeness likeness = compare(name, code);
+		/* An event's bare name stands for its default unit mask, which says more. */
+		bool is_fuller = found && !strchr(found, ':') && g_str_has_prefix(name, found);
 
-		if (likeness < best) {
+		if (likeness < best || (likeness == best && is_fuller)) {
 			best = likeness;
-			found = names->pdata[i];
+			found = name;
 		}
 	}
 	if (best == SAME_EVENT)

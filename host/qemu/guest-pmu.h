@@ -28,6 +28,10 @@ typedef struct GuestPMU {
 		int bts_channel;
 		bool bts_due, in_branches;
 	} recording;
+	struct {
+		bool running;
+		int channel;
+	} free_counters[VPMU_EVENT_REF_CYCLES + 1]; /* by event */
 
 	const struct vpmu_model *model;
 	struct vpmu *pmu;

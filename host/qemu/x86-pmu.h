@@ -14,8 +14,9 @@ void x86_vpmu_reach_cpuid_leaf(X86CPU *cpu);
 
 void x86_vpmu_deliver_pmi(GuestPMU *guest);
 
-/* For a read that is left to QEMU: says so, once, if its 0 stands for a measurement. */
-void x86_vpmu_name_absent_msr(uint32_t msr);
+/* Under TCG. False for an MSR that is not APERF or one of its like. */
+bool x86_vpmu_read_free_counter(GuestPMU *guest, const struct vpmu_cost *cost, uint32_t msr,
+				uint64_t *value);
 
 /* Under TCG, between instructions. Fails for a nested guest. */
 bool x86_vpmu_registers(const CPUX86State *env, struct vpmu_x86_registers *registers);

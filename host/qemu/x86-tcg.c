@@ -119,23 +119,25 @@ static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space
 {
 	uint64_t value = 0;
 
-	if (!access_register(env, insn, space, &value, retaddr)) {
-		if (space == VPMU_SPACE_MSR)
-			x86_vpmu_name_absent_msr(env->regs[R_ECX]);
+	if (!access_register(env, insn, space, &value, retaddr))
 		return false;
-	}
 	set_edx_eax(env, value);
 	return true;
 }
 
 bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
-	const GuestPMU *guest = env_archcpu(env)->vpmu;
+	GuestPMU *guest = env_archcpu(env)->vpmu;
 	uint32_t msr = env->regs[R_ECX];
+	struct vpmu_cost cost;
+	uint64_t count;
 
 	if (!guest)
 		return false;
-	if (msr == MSR_IA32_MISC_ENABLE)
+	cost = cost_of(RDMSR);
+	if (x86_vpmu_read_free_counter(guest, &cost, msr, &count))
+		set_edx_eax(env, count);
+	else if (msr == MSR_IA32_MISC_ENABLE)
 		set_edx_eax(env, vpmu_x86_amend_misc_enable(guest->pmu, env->msr_ia32_misc_enable));
 	else if (msr == MSR_PLATFORM_INFO && IS_INTEL_CPU(env))
 		set_edx_eax(env, PLATFORM_HAS_CPUID_FAULTING);

@@ -106,5 +106,7 @@ def test_a_power_kernel_that_gives_up_fails():
 ], ids=["bzImage", "ELF"])
 def test_an_image_that_is_cut_short_is_refused(tmp_path, image, pmu, part):
     (tmp_path / "image").write_bytes(image.read_bytes()[:5000])
-    said = Place(tmp_path).vpmu("boot", "--pmu", pmu, "image", status=125).stderr
-    assert f"'image' is cut short: the file lacks some of its {part};" in said
+    place = Place(tmp_path)
+    for command in ["boot", "--pmu", pmu, "image"], ["run", "--pmu", pmu, "--kernel=image", "true"]:
+        said = place.vpmu(*command, status=125).stderr
+        assert f"'image' is cut short: the file lacks some of its {part};" in said

@@ -23,6 +23,7 @@ LOCK_UP = """
     echo 1 >hardlockup_panic
     echo 1 >watchdog_thresh
     echo 1 >nmi_watchdog
+    /sbin/rmmod msr
     /sbin/insmod "$OLDPWD/lockup.ko"
 """
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""likwid, msr-tools and cpuid, for an ordinary user, through the guest's /dev/cpu."""
+"""likwid, msr-tools and cpuid, through the guest's /dev/cpu, with no root on the host."""
 
 import re
 import shutil
@@ -40,10 +40,11 @@ def guest(request):
     with ordinary_user() as user:
         assert run("gcc", "-nostdlib", "-static", "-xassembler", "-o", user.cwd / "loop", "-",
                    input=LOOP, umask=0o22).returncode == 0
-        with guest_shell([user.program, "run", "--pmu", model, "--kernel", kernel, "--"],
-                         **user.options()) as shell:
+        command = [user.program, "run", "--pmu", model, "--kernel", kernel, "--root", "--"]
+        with guest_shell(command, **user.options()) as shell:
             shell.model = model
             yield shell
+            assert shell.finish() == ""
 
 
 def test_likwid_counts(guest):
@@ -62,19 +63,30 @@ def test_msr_tools_and_cpuid(guest):
     assert f'vendor_id = "{vendor}"' in guest.run("cpuid", "--kernel", "--one-cpu", "-l", "0")
 
 
-def test_what_likwid_reads_as_zero_is_named(guest):
-    guest.run("likwid-perfctr", "-C", "0", "-g", "ENERGY", "./loop")
-    assert re.findall("vpmu: the (.*) are absent and read 0", guest.stderr()) == [
-        "energy counters (RAPL)",
-        {"skylake": "temperature sensors", "zen2": "clock counters APERF and MPERF"}[guest.model]]
+def test_likwid_has_no_reading_of_energy_or_temperature(guest):
+    output = guest.run("likwid-perfctr", "-O", "-C", "0", "-g", "ENERGY", "true")
+    readings = re.findall(r"^\w+,(?:PWR|TMP)\d,([^,\n]*)", output, re.M)
+    assert "deactivating RAPL" in output and set(readings) == {"-"}, output
 
 
-@pytest.mark.full_only
-def test_a_paranoid_kernel_gives_a_user_nothing():
-    with ordinary_user() as user:
-        result = user.vpmu("run", "--sysctl", "kernel.perf_event_paranoid=0", "sh", "-c",
-                           "grep CapPrm /proc/self/status; stat -c %u /dev/cpu/0/msr")
-    assert result.stdout.split() == ["CapPrm:", "0" * 16, "0"]
+def test_the_counters_that_run_by_themselves_count(guest):
+    """IRPerfCount, then APERF and MPERF. They see the kernel and the other processes too."""
+    read = "for msr in 0xc00000e9 0xe8 0xe7; do /usr/sbin/rdmsr -u $msr; done"
+    values = [int(value) for value in guest.script(f"{read}; ./loop; {read}").split()]
+    instructions, cycles, ticks = (after - before for before, after in zip(values, values[3:]))
+    assert cycles > instructions > INSTRUCTIONS and ticks > 0
+
+
+def test_likwid_counts_flops_with_a_merged_pair(guest):
+    output = guest.run("likwid-perfctr", "-O", "-C", "0", "-g", "FLOPS_DP", "true")
+    assert re.search(r"^(MERGE|FP_ARITH_INST_RETIRED_256B_PACKED_DOUBLE),PMC\d,0", output, re.M)
+
+
+def test_an_absent_event_that_likwid_programs_fails_the_run():
+    result = vpmu("run", "--root", "likwid-perfctr", "-C", "0", "-g", "UOPS_ISSUED_ANY:PMC0",
+                  "true")
+    assert result.returncode == 125
+    assert "vpmu: event r10e (UOPS_ISSUED:ANY) is absent" in result.stderr
 
 
 @pytest.mark.full_only

@@ -94,6 +94,8 @@ const struct event_row icelake_never[] = {
 const struct event_row zen_never[] = {
 	/* Silicon too counts none with its SpecLockMap off, which is how rr checks for that. */
 	LACKING("SpecLockMap", 0x0825, "RETIRED_LOCK_INSTRUCTIONS:SPEC_LOCK_HI_SPEC"),
+	/* It lends its counter's bits to the one before, which here has no need of them. */
+	EVENT(0xf000000ff, "MERGE", NULL, VPMU_NEVER_EMULATED, "Always 0: no counter needs a partner"),
 	LACKING("IBS", 0x1000001cf, "TAGGED_IBS_OPS:IBS_TAGGED_OPS"),
 	LACKING("IBS", 0x1000002cf, "TAGGED_IBS_OPS:IBS_TAGGED_OPS_RET"),
 	LACKING("IBS", 0x1000004cf, "TAGGED_IBS_OPS:IBS_COUNT_ROLLOVER"),

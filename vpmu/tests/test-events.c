@@ -37,14 +37,14 @@ static bool is_linuxs_alone(const char *model, uint64_t code)
 {
 	static const struct {
 		const char *models;
-		uint16_t codes[8];
+		uint64_t codes[8];
 	} lists[] = {
 		{ "haswell skylake", { 0x04c4, 0x04c5 } },
 		{ "haswell", { 0xc124, 0xc224, 0xc424 } },
 		{ "icelake", { 0x4f2e, 0x08c5 } },
 		{ "k8", { 0x0141, 0x0746, 0x0385 } },
 		{ "zen2 zen4", { 0x40, 0x80, 0x81, 0xff60, 0xf960, 0xff45, 0xf045, 0xff85 } },
-		{ "zen2 zen4", { 0x0825 } },
+		{ "zen2 zen4", { 0x0825, 0xf000000ff } },
 		{ "zen2", { 0xff03 } },
 		{ "zen4", { 0xff43, 0xff44 } },
 	};
