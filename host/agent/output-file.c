@@ -68,8 +68,12 @@ static void pass_on(const struct request *request)
 
 static void answer(const struct request *request)
 {
-	/* An attempt to seek fails, as it must where offsets are ignored. */
-	static struct fuse_open_out stream = { .open_flags = FOPEN_DIRECT_IO | FOPEN_STREAM };
+	/*
+	 * An attempt to seek fails, as it must where offsets are ignored. A flush would have init's
+	 * own close() wait for a write, which waits for init to empty the pipe.
+	 */
+	static struct fuse_open_out stream = { .open_flags = FOPEN_DIRECT_IO | FOPEN_STREAM |
+							     FOPEN_NOFLUSH };
 
 	switch (request->head.opcode) {
 	case FUSE_INIT:

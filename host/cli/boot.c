@@ -12,14 +12,12 @@
 /* As opposed to "run", with which -action panic=none lets the guest go on. */
 #define PANIC_ENDED "\"GUEST_PANICKED\", \"data\": {\"action\": \"poweroff\""
 #define PANIC_PAUSED "\"GUEST_PANICKED\", \"data\": {\"action\": \"pause\""
-#define WATCHDOG_FIRED "\"event\": \"WATCHDOG\""
+#define WATCHDOG_RESET "\"WATCHDOG\", \"data\": {\"action\": \"reset\""
+#define WATCHDOG_POWERED_OFF "\"WATCHDOG\", \"data\": {\"action\": \"poweroff\""
 
 /* On QEMU's stderr: from host/qemu/crash-detector.c, and from a POWER guest's ibm,os-term. */
 #define CRASHED "the guest crashed: "
 #define TERMINATED "OS terminated: "
-
-/* After a panic, and only then, Linux asks at once for a warm reset, which QEMU can tell. */
-#define PANIC_ARGS "panic=-1 reboot=panic_warm"
 
 #define LINUX_BANNER "Linux version "
 
@@ -48,11 +46,36 @@ static bool is_linux(const char *image)
 			       LINUX_BANNER, strlen(LINUX_BANNER)));
 }
 
+/* The kind of reset that Linux asks for after a panic and at no other time, which QEMU can tell. */
+static const char *panic_reset(const struct vm_config *config, const char *image)
+{
+	g_autofree char *args = g_strjoinv(" ", (char **)config->kernel_args->pdata);
+	g_autofree char *qemu_args = g_strjoinv(" ", (char **)config->qemu_args->pdata);
+
+	/* Then nobody would see why it had reset, so it had better not. */
+	if (!is_linux(image) || strstr(qemu_args, "panic=none"))
+		return NULL;
+	return g_regex_match_simple("(^|\\s)reboot=(\\S*,)?w", args, 0, 0) ? "cold" : "warm";
+}
+
+static char *linux_command_line(const struct vm_config *config, const char *image, const char *args)
+{
+	const char *reset = panic_reset(config, image);
+	GString *line = g_string_new(NULL);
+
+	if (!strstr(args, "console="))
+		g_string_append_printf(line, "console=%s ", architecture_of(config->pmu)->console);
+	if (reset)
+		g_string_append_printf(line, "panic=-1 reboot=panic_%s ", reset);
+	return g_string_free(g_string_append(line, args), FALSE);
+}
+
 void qemu_load_image(struct qemu *qemu, const char *image)
 {
 	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
 	const struct architecture *architecture = architecture_of(qemu->config->pmu), *built_for;
 	const char *problem = file_problem(image);
+	g_autofree char *line = NULL;
 
 	if (problem)
 		die("cannot read the image '%s': %s; name %s", image, problem,
@@ -70,23 +93,18 @@ void qemu_load_image(struct qemu *qemu, const char *image)
 		die("'%s' is for %s; give --pmu one of its PMUs, which 'vpmu list' shows", image,
 		    built_for->name);
 	qemu_option(qemu->args, "-kernel", "%s", image);
-	if (!is_linux(image))
-		qemu_option(qemu->args, "-append", "%s", args);
-	else if (strstr(args, "console="))
-		qemu_option(qemu->args, "-append", PANIC_ARGS " %s", args);
-	else
-		qemu_option(qemu->args, "-append", "console=%s " PANIC_ARGS " %s",
-			    architecture->console, args);
+	if (is_linux(image))
+		line = linux_command_line(qemu->config, image, args);
+	qemu_option(qemu->args, "-append", "%s", line ?: args);
 }
 
 static void detect_crashes(struct qemu *qemu, const char *image)
 {
-	g_autofree char *args = g_strjoinv(" ", (char **)qemu->config->kernel_args->pdata);
-	bool always_warm = g_regex_match_simple("(^|\\s)reboot=(\\S*,)?w", args, 0, 0);
+	const char *reset = panic_reset(qemu->config, image);
 
 	if (architecture_of(qemu->config->pmu)->id == VPMU_ARCHITECTURE_X86)
-		qemu_option(qemu->args, "-device", "vpmu-crash-detector,panic-warm=%s",
-			    is_linux(image) && !always_warm ? "on" : "off");
+		qemu_option(qemu->args, "-device", "vpmu-crash-detector%s%s",
+			    reset ? ",panic-reset=" : "", reset ?: "");
 }
 
 /*
@@ -168,7 +186,7 @@ static int exit_code(const struct qemu *qemu, const struct log *events)
 		return WEXITSTATUS(qemu->status) >> 1;
 	if (qemu_report_failure(qemu))
 		return EXIT_VPMU_FAILED;
-	if (!log_find(events, WATCHDOG_FIRED))
+	if (!log_find(events, WATCHDOG_RESET) && !log_find(events, WATCHDOG_POWERED_OFF))
 		return 0;
 	complain(CRASHED "its watchdog ran out");
 	return EXIT_VPMU_FAILED;

@@ -13,6 +13,17 @@ void log_open(struct log *log, int fd, const char *shown)
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 }
 
+static void drop_a_line(struct log *log)
+{
+	GList *line = log->lines.head;
+
+	while (log->kept && line && g_str_has_prefix(line->data, log->kept))
+		line = line->next;
+	line = line ?: log->lines.head;
+	g_free(line->data);
+	g_queue_delete_link(&log->lines, line);
+}
+
 static void end_line(struct log *log)
 {
 	if (!log->partial->len)
@@ -21,7 +32,7 @@ static void end_line(struct log *log)
 		print_line(log->partial->str);
 	g_queue_push_tail(&log->lines, g_strdup(log->partial->str));
 	if (log->lines.length > MAX_LINES)
-		g_free(g_queue_pop_head(&log->lines));
+		drop_a_line(log);
 	g_string_truncate(log->partial, 0);
 }
 

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include "illegal-instruction.h"
 #include "mishaps.h"
+#include "qemu/messages.h"
 
 #define MEMORY "%" G_GUINT64_FORMAT "M of memory"
 
@@ -45,6 +46,24 @@ static void say_once(struct mishaps *mishaps, char *text)
 	g_free(text);
 }
 
+/* QEMU wrote its line before Linux heard of the instruction, so that is there to be read. */
+static void take_code_from_qemu(struct log *log, struct mishap *mishap)
+{
+	const char *line;
+	char *next;
+
+	while (log->fd >= 0 && log_read(log))
+		;
+	line = log_find(log, ILLEGAL_AT);
+	if (!line || g_ascii_strtoull(line + strlen(ILLEGAL_AT), &next, 16) != mishap->address ||
+	    *next++ != ':')
+		return;
+	while (*next && mishap->code_size < sizeof(mishap->code))
+		mishap->code[mishap->code_size++] = g_ascii_strtoull(next, &next, 16);
+	/* Another program may have something else at that address. */
+	log_forget(log, ILLEGAL_AT);
+}
+
 bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload)
 {
 	struct mishap mishap;
@@ -56,6 +75,8 @@ bool mishaps_take(struct mishaps *mishaps, const struct message *message, const 
 	mishap.process[sizeof(mishap.process) - 1] = mishap.place[sizeof(mishap.place) - 1] = '\0';
 	if (mishap.code_size > sizeof(mishap.code))
 		return false;
+	if (message->value == MISHAP_SIGILL && !mishap.code_size)
+		take_code_from_qemu(mishaps->qemu_log, &mishap);
 	if (message->value == MISHAP_REFUSED_MEMORY)
 		mishaps->refused = mishap;
 	say_once(mishaps, explain(mishaps->config, message->value, &mishap));

@@ -8,9 +8,10 @@
 #include "log.h"
 #include "vm.h"
 
-/* Zero it, then set the first member. */
+/* Zero it, then set the first two members. */
 struct mishaps {
 	const struct vm_config *config;
+	struct log *qemu_log;
 	unsigned int counts[MISHAP_KINDS];
 	struct mishap refused; /* the last MISHAP_REFUSED_MEMORY */
 	GPtrArray *said; /* or NULL */

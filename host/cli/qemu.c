@@ -164,6 +164,7 @@ void qemu_start(struct qemu *qemu, bool with_stdio)
 	for (guint i = 0; i < qemu->inherited->len; i++)
 		close(g_array_index(qemu->inherited, int, i));
 	log_open(&qemu->log, log[0], qemu->config->verbose ? "" : OUR_LINES);
+	qemu->log.kept = OUR_LINES;
 	if (observer)
 		qemu->observing = thread_without_signals("observer", observer->measure, observer);
 }

@@ -404,6 +404,7 @@ static int run_once(const struct vm_config *config, char *const *command)
 	run->link.on_read = on_input;
 	run->link.opaque = run;
 	run->mishaps.config = config;
+	run->mishaps.qemu_log = &run->qemu.log;
 	qemu_start(&run->qemu, false);
 	expect_answer(run, BOOT_SECONDS);
 	while (!is_over(run))

@@ -29,7 +29,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(CrashDetector, CRASH_DETECTOR)
 
 struct CrashDetector {
 	DeviceState parent;
-	bool panic_warm; /* the guest is a Linux with reboot=panic_warm */
+	char *panic_reset; /* "warm" or "cold", as in a Linux guest's reboot=panic_warm; or NULL */
 };
 
 static const CrashDetector *active_detector(void)
@@ -39,14 +39,20 @@ static const CrashDetector *active_detector(void)
 	return CRASH_DETECTOR(object_resolve_path_type("", TYPE_CRASH_DETECTOR, NULL));
 }
 
+static const char *kind_of_reset(void)
+{
+	return address_space_lduw_le(&address_space_memory, RESET_FLAG, MEMTXATTRS_UNSPECIFIED,
+				     NULL) == WARM_RESET ?
+		       "warm" :
+		       "cold";
+}
+
 bool vpmu_intercept_reset(void)
 {
 	BQL_LOCK_GUARD();
 	const CrashDetector *detector = active_detector();
 
-	if (!detector || !detector->panic_warm ||
-	    address_space_lduw_le(&address_space_memory, RESET_FLAG, MEMTXATTRS_UNSPECIFIED,
-				  NULL) != WARM_RESET)
+	if (!detector || g_strcmp0(detector->panic_reset, kind_of_reset()) != 0)
 		return false;
 	error_report(CRASHED "Linux panicked");
 	qemu_system_guest_panicked(NULL);
@@ -62,7 +68,9 @@ void vpmu_triple_fault(CPUState *cpu)
 		qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
 		return;
 	}
-	if (vpmu_intercept_reset())
+	/* The flag starts out as for a cold reset, so only a warm one shows that Linux has set it.
+	 */
+	if (g_str_equal(kind_of_reset(), "warm") && vpmu_intercept_reset())
 		return;
 	cpu_synchronize_state(cpu);
 	address = cpu->cc->get_pc(cpu);
@@ -76,7 +84,7 @@ void vpmu_triple_fault(CPUState *cpu)
 }
 
 static const Property properties[] = {
-	DEFINE_PROP_BOOL("panic-warm", CrashDetector, panic_warm, false),
+	DEFINE_PROP_STRING("panic-reset", CrashDetector, panic_reset),
 };
 
 static void class_init(ObjectClass *class, void *data)

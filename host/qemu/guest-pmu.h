@@ -31,6 +31,7 @@ typedef struct GuestPMU {
 	struct {
 		bool running;
 		int channel;
+		uint64_t base;
 	} free_counters[VPMU_EVENT_REF_CYCLES + 1]; /* by event */
 
 	const struct vpmu_model *model;

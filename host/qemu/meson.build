@@ -22,6 +22,6 @@ specific_ss.add(files('crash-detector.c'))
 specific_ss.add(when: 'CONFIG_I386', if_true: files('kvm-failure.c', 'kvm-pmu.c', 'x86-apic.c',
                                                     'x86-cpu.c', 'x86-linear.c', 'x86-monitor.c',
                                                     'x86-recording.c', 'x86-tcg.c'))
-specific_ss.add(when: 'CONFIG_I386', if_true: files('x86-free-counters.c'))
+specific_ss.add(when: 'CONFIG_I386', if_true: files('x86-free-counters.c', 'x86-illegal.c'))
 specific_ss.add(when: 'TARGET_PPC64', if_true: files('ppc-alert.c', 'ppc-cpu.c', 'ppc-monitor.c',
                                                      'ppc-tcg.c'))

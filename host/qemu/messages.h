@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Words in QEMU's lines on stderr by which the vpmu command knows that a count is wrong. */
+/* Words in QEMU's lines on stderr that the vpmu command looks for. */
 #ifndef VPMU_MESSAGES_H
 #define VPMU_MESSAGES_H
 
 #define COUNTS_ZERO " is absent and counts 0"
 #define SPOILT_COUNT "a count is wrong: "
+/* Then an address and the bytes there, in hexadecimal. */
+#define ILLEGAL_AT "a guest's process met an illegal instruction at 0x"
 
 #endif

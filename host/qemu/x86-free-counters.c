@@ -3,7 +3,7 @@
  * The counters that run by themselves, beside the PMU. CPUID does not offer them, so no kernel pays
  * for them, but likwid reads them without asking, and QEMU's 0 would pass for a count.
  *
- * Only differences mean anything, so each starts when it is first read, and is not migrated.
+ * Only differences mean anything, so each starts when it is first used, and is not migrated.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -13,12 +13,13 @@
 static const struct {
 	uint32_t msr;
 	enum vpmu_event event;
+	bool read_only;
 } counters[] = {
-	{ 0xe7, VPMU_EVENT_REF_CYCLES }, /* MPERF */
-	{ 0xe8, VPMU_EVENT_CYCLES }, /* APERF */
-	{ 0xc00000e7, VPMU_EVENT_REF_CYCLES }, /* AMD's read-only copies of those */
-	{ 0xc00000e8, VPMU_EVENT_CYCLES },
-	{ 0xc00000e9, VPMU_EVENT_INSTRUCTIONS }, /* IRPerfCount */
+	{ 0xe7, VPMU_EVENT_REF_CYCLES, false }, /* MPERF */
+	{ 0xe8, VPMU_EVENT_CYCLES, false }, /* APERF */
+	{ 0xc00000e7, VPMU_EVENT_REF_CYCLES, true }, /* AMD's copies of those */
+	{ 0xc00000e8, VPMU_EVENT_CYCLES, true },
+	{ 0xc00000e9, VPMU_EVENT_INSTRUCTIONS, false }, /* IRPerfCount */
 };
 
 static void never_due(void *cookie)
@@ -43,15 +44,20 @@ static uint64_t total_of(GuestPMU *guest, enum vpmu_event event)
 	return vpmu_tally_ops()->total(tally, guest->free_counters[event].channel);
 }
 
-bool x86_vpmu_read_free_counter(GuestPMU *guest, const struct vpmu_cost *cost, uint32_t msr,
-				uint64_t *value)
+bool x86_vpmu_access_free_counter(GuestPMU *guest, const struct vpmu_cost *cost, uint32_t msr,
+				  uint64_t *value, bool write)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		if (counters[i].msr == msr) {
-			tcg_vpmu_sync(guest->cpu, cost);
-			*value = total_of(guest, counters[i].event);
-			return true;
-		}
+		uint64_t *base = &guest->free_counters[counters[i].event].base;
+
+		if (counters[i].msr != msr || (write && counters[i].read_only))
+			continue;
+		tcg_vpmu_sync(guest->cpu, cost);
+		if (write)
+			*base = *value - total_of(guest, counters[i].event);
+		else
+			*value = *base + total_of(guest, counters[i].event);
+		return true;
 	}
 	return false;
 }

@@ -169,6 +169,7 @@ static bool logs_branches(const CPUState *cpu)
 
 X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu)
 {
+	x86_vpmu_log_illegal(cpu);
 	if (!logs_branches(CPU(cpu)))
 		return (X86Interrupted){ 0 };
 	/* The last branch in the log led to this privilege, and not to the handler's. */

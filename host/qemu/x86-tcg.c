@@ -98,6 +98,8 @@ static bool access_register(CPUX86State *env, const uint8_t *insn, enum vpmu_spa
 	enum vpmu_access result = write ? guest_pmu_write(guest, &cost, space, address, *value) :
 					  guest_pmu_read(guest, &cost, space, address, value);
 
+	if (result == VPMU_ACCESS_UNCLAIMED && space == VPMU_SPACE_MSR)
+		return x86_vpmu_access_free_counter(guest, &cost, address, value, write);
 	if (result == VPMU_ACCESS_NEEDS_MEETING)
 		result = guest_pmu_access_in_meeting(guest, &cost, space, address, value, write,
 						     retaddr);
@@ -127,17 +129,12 @@ static bool read_register(CPUX86State *env, const uint8_t *insn, enum vpmu_space
 
 bool x86_vpmu_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
-	GuestPMU *guest = env_archcpu(env)->vpmu;
+	const GuestPMU *guest = env_archcpu(env)->vpmu;
 	uint32_t msr = env->regs[R_ECX];
-	struct vpmu_cost cost;
-	uint64_t count;
 
 	if (!guest)
 		return false;
-	cost = cost_of(RDMSR);
-	if (x86_vpmu_read_free_counter(guest, &cost, msr, &count))
-		set_edx_eax(env, count);
-	else if (msr == MSR_IA32_MISC_ENABLE)
+	if (msr == MSR_IA32_MISC_ENABLE)
 		set_edx_eax(env, vpmu_x86_amend_misc_enable(guest->pmu, env->msr_ia32_misc_enable));
 	else if (msr == MSR_PLATFORM_INFO && IS_INTEL_CPU(env))
 		set_edx_eax(env, PLATFORM_HAS_CPUID_FAULTING);

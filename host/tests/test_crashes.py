@@ -59,16 +59,20 @@ def test_a_watchdogs_reset_fails():
     assert end("watchdog", "-device", "ib700") == (125, f"{CRASHED}its watchdog ran out\n")
 
 
+def test_the_kernels_own_reset_after_a_watchdogs_nmi_does_not():
+    assert end("watchdog", "-device", "ib700", "-action", "watchdog=inject-nmi") == (0, "")
+
+
 def test_a_crashed_kernel_has_no_counts():
     result = vpmu("stat", "--append", "end=triple-fault", "--boot", ENDING)
     assert (result.returncode, result.stderr) == (125, triple_fault(0))
 
 
-@pytest.mark.parametrize("image", [
-    LINUX, pytest.param(BUILD / "share/vpmu/kernels/6.1/vmlinux", marks=pytest.mark.full_only),
+@pytest.mark.parametrize("image, words", [
+    (LINUX, "loglevel=7"), (BUILD / "share/vpmu/kernels/6.1/vmlinux", "reboot=warm"),
 ], ids=["bzImage", "PVH"])
-def test_a_linux_that_panics_fails(image):
-    result = vpmu("boot", image)
+def test_a_linux_that_panics_fails(image, words):
+    result = vpmu("boot", "--append", words, image)
     assert (result.returncode, result.stderr) == (125, f"{CRASHED}Linux panicked\n")
     assert "Command line: console=ttyS0 " in result.stdout
     assert "Unable to mount root fs" in result.stdout

@@ -199,8 +199,10 @@ def test_strict_events_lets_present_events_pass():
 
 
 def test_an_absent_event_that_gets_past_linux_fails_the_run():
-    result = product.vpmu("run", "--append", "lsm=capability", "--", "perf", "stat", "-e",
-                          ABSENT["skylake"], "true")
+    """QEMU's trace of the console pushes thousands of lines after the one about the event."""
+    script = f"perf stat -e {ABSENT['skylake']} true; seq 500 >/dev/console"
+    result = product.vpmu("run", "--append", "lsm=capability", "--qemu-arg=-d",
+                          "--qemu-arg=trace:serial_write", "--root", "--", "sh", "-c", script)
     assert result.returncode == 125
     assert "L2_TRANS:L2_WB" in result.stderr and "--zero-absent-events" in result.stderr
 

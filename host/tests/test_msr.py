@@ -77,6 +77,12 @@ def test_the_counters_that_run_by_themselves_count(guest):
     assert cycles > instructions > INSTRUCTIONS and ticks > 0
 
 
+def test_they_count_on_from_what_is_written(guest):
+    start = 1 << 50
+    output = guest.script(f"PATH=$PATH:/usr/sbin; wrmsr 0xe8 {start}; ./loop; rdmsr -u 0xe8")
+    assert INSTRUCTIONS < int(output) - start < start // 1000
+
+
 def test_likwid_counts_flops_with_a_merged_pair(guest):
     output = guest.run("likwid-perfctr", "-O", "-C", "0", "-g", "FLOPS_DP", "true")
     assert re.search(r"^(MERGE|FP_ARITH_INST_RETIRED_256B_PACKED_DOUBLE),PMC\d,0", output, re.M)

@@ -59,15 +59,19 @@ def test_each_death_gets_the_advice_that_fits(tmp_path, kernel):
                               ("junk", ".byte 0x06"), ("kernels", "clac"), ("crash", "hlt"),
                               ("odd\x1b[2J", "ud2")]:
         build(tmp_path, name, executing(instruction))
+    # Linux cannot log this one, as the page before it is not mapped.
+    build(tmp_path, "first", f'__asm__(".globl _start; _start: {AVX512}");', "-nostdlib", "-static")
     build(tmp_path, "probe", CATCHING % ("_exit(0)", AVX512))
     build(tmp_path, "again", CATCHING % ("signal(number, SIG_DFL)", AVX512))
     result = vpmu("run", "--kernel", kernel, "sh", "-c", """
         ./probe || exit; ./crash; sh -c 'kill -ILL $$'
-        ./linked; ./linked; ./trap; ./junk; ./kernels; ./again; ./odd*
+        ./linked; ./linked; ./trap; ./junk; ./kernels; ./again; ./odd*; ./first
         exec ./sha""", cwd=tmp_path)
     said = remarks(result)
     assert result.returncode == -4
-    assert sorted(said) == ["again", "junk", "kernels", "linked", r"odd\x1b", "sha", "trap"]
+    assert sorted(said) == [
+        "again", "first", "junk", "kernels", "linked", r"odd\x1b", "sha", "trap"]
+    assert said["first"] == said["again"]
     assert said["linked"] == said["again"].replace("of the", "in libfast.so of the") == (
         "in libfast.so of the illegal instruction 'vpaddd zmm2, zmm1, zmm0': it needs AVX-512, "
         "which no emulated CPU has; build with -march=skylake")
