@@ -18,6 +18,8 @@ from guest_shell import GuestError, guest_shell  # noqa: E402, F401
 
 KERNEL = BUILD / "share/vpmu/kernels/6.12"
 COUNTERS = 6
+# For QEMU. Linux panics when its init ends, which is how a script in an initramfs finishes.
+INIT_MAY_EXIT = ["-action", "panic=none"]
 
 in_rig = pytest.mark.xdist_group("rig")
 

@@ -11,7 +11,7 @@ import pytest
 from bare_metal import KERNELS, ktap_results
 from linux_guest import PROGRAMS
 from migration import KERNEL_ARGUMENTS, write_initramfs
-from nested_rig import boot_in, in_rig
+from nested_rig import INIT_MAY_EXIT, boot_in, in_rig
 from product import BUILD, VPMU, vpmu
 
 QUICK = ["--mem", "64M", "--smp", 2]
@@ -34,7 +34,7 @@ def test_the_front_end_in_the_example_vmm(rig, model):
 @in_rig
 def test_a_system_reset_resets_the_pmu(rig):
     output = boot_in(rig, *QUICK, "--append", "pmu=skylake reboot=yes", KERNELS / "reset", "--",
-                     "-action", "reboot=reset", "-bios", "qboot.rom")
+                     "-action", "reboot=reset", "-bios", "qboot.rom", *INIT_MAY_EXIT)
     assert "# resetting the machine" in output
     assert_all_pass(output, "the_second_cpu_has_reset_values")
 

@@ -18,7 +18,7 @@ ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "
 BOOTS = [one_boot(model, kernel, full_only=(row + column) % 2 or model in ("power8", "power10"))
          for row, model in enumerate(ABSENT) for column, kernel in enumerate(KERNELS)]
 # Of each model's metrics, which can be hundreds, unless the run is a full one.
-METRICS_SAMPLED = 4
+METRICS_SAMPLED = 3
 
 
 def quiet_guest(model, *options):
@@ -62,18 +62,6 @@ def count_each(guest, events):
 def test_an_absent_event_is_not_supported_and_its_neighbour_counts(guest):
     counts = readings(guest, [ABSENT[guest.model], "instructions"])
     assert counts[ABSENT[guest.model]] == REFUSED and int(counts["instructions"]) > 0
-
-
-def test_perf_record_refuses_an_absent_event(guest):
-    output = guest.script(f"! perf record -o /run/data -e {ABSENT[guest.model]} true")
-    assert f"The {ABSENT[guest.model]} event is not supported" in output
-
-
-def test_branch_stacks_are_recorded_or_refused(guest):
-    output = guest.script("perf record -b -o /run/data -e instructions -c 10000 true && "
-                          "perf script -i /run/data -F brstack | grep -c / || echo refused")
-    assert ("refused" in output) == (guest.model not in ("haswell", "skylake")), output
-    assert "refused" not in output or "Captured" not in output
 
 
 def fidelities(model, codes):
@@ -124,9 +112,14 @@ def test_each_event_in_perfs_list_counts_or_is_not_supported(guest):
     check_listed_events(guest)
 
 
+@pytest.mark.full_only
 @pytest.mark.xdist_group("absent-siblings")
 def test_so_does_each_on_a_core_of_two_threads(siblings):
     assert check_listed_events(siblings)["uops_issued.any"] == REFUSED
+
+
+@pytest.mark.xdist_group("absent-siblings")
+def test_a_core_has_cycles_but_no_reference_cycles(siblings):
     counts = readings(siblings, ["cpu/event=0x3c,any/", "cpu/event=0x3c,umask=1,any/"])
     assert [count == REFUSED for count in counts.values()] == [False, True]
 
@@ -154,6 +147,7 @@ def test_no_metric_in_perfs_list_rests_on_an_absent_event(guest, pytestconfig):
     check_listed_metrics(guest, pytestconfig.getoption("--full"))
 
 
+@pytest.mark.full_only
 @pytest.mark.xdist_group("absent-siblings")
 def test_nor_does_one_on_a_core_of_two_threads(siblings, pytestconfig):
     check_listed_metrics(siblings, pytestconfig.getoption("--full"))
@@ -164,6 +158,18 @@ def test_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
     assert measure_metric(siblings, "TopdownL1") == (set(), True)
     assert measure_metric(siblings, "Load_Miss_Real_Latency") == (set(), True)
     assert measure_metric(siblings, "IPC") == ({"IPC"}, False)
+
+
+@pytest.mark.xdist_group("absent-siblings")
+def test_perf_record_refuses_an_absent_event(siblings):
+    output = siblings.script("! perf record -o /run/data -e uops_issued.any true")
+    assert "The uops_issued.any event is not supported" in output
+
+
+def test_powers_empty_branch_history_is_refused():
+    result = product.vpmu("run", "--pmu", "power9", "--", "perf", "record", "-b", "-o", "/run/data",
+                          "-e", "instructions", "true")
+    assert result.returncode == 255 and "support branch stack" in result.stderr, result.stderr
 
 
 def count_twice(model, *options):

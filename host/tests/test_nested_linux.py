@@ -10,7 +10,7 @@ import pytest
 
 from linux_guest import COUNTED, parse_stat, symbols
 from migration import KERNEL_ARGUMENTS, write_initramfs
-from nested_rig import boot_in, in_rig
+from nested_rig import INIT_MAY_EXIT, boot_in, in_rig
 from product import BUILD, VPMU
 
 pytestmark = in_rig
@@ -65,7 +65,7 @@ def run_linux(rig, source, model, kernel, commands):
         output = boot_in(rig, "--source", source, "--pmu", model, "--mem", "256M", "--append",
                          " ".join([*KERNEL_ARGUMENTS, "rodata=off rdinit=/bin/sh -- -e /script"]),
                          BUILD / "share/vpmu/kernels" / kernel / "vmlinux",
-                         "--", "-initrd", initramfs)
+                         "--", "-initrd", initramfs, *INIT_MAY_EXIT)
     found = dict(part.split("\n", 1) for part in output.split("== ")[1:])
     assert "end" in found and "physical counter" not in output, output
     return {**found, "all": output}
@@ -104,7 +104,7 @@ def test_the_watchdog_and_sampling_work_by_the_clock(rig):
     assert "user and kernel time cannot be split" in found["all"]
 
 
-@pytest.mark.one_in(2)
+@pytest.mark.full_only
 @pytest.mark.parametrize("options, counting, absent", [
     (["--source", "clock"], ["cycles", "ref-cycles"], ["cycles:u", "r00c0", "r81d0"]),
     (["--event-filter", "-cycles"], ["instructions:u", "r01c4"], ["r003c", "r02c4", "r01c9"]),

@@ -24,7 +24,7 @@ SYS_WRITE = 1
 RUN = [VPMU, "run", "--pmu", "k8", "--kernel", "6.1", "--smp", 2, "--root", "--"]
 # Init never gets its CPU back.
 LOCK_UP = f"""taskset -p 1 1 >/dev/null; echo '<0>last words' >/dev/kmsg
-              taskset 1 /sbin/insmod {PROGRAMS}/6.1/lockup-pause.ko"""
+              /sbin/rmmod msr; taskset 1 /sbin/insmod {PROGRAMS}/6.1/lockup-pause.ko"""
 SPINNING = r"Code=.*f3 90 f3 90 f3 90"
 
 
