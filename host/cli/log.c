@@ -17,9 +17,9 @@ static void drop_a_line(struct log *log)
 {
 	GList *line = log->lines.head;
 
-	while (log->kept && line && g_str_has_prefix(line->data, log->kept))
+	for (int i = 0; i < MAX_LINES / 2 && log->kept && g_str_has_prefix(line->data, log->kept);
+	     i++)
 		line = line->next;
-	line = line ?: log->lines.head;
 	g_free(line->data);
 	g_queue_delete_link(&log->lines, line);
 }

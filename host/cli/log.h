@@ -8,7 +8,7 @@
 struct log {
 	int fd; /* -1 after its end */
 	const char *shown; /* lines that start so are shown at once; may be NULL */
-	const char *kept; /* lines that start so are the last to be dropped; may be NULL */
+	const char *kept; /* the first lines that start so are not dropped; may be NULL */
 	GString *partial;
 	GQueue lines; /* only the latest, so that a guest cannot use up memory */
 };

@@ -47,10 +47,11 @@ static char *name_of(uint64_t code)
 			found = name;
 		}
 	}
+	if (!found)
+		return NULL;
 	if (best == SAME_EVENT)
 		return g_strndup(found, strcspn(found, ":"));
-	return found ? g_strconcat(found, best == SAME_CODE ? "" : ", with a threshold", NULL) :
-		       NULL;
+	return g_strconcat(found, best == SAME_CODE ? "" : ", with a threshold", NULL);
 }
 
 char *with_event_name(const char *event)
