@@ -34,7 +34,7 @@ def test_the_front_end_in_the_example_vmm(rig, model):
 @in_rig
 def test_a_system_reset_resets_the_pmu(rig):
     output = boot_in(rig, *QUICK, "--append", "pmu=skylake reboot=yes", KERNELS / "reset", "--",
-                     "-action", "reboot=reset", "-bios", "qboot.rom", *INIT_MAY_EXIT)
+                     "-action", "reboot=reset", "-bios", "qboot.rom")
     assert "# resetting the machine" in output
     assert_all_pass(output, "the_second_cpu_has_reset_values")
 
@@ -51,7 +51,7 @@ def test_linux_reads_counters_in_user_space_with_page_table_isolation(rig):
         write_initramfs(initramfs, "/bin/sh", "/bin/dmesg", others=[script, PROGRAMS / "rdpmc"])
         output = boot_in(rig, "--mem", "256M", "--append", " ".join(words),
                          BUILD / "share/vpmu/kernels/6.1/vmlinux", "--", "-initrd", initramfs,
-                         "-bios", "qboot.rom")
+                         "-bios", "qboot.rom", *INIT_MAY_EXIT)
     assert "isolated" in output.split(), output
     for event, expected in ("instructions", 3 + 2 * rounds), ("branches", rounds):
         readings = re.search(rf"^{event} \d+ (\d+) (\d+) ", output, re.MULTILINE)
