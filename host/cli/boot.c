@@ -7,6 +7,7 @@
 #include "kernel.h"
 #include "profile/text.h"
 #include "qemu.h"
+#include "qemu/messages.h"
 
 #define GUEST_SHUTDOWN "\"reason\": \"guest-shutdown\""
 /* As opposed to "run", with which -action panic=none lets the guest go on. */
@@ -15,8 +16,7 @@
 #define WATCHDOG_RESET "\"WATCHDOG\", \"data\": {\"action\": \"reset\""
 #define WATCHDOG_POWERED_OFF "\"WATCHDOG\", \"data\": {\"action\": \"poweroff\""
 
-/* On QEMU's stderr: from host/qemu/crash-detector.c, and from a POWER guest's ibm,os-term. */
-#define CRASHED "the guest crashed: "
+/* On QEMU's stderr, from a POWER guest's ibm,os-term. */
 #define TERMINATED "OS terminated: "
 
 #define LINUX_BANNER "Linux version "

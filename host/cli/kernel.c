@@ -166,10 +166,11 @@ char *kernel_find(struct kernel *kernel, const struct architecture *architecture
 		return g_strdup_printf(
 			"cannot read the kernel '%s': %s; give --kernel %s, or 6.1 or 6.12", path,
 			problem, architecture->linux_images);
-	if (image_cut_in(path))
+	problem = image_cut_in(path);
+	if (problem)
 		return g_strdup_printf(
 			"the kernel '%s' is cut short: the file lacks some of its %s; copy or build it again",
-			path, image_cut_in(path));
+			path, problem);
 	kernel->image = realpath(path, NULL);
 	kernel->release = read_release(path);
 	built_for = is_bzimage(path) ? architecture_of(NULL) : architecture_of_file(path);

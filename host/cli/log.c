@@ -13,6 +13,12 @@ void log_open(struct log *log, int fd, const char *shown)
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 }
 
+static void remove_line(struct log *log, GList *line)
+{
+	g_free(line->data);
+	g_queue_delete_link(&log->lines, line);
+}
+
 static void drop_a_line(struct log *log)
 {
 	GList *line = log->lines.head;
@@ -20,8 +26,7 @@ static void drop_a_line(struct log *log)
 	for (int i = 0; i < MAX_LINES / 2 && log->kept && g_str_has_prefix(line->data, log->kept);
 	     i++)
 		line = line->next;
-	g_free(line->data);
-	g_queue_delete_link(&log->lines, line);
+	remove_line(log, line);
 }
 
 static void end_line(struct log *log)
@@ -83,10 +88,8 @@ void log_forget(struct log *log, const char *text)
 {
 	for (GList *line = log->lines.head, *next; line; line = next) {
 		next = line->next;
-		if (strstr(line->data, text)) {
-			g_free(line->data);
-			g_queue_delete_link(&log->lines, line);
-		}
+		if (strstr(line->data, text))
+			remove_line(log, line);
 	}
 }
 

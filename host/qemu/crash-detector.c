@@ -15,9 +15,7 @@
 #include "system/runstate.h"
 
 #include "crash-hooks.h"
-
-/* host/cli/boot.c looks for this. */
-#define CRASHED "the guest crashed: "
+#include "messages.h"
 
 #define RESET_VECTOR 0xfffffff0
 /* In the BIOS data area. */

@@ -3,6 +3,7 @@
 #ifndef VPMU_MESSAGES_H
 #define VPMU_MESSAGES_H
 
+#define CRASHED "the guest crashed: "
 #define COUNTS_ZERO " is absent and counts 0"
 #define SPOILT_COUNT "a count is wrong: "
 /* Then an address and the bytes there, in hexadecimal. */

@@ -232,7 +232,7 @@ void tcg_vpmu_plan(CPUState *cpu);
 
 /* Records what the instruction in translation is. */
 void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
-/* After that, for one that reads several operands. */
+/* After that, with LEVEL_MEMORY, for one that reads several operands. */
 void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count);
 
 /*

@@ -183,8 +183,7 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 
 void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count)
 {
-	if (block->level & LEVEL_MEMORY)
-		note_operation(block, VPMU_EVENT_EXTRA_LOADS, count);
+	note_operation(block, VPMU_EVENT_EXTRA_LOADS, count);
 }
 
 void tcg_vpmu_cancel_insn(VPMUBlock *block)

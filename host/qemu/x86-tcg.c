@@ -52,7 +52,9 @@ void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, b
 	struct vpmu_cost cost = vpmu_x86_cost(bytes, length, code64);
 
 	tcg_vpmu_note_insn(block, block->db->pc_next, length, &cost);
-	tcg_vpmu_note_extra_loads(block, vpmu_x86_extra_loads(bytes, length, code64));
+	/* This decodes it again, so only while somebody counts loads. */
+	if (block->level & LEVEL_MEMORY)
+		tcg_vpmu_note_extra_loads(block, vpmu_x86_extra_loads(bytes, length, code64));
 }
 
 /* With page-table isolation, a Linux process has two roots in neighbouring pages. */
