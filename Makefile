@@ -64,7 +64,7 @@ fuzz:
 soak:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(PYTHON) -B -m pytest -s host/tests/soak.py
+	$(Q)$(PYTHON) -B -m pytest -s host/tests/qemu/soak.py
 
 install: all
 	$(Q)scripts/install $(B) "$(PREFIX)" "$(DESTDIR)"

@@ -8,15 +8,15 @@ FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_SEEDS_state := vpmu/tests/states
 FUZZ_SEEDS_context := vpmu/tests/contexts
 FUZZ_SEEDS_script := host/tests/scripts
-FUZZ_SEEDS_profile := host/tests/profiles
-FUZZ_SEEDS_events := host/tests/events
+FUZZ_SEEDS_profile := host/tests/stored/profiles
+FUZZ_SEEDS_events := host/tests/fuzz/event-names
 FUZZ_SEEDS_geometry := vpmu/tests/geometries
-FUZZ_SEEDS_baseline := host/tests/baselines
+FUZZ_SEEDS_baseline := host/tests/stored/baselines
 # It is too slow to wait for libFuzzer to allow longer inputs.
 FUZZ_OPTIONS_files := -len_control=0
 
 TEST_INPUTS += $(FUZZERS:%=$(B)/tests/fuzz/%)
-$(call tidy,$(wildcard vpmu/tests/fuzz-*.c host/tests/fuzz-*.c),$(FUZZ_FLAGS))
+$(call tidy,$(wildcard vpmu/tests/fuzz-*.c host/tests/fuzz/fuzz-*.c),$(FUZZ_FLAGS))
 
 $(B)/obj/fuzz/%.o: %.c
 	$(call step,CC)
@@ -26,18 +26,18 @@ $(B)/tests/fuzz/registers: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-registers.
 $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
 $(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
-	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-script.c $(wildcard host/lab/*.c))
-$(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz-control.c \
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(wildcard host/lab/*.c))
+$(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
 	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
-	$(B)/obj/fuzz/host/tests/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
-$(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-events cli/events \
+	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
+$(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-events cli/events \
 	events/library cli/event-rehearsal cli/perf-names cli/util profile/text)
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/baseline: \
-	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz-baseline cli/baseline-file profile/text)
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline cli/baseline-file profile/text)
 $(B)/tests/fuzz/files: \
-	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz-files*.c) $(FILES_SOURCES))
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz/fuzz-files*.c) $(FILES_SOURCES))
 
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 	$(call step,LD)
@@ -58,10 +58,10 @@ fuzz-files: export G_SLICE := always-malloc
 # A stand-in for a VMM, for the SMT policies.
 FAKE_VCPU_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
 
-TEST_INPUTS += $(B)/tests/smt/fake-vcpu
-$(call tidy,host/tests/cli/library-events.c,-std=c11 $(WARNINGS))
-$(call tidy,host/tests/smt/fake-vcpu.c,$(FAKE_VCPU_FLAGS))
+TEST_INPUTS += $(B)/tests/sources/fake-vcpu
+$(call tidy,host/tests/events/library-events.c,-std=c11 $(WARNINGS))
+$(call tidy,host/tests/sources/fake-vcpu.c,$(FAKE_VCPU_FLAGS))
 
-$(B)/tests/smt/fake-vcpu: host/tests/smt/fake-vcpu.c $(LIBVPMU_HOST)
+$(B)/tests/sources/fake-vcpu: host/tests/sources/fake-vcpu.c $(LIBVPMU_HOST)
 	$(call step,CC)
 	$(Q)$(CC) $(FAKE_VCPU_FLAGS) $(CFLAGS) -MMD -MP -MF $@.d -o $@ $< $(LIBVPMU_HOST_LIBS)

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from nested_rig import rig  # noqa: F401
-from selection import (pytest_addoption, pytest_collection_modifyitems,  # noqa: F401
-                       pytest_unconfigure)
+from support.nested_rig import rig  # noqa: F401
+from support.selection import (pytest_addoption, pytest_collection_modifyitems,  # noqa: F401
+                               pytest_unconfigure)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+"""vCPUs on threads of their own get in each other's way no more than real CPUs do.
+
+A race shows only by chance, so `make soak` runs the same for longer.
+"""
+
+from support.bare_metal import boot, passed_tests
+from support.linux_guest import PROGRAMS
+from support.product import vpmu
+
+# About right for any host's TSC.
+TICKS_PER_SECOND = 3 * 10**9
+
+
+def race_on_bare_metal(seconds_each):
+    passed = passed_tests(boot("races", "zen2",
+                               append=f"ticks={int(seconds_each * TICKS_PER_SECOND)}"))
+    assert {"a_store_replaces_running_code", "vmrun_loses_no_nmi"} <= passed
+
+
+def patch_linux(kernel, seconds):
+    """An INT3 that outlives the patching stops the guest for good."""
+    result = vpmu("run", "--pmu", "k8", "--kernel", kernel, "--smp", 2, "--",
+                  PROGRAMS / "tools/static-keys", seconds, timeout=seconds + 300)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert int(result.stdout) > 0
+    return int(result.stdout)
+
+
+def test_two_cpus_race_on_bare_metal():
+    race_on_bare_metal(0.7)
+
+
+def test_linux_patches_code_that_another_cpu_runs():
+    patch_linux("6.1", 4)
