@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The library for bare-metal test kernels. Documentation/test-kernels.md describes it.
+# The library for bare-metal test kernels. Documentation/contributing/test-kernels.md describes it.
 
 # Not CFLAGS: a sanitizer or a hardening option there has no run-time support here.
 KERNEL_FLAGS := -std=gnu11 -O2 -g -ffreestanding -fno-pie -fno-stack-protector \

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The kernels of `vpmu repro`: one for each .c file here and in powerpc/. Documentation/repro.md
+# The kernels of `vpmu repro`: one for each .c file here and in powerpc/. Documentation/drivers/repro.md
 # describes them.
 
 REPRO_X86 := $(basename $(notdir $(wildcard guest-tests/repro/*.c)))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The counts that later runs are held to. Documentation/ci.md has the format. */
+/* The counts that later runs are held to. Documentation/users/ci.md has the format. */
 #ifndef CLI_BASELINE_FILE_H
 #define CLI_BASELINE_FILE_H
 

@@ -99,7 +99,7 @@ static void note(json_object *setup, const char *key, char *text)
 	g_free(text);
 }
 
-/* Whether vpmu 0.1.0 counted it otherwise. Documentation/ci.md has the list. */
+/* Whether vpmu 0.1.0 counted it otherwise. Documentation/users/ci.md has the list. */
 static bool has_second_meaning(const struct target *target, const struct event *event)
 {
 	uint64_t events = event->selector.events;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Documentation/trace.md states each rule. */
+/* Documentation/drivers/trace.md states each rule. */
 #include "checker.h"
 
 #include <inttypes.h>

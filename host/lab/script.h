@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The language of traces and register scripts. Documentation/trace.md defines it. */
+/* The language of traces and register scripts. Documentation/drivers/trace.md defines it. */
 #ifndef LAB_SCRIPT_H
 #define LAB_SCRIPT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of perf.data that vpmu writes. Documentation/profiling.md describes its own section. */
+/* The parts of perf.data that vpmu writes. Documentation/users/profiling.md describes its own section. */
 #ifndef PROFILE_PERF_FORMAT_H
 #define PROFILE_PERF_FORMAT_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Counting under TCG, for any target. Documentation/internals.md explains the scheme.
+ * Counting under TCG, for any target. Documentation/contributing/internals.md explains the scheme.
  *
  * Each place has two words in CPUState that pack three running counts each. A field starts out as
  * far below its top bit as its budget allows, so one test finds any that has been exceeded.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Contexts measure a guest from the host, unseen by it and by each other. Documentation/contexts.md
+ * Contexts measure a guest from the host, unseen by it and by each other. Documentation/embedding/contexts.md
  * has an example.
  *
  * A context is programmed while detached, then attached to a machine, started and stopped. Its

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What an instruction adds to the counts when it retires. See Documentation/events.md. */
+/* What an instruction adds to the counts when it retires. See Documentation/users/events.md. */
 #ifndef VPMU_COST_H
 #define VPMU_COST_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Gives the vCPUs of an x86 KVM guest a PMU. In libvpmu-host. host/kvm/example/ has a whole VMM,
- * and Documentation/kvm.md says what the guest sees.
+ * and Documentation/embedding/kvm.md says what the guest sees.
  *
  * For the VM, before it has vCPUs:	vpmu_kvm_new(), vpmu_kvm_set_msr_filter()
  * On each vCPU's thread:		vpmu_kvm_vcpu_new(), vpmu_kvm_amend_cpuid(), and then

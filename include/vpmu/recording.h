@@ -2,7 +2,7 @@
 /*
  * Intel's precise samples (PEBS), branch trace store (BTS) and last-branch stack (LBR). They need
  * more than counts, so a PMU has them only if its model does and its config has a recorder.
- * Its source must then have no skid. Documentation/precise.md says what the guest sees.
+ * Its source must then have no skid. Documentation/users/precise.md says what the guest sees.
  */
 #ifndef VPMU_RECORDING_H
 #define VPMU_RECORDING_H

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A PMU's state as an opaque blob, which any later release loads on any host. The format is in
- * Documentation/saved-state.md.
+ * Documentation/embedding/saved-state.md.
  */
 #ifndef VPMU_STATE_H
 #define VPMU_STATE_H

@@ -2,7 +2,7 @@
 /*
  * Models of one thread's caches, TLBs and branch predictor. An emulator logs what the guest does
  * and hands the logs over in batches. How they are cut into batches changes no count.
- * Documentation/uarch.md describes the models.
+ * Documentation/users/uarch.md describes the models.
  */
 #ifndef VPMU_UARCH_H
 #define VPMU_UARCH_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Saved contexts, in the format of Documentation/contexts.md. */
+/* Saved contexts, in the format of Documentation/embedding/contexts.md. */
 #include "context/context.h"
 #include "core/blob.h"
 

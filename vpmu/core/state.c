@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Saved state, in the format of Documentation/saved-state.md. */
+/* Saved state, in the format of Documentation/embedding/saved-state.md. */
 #include <inttypes.h>
 #include <string.h>
 #include <vpmu/state.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The misbehaviour of real silicon and hypervisors. Documentation/repro.md tells the stories. */
+/* The misbehaviour of real silicon and hypervisors. Documentation/drivers/repro.md tells the stories. */
 #include "core/quirk.h"
 #include "models/intel.h"
 #include "models/netburst.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a counter mask, invert and edge make of an event. Documentation/models.md has the rules. */
+/* What a counter mask, invert and edge make of an event. Documentation/drivers/models.md has the rules. */
 #include "models/x86.h"
 
 #define BRANCH_KINDS VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES)

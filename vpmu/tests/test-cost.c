@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The x86 cost model, against the table in Documentation/events.md. */
+/* The x86 cost model, against the table in Documentation/users/events.md. */
 #include <kselftest_harness.h>
 #include <vpmu/cost.h>
 

@@ -68,7 +68,7 @@ def table(*arguments):
 
 
 def test_help_and_manual_cover_every_command_and_option():
-    manual = (BUILD.parent / "Documentation/running.md").read_text()
+    manual = (BUILD.parent / "Documentation/users/running.md").read_text()
     commands = re.findall(r"^  (\w+) ", output("--help"), re.M)
     assert {"run", "boot", "list", "doctor"} <= set(commands)
     for command in commands:

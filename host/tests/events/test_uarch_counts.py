@@ -9,7 +9,7 @@ from support.product import BUILD, vpmu
 
 KERNELS = BUILD / "guest-tests"
 SPINNER = ["--append", "rounds=2", "--boot", KERNELS / "x86/shares"]
-# From Documentation/uarch.md.
+# From Documentation/users/uarch.md.
 PENALTIES = {
     "fetches-from-l2": 10, "fetches-from-l3": 40, "fetches-from-memory": 200,
     "loads-from-l2": 10, "loads-from-l3": 40, "loads-from-memory": 200,

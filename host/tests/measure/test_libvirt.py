@@ -22,7 +22,7 @@ pytestmark = pytest.mark.xdist_group("libvirt")
 
 NAME = "counting"
 DOMAIN, CHOSEN_PMU = re.findall(r"```xml\n(.*?)```",
-                                (ROOT / "Documentation/libvirt.md").read_text(), re.S)
+                                (ROOT / "Documentation/users/libvirt.md").read_text(), re.S)
 ECHO = symbols(GUESTS / "echo")
 
 

@@ -15,7 +15,7 @@ from support.product import BUILD, ROOT
 
 pytestmark = [pytest.mark.full_only, pytest.mark.xdist_group("libvirt-system")]
 
-MANUAL = (ROOT / "Documentation/libvirt.md").read_text()
+MANUAL = (ROOT / "Documentation/users/libvirt.md").read_text()
 DOMAIN, CHOSEN_PMU = re.findall(r"```xml\n(.*?)```", MANUAL, re.S)
 ALLOW_VPMU = re.search(r"```sh\nsudo (tee .*?)```", MANUAL, re.S)[1]
 

@@ -27,7 +27,7 @@ LONG_TIMEOUT = 3600
 # The tests that open a CPU-wide event have their check inverted: they skip if paranoia is below 1.
 FOR_CPU_EVENTS = ["--root", "--sysctl", "kernel.perf_event_paranoid=2"]
 # If Linux rotates events between an overflow and the reload by the user's handler, it takes the
-# overflow for its own and withdraws the user's access. See Documentation/power.md.
+# overflow for its own and withdraws the user's access. See Documentation/drivers/power.md.
 NO_ROTATION = "echo 86400000 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
 # Each of lost_exception_test's eight million yields gives a whole slice to a busy process.
 SHORT_SLICES = "echo 10000 >/sys/kernel/debug/sched/base_slice_ns"

@@ -36,7 +36,7 @@ DRIVERS = {
 }
 
 # In the kernel's log, these are faults at any level. The one exception is a gap in Linux's own
-# unwinder, which Documentation/events.md describes.
+# unwinder, which Documentation/users/events.md describes.
 TROUBLE = re.compile(r"unchecked MSR|WARNING:(?! missing R10 value)|BUG|Call Trace|NMI received|"
                      r"Broken|irq loop stuck|clearing PMU state|interrupt took too long")
 ABOUT_THE_PMU = re.compile(r"PMU|perf|PEBS|LBR|NMI|counter|\bcore:|\bevent", re.IGNORECASE)

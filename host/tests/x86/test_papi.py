@@ -57,7 +57,7 @@ def test_papi_measures_a_loop_exactly(place, guest):
 
 
 def documented_fidelities(model):
-    text = (product.ROOT / "Documentation/papi.md").read_text()
+    text = (product.ROOT / "Documentation/users/papi.md").read_text()
     column = ["skylake", "zen2"].index(model) + 1
     rows = re.findall(rf"^\| ({'|'.join(FIDELITIES)}) \|(.*)\|(.*)\|$", text, re.M)
     return {f"PAPI_{name}": row[0] for row in rows for name in re.findall(r"`(\w+)`", row[column])}
