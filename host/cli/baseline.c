@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 #include <vpmu/cost.h>
 #include <vpmu/uarch.h>
-#include "architecture.h"
-#include "baseline.h"
-#include "claims.h"
-#include "kernel.h"
+#include "arch/architecture.h"
+#include "cli/baseline.h"
+#include "cli/claims.h"
+#include "vm/kernel.h"
 
 #define DEFAULT_THRESHOLD "1"
 #define MILLION 1000000

@@ -3,9 +3,9 @@
 #ifndef CLI_BASELINE_H
 #define CLI_BASELINE_H
 
-#include "baseline-file.h"
-#include "output.h"
-#include "target.h"
+#include "measure/baseline-file.h"
+#include "cli/output.h"
+#include "measure/target.h"
 
 #define EXIT_REGRESSED 123
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The vpmu command, and the kernels that it runs.
 
-CLI_SOURCES := $(wildcard host/cli/*.c host/events/*.c host/lab/*.c host/profile/*.c)
+CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli measure lab profile events vm arch base))
 CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <sys/stat.h>
 #include <unistd.h>
-#include "claims.h"
-#include "job.h"
+#include "cli/claims.h"
+#include "vm/job.h"
 
 /* What execvp() searches without a PATH. */
 #define DEFAULT_PATH "/bin:/usr/bin"

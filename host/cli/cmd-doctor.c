@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vpmu/kvm.h>
-#include "job.h"
-#include "options.h"
-#include "qemu.h"
+#include "vm/job.h"
+#include "cli/options.h"
+#include "vm/qemu.h"
 
 enum verdict {
 	FINE,

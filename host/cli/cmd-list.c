@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <vpmu/quirk.h>
 #include <vpmu/uarch.h>
-#include "list-events.h"
-#include "options.h"
+#include "cli/list-events.h"
+#include "cli/options.h"
 
 static void list_pmus(const struct vpmu_model *only)
 {

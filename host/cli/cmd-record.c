@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
-#include "output.h"
-#include "sampling.h"
+#include "cli/output.h"
+#include "measure/sampling.h"
 
 #define FLUSH_MS 200
 

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include "agent/protocol.h"
 #include "lab/player.h"
-#include "options.h"
+#include "cli/options.h"
 
 struct replay {
 	struct play_options play;

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json.h>
-#include "claims.h"
-#include "options.h"
-#include "output.h"
+#include "cli/claims.h"
+#include "cli/options.h"
+#include "cli/output.h"
 #include "profile/flamegraph.h"
 #include "profile/perf-file.h"
-#include "ranking.h"
+#include "profile/ranking.h"
 
 struct report {
 	const char *path;

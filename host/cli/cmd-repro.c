@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 #include <vpmu/quirk.h>
 #include "agent/protocol.h"
-#include "options.h"
-#include "qemu.h"
-#include "repro-cases.h"
-#include "repro-guest.h"
+#include "cli/options.h"
+#include "vm/qemu.h"
+#include "lab/repro-cases.h"
+#include "lab/repro-guest.h"
 
 #define KERNELS "share/vpmu/repro/"
 #define MEMORY_MIB 32

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <vpmu/cost.h>
-#include "baseline.h"
-#include "output.h"
-#include "stat-print.h"
-#include "target.h"
+#include "cli/baseline.h"
+#include "cli/output.h"
+#include "cli/stat-print.h"
+#include "measure/target.h"
 
 #define LEAST_INTERVAL_MS 10
 #define MOST_INTERVAL_MS 86400000

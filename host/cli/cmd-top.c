@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "ranking.h"
-#include "sampling.h"
+#include "profile/ranking.h"
+#include "measure/sampling.h"
 
 #define KEY_MS 100
 #define MOST_DELAY_SECONDS 3600

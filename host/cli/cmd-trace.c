@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include "claims.h"
+#include "cli/claims.h"
 #include "lab/player.h"
-#include "options.h"
-#include "output.h"
+#include "cli/options.h"
+#include "cli/output.h"
 
 struct trace {
 	struct output output;

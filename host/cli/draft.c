@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-#include "draft.h"
-#include "util.h"
+#include "cli/draft.h"
+#include "cli/util.h"
 
 #define ACL "system.posix_acl_access"
 

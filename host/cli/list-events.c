@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <vpmu/cost.h>
 #include <vpmu/tally.h>
+#include "cli/util.h"
 #include "events/library.h"
-#include "list-events.h"
+#include "cli/list-events.h"
 
 static const char *fidelity_of(uint64_t events)
 {
@@ -81,13 +82,15 @@ void describe_events(const struct vpmu_model *model, GPtrArray *names, uint32_t 
 {
 	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(struct event));
 	const struct vpmu_event_info *entry;
+	g_autoptr(GError) error = NULL;
 	bool wants_all = !names->len;
 
 	events_init(model);
 	for (size_t i = 0; wants_all && (entry = vpmu_model_event(model, i)); i++)
 		strings_add(names, "%s", entry->alias ? entry->alias : entry->name);
 	for (guint i = 0; i < names->len; i++)
-		events_parse(events, names->pdata[i], privilege);
+		if (!events_parse(events, names->pdata[i], privilege, &error))
+			die("%s", error->message);
 	for (guint i = 0; i < events->len; i++) {
 		fputs(i ? "\n" : "", stdout);
 		describe(&g_array_index(events, struct event, i));

@@ -3,7 +3,7 @@
 #ifndef CLI_LIST_EVENTS_H
 #define CLI_LIST_EVENTS_H
 
-#include "events.h"
+#include "events/events.h"
 
 void list_events(const struct vpmu_model *model);
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <vpmu/cost.h>
 #include "agent/protocol.h"
-#include "options.h"
+#include "cli/options.h"
 
 #define VERSION "0.1.0"
 

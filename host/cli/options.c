@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <getopt.h>
 #include <stdio.h>
-#include "options.h"
+#include "cli/options.h"
+#include "events/events.h"
 
 /* What getopt returns for the first long option: clear of any letter. */
 #define FIRST_LONG 256
@@ -74,6 +75,13 @@ guint64 parse_number(const char *option, const char *value, guint64 least, guint
 		die("bad %s '%s'; give a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
 		    option, value, least, most);
 	return number;
+}
+
+uint32_t parse_privilege(const char *value)
+{
+	if (!privilege_in(value))
+		die("bad --privilege '%s'; give u, k or uk", value);
+	return privilege_in(value);
 }
 
 const char *parse_separator(const char *value)

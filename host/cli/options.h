@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "vm.h"
+#include "vm/vm.h"
 
 struct cli_option {
 	const char *name; /* NULL ends a table */
@@ -42,6 +42,9 @@ char **parse_options(const struct subcommand *command, const struct option_group
 
 /* Exits unless the option's value is a number in that range. */
 guint64 parse_number(const char *option, const char *value, guint64 least, guint64 most);
+
+/* The value of --privilege. */
+uint32_t parse_privilege(const char *value);
 
 /* The value of -x. */
 const char *parse_separator(const char *value);

@@ -4,10 +4,10 @@
 #include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "claims.h"
-#include "draft.h"
-#include "output.h"
-#include "util.h"
+#include "cli/claims.h"
+#include "cli/draft.h"
+#include "cli/output.h"
+#include "cli/util.h"
 
 static _Noreturn void cannot_write(const char *path, int error)
 {

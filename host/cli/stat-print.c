@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <json.h>
-#include "profile/text.h"
-#include "stat-print.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/stat-print.h"
 
 /* An event and one of its parts, ready to be shown. */
 struct figures {

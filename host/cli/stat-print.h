@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <vpmu/context.h>
 #include "monitor/protocol.h"
-#include "util.h"
+#include "cli/util.h"
 
 struct stat_format {
 	FILE *file; /* NULL for stderr */

@@ -7,11 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
-#include "profile/text.h"
-#include "util.h"
-
-/* As in Linux. */
-#define MAX_LINKS 40
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/util.h"
 
 static const char *line_end(void)
 {
@@ -79,99 +77,6 @@ void exit_like(int status)
 	if (number != SIGSTOP && number != SIGTSTP && number != SIGTTIN && number != SIGTTOU)
 		raise(number);
 	exit(128 + number);
-}
-
-sigset_t ending_signals(void)
-{
-	static const int all[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
-	struct sigaction action;
-	sigset_t ending;
-
-	sigemptyset(&ending);
-	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-		if (!sigaction(all[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&ending, all[i]);
-	return ending;
-}
-
-GThread *thread_without_signals(const char *name, GThreadFunc function, void *data)
-{
-	sigset_t all, old;
-	GThread *thread;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	thread = g_thread_new(name, function, data);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return thread;
-}
-
-char *installed_path(const char *relative)
-{
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *from_self = g_build_filename("../..", relative, NULL);
-
-	if (!self)
-		die("cannot read /proc/self/exe to find vpmu's files: mount /proc");
-	return g_canonicalize_filename(from_self, self);
-}
-
-const char *file_problem(const char *path)
-{
-	struct stat file;
-
-	if (stat(path, &file) || access(path, R_OK))
-		return g_strerror(errno);
-	return S_ISREG(file.st_mode) ? NULL : "Not a regular file";
-}
-
-bool is_same_file(const char *first, const char *second)
-{
-	struct stat a, b;
-
-	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
-int descriptor_named(const char *path)
-{
-	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
-	guint64 number;
-
-	if (!is_same_file(directory, "/proc/self/fd") ||
-	    !g_ascii_string_to_unsigned(name, 10, 0, G_MAXINT, &number, NULL))
-		return -1;
-	return (int)number;
-}
-
-char *follow_links(const char *path)
-{
-	char *end = g_strdup(path);
-
-	for (int i = 0; i < MAX_LINKS && descriptor_named(end) < 0; i++) {
-		g_autofree char *directory = g_path_get_dirname(end);
-		g_autofree char *text = g_file_read_link(end, NULL);
-
-		if (!text)
-			break;
-		g_free(end);
-		end = g_build_filename(g_path_is_absolute(text) ? "" : directory, text, NULL);
-	}
-	return end;
-}
-
-GPtrArray *strings_new(void)
-{
-	return g_ptr_array_new_null_terminated(1, g_free, TRUE);
-}
-
-void strings_add(GPtrArray *strings, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(strings, g_strdup_vprintf(format, args));
-	va_end(args);
 }
 
 void print_table(const GPtrArray *rows)

@@ -6,8 +6,8 @@
 #include <vpmu/quirk.h>
 #include <vpmu/uarch.h>
 #include <vpmu/sched.h>
-#include "network.h"
-#include "options.h"
+#include "vm/network.h"
+#include "cli/options.h"
 
 /* More would need x2APIC. */
 #define MAX_CPUS 255

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Documentation/drivers/trace.md states each rule. */
-#include "checker.h"
+#include "lab/checker.h"
 
 #include <inttypes.h>
 
-#include "registers.h"
+#include "lab/registers.h"
 
 /* In instructions: a context switch is shorter than the first, and a handler than the second. */
 #define SOON 10000

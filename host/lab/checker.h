@@ -3,8 +3,8 @@
 #ifndef LAB_CHECKER_H
 #define LAB_CHECKER_H
 
-#include "findings.h"
-#include "vcpu.h"
+#include "lab/findings.h"
+#include "lab/vcpu.h"
 
 struct checker;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "findings.h"
+#include "lab/findings.h"
 
 #include <inttypes.h>
 

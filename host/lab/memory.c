@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "memory.h"
+#include "lab/memory.h"
 
 void memory_learn(struct memory *memory, const struct statement *statement)
 {

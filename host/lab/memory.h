@@ -3,7 +3,7 @@
 #ifndef LAB_MEMORY_H
 #define LAB_MEMORY_H
 
-#include "script.h"
+#include "lab/script.h"
 
 /* Only the latest words are kept, so that no guest can make its trace's reader grow. */
 struct memory {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "player.h"
+#include "lab/player.h"
 
 #include <inttypes.h>
 #include <vpmu/quirk.h>
 
-#include "checker.h"
-#include "registers.h"
+#include "lab/checker.h"
+#include "lab/registers.h"
 
 /* A trace on the wrong model differs on most of its lines. */
 #define MAX_SHOWN_SURPRISES 20

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "registers.h"
+#include "lab/registers.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 
 #include <vpmu/inspect.h>
 
-#include "script.h"
+#include "lab/script.h"
 
 static inline bool is_lvtpc(struct location reg)
 {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "registers.h"
+#include "lab/registers.h"
 
 #define SEPARATORS " \t\v\f,="
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -2,7 +2,7 @@
 /* Turns statements into lines of text, with names for numbers. */
 #include <inttypes.h>
 
-#include "registers.h"
+#include "lab/registers.h"
 
 static const char *place_name(uint32_t place)
 {

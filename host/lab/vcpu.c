@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "vcpu.h"
+#include "lab/vcpu.h"
 
 #include <vpmu/itanium.h>
 #include <vpmu/quirk.h>
 #include <vpmu/state.h>
 #include <vpmu/x86.h>
 
-#include "registers.h"
+#include "lab/registers.h"
 
 /* Unmasked, unlike the APIC's, so that a script need not mention it. */
 #define LVTPC_AT_START 0x400

@@ -6,7 +6,7 @@
 #include <vpmu/recording.h>
 #include <vpmu/tally.h>
 
-#include "memory.h"
+#include "lab/memory.h"
 
 struct vcpu {
 	const struct vpmu_model *model;

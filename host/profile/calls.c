@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "calls.h"
+#include "profile/calls.h"
 
 #define UNKNOWN "[unknown]"
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)

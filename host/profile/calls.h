@@ -3,7 +3,7 @@
 #ifndef PROFILE_CALLS_H
 #define PROFILE_CALLS_H
 
-#include "code.h"
+#include "profile/code.h"
 
 struct function {
 	char *name; /* plain */

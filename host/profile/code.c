@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "code.h"
+#include "profile/code.h"
 
 #define map_at(maps, index) (&g_array_index(maps, struct map, index))
 

@@ -3,7 +3,7 @@
 #ifndef PROFILE_CODE_H
 #define PROFILE_CODE_H
 
-#include "object.h"
+#include "profile/object.h"
 
 struct map {
 	uint64_t start, end, offset;

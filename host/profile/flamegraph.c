@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include "flamegraph.h"
+#include "profile/flamegraph.h"
 
 /* flamegraph.js has these too. */
 #define WIDTH 1200

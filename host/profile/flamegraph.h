@@ -4,7 +4,7 @@
 #define PROFILE_FLAMEGRAPH_H
 
 #include <stdio.h>
-#include "calls.h"
+#include "profile/calls.h"
 
 /* A line for each path: its task and functions, joined by semicolons, and its weight. */
 void write_folded(const struct calls *calls, FILE *out);

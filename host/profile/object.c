@@ -3,8 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include "object.h"
-#include "whole-elf.h"
+#include "profile/object.h"
+#include "profile/whole-elf.h"
 
 #define MAX_CACHED_FRAMES 16384
 

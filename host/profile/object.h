@@ -5,7 +5,7 @@
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include "symbols.h"
+#include "profile/symbols.h"
 
 #define BUILD_ID_SIZE 20
 #define KERNEL_NAME "[kernel.kallsyms]"

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
-#include "perf-cache.h"
-#include "perf-format.h"
+#include "profile/perf-cache.h"
+#include "profile/perf-format.h"
 
 /* A guest's paths are not used here: they could lead anywhere. */
 #define OUR_DIRECTORY "[vpmu]"

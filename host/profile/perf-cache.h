@@ -3,7 +3,7 @@
 #ifndef PROFILE_PERF_CACHE_H
 #define PROFILE_PERF_CACHE_H
 
-#include "code.h"
+#include "profile/code.h"
 
 /*
  * Adds the objects that samples used. It also gives the kernel a build id, made from the symbols

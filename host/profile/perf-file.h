@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 #include <vpmu/event.h>
-#include "code.h"
+#include "profile/code.h"
 
 struct profile_info {
 	char *event; /* plain */

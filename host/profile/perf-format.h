@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of perf.data that vpmu writes. Documentation/users/profiling.md describes its own section. */
+/* The parts of perf.data that vpmu writes. Documentation/users/profiling.md describes its own
+ * section. */
 #ifndef PROFILE_PERF_FORMAT_H
 #define PROFILE_PERF_FORMAT_H
 
 #include <linux/perf_event.h>
-#include "object.h"
+#include "profile/object.h"
 
 #define PERF_MAGIC "PERFILE2"
 

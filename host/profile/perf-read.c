@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Streams a profile of vpmu's own making. The file is not trusted. */
 #include <errno.h>
-#include "perf-file.h"
-#include "perf-format.h"
+#include "profile/perf-file.h"
+#include "profile/perf-format.h"
 
 #define MAX_TEXT 65536
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Records go out in order of time and carry no other stamp, so perf has nothing to sort. */
-#include "perf-cache.h"
-#include "perf-file.h"
-#include "perf-format.h"
+#include "profile/perf-cache.h"
+#include "profile/perf-file.h"
+#include "profile/perf-format.h"
 
 #define NO_PID UINT32_MAX
 #define MISC_BUILD_ID_SIZE (1u << 15)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "symbols.h"
+#include "profile/symbols.h"
 
 #define LAST_SYMBOL_SIZE 4096
 #define MAX_LINE 4096

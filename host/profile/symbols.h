@@ -4,7 +4,8 @@
 #define PROFILE_SYMBOLS_H
 
 #include <stdint.h>
-#include "text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 struct symbol {
 	uint64_t start, end;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <dwarf.h>
-#include "unwind.h"
+#include "profile/unwind.h"
 
 #define MAX_OPERANDS 8
 

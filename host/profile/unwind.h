@@ -3,7 +3,7 @@
 #ifndef PROFILE_UNWIND_H
 #define PROFILE_UNWIND_H
 
-#include "code.h"
+#include "profile/code.h"
 
 enum convention {
 	CONVENTION_X86_64,

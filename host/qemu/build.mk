@@ -12,7 +12,7 @@ $(call tidy,$(PPC_GLUE),$(call glue_flags,ppc64))
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \
-		$(wildcard host/events/*.[ch] host/files/*.[ch]) scripts/build-qemu | $(LIBVPMU) $(LIBVPMU_HOST)
+		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) scripts/build-qemu | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)
 

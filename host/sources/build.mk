@@ -26,7 +26,7 @@ SOURCE_TESTS := $(wildcard host/tests/sources/test-*.c)
 SOURCE_TEST_FLAGS := $(UNIT_FLAGS) -D_GNU_SOURCE -Wno-missing-prototypes
 
 TEST_INPUTS += $(SOURCE_TESTS:host/%.c=$(B)/%)
-$(call tidy,$(wildcard host/tests/sources/*.c),$(SOURCE_TEST_FLAGS))
+$(call tidy,$(SOURCE_TESTS) host/tests/sources/tiny-vm.c,$(SOURCE_TEST_FLAGS))
 
 $(B)/tests/sources/%: host/tests/sources/%.c $(wildcard host/tests/sources/*.h) \
 		host/tests/sources/tiny-vm.c $(HARNESS) $(LIBVPMU_HOST)

@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 600
 FUZZERS := registers state context script control profile symbols events geometry baseline files
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
+FUZZ_BASE := $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/base/*.c))
 FUZZ_SEEDS_state := vpmu/tests/states
 FUZZ_SEEDS_context := vpmu/tests/contexts
 FUZZ_SEEDS_script := host/tests/scripts
@@ -26,16 +27,17 @@ $(B)/tests/fuzz/registers: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-registers.
 $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
 $(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
-	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(wildcard host/lab/*.c))
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro-%,$(wildcard host/lab/*.c)))
 $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
 	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
-	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c))
-$(B)/tests/fuzz/events: $(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-events cli/events \
-	events/library cli/event-rehearsal cli/perf-names cli/util profile/text)
+	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c)) \
+	$(FUZZ_BASE)
+$(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-events.c \
+	$(filter-out %/event-spelling.c,$(wildcard host/events/*.c)))
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/baseline: \
-	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline cli/baseline-file profile/text)
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline measure/baseline-file) $(FUZZ_BASE)
 $(B)/tests/fuzz/files: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz/fuzz-files*.c) $(FILES_SOURCES))
 

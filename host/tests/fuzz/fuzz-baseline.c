@@ -2,7 +2,7 @@
 /* Any file is refused with a reason, or is a baseline that can be written and read again. */
 #include <assert.h>
 
-#include "cli/baseline-file.h"
+#include "measure/baseline-file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

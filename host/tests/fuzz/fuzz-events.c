@@ -6,8 +6,8 @@
 #include <assert.h>
 #include <perfmon/pfmlib.h>
 
-#include "cli/event-spelling.h"
-#include "cli/events.h"
+#include "events/event-spelling.h"
+#include "events/events.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	choose_model(data[0]);
 	list = g_strndup((const char *)data + 1, size - 1);
-	parsed = events_try_parse(events, list, BOTH_PRIVILEGES, &error);
+	parsed = events_parse(events, list, BOTH_PRIVILEGES, &error);
 	assert(parsed ? events->len : *error->message);
 	for (guint i = 0; i < events->len; i++) {
 		check_event(&g_array_index(events, struct event, i));

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Where vpmu's own files are, and what a path leads to. */
+#ifndef BASE_PATHS_H
+#define BASE_PATHS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A file of vpmu's own, such as "share/vpmu/init", found from the executable's place. */
+char *installed_path(const char *relative);
+
+/* Returns why a path is not a readable regular file, or NULL if it is one. */
+const char *file_problem(const char *path);
+bool is_same_file(const char *first, const char *second);
+/* The number of our descriptor that a path such as /dev/fd/1 stands for, or -1. */
+int descriptor_named(const char *path);
+/* Where a symbolic link leads, whether or not anything is there. Stops at a descriptor's name. */
+char *follow_links(const char *path);
+
+#endif

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+#include "base/signals.h"
+
+sigset_t ending_signals(void)
+{
+	static const int all[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+	struct sigaction action;
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		if (!sigaction(all[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&ending, all[i]);
+	return ending;
+}
+
+GThread *thread_without_signals(const char *name, GThreadFunc function, void *data)
+{
+	sigset_t all, old;
+	GThread *thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	thread = g_thread_new(name, function, data);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return thread;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Which signals end vpmu, and which thread gets them. */
+#ifndef BASE_SIGNALS_H
+#define BASE_SIGNALS_H
+
+#include <glib.h>
+#include <signal.h>
+
+/* The signals with which people end a program, less those that our parent left ignored. */
+sigset_t ending_signals(void);
+/* Signals are for the thread that runs the guest. */
+GThread *thread_without_signals(const char *name, GThreadFunc function, void *data);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include "measure/guest-files.h"
+#include "cli/util.h"
+
+/* Not perf's "//anon", for which it would read a host process's /tmp/perf-PID.map. */
+#define ANONYMOUS_NAME "[anonymous code]"
+/* Of all the files that are in the guest's memory alone. */
+#define MAX_COPIED (UINT64_C(2) << 30)
+
+void guest_files_init(struct guest_files *files, struct code *code, bool shares_host_files)
+{
+	*files = (struct guest_files){
+		.code = code,
+		.shares_host_files = shares_host_files,
+		.offered = g_ptr_array_new(),
+		.objects = g_hash_table_new(NULL, NULL),
+		.by_content = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.copy = -1,
+	};
+}
+
+static int file_in_memory(void)
+{
+	return must(memfd_create("guest file", MFD_CLOEXEC), "make a file in memory");
+}
+
+void guest_files_set_vdso(struct guest_files *files, GBytes *image)
+{
+	struct object *object = code_object(files->code, VDSO_NAME);
+	int fd;
+
+	/* With no build id, perf would use the host's own vDSO. */
+	object->id = build_id_for(VDSO_NAME, strlen(VDSO_NAME));
+	if (!image)
+		return;
+	fd = file_in_memory();
+	must(write(fd, g_bytes_get_data(image, NULL), g_bytes_get_size(image)), "copy the vDSO");
+	object->file = elf_file_new(fd);
+	if (object->file && object->file->id.size)
+		object->id = object->file->id;
+}
+
+static bool is_pending_file(const struct guest_files *files, const struct elf_file *candidate,
+			    const struct build_id *id)
+{
+	size_t length = MIN(files->pending->size, GUEST_PAGE);
+	uint8_t start[GUEST_PAGE];
+	struct stat status;
+
+	if (id->size)
+		return !memcmp(id, &candidate->id, sizeof(*id));
+	if (fstat(candidate->fd, &status) || (uint64_t)status.st_size != files->pending->size)
+		return false;
+	if (!files->has_first_page)
+		return files->shares_host_files && files->pending->origin == FILE_SHARED;
+	return pread(candidate->fd, start, length, 0) == (ssize_t)length &&
+	       !memcmp(start, files->first_page.bytes, length);
+}
+
+static struct elf_file *open_if_pending(const struct guest_files *files, const char *root,
+					const struct build_id *id)
+{
+	g_autofree char *path = g_strconcat(root, files->pending->path, NULL);
+	struct elf_file *file = elf_file_open(path);
+
+	if (file && is_pending_file(files, file, id))
+		return file;
+	elf_file_free(file);
+	return NULL;
+}
+
+static struct elf_file *find_contents(struct guest_files *files, const struct build_id *id,
+				      bool *is_at_path)
+{
+	struct elf_file *file;
+
+	for (guint i = 0; files->has_first_page && i < files->offered->len; i++)
+		if (is_pending_file(files, files->offered->pdata[i], id))
+			return files->offered->pdata[i];
+	if (files->copy >= 0) {
+		int copy = files->copy;
+
+		files->copy = -1;
+		must(ftruncate(copy, (off_t)files->pending->size), "copy a guest's file");
+		return elf_file_new(copy);
+	}
+	file = open_if_pending(files, "", id);
+	*is_at_path = file;
+	return file || !files->root ? file : open_if_pending(files, files->root, id);
+}
+
+/* One file may be announced again, as when its first page comes into memory. */
+static struct object *find_or_make_object(struct guest_files *files)
+{
+	const struct control_file *pending = files->pending;
+	struct build_id id = { 0 };
+	bool is_at_path = false;
+	struct elf_file *file;
+	struct object *object;
+	g_autofree char *digits = NULL, *key = NULL;
+
+	if (files->has_first_page)
+		id = build_id_in((char *)files->first_page.bytes, GUEST_PAGE);
+	file = find_contents(files, &id, &is_at_path);
+	if (file)
+		id = file->id;
+	/* With no build id, perf would take whatever the host has at that path. */
+	if (!id.size && !is_at_path)
+		id = build_id_for(pending, sizeof(*pending));
+
+	digits = build_id_text(&id);
+	key = g_strdup_printf("%s %" G_GUINT64_FORMAT " %s", digits, pending->size, pending->path);
+	object = g_hash_table_lookup(files->by_content, key);
+	if (!object) {
+		object = code_new_object(files->code, pending->path);
+		object->id = id;
+		g_hash_table_insert(files->by_content, g_steal_pointer(&key), object);
+	}
+	if (!object->file)
+		object->file = file;
+	else if (!g_ptr_array_find(files->offered, file, NULL))
+		elf_file_free(file);
+	return object;
+}
+
+static void finish_pending(struct guest_files *files)
+{
+	if (!files->pending)
+		return;
+	g_hash_table_insert(files->objects, GSIZE_TO_POINTER(files->pending->id),
+			    find_or_make_object(files));
+	if (files->copy >= 0)
+		close(files->copy);
+	files->copy = -1;
+	g_free(g_steal_pointer(&files->pending));
+}
+
+bool guest_files_begin(struct guest_files *files, const struct control_file *file, size_t size)
+{
+	if (size <= sizeof(*file) || file->path[size - sizeof(*file) - 1])
+		return false;
+	finish_pending(files);
+	files->pending = g_memdup2(file, size);
+	files->has_first_page = false;
+	if (file->origin == FILE_IN_MEMORY && file->size <= CONTROL_MAX_FILE &&
+	    files->copied + file->size <= MAX_COPIED) {
+		files->copied += file->size;
+		files->copy = file_in_memory();
+	}
+	return true;
+}
+
+bool guest_files_add_page(struct guest_files *files, const struct control_file_page *page,
+			  size_t size)
+{
+	if (!files->pending || size != sizeof(*page) || page->offset >= files->pending->size)
+		return false;
+	if (!page->offset) {
+		files->first_page = *page;
+		files->has_first_page = true;
+	}
+	if (files->copy >= 0)
+		must(pwrite(files->copy, page->bytes, GUEST_PAGE, (off_t)page->offset),
+		     "copy a guest's file");
+	return true;
+}
+
+struct object *guest_files_object(struct guest_files *files, uint64_t id)
+{
+	struct object *object;
+
+	finish_pending(files);
+	object = g_hash_table_lookup(files->objects, GSIZE_TO_POINTER(id));
+	return object ? object :
+			code_object(files->code, id == MAP_VDSO ? VDSO_NAME : ANONYMOUS_NAME);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Works out where a Linux guest keeps things, from its symbols and the BTF in its memory. */
+#ifndef MEASURE_GUEST_LINUX_H
+#define MEASURE_GUEST_LINUX_H
+
+#include "measure/control.h"
+#include "profile/symbols.h"
+
+/* The symbols must not be sealed. Returns NULL if there is none of that name. */
+const struct symbol *linux_symbol(const struct symbols *symbols, const char *name);
+
+/* The symbol that a struct control_welcome gives the address of. NULL unless it is such a Linux. */
+const struct symbol *linux_landmark(const struct symbols *symbols,
+				    enum vpmu_architecture architecture);
+
+/* Tells the monitor. Only for following tasks are the probes needed. */
+bool linux_describe(struct control *control, enum vpmu_architecture architecture,
+		    const struct symbols *symbols, bool with_probes, GError **error);
+
+/* Returns NULL if it cannot be found. */
+GBytes *linux_vdso(struct control *control, enum vpmu_architecture architecture,
+		   const struct symbols *symbols);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VM_ABSENT_EVENTS_H
+#define VM_ABSENT_EVENTS_H
+
+#include "vm/kernel.h"
+#include "vm/qemu.h"
+
+/* Has init make perf_event_open() fail for them. This is for the job that the guest boots with. */
+void job_refuse_absent_events(GString *job, const struct vm_config *config,
+			      const struct kernel *kernel);
+
+/* When QEMU has gone: says so, and returns true, if the command may have read a wrong count. */
+bool report_wrong_counts(const struct qemu *qemu);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Which of its PMU's events a Linux guest can count, worked out before it starts. */
+#ifndef VM_COUNTABLE_H
+#define VM_COUNTABLE_H
+
+#include <vpmu/patterns.h>
+#include "vm/vm.h"
+
+/*
+ * An array of struct vpmu_event_pattern, with the codes as Linux's driver has them. NULL if the
+ * host cannot give the guest its source, which QEMU will explain.
+ */
+GArray *countable_events(const struct vm_config *config);
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include "agent/protocol.h"
+#include "vm/job.h"
+
+#define CPU_TIME_SYSCTL "perf_cpu_time_max_percent="
+
+void job_add(GString *job, const char *key, const char *format, ...)
+{
+	va_list args;
+
+	g_string_append_printf(job, "%s=", key);
+	va_start(args, format);
+	g_string_append_vprintf(job, format, args);
+	va_end(args);
+	g_string_append_c(job, '\0');
+}
+
+static void add_identity(GString *job, bool root)
+{
+	int count = root ? 0 : getgroups(0, NULL);
+	gid_t *groups = g_new(gid_t, count + 1);
+
+	job_add(job, JOB_UID, "%u", root ? 0 : geteuid());
+	job_add(job, JOB_GID, "%u", root ? 0 : getegid());
+	if (count)
+		count = getgroups(count, groups);
+	for (int i = 0; i < count; i++)
+		job_add(job, JOB_GROUP, "%u", groups[i]);
+	g_free(groups);
+}
+
+static void add_inheritance(GString *job)
+{
+	static const int resources[] = { RLIMIT_CORE, RLIMIT_NOFILE, RLIMIT_STACK };
+	mode_t mask = umask(0);
+	struct sigaction action;
+	struct rlimit limit;
+
+	umask(mask);
+	job_add(job, JOB_UMASK, "%u", mask);
+	for (size_t i = 0; i < G_N_ELEMENTS(resources); i++)
+		if (!getrlimit(resources[i], &limit))
+			job_add(job, JOB_LIMIT, "%d %ju %ju", resources[i],
+				(uintmax_t)limit.rlim_cur, (uintmax_t)limit.rlim_max);
+	for (int number = 1; number < NSIG; number++)
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			job_add(job, JOB_IGNORE, "%d", number);
+}
+
+/* A leading '-' lets a kernel lack the setting. */
+static void add_sysctls(GString *job, const GPtrArray *wanted)
+{
+	bool cpu_time_set = false;
+
+	job_add(job, JOB_SYSCTL, "-kernel.perf_event_paranoid=-1");
+	job_add(job, JOB_SYSCTL, "-kernel.kptr_restrict=0");
+	job_add(job, JOB_SYSCTL, "-kernel.dmesg_restrict=0");
+	/* Init learns from this which instruction a process died of. */
+	job_add(job, JOB_SYSCTL, "-kernel.print-fatal-signals=1");
+	for (guint i = 0; i < wanted->len; i++) {
+		job_add(job, JOB_SYSCTL, "%s", (char *)wanted->pdata[i]);
+		cpu_time_set |= strstr(wanted->pdata[i], CPU_TIME_SYSCTL) != NULL;
+	}
+	/*
+	 * Emulated NMIs are slow, and Linux would answer by dropping samples and counts. This comes
+	 * last because it locks perf_event_max_sample_rate.
+	 */
+	if (!cpu_time_set)
+		job_add(job, JOB_SYSCTL, "-kernel." CPU_TIME_SYSCTL "0");
+}
+
+static void add_seed(GString *job)
+{
+	guint8 bytes[48];
+	g_autofree char *text = NULL;
+
+	must(getrandom(bytes, sizeof(bytes), 0), "get random numbers");
+	text = g_base64_encode(bytes, sizeof(bytes));
+	job_add(job, JOB_SEED, "%s", text);
+}
+
+/* What would otherwise come from the host's state, or from chance. */
+static void add_constants(GString *job)
+{
+	job_add(job, JOB_HOSTNAME, "vpmu");
+	job_add(job, JOB_UMASK, "%u", 0022);
+	job_add(job, JOB_SEED, "%064d", 0);
+	job_add(job, JOB_CLOCK, "%d", DETERMINISTIC_TIME);
+}
+
+static char **fixed_environment(void)
+{
+	static const char *const fixed[] = { "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
+					     "TZ=UTC", NULL };
+
+	return g_environ_setenv(g_strdupv((char **)fixed), "HOME", g_get_home_dir(), TRUE);
+}
+
+char **job_environment(const struct vm_config *config)
+{
+	char **env = config->deterministic ? fixed_environment() : g_get_environ();
+
+	for (guint i = 0; i < config->env->len; i++) {
+		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
+
+		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
+	}
+	return env;
+}
+
+GString *job_new(const struct vm_config *config, char *const *command, char **env)
+{
+	GString *job = g_string_new(NULL);
+
+	for (; *command; command++)
+		job_add(job, JOB_ARG, "%s", *command);
+	for (; *env; env++)
+		job_add(job, JOB_ENV, "%s", *env);
+	add_identity(job, config->root);
+	add_sysctls(job, config->sysctls);
+	job_add(job, JOB_WARMUP, "%u", config->warmups);
+	if (config->observer)
+		job_add(job, JOB_HOLD, "%s",
+			config->observer->needs_symbols ? HOLD_WITH_SYMBOLS : "");
+	if (config->deterministic) {
+		add_constants(job);
+	} else {
+		job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());
+		add_inheritance(job);
+		add_seed(job);
+	}
+	return job;
+}

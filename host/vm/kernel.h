@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The Linux kernel of a guest that runs a command. */
+#ifndef VM_KERNEL_H
+#define VM_KERNEL_H
+
+#include "vm/vm.h"
+
+struct kernel {
+	const struct architecture *architecture;
+	char *image;
+	char *release; /* NULL if the image does not say */
+	GPtrArray *modules; /* the files that init needs, in the order to load them */
+	guint needed_modules; /* a guest can do without those after the first so many */
+};
+
+/* The names of the kernels that come with vpmu, then NULL. */
+extern const char *const bundled_kernels[];
+
+/* @name is a file or a bundled kernel. Returns NULL, or what is wrong and how to mend it. */
+char *kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name);
+/* Adds the modules that this guest has a use for, if the kernel has them. */
+void kernel_add_extras(struct kernel *kernel, const struct vm_config *config);
+void kernel_free(struct kernel *kernel);
+
+bool is_bzimage(const char *path);
+/* The part in which it ends too early, or NULL if it is whole. QEMU would run what there is. */
+const char *image_cut_in(const char *image);
+
+char *kernel_command_line(const struct vm_config *config);
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include <sys/wait.h>
+#include "vm/illegal-instruction.h"
+#include "vm/mishaps.h"
+#include "qemu/messages.h"
+
+#define MEMORY "%" G_GUINT64_FORMAT "M of memory"
+
+static const char *memory_cure(const struct vm_config *config)
+{
+	return config->deterministic ?
+		       "raise --mem, which must also hold a repeatable run's output" :
+		       "raise --mem";
+}
+
+/* NULL for one that needs no word yet. */
+static char *explain(const struct vm_config *config, enum mishap_kind kind,
+		     const struct mishap *mishap)
+{
+	switch (kind) {
+	case MISHAP_KILLED_FOR_MEMORY:
+		return g_strdup_printf("the guest ran out of its " MEMORY ", and killed '%s'; %s",
+				       config->memory_mib, mishap->process, memory_cure(config));
+	case MISHAP_FULL:
+		return g_strdup_printf(
+			"%s is full, as it may take only half of the guest's " MEMORY
+			"; raise --mem, or write %s",
+			*mishap->place ? mishap->place : "the room for files that are thrown away",
+			config->memory_mib, *mishap->place ? "elsewhere" : "in a --rw directory");
+	case MISHAP_SIGILL:
+		return explain_illegal_instruction(config, mishap);
+	default:
+		return NULL;
+	}
+}
+
+/* A build may run one program many times. Frees @text. */
+static void say_once(struct mishaps *mishaps, char *text)
+{
+	if (!mishaps->said)
+		mishaps->said = strings_new();
+	if (text && !g_ptr_array_find_with_equal_func(mishaps->said, text, g_str_equal, NULL)) {
+		complain("%s", text);
+		strings_add(mishaps->said, "%s", text);
+	}
+	g_free(text);
+}
+
+/* QEMU wrote its line before Linux heard of the instruction, so that is there to be read. */
+static void take_code_from_qemu(struct log *log, struct mishap *mishap)
+{
+	const char *line;
+	char *next;
+
+	while (log->fd >= 0 && log_read(log))
+		;
+	line = log_find(log, ILLEGAL_AT);
+	if (!line || g_ascii_strtoull(line + strlen(ILLEGAL_AT), &next, 16) != mishap->address ||
+	    *next++ != ':')
+		return;
+	while (*next && mishap->code_size < sizeof(mishap->code))
+		mishap->code[mishap->code_size++] = g_ascii_strtoull(next, &next, 16);
+	/* Another program may have something else at that address. */
+	log_forget(log, ILLEGAL_AT);
+}
+
+bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload)
+{
+	struct mishap mishap;
+
+	if (message->value >= MISHAP_KINDS || message->length != sizeof(mishap) ||
+	    ++mishaps->counts[message->value] > MAX_MISHAPS)
+		return false;
+	memcpy(&mishap, payload, sizeof(mishap));
+	mishap.process[sizeof(mishap.process) - 1] = mishap.place[sizeof(mishap.place) - 1] = '\0';
+	if (mishap.code_size > sizeof(mishap.code))
+		return false;
+	if (message->value == MISHAP_SIGILL && !mishap.code_size)
+		take_code_from_qemu(mishaps->qemu_log, &mishap);
+	if (message->value == MISHAP_REFUSED_MEMORY)
+		mishaps->refused = mishap;
+	say_once(mishaps, explain(mishaps->config, message->value, &mishap));
+	return true;
+}
+
+int mishaps_conclude(const struct mishaps *mishaps, int status)
+{
+	const struct vm_config *config = mishaps->config;
+
+	/* Some programs ask for a lot, and then make do with less. */
+	if (status && mishaps->counts[MISHAP_REFUSED_MEMORY])
+		complain("the guest, with " MEMORY
+			 ", refused '%s' an allocation; if that is why it failed, raise --mem",
+			 config->memory_mib, mishaps->refused.process);
+	/* Its counts are low, and would pass against any baseline. */
+	if (!status && config->deterministic && mishaps->counts[MISHAP_KILLED_FOR_MEMORY])
+		return W_EXITCODE(EXIT_VPMU_FAILED, 0);
+	return status;
+}
+
+bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console)
+{
+	const struct vm_config *config = mishaps->config;
+
+	if (!log_find(console, "not syncing: System is deadlocked on memory") &&
+	    !log_find(console, "not syncing: Out of memory"))
+		return false;
+	complain("the guest ran out of its " MEMORY " and crashed, so output may be lost; %s",
+		 config->memory_mib, memory_cure(config));
+	return true;
+}
+
+void mishaps_free(struct mishaps *mishaps)
+{
+	g_clear_pointer(&mishaps->said, g_ptr_array_unref);
+}

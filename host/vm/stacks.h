@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Where another process's threads are, for a report of a hang. */
+#ifndef VM_STACKS_H
+#define VM_STACKS_H
+
+#include <sys/types.h>
+
+/*
+ * Prints the stack of each of a child's threads on stderr, or why it cannot. The child runs on
+ * afterwards, but waitpid() may first report it as stopped.
+ */
+void print_stacks(pid_t child);
+
+#endif
