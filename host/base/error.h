@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * How the layers below cli/ speak to the user. They return a GError for whatever ends the job, and
- * call g_message() for a remark that does not. cli/ prints both.
+ * call g_message() for a remark that does not. With g_info() they pass on a line of QEMU's or the
+ * guest's. cli/ prints all three.
  */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H

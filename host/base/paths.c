@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/error.h"
 #include "base/paths.h"
 
 /* As in Linux. */
@@ -13,6 +15,14 @@ char *installed_path(const char *relative)
 	g_autofree char *from_self = g_build_filename("../..", relative, NULL);
 
 	return g_canonicalize_filename(from_self, self ?: "/proc/self/exe");
+}
+
+int memory_file(const char *name, GError **error)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+
+	call_succeeded(fd, "make a file in memory", error);
+	return fd;
 }
 
 const char *file_problem(const char *path)

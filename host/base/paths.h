@@ -9,6 +9,9 @@
 /* A file of vpmu's own, such as "share/vpmu/init", found from the executable's place. */
 char *installed_path(const char *relative);
 
+/* Returns a new file that has no path and lives in memory, or -1. */
+int memory_file(const char *name, GError **error);
+
 /* Returns why a path is not a readable regular file, or NULL if it is one. */
 const char *file_problem(const char *path);
 bool is_same_file(const char *first, const char *second);

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: MIT
 # The vpmu command, and the kernels that it runs.
 
-CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli measure lab profile events vm arch base))
+# The other files in an architecture's folder are for libvpmu-host and the guest's init.
+ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
+	$(wildcard host/arch/*/*.c))
+CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli measure lab profile events vm base)) \
+	$(ARCH_SOURCES)
+CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -lZydis -l:libstdc++.so.6
 CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))
@@ -22,8 +27,7 @@ $(B)/obj/host/profile/flamegraph.o: host/profile/flamegraph.js
 $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
 		$(B)/obj/host/agent/modes.o $(LIBVPMU_HOST)
 	$(call step,LD)
-	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) \
-		$$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -lZydis -l:libstdc++.so.6
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBVPMU_HOST_LIBS) $(CLI_LIBS)
 
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/paths.h"
 #include "cli/claims.h"
+#include "cli/print.h"
 #include "vm/job.h"
+#include "vm/kernel.h"
 
 /* What execvp() searches without a PATH. */
 #define DEFAULT_PATH "/bin:/usr/bin"

@@ -3,7 +3,7 @@
 #ifndef CLI_CLAIMS_H
 #define CLI_CLAIMS_H
 
-#include "vm/vm.h"
+#include "vm/config.h"
 
 /* @role is a noun for messages, such as "baseline". A NULL @path claims nothing. */
 void claim_input(const char *role, const char *path);

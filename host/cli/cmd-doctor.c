@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vpmu/kvm.h>
-#include "vm/job.h"
+#include "base/paths.h"
 #include "cli/options.h"
-#include "vm/qemu.h"
+#include "cli/print.h"
+#include "vm/guest-parts.h"
+#include "vm/kernel.h"
 
 enum verdict {
 	FINE,
@@ -71,19 +74,20 @@ static bool check_init(const struct architecture *architecture)
 static bool check_kernel(const struct architecture *architecture, const char *name)
 {
 	g_autofree char *topic = g_strconcat("kernel ", name, NULL);
-	struct kernel kernel;
-	g_autofree char *problem = kernel_find(&kernel, architecture, name);
+	g_autoptr(GError) error = NULL;
+	g_auto(Kernel) kernel = { 0 };
 
-	report(problem ? BROKEN : FINE, topic, "%s", problem ? problem : kernel.release);
-	kernel_free(&kernel);
-	return !problem;
+	if (!kernel_find(&kernel, architecture, name, &error))
+		return report(BROKEN, topic, "%s", error->message);
+	return report(FINE, topic, "%s", kernel.release ?: kernel.image);
 }
 
-static void check_root(const struct architecture *architecture)
+static bool check_root(const struct architecture *architecture)
 {
-	g_autofree char *root = guest_root(architecture);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *root = guest_root(architecture, &error);
 
-	report(FINE, "programs", "%s", root);
+	return report(root ? FINE : BROKEN, "programs", "%s", root ?: error->message);
 }
 
 static void check_perf(void)
@@ -98,12 +102,12 @@ static void check_perf(void)
 
 static void check_kvm(void)
 {
-	g_autofree char *problem = kvm_problem();
+	g_autoptr(GError) problem = NULL;
 	struct vpmu_error error;
 	int fd;
 
-	if (problem) {
-		report(NOTE, "KVM", "%s", problem);
+	if (!check_kvm_access(&problem)) {
+		report(NOTE, "KVM", "%s", problem->message);
 		return;
 	}
 	fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
@@ -189,7 +193,7 @@ static void set_pmu(void *target, const char *value)
 	*(const struct vpmu_model **)target = find_pmu(value);
 }
 
-static int doctor_main(char **argv)
+static int doctor_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "check what guests with this PMU need (" DEFAULT_PMU ")",
@@ -198,10 +202,13 @@ static int doctor_main(char **argv)
 	};
 	const struct vpmu_model *pmu = find_pmu(DEFAULT_PMU);
 	const struct option_group groups[] = { { "Options", options, &pmu, NULL }, { 0 } };
-	char **words = parse_options(&doctor_subcommand, groups, argv);
-	const struct architecture *architecture = architecture_of(pmu);
+	char **words = parse_options(self, groups, argv);
+	GError *error = NULL;
+	const struct architecture *architecture = architecture_require(pmu, &error);
 	bool well;
 
+	if (!architecture)
+		die_of(error);
 	if (*words)
 		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
 	well = check_qemu(architecture);
@@ -209,7 +216,7 @@ static int doctor_main(char **argv)
 	for (const char *const *name = bundled_kernels; *name; name++)
 		well &= check_kernel(architecture, *name);
 	if (architecture->foreign) {
-		check_root(architecture);
+		well &= check_root(architecture);
 		report(NOTE, "KVM", "%s guests run under emulation only", architecture->name);
 	} else {
 		check_perf();

@@ -5,6 +5,8 @@
 #include <vpmu/uarch.h>
 #include "cli/list-events.h"
 #include "cli/options.h"
+#include "cli/print.h"
+#include "vm/config.h"
 
 static void list_pmus(const struct vpmu_model *only)
 {
@@ -93,7 +95,7 @@ static void list_geometry(const struct vpmu_model *model)
 	struct vpmu_geometry geometry = vpmu_model_geometry(model);
 	g_autoptr(GPtrArray) rows = strings_new();
 
-	if (vpmu_model_info(model)->architecture == VPMU_ARCHITECTURE_NONE)
+	if (!architecture_of(model))
 		die("no guest runs on %s, so it has no caches", vpmu_model_info(model)->name);
 	strings_add(rows, "PART\tSHAPE\tDESCRIPTION");
 	for (enum vpmu_part part = 0; part < VPMU_PARTS; part++) {
@@ -126,7 +128,7 @@ static void set_privilege(void *target, const char *value)
 	((struct listing *)target)->privilege = parse_privilege(value);
 }
 
-static int list_main(char **argv)
+static int list_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "whose events, registers and so on (" DEFAULT_PMU ")",
@@ -137,12 +139,12 @@ static int list_main(char **argv)
 	};
 	struct listing listing = { .privilege = BOTH_PRIVILEGES };
 	const struct option_group groups[] = { { "Options", options, &listing, NULL }, { 0 } };
-	char **words = parse_options(&list_subcommand, groups, argv);
+	char **words = parse_options(self, groups, argv);
 	const char *topic = *words ? *words : "pmus";
 	g_autoptr(GPtrArray) names = strings_new();
 	const struct vpmu_model *model;
 
-	while (*words && *(words = parse_options(&list_subcommand, groups, words)))
+	while (*words && *(words = parse_options(self, groups, words)))
 		strings_add(names, "%s", *words);
 	if (names->len && (!g_str_equal(topic, "events") || vpmu_model_find(names->pdata[0])))
 		die("unexpected argument '%s'; name a PMU with --pmu", (char *)names->pdata[0]);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include "cli/output.h"
-#include "measure/sampling.h"
+#include "cli/print.h"
+#include "cli/target-options.h"
 
 #define FLUSH_MS 200
 
@@ -11,7 +11,6 @@ struct record_job {
 	struct sampling sampling;
 	struct output output;
 	struct perf_writer *writer;
-	bool started;
 };
 
 static void set_output(void *target, const char *value)
@@ -24,56 +23,30 @@ static void set_chains(void *target, const char *value G_GNUC_UNUSED)
 	((struct record_job *)target)->sampling.info.has_chains = true;
 }
 
-static struct perf_event_attr event_for_perf(const struct sampling *sampling)
+static bool flush(void *output, GError **error)
 {
-	static const struct {
-		enum vpmu_event ours;
-		enum perf_hw_id theirs;
-	} generic[] = {
-		{ VPMU_EVENT_CYCLES, PERF_COUNT_HW_CPU_CYCLES },
-		{ VPMU_EVENT_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS },
-		{ VPMU_EVENT_BRANCHES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-		{ VPMU_EVENT_REF_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES },
-	};
-	const struct event *event = &g_array_index(sampling->target.events, struct event, 0);
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_RAW,
-		.config = event->code == NO_CODE ? 0 : event->code,
-		.config1 = event->config1,
-		.sample_period = sampling->start.period,
-		.sample_type = sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0,
-		.exclude_user = !(event->selector.filter & VPMU_IN_USER),
-		.exclude_kernel = !(event->selector.filter & VPMU_IN_KERNEL),
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(generic); i++) {
-		if (event->selector.events == VPMU_EVENT_BIT(generic[i].ours)) {
-			attr.type = PERF_TYPE_HARDWARE;
-			attr.config = generic[i].theirs;
-		}
-	}
-	return attr;
+	return output_flush(output, error);
 }
 
-static void measure(void *opaque)
+static bool measure(void *opaque, GError **error)
 {
 	struct record_job *job = opaque;
 	struct sampling *sampling = &job->sampling;
-	FILE *file = output_open(&job->output);
+	FILE *file = output_open(&job->output, error);
 	struct perf_event_attr event;
 
-	sampling_prepare(sampling);
-	event = event_for_perf(sampling);
+	if (!file || !sampling_prepare(sampling, error))
+		return false;
 	if (ftello(file) < 0)
-		die("a profile cannot go to a pipe or a terminal; give -o a file");
+		return fail_with(error,
+				 "a profile cannot go to a pipe or a terminal; give -o a file");
 	if (ftello(file) || (fcntl(fileno(file), F_GETFL) & O_APPEND))
-		die("a profile cannot be appended to a file; give -o one of its own");
+		return fail_with(error,
+				 "a profile cannot be appended to a file; give -o one of its own");
+	event = sampling_perf_event(sampling);
 	job->writer = perf_writer_new(file, sampling->code, &event);
 	sampling->sink = perf_writer_sink(job->writer);
-	job->started = sampling_start(sampling);
-	while (job->started && sampling_wait(sampling, FLUSH_MS))
-		output_flush(&job->output);
-	sampling_stop(sampling);
+	return sampling_run(sampling, FLUSH_MS, flush, &job->output, error);
 }
 
 static void finish(struct record_job *job)
@@ -91,7 +64,7 @@ static void finish(struct record_job *job)
 		 job->output.path);
 }
 
-static int record_main(char **argv)
+static int record_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "call-graph", NULL, set_chains, "record call chains", 'g' },
@@ -102,16 +75,16 @@ static int record_main(char **argv)
 	struct target *target = &job.sampling.target;
 	int status;
 
-	sampling_parse(&job.sampling, &record_subcommand,
-		       (struct option_group){ "Options", options, &job, NULL }, argv);
+	sampling_parse(&job.sampling, self, (struct option_group){ "Options", options, &job, NULL },
+		       argv);
 	output_prepare(&job.output, "-o", "profile");
-	status = target_measure(target, true, measure, &job);
-	if (!job.started && target->socket)
+	status = measure_and_report(target, true, measure, &job);
+	if (!job.sampling.started && target->socket)
 		die("the VM ended before anything was sampled; see why it did");
-	if (!job.started || target->not_executed)
+	if (!job.sampling.started || target->outcome.not_executed)
 		return status;
 	/* It may show where the guest went wrong, but is not worth a whole one. */
-	if (target->observer.guest_failed && output_would_replace(&job.output))
+	if (target->outcome.guest_failed && output_would_replace(&job.output))
 		complain(
 			"'%s' stays as it was; to keep a failed guest's profile, give -o a new file",
 			job.output.path);

@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <sys/wait.h>
 #include "agent/protocol.h"
-#include "lab/player.h"
 #include "cli/options.h"
+#include "cli/print.h"
+#include "lab/player.h"
+#include "vm/config.h"
 
 struct replay {
 	struct play_options play;
@@ -32,7 +34,7 @@ static void tell(const char *line)
 	complain("%s", line);
 }
 
-static int replay_main(char **argv)
+static int replay_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "the model (the one that the script names)", 0 },
@@ -44,18 +46,19 @@ static int replay_main(char **argv)
 	static struct replay replay = { .play.tell = tell };
 	const struct option_group groups[] = { { "Options", options, &replay, NULL }, { 0 } };
 	char **path, **rest;
+	GError *error = NULL;
 	FILE *script;
 
 	replay.play.quirks = replay.quirks = strings_new();
 	replay.play.out = stdout;
-	path = parse_options(&replay_subcommand, groups, argv);
+	path = parse_options(self, groups, argv);
 	if (!*path)
 		die("no script to replay; name a file, or - for stdin");
-	rest = parse_options(&replay_subcommand, groups, path);
+	rest = parse_options(self, groups, path);
 	if (*rest)
 		die("unexpected argument '%s'; replay one script at a time", *rest);
-	if (replay.play.model)
-		check_quirks(replay.play.model, replay.quirks);
+	if (replay.play.model && !check_quirks(replay.play.model, replay.quirks, &error))
+		die_of(error);
 
 	replay.play.name = *path;
 	script = g_str_equal(*path, "-") ? stdin : fopen(*path, "re");

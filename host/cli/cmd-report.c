@@ -2,9 +2,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json.h>
+#include "base/paths.h"
 #include "cli/claims.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/print.h"
 #include "profile/flamegraph.h"
 #include "profile/perf-file.h"
 #include "profile/ranking.h"
@@ -104,8 +106,11 @@ static void print_functions(const struct report *report)
 static void save_flamegraph(struct report *report)
 {
 	g_autofree char *title = ranking_title(report->calls, &report->info);
-	FILE *out = output_open(&report->flamegraph);
+	GError *error = NULL;
+	FILE *out = output_open(&report->flamegraph, &error);
 
+	if (!out)
+		die_of(error);
 	write_flamegraph(report->calls, title, report->info.event, out);
 	output_commit(&report->flamegraph);
 }
@@ -128,7 +133,7 @@ static void read_profile(struct report *report)
 	fclose(file);
 }
 
-static int report_main(char **argv)
+static int report_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "input", "FILE", set_input, "the profile (perf.data)", 'i' },
@@ -141,7 +146,7 @@ static int report_main(char **argv)
 	};
 	static struct report report = { .path = "perf.data" };
 	const struct option_group groups[] = { { "Options", options, &report, NULL }, { 0 } };
-	char **words = parse_options(&report_subcommand, groups, argv);
+	char **words = parse_options(self, groups, argv);
 
 	if (*words)
 		die("unexpected argument '%s'; name the profile with -i", *words);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "cli/options.h"
+#include "cli/guest-outcome.h"
+#include "cli/print.h"
+#include "cli/vm-options.h"
+#include "vm/run.h"
 
-static int run_main(char **argv)
+static int run_main(const struct subcommand *self, char **argv)
 {
 	static struct vm_config config;
 	const struct option_group groups[] = {
@@ -9,14 +12,16 @@ static int run_main(char **argv)
 		{ "Guest options", linux_options, &config, NULL },
 		{ 0 },
 	};
+	struct vm_outcome outcome;
 	char **command;
 
 	vm_config_init(&config);
-	command = parse_options(&run_subcommand, groups, argv);
+	command = parse_options(self, groups, argv);
 	vm_options_check(&config);
 	if (!*command)
 		die("no command to run; name one, as in 'vpmu run -- perf stat ls'");
-	return vm_run(&config, command);
+	outcome = vm_run(&config, command);
+	return report_outcome(&outcome);
 }
 
 const struct subcommand run_subcommand = {

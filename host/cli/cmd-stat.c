@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: MIT
+#include <vpmu/context.h>
 #include <vpmu/cost.h>
-#include "cli/baseline.h"
 #include "cli/output.h"
+#include "cli/print.h"
+#include "cli/stat-baseline.h"
 #include "cli/stat-print.h"
-#include "measure/target.h"
+#include "cli/target-options.h"
+#include "measure/counting.h"
 
 #define LEAST_INTERVAL_MS 10
 #define MOST_INTERVAL_MS 86400000
 
 struct stat_job {
-	struct target target;
+	struct counting counting;
 	struct stat_format format;
 	struct baseline_job baseline;
 	struct output output;
 	bool per_cpu;
-	int interval_ms; /* 0 for none */
-
-	bool started;
-	size_t counted_events; /* those that are not absent */
-	GBytes *previous, *final;
 };
 
 static struct stat_job *job_of(void *target)
@@ -38,7 +36,7 @@ static void set_json(void *target, const char *value G_GNUC_UNUSED)
 
 static void set_split(void *target, const char *value G_GNUC_UNUSED)
 {
-	job_of(target)->format.split = true;
+	job_of(target)->counting.split = job_of(target)->format.split = true;
 }
 
 static void set_per_cpu(void *target, const char *value G_GNUC_UNUSED)
@@ -53,103 +51,47 @@ static void set_output(void *target, const char *value)
 
 static void set_interval(void *target, const char *value)
 {
-	job_of(target)->interval_ms =
+	job_of(target)->counting.interval_ms =
 		(int)parse_number("-I", value, LEAST_INTERVAL_MS, MOST_INTERVAL_MS);
 }
 
-/* @column is 0 for the total, and then each vCPU. One that came later has counted nothing. */
-static struct control_count row_of(const struct stat_job *job, GBytes *bytes, size_t event,
-				   size_t column)
-{
-	const struct control_counts *counts = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
-	size_t columns = bytes ? counts_rows(bytes) / job->counted_events : 0;
-
-	return column < columns ? counts->rows[event * columns + column] :
-				  (struct control_count){ 0 };
-}
-
-static struct control_count gain(struct control_count now, struct control_count before)
-{
-	now.count -= before.count;
-	now.user -= before.user;
-	now.kernel -= before.kernel;
-	now.interrupt -= before.interrupt;
-	now.running_ns -= before.running_ns;
-	now.enabled_ns -= before.enabled_ns;
-	return now;
-}
-
-static double seconds_in(GBytes *counts)
-{
-	return (double)((const struct control_counts *)g_bytes_get_data(counts, NULL))->elapsed_ns /
-	       1e9;
-}
-
-static void open_output(struct stat_job *job)
+static bool open_output(struct stat_job *job, GError **error)
 {
 	if (job->output.path)
-		job->format.file = output_open(&job->output);
+		job->format.file = output_open(&job->output, error);
+	return !job->output.path || job->format.file;
 }
 
-static void print_counts(struct stat_job *job, GBytes *counts)
+static void print_counts(const struct stat_job *job)
 {
-	const GArray *events = job->target.events;
-	size_t end = job->per_cpu ? counts_rows(counts) / job->counted_events : 1, counted = 0;
+	const struct counting *counting = &job->counting;
+	const GArray *events = counting->target.events;
+	size_t rows = job->per_cpu ? counting_cpus(counting) : 1;
 
 	for (guint i = 0; i < events->len; i++) {
 		const struct event *event = &g_array_index(events, struct event, i);
-		struct stat_line line = { .event = event->name,
-					  .fidelity = target_fidelity(&job->target, event),
-					  .interval_end =
-						  job->interval_ms ? seconds_in(counts) : -1 };
-		bool absent = line.fidelity == VPMU_FIDELITY_ABSENT;
+		struct stat_line line = {
+			.event = event->name,
+			.fidelity = target_fidelity(&counting->target, event),
+			.interval_end = counting->interval_ms ? counting_seconds(counting) : -1,
+		};
 
-		for (size_t column = job->per_cpu; column < end; column++) {
-			if (!absent)
-				line.row = gain(row_of(job, counts, counted, column),
-						row_of(job, job->previous, counted, column));
-			line.row.cpu = (int32_t)column - 1;
+		for (size_t cpu = 0; cpu < rows; cpu++) {
+			line.row = counting_row(counting, i,
+						job->per_cpu ? (int32_t)cpu : VPMU_ALL_CPUS);
 			stat_print(&job->format, &line);
 		}
-		counted += !absent;
 	}
-	if (job->format.file)
-		output_flush(&job->output);
 }
 
-static void print_interval(struct stat_job *job)
-{
-	GBytes *counts = control_ask(&job->target.control, CONTROL_COUNT, NULL, 0);
-
-	if (!counts || g_bytes_get_size(counts) < sizeof(struct control_counts))
-		return;
-	open_output(job);
-	print_counts(job, counts);
-	g_bytes_unref(job->previous);
-	job->previous = counts;
-}
-
-static void measure(void *opaque)
+static bool print_interval(void *opaque, GError **error)
 {
 	struct stat_job *job = opaque;
-	struct control_start start = { .flags = job->format.split ? START_SPLIT : 0 };
-	gint64 interval = job->interval_ms * G_TIME_SPAN_MILLISECOND, due;
 
-	job->started = target_start(&job->target, &start);
-	if (!job->started)
-		return;
-	job->counted_events = start.event_count;
-	for (due = g_get_monotonic_time() + interval;;) {
-		gint64 left = (due - g_get_monotonic_time() + 999) / G_TIME_SPAN_MILLISECOND;
-
-		if (!control_wait(&job->target.control, interval ? (int)MAX(left, 0) : -1))
-			break;
-		if (interval && g_get_monotonic_time() >= due) {
-			print_interval(job);
-			due = MAX(due + interval, g_get_monotonic_time());
-		}
-	}
-	job->final = target_stop(&job->target);
+	if (!open_output(job, error))
+		return false;
+	print_counts(job);
+	return !job->format.file || output_flush(&job->output, error);
 }
 
 static bool has_modelled_event(const struct target *target)
@@ -163,17 +105,17 @@ static bool has_modelled_event(const struct target *target)
 
 static void print_summary(struct stat_job *job)
 {
-	const struct target *target = &job->target;
+	const struct target *target = &job->counting.target;
 	g_autofree char *command = target->whole_vm ? NULL : g_strjoinv(" ", target->command);
 
 	stat_print_text(&job->format, "%s", "");
 	stat_print_text(&job->format,
 			" Performance counter stats for '%s':", command ? command : "the whole VM");
 	stat_print_text(&job->format, "%s", "");
-	print_counts(job, job->final);
+	print_counts(job);
 	stat_print_text(&job->format, "%s", "");
 	stat_print_text(&job->format, "%18.9f seconds on the guest's clock",
-			seconds_in(job->final));
+			counting_seconds(&job->counting));
 	stat_print_text(&job->format, "%s", "");
 	if (has_modelled_event(target))
 		stat_print_text(
@@ -182,23 +124,21 @@ static void print_summary(struct stat_job *job)
 			vpmu_cost_model_version());
 }
 
-static int apply_baseline(struct stat_job *job, int status)
+static void print_result(struct stat_job *job)
 {
-	const GArray *events = job->target.events;
+	GError *error = NULL;
 
-	for (guint i = 0; !status && i < events->len; i++) {
-		const struct event *event = &g_array_index(events, struct event, i);
-		struct control_count row = row_of(job, job->final, i, 0);
-
-		if (job->counted_events != events->len || !row.running_ns ||
-		    row.running_ns != row.enabled_ns)
-			die("not every event was counted throughout, as a baseline needs; give others");
-		baseline_set_count(&job->baseline, event, row.count);
-	}
-	return baseline_finish(&job->baseline, status);
+	if (!open_output(job, &error))
+		die_of(error);
+	if (job->counting.interval_ms)
+		print_counts(job);
+	else
+		print_summary(job);
+	if (job->format.file)
+		output_commit(&job->output);
 }
 
-static int stat_main(char **argv)
+static int stat_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "field-separator", "SEP", set_separator, "print fields, in perf's order", 'x' },
@@ -215,38 +155,36 @@ static int stat_main(char **argv)
 		{ "With --deterministic", baseline_options, &job.baseline, NULL },
 		{ 0 },
 	};
+	struct counting *counting = &job.counting;
+	struct target *target = &counting->target;
 	bool has_baseline;
 	int status;
 
-	target_parse(&job.target, &stat_subcommand, groups, "instructions,branches,cycles", argv);
+	target_parse(target, self, groups, "instructions,branches,cycles", argv);
 	if (job.format.json && job.format.separator)
 		die("choose one of -x and --json");
-	if (!job.target.whole_vm && !job.target.follows_tasks)
+	if (!target->whole_vm && !target->follows_tasks)
 		die("under KVM one command's counts cannot be told from the rest; add -a, or use --accel tcg");
-	job.output.is_stream = job.interval_ms;
+	job.output.is_stream = counting->interval_ms;
 	if (job.output.path)
 		output_prepare(&job.output, "-o", "counts");
-	has_baseline = baseline_prepare(&job.baseline, &job.target);
-	status = target_measure(&job.target, false, measure, &job);
-	if (job.target.not_executed) {
+	has_baseline = baseline_prepare(&job.baseline, target);
+	counting->on_interval = print_interval;
+	counting->opaque = &job;
+	status = measure_and_report(target, false, counting_measure, counting);
+	if (target->outcome.not_executed) {
 		output_discard(&job.output);
 		return status;
 	}
-	if (has_baseline && !job.started && !status)
+	if (has_baseline && !counting->started && !status)
 		die("the guest ended before anything was counted; see why it did");
 	/* A guest that failed has said why, and its counts would pass for those of a whole run. */
-	if (!job.target.socket && (!job.started || job.target.observer.guest_failed))
+	if (!target->socket && (!counting->started || target->outcome.guest_failed))
 		return status;
-	if (!job.final)
+	if (!counting->complete)
 		die("the VM ended without handing over its counts; see why it did");
-	open_output(&job);
-	if (job.interval_ms)
-		print_counts(&job, job.final);
-	else
-		print_summary(&job);
-	if (job.format.file)
-		output_commit(&job.output);
-	return has_baseline ? apply_baseline(&job, status) : status;
+	print_result(&job);
+	return has_baseline ? baseline_finish(&job.baseline, counting, status) : status;
 }
 
 const struct subcommand stat_subcommand = {

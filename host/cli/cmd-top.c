@@ -2,18 +2,20 @@
 #include <curses.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include "cli/print.h"
+#include "cli/target-options.h"
 #include "profile/ranking.h"
-#include "measure/sampling.h"
 
 #define KEY_MS 100
 #define MOST_DELAY_SECONDS 3600
 
 struct top {
 	struct sampling sampling;
-	gint64 delay;
+	gint64 delay, due;
 	struct calls *calls;
 	bool keeps_all, quitting;
 
@@ -118,35 +120,35 @@ static void draw(void)
 	refresh();
 }
 
-static void measure(void *opaque G_GNUC_UNUSED)
+static bool tick(void *opaque G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-	struct sampling *sampling = &top.sampling;
-	gint64 due;
+	int key = getch();
 
-	sampling_prepare(sampling);
-	top.calls = calls_new(sampling->code, false);
-	sampling->sink = (struct profile_sink){ .sample = calls_add, .opaque = top.calls };
-	if (!sampling_start(sampling))
-		return;
+	/* The same as Ctrl-C: it ends a guest that is ours, and leaves any other. */
+	if (key == 'q')
+		top.quitting = !kill(getpid(), SIGTERM);
+	top.keeps_all ^= key == 'a';
+	if (g_get_monotonic_time() < top.due)
+		return true;
 	draw();
-	for (due = g_get_monotonic_time() + top.delay; sampling_wait(sampling, KEY_MS);) {
-		int key = getch();
-
-		/* The same as Ctrl-C: it ends a guest that is ours, and leaves any other. */
-		if (key == 'q')
-			top.quitting = !kill(getpid(), SIGTERM);
-		top.keeps_all ^= key == 'a';
-		if (g_get_monotonic_time() < due)
-			continue;
-		draw();
-		if (!top.keeps_all)
-			calls_forget(top.calls);
-		due = g_get_monotonic_time() + top.delay;
-	}
-	sampling_stop(sampling);
+	if (!top.keeps_all)
+		calls_forget(top.calls);
+	top.due = g_get_monotonic_time() + top.delay;
+	return true;
 }
 
-static int top_main(char **argv)
+static bool measure(void *opaque G_GNUC_UNUSED, GError **error)
+{
+	struct sampling *sampling = &top.sampling;
+
+	if (!sampling_prepare(sampling, error))
+		return false;
+	top.calls = calls_new(sampling->code, false);
+	sampling->sink = (struct profile_sink){ .sample = calls_add, .opaque = top.calls };
+	return sampling_run(sampling, KEY_MS, tick, NULL, error);
+}
+
+static int top_main(const struct subcommand *self, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "call-graph", NULL, set_chains,
@@ -156,12 +158,12 @@ static int top_main(char **argv)
 	};
 	int status;
 
-	sampling_parse(&top.sampling, &top_subcommand,
-		       (struct option_group){ "Options", options, NULL, NULL }, argv);
+	sampling_parse(&top.sampling, self, (struct option_group){ "Options", options, NULL, NULL },
+		       argv);
 	take_terminal();
-	status = target_measure(&top.sampling.target, true, measure, NULL);
+	status = measure_and_report(&top.sampling.target, true, measure, NULL);
 	give_terminal_back();
-	if (top.calls)
+	if (top.sampling.started)
 		sampling_warn(&top.sampling);
 	return top.quitting ? 0 : status;
 }

@@ -3,10 +3,15 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include "base/signals.h"
 #include "cli/claims.h"
-#include "lab/player.h"
-#include "cli/options.h"
+#include "cli/guest-outcome.h"
 #include "cli/output.h"
+#include "cli/print.h"
+#include "cli/vm-options.h"
+#include "lab/player.h"
+#include "vm/boot.h"
+#include "vm/run.h"
 
 struct trace {
 	struct output output;
@@ -14,7 +19,6 @@ struct trace {
 	struct play_options play;
 	FILE *raw;
 	enum play_result result;
-	bool not_executed;
 };
 
 static void set_output(void *target, const char *value)
@@ -43,10 +47,11 @@ static void *decode(void *data)
 	return NULL;
 }
 
-static int run_traced(struct trace *trace, struct vm_config *config, char **command)
+static struct vm_outcome run_traced(struct trace *trace, struct vm_config *config, char **command)
 {
 	GThread *decoder;
-	int ends[2], status;
+	struct vm_outcome outcome;
+	int ends[2];
 
 	must(pipe2(ends, O_CLOEXEC), "make a pipe");
 	must(fcntl(ends[1], F_SETFD, 0), "pass a pipe to QEMU");
@@ -55,14 +60,15 @@ static int run_traced(struct trace *trace, struct vm_config *config, char **comm
 	strings_add(config->cpu_properties, "vpmu-trace=/dev/fd/%d", ends[1]);
 
 	decoder = thread_without_signals("trace", decode, trace);
-	status = trace->image ? vm_boot(config, trace->image) : vm_run(config, command);
+	outcome = trace->image ? vm_boot(config, trace->image) : vm_run(config, command);
 	close(ends[1]);
 	g_thread_join(decoder);
 	fclose(trace->raw);
-	return status;
+	return outcome;
 }
 
-static char **parse_target(struct trace *trace, struct vm_config *config, char **argv)
+static char **parse_target(const struct subcommand *self, struct trace *trace,
+			   struct vm_config *config, char **argv)
 {
 	static const struct cli_option options[] = {
 		{ "output", "FILE", set_output, "where the trace goes (stderr)", 'o' },
@@ -78,7 +84,7 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 	char **command;
 
 	vm_config_init(config);
-	command = parse_options(&trace_subcommand, groups, argv);
+	command = parse_options(self, groups, argv);
 	vm_options_check(config);
 	if (!config->pmu)
 		die("there is no PMU to trace; leave out --pmu off");
@@ -89,24 +95,28 @@ static char **parse_target(struct trace *trace, struct vm_config *config, char *
 	return command;
 }
 
-static int trace_main(char **argv)
+static int trace_main(const struct subcommand *self, char **argv)
 {
 	static struct trace trace = { .play = { .show_all = true, .tell = tell, .name = "trace" } };
 	static struct vm_config config;
-	char **command = parse_target(&trace, &config, argv);
+	char **command = parse_target(self, &trace, &config, argv);
+	struct vm_outcome outcome;
+	GError *error = NULL;
 	int status;
 
 	claim_guest(&config, trace.image, *command ? command : NULL);
 	trace.output.is_stream = true;
 	if (trace.output.path)
 		output_prepare(&trace.output, "-o", "trace");
-	trace.play.out = trace.output.path ? output_open(&trace.output) : stderr;
+	trace.play.out = trace.output.path ? output_open(&trace.output, &error) : stderr;
+	if (!trace.play.out)
+		die_of(error);
 	trace.play.findings_in_out = trace.output.path;
-	config.not_executed = &trace.not_executed;
 
-	status = run_traced(&trace, &config, command);
+	outcome = run_traced(&trace, &config, command);
+	status = report_outcome(&outcome);
 	/* What a guest did before it crashed is a result. Linux's boot, with no command, is not. */
-	if (trace.not_executed || (trace.result == PLAY_EMPTY && status))
+	if (outcome.not_executed || (trace.result == PLAY_EMPTY && status))
 		output_discard(&trace.output);
 	else if (trace.output.path)
 		output_commit(&trace.output);

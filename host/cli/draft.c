@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+#include "base/paths.h"
+#include "base/signals.h"
 #include "cli/draft.h"
-#include "cli/util.h"
 
 #define ACL "system.posix_acl_access"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <vpmu/cost.h>
 #include <vpmu/tally.h>
-#include "cli/util.h"
+#include "cli/print.h"
 #include "events/library.h"
 #include "cli/list-events.h"
 

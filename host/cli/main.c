@@ -6,14 +6,20 @@
 #include <vpmu/cost.h>
 #include "agent/protocol.h"
 #include "cli/options.h"
+#include "cli/print.h"
 
 #define VERSION "0.1.0"
 
-static const struct subcommand *const subcommands[] = {
-	&run_subcommand,    &boot_subcommand, &stat_subcommand,	  &record_subcommand,
-	&report_subcommand, &top_subcommand,  &trace_subcommand,  &replay_subcommand,
-	&repro_subcommand,  &list_subcommand, &doctor_subcommand,
-};
+/* Each is defined in cmd-NAME.c. The help lists them in this order. */
+#define FOR_EACH_SUBCOMMAND(X) \
+	X(run)                 \
+	X(boot) X(stat) X(record) X(report) X(top) X(trace) X(replay) X(repro) X(list) X(doctor)
+
+#define DECLARE(name) extern const struct subcommand name##_subcommand;
+#define LIST(name) &name##_subcommand,
+
+FOR_EACH_SUBCOMMAND(DECLARE)
+static const struct subcommand *const subcommands[] = { FOR_EACH_SUBCOMMAND(LIST) };
 
 static void show_help(void)
 {
@@ -44,13 +50,14 @@ static void check_output(void)
 
 int main(int argc, char **argv)
 {
+	print_remarks();
 	fill_closed_stdio();
 	atexit(check_output);
 	if (argc < 2)
 		die("no command given; see 'vpmu --help'");
 	for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
 		if (g_str_equal(argv[1], subcommands[i]->name))
-			exit_like(subcommands[i]->main(argv + 1));
+			exit_like(subcommands[i]->main(subcommands[i], argv + 1));
 
 	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
 		show_help();

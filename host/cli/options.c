@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include "cli/options.h"
+#include "cli/print.h"
 #include "events/events.h"
 
 /* What getopt returns for the first long option: clear of any letter. */
@@ -75,6 +76,19 @@ guint64 parse_number(const char *option, const char *value, guint64 least, guint
 		die("bad %s '%s'; give a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
 		    option, value, least, most);
 	return number;
+}
+
+const struct vpmu_model *find_pmu(const char *name)
+{
+	const struct vpmu_model *model = vpmu_model_find(name);
+	GString *names;
+
+	if (model)
+		return model;
+	names = g_string_new(NULL);
+	for (size_t i = 0; (model = vpmu_model_at(i)); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", vpmu_model_info(model)->name);
+	die("unknown PMU '%s'; choose one of %s", name, names->str);
 }
 
 uint32_t parse_privilege(const char *value)

@@ -3,7 +3,8 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "vm/vm.h"
+#include <glib.h>
+#include <vpmu/model.h>
 
 struct cli_option {
 	const char *name; /* NULL ends a table */
@@ -25,13 +26,8 @@ struct subcommand {
 	const char *usage;
 	const char *summary;
 	/* Gets the arguments from its own name on. Returns a wait status. */
-	int (*main)(char **argv);
+	int (*main)(const struct subcommand *self, char **argv);
 };
-
-extern const struct subcommand run_subcommand, boot_subcommand, list_subcommand, doctor_subcommand;
-extern const struct subcommand trace_subcommand, replay_subcommand, repro_subcommand;
-extern const struct subcommand stat_subcommand, record_subcommand, report_subcommand,
-	top_subcommand;
 
 /*
  * Applies the options up to the first other word, or up to and including "--". Returns the
@@ -48,18 +44,6 @@ uint32_t parse_privilege(const char *value);
 
 /* The value of -x. */
 const char *parse_separator(const char *value);
-
-/* The target of both is a struct vm_config. The second is for guests that run a command. */
-extern const struct cli_option vm_options[], linux_options[];
-
-/* Exits if the options contradict each other. */
-void vm_options_check(const struct vm_config *config);
-
-/* Exits if any of linux_options was given. @instead is the option that stands for a command. */
-void refuse_linux_options(const struct vm_config *config);
-
-/* Exits unless the model, which is NULL for none, has each of the quirks. */
-void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks);
 
 /* Exits, listing the names, if there is no such PMU. */
 const struct vpmu_model *find_pmu(const char *name);

@@ -4,17 +4,28 @@
 #include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/paths.h"
+#include "base/signals.h"
 #include "cli/claims.h"
 #include "cli/draft.h"
 #include "cli/output.h"
-#include "cli/util.h"
+#include "cli/print.h"
 
-static _Noreturn void cannot_write(const char *path, int error)
+static bool write_failed(const char *path, int cause, GError **error)
 {
-	bool is_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+	bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
 
-	die("cannot write '%s': %s; %s", path, g_strerror(error),
-	    is_full ? "free some space, or name a file elsewhere" : "name another file");
+	return fail_with(error, "cannot write '%s': %s; %s", path, g_strerror(cause),
+			 is_full ? "free some space, or name a file elsewhere" :
+				   "name another file");
+}
+
+static _Noreturn void cannot_write(const char *path, int cause)
+{
+	GError *error = NULL;
+
+	write_failed(path, cause, &error);
+	die_of(error);
 }
 
 static _Noreturn void cannot_replace(const char *path, const char *cause)
@@ -144,26 +155,26 @@ static ssize_t write_stream(void *cookie, const char *bytes, size_t size)
 	return (ssize_t)size;
 }
 
-FILE *output_open(struct output *output)
+FILE *output_open(struct output *output, GError **error)
 {
 	if (output->file)
 		return output->file;
 	/* No sooner, as a FIFO waits for its reader. */
 	if (output->fd < 0)
 		output->fd = open(output->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-	if (output->fd < 0)
-		cannot_write(output->path, errno);
-	output->file =
-		output->is_stream ?
-			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_stream }) :
-			fdopen(output->fd, "w");
-	must(output->file ? 0 : -1, "buffer a file");
-	if (output->is_stream && isatty(output->fd))
+	if (output->fd >= 0 && output->is_stream)
+		output->file =
+			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_stream });
+	else if (output->fd >= 0)
+		output->file = fdopen(output->fd, "w");
+	if (!output->file)
+		write_failed(output->path, errno, error);
+	else if (output->is_stream && isatty(output->fd))
 		setlinebuf(output->file);
 	return output->file;
 }
 
-void output_flush(struct output *output)
+bool output_flush(struct output *output, GError **error)
 {
 	FILE *file = output->file;
 
@@ -171,9 +182,8 @@ void output_flush(struct output *output)
 	if (ferror(file))
 		fputc(0, file);
 	if (fflush(file))
-		cannot_write(output->path, output->error ? output->error : errno);
-	if (ferror(file))
-		cannot_write(output->path, EIO);
+		return write_failed(output->path, output->error ?: errno, error);
+	return !ferror(file) || write_failed(output->path, EIO, error);
 }
 
 static void install(const struct output *output, int draft, const char *backup)
@@ -199,8 +209,10 @@ static void close_file(struct output *output)
 void output_commit(struct output *output)
 {
 	g_autofree char *backup = output->target ? backup_name(output) : NULL;
+	GError *error = NULL;
 
-	output_flush(output);
+	if (!output_flush(output, &error))
+		die_of(error);
 	if (output->target && !output->installed)
 		install(output, output->fd, backup);
 	close_file(output);

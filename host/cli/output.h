@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Files that the user asked for. An older result stays until the new one is whole, and then goes
- * in one step. Devices, pipes and open descriptors are written in place. Each of these exits if it
- * fails.
+ * in one step. Devices, pipes and open descriptors are written in place. These exit if they fail,
+ * but for the two that may be called while a guest runs.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -26,9 +27,9 @@ struct output {
 /* Before a long job, with the first three fields set. See claims.h for @option and @role. */
 void output_prepare(struct output *output, const char *option, const char *role);
 /* Returns the same file each time. */
-FILE *output_open(struct output *output);
+FILE *output_open(struct output *output, GError **error);
 /* Whether all so far has been written. */
-void output_flush(struct output *output);
+bool output_flush(struct output *output, GError **error);
 /* Whether a commit would displace a file. */
 bool output_would_replace(const struct output *output);
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <json.h>
-#include "base/error.h"
-#include "base/text.h"
+#include "cli/print.h"
 #include "cli/stat-print.h"
 
 /* An event and one of its parts, ready to be shown. */

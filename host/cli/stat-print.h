@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 #include <vpmu/context.h>
+#include <glib.h>
 #include "monitor/protocol.h"
-#include "cli/util.h"
 
 struct stat_format {
 	FILE *file; /* NULL for stderr */

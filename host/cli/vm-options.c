@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The options of every subcommand that starts a guest. */
 #include <errno.h>
 #include <unistd.h>
 #include <vpmu/host-source.h>
-#include <vpmu/quirk.h>
-#include <vpmu/uarch.h>
 #include <vpmu/sched.h>
+#include "cli/print.h"
+#include "cli/vm-options.h"
 #include "vm/network.h"
-#include "cli/options.h"
 
 /* More would need x2APIC. */
 #define MAX_CPUS 255
@@ -18,19 +16,6 @@
 static struct vm_config *vm(void *target)
 {
 	return target;
-}
-
-const struct vpmu_model *find_pmu(const char *name)
-{
-	const struct vpmu_model *model = vpmu_model_find(name);
-	GString *names;
-
-	if (model)
-		return model;
-	names = g_string_new(NULL);
-	for (size_t i = 0; (model = vpmu_model_at(i)); i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "", vpmu_model_info(model)->name);
-	die("unknown PMU '%s'; choose one of %s", name, names->str);
 }
 
 static void set_pmu(void *target, const char *value)
@@ -216,7 +201,10 @@ static void set_network(void *target, const char *value G_GNUC_UNUSED)
 
 static void add_published(void *target, const char *value)
 {
-	network_publish(vm(target), value);
+	GError *error = NULL;
+
+	if (!network_publish(vm(target), value, &error))
+		die_of(error);
 }
 
 const struct cli_option vm_options[] = {
@@ -267,78 +255,10 @@ void refuse_linux_options(const struct vm_config *config)
 		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --net, --publish, --zero-absent-events and --root are for a command; leave them out with --boot");
 }
 
-void check_quirks(const struct vpmu_model *model, const GPtrArray *quirks)
-{
-	struct vpmu_error error;
-
-	for (guint i = 0; i < quirks->len; i++) {
-		if (!model)
-			die("--quirk needs a PMU; leave out --pmu off");
-		if (!vpmu_check_quirk(model, quirks->pdata[i], &error))
-			die("%s; see 'vpmu list quirks'", error.message);
-	}
-}
-
-static void check_machine(const struct vm_config *config)
-{
-	const struct architecture *architecture = architecture_of(config->pmu);
-	unsigned int most = architecture->most_threads;
-
-	if (config->kvm && architecture->foreign)
-		die("%s guests run under emulation only; use --accel tcg", architecture->name);
-	if (config->memory_mib % architecture->memory_step_mib)
-		die("a %s guest's memory comes in steps of %uM; round --mem up", architecture->name,
-		    architecture->memory_step_mib);
-	if (most && most % config->threads)
-		die("a %s core cannot have %u threads; give --threads a power of two, up to %u",
-		    architecture->name, config->threads, most);
-}
-
-static void check_shared_pmu(const struct vm_config *config, const struct vpmu_model_info *pmu)
-{
-	if (config->threads > pmu->sharing_threads)
-		die("a core with %s has at most %u threads; give --threads a smaller number",
-		    pmu->name, pmu->sharing_threads);
-	if (config->kvm)
-		die("%s does not run under KVM; use --accel tcg", pmu->name);
-}
-
-static void check_models(const struct vm_config *config)
-{
-	g_autofree char *changes = g_strjoinv("+", (char **)config->geometry->pdata);
-	struct vpmu_geometry geometry = vpmu_model_geometry(config->pmu);
-	struct vpmu_error error;
-
-	if (config->kvm && (config->geometry->len || config->miss_penalties))
-		die("--geometry and --miss-penalties need emulation; use --accel tcg");
-	if (!vpmu_geometry_change(&geometry, changes, &error))
-		die("%s; see 'vpmu list geometry'", error.message);
-}
-
 void vm_options_check(const struct vm_config *config)
 {
-	const char *problem;
+	GError *error = NULL;
 
-	check_machine(config);
-	if (config->pmu && vpmu_model_info(config->pmu)->sharing_threads)
-		check_shared_pmu(config, vpmu_model_info(config->pmu));
-	check_quirks(config->pmu, config->quirks);
-	check_models(config);
-	if (config->cpus % config->threads)
-		die("%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
-		    config->cpus, config->threads);
-	if (config->kvm_properties->len && !(config->kvm && config->pmu))
-		die("--source, --event-filter and --smt are for a PMU under KVM; %s",
-		    config->kvm ? "leave out --pmu off" : "add --accel kvm");
-	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
-		die("--deterministic needs one emulated vCPU; leave out --smp, --threads and --accel");
-	if (config->deterministic && config->network)
-		die("a network keeps a run from repeating; leave out --net and --publish, or --deterministic");
-	if (!config->kvm)
-		return;
-	if (config->icount)
-		die("--icount needs emulation; use --accel tcg");
-	problem = kvm_problem();
-	if (problem)
-		die("cannot use %s", problem);
+	if (!vm_config_check(config, &error))
+		die_of(error);
 }

@@ -189,5 +189,5 @@ const struct repro_case *find_repro_case(const char *name)
 	for (const struct repro_case *bug = repro_cases; bug->name; bug++)
 		if (g_str_equal(bug->name, name))
 			return bug;
-	die("unknown case '%s'; choose one from 'vpmu repro --list'", name);
+	return NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef LAB_REPRO_CASES_H
 #define LAB_REPRO_CASES_H
 
-#include "vm/vm.h"
+#include "vm/config.h"
 
 struct repro_case {
 	const char *name; /* NULL ends the table */
@@ -12,7 +12,8 @@ struct repro_case {
 	bool reboots;
 	bool has_sibling;
 	/* In place of a kernel, for a driver case on a PMU that no guest can have. */
-	bool (*without_guest)(const struct vm_config *config, bool wrong, GPtrArray *transcript);
+	bool (*without_guest)(const struct vm_config *config, bool wrong, GPtrArray *transcript,
+			      GError **error);
 	const char *symptom;
 	const char *why;
 	const char *reported_in;
@@ -20,7 +21,7 @@ struct repro_case {
 
 extern const struct repro_case repro_cases[];
 
-/* Exits, saying why, if there is no such case or it cannot run. */
+/* Returns NULL if there is no such case. */
 const struct repro_case *find_repro_case(const char *name);
 
 #endif

@@ -2,9 +2,11 @@
 /* The case that needs no guest: 64-bit counts on a model's narrow counters, through the driver. */
 #include <inttypes.h>
 #include <vpmu/driver.h>
-#include "lab/vcpu.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "lab/repro-guest.h"
 #include "lab/repro-narrow.h"
+#include "lab/vcpu.h"
 
 #define BRANCHES ((UINT64_C(1) << 32) + 1000)
 #define WHOLE_COUNTERS 4
@@ -41,7 +43,7 @@ static void warn(void *bench, const char *line)
 	strings_add(((struct bench *)bench)->transcript, "  warning: %s", line);
 }
 
-static bool count(struct bench *bench, unsigned int channels)
+static bool count(struct bench *bench, unsigned int channels, GError **error)
 {
 	static const struct vpmu_selector branches = {
 		VPMU_EVENT_BIT(VPMU_EVENT_BRANCHES),
@@ -55,10 +57,9 @@ static bool count(struct bench *bench, unsigned int channels)
 
 	for (unsigned int i = 0; i < channels && channel >= 0; i++)
 		channel = vpmu_driver_ops()->open(source, &branches, NULL, NULL);
-	if (channel < 0) {
-		complain("this PMU has no room for %u events; leave out --pmu", channels);
-		return false;
-	}
+	if (channel < 0)
+		return fail_with(error, "this PMU has no room for %u events; leave out --pmu",
+				 channels);
 	while (left.count) {
 		left.count -= vcpu_retire_some(bench->vcpu, &left);
 		vpmu_driver_interrupt(bench->driver, 0);
@@ -73,7 +74,8 @@ static bool count(struct bench *bench, unsigned int channels)
 	return true;
 }
 
-bool repro_narrow_counters(const struct vm_config *config, bool wrong, GPtrArray *transcript)
+bool repro_narrow_counters(const struct vm_config *config, bool wrong, GPtrArray *transcript,
+			   GError **error)
 {
 	struct bench bench = { vcpu_new(config->pmu, 0, 1, config->quirks, false), NULL,
 			       transcript };
@@ -87,15 +89,15 @@ bool repro_narrow_counters(const struct vm_config *config, bool wrong, GPtrArray
 		.notice = warn,
 	};
 	unsigned int channels = wrong ? 2 * WHOLE_COUNTERS : WHOLE_COUNTERS;
-	struct vpmu_error error;
+	struct vpmu_error cause;
 	bool finished;
 
 	strings_add(transcript, "Count %" PRIu64 " branches in 64 bits, as one of %u events.",
 		    BRANCHES, channels);
-	bench.driver = vpmu_driver_new(&driver, &error);
+	bench.driver = vpmu_driver_new(&driver, &cause);
 	if (!bench.driver)
-		complain("%s; leave out --pmu", error.message);
-	finished = bench.driver && count(&bench, channels);
+		fail_with(error, "%s; leave out --pmu", cause.message);
+	finished = bench.driver && count(&bench, channels, error);
 	vpmu_driver_free(bench.driver);
 	vcpu_free(bench.vcpu);
 	return finished;

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include "arch/architecture.h"
+#include "base/error.h"
 #include "measure/control.h"
 
 #define READ_SIZE (1u << 20)
@@ -14,16 +16,29 @@ void control_init(struct control *control, int fd)
 	*control = (struct control){ .fd = fd, .interrupt = -1, .input = g_byte_array_new() };
 }
 
-static _Noreturn void refused(const struct control *control, const char *payload, size_t size)
+void control_fail(struct control *control, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (!control->error)
+		control->error =
+			g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_FAILED, format, args);
+	va_end(args);
+	control->ended = true;
+}
+
+static void refused(struct control *control, const char *payload, size_t size)
 {
 	g_autofree char *text = g_strndup(payload, size);
 	char *pmc = strstr(text, "PMC");
 	guint64 index = pmc ? g_ascii_strtoull(pmc + strlen("PMC"), NULL, 10) : G_MAXUINT64;
 
-	if (!pmc || !control->event_names || index >= g_strv_length((char **)control->event_names))
-		die("%s", text);
-	die("%.*s%s; count fewer or plainer events, or use --accel tcg", (int)(pmc - text), text,
-	    control->event_names[index]);
+	if (index >= CONTROL_MAX_EVENTS || !control->event_names[index])
+		control_fail(control, "%s", text);
+	else
+		control_fail(control, "%.*s%s; count fewer or plainer events, or use --accel tcg",
+			     (int)(pmc - text), text, control->event_names[index]);
 }
 
 static bool take(struct control *control, struct control_header header, const void *payload)
@@ -61,17 +76,19 @@ static void receive(struct control *control)
 	length = read(control->fd, input->data + old, READ_SIZE);
 	g_byte_array_set_size(input, old + MAX(length, 0));
 	control->ended |= !length || (length < 0 && errno != EINTR);
-	while (input->len - done >= sizeof(header)) {
+	while (!control->error && input->len - done >= sizeof(header)) {
 		memcpy(&header, input->data + done, sizeof(header));
 		if (header.size <= CONTROL_MAX_PAYLOAD &&
 		    input->len - done < sizeof(header) + header.size)
 			break;
 		if (header.size > CONTROL_MAX_PAYLOAD ||
 		    !take(control, header, input->data + done + sizeof(header)))
-			die("the other end is no vpmu-monitor; check the socket's name");
+			control_fail(control,
+				     "the other end is no vpmu-monitor; check the socket's name");
 		done += sizeof(header) + header.size;
 	}
-	g_byte_array_remove_range(input, 0, done);
+	if (!control->error)
+		g_byte_array_remove_range(input, 0, done);
 }
 
 /* Returns false if nothing came. */
@@ -102,6 +119,8 @@ GBytes *control_ask(struct control *control, enum control_type type, const void 
 	struct control_header header = { type, size };
 	struct iovec parts[] = { { &header, sizeof(header) }, { (void *)request, size } };
 
+	if (control->error)
+		return NULL;
 	/* If that fails, the VM's last words are still there to be read. */
 	sendmsg(control->fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, MSG_NOSIGNAL);
 	while (!control->reply && !control->ended)
@@ -126,7 +145,7 @@ bool control_hello(struct control *control, struct control_welcome *welcome)
 		return false;
 	memcpy(welcome, g_bytes_get_data(reply, NULL), sizeof(*welcome));
 	welcome->model[sizeof(welcome->model) - 1] = '\0';
-	return welcome->architecture < VPMU_ARCHITECTURE_NONE;
+	return architecture_with_id(welcome->architecture);
 }
 
 GBytes *control_read(struct control *control, uint64_t address, uint64_t size)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* A client of a VM's control socket. It exits if the VM refuses something or talks nonsense. */
+/* A client of a VM's control socket. */
 #ifndef MEASURE_CONTROL_H
 #define MEASURE_CONTROL_H
 
+#include <glib.h>
 #include "monitor/protocol.h"
-#include "cli/util.h"
 
 struct control {
 	int fd;
@@ -13,11 +13,12 @@ struct control {
 	/* Optional: gets samples, maps and files. Returns false for a senseless one. */
 	bool (*on_data)(void *opaque, enum control_type type, const void *payload, size_t size);
 	void *opaque;
-	const char *const *event_names; /* optional, for errors */
+	const char *event_names[CONTROL_MAX_EVENTS]; /* optional, for errors */
 
 	bool held;
 	uint64_t note;
-	bool ended; /* the VM has gone */
+	bool ended; /* the VM has gone, or there is an error */
+	GError *error; /* the VM has refused a request, or talked nonsense; or NULL */
 	bool interrupted;
 	GBytes *final_counts; /* NULL unless it left them */
 
@@ -26,6 +27,9 @@ struct control {
 };
 
 void control_init(struct control *control, int fd);
+
+/* Ends the talk with this error, unless there is one already. */
+void control_fail(struct control *control, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Returns the reply, or NULL if the VM has gone or the user gave up waiting. */
 GBytes *control_ask(struct control *control, enum control_type type, const void *request,

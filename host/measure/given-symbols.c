@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "agent/protocol.h"
+#include "base/paths.h"
+#include "base/whole-elf.h"
 #include "measure/given-symbols.h"
 #include "measure/guest-linux.h"
-#include "profile/whole-elf.h"
-
-/* Only on x86 does Linux move. */
-#define KERNEL_IMAGE UINT64_C(0xffffffff80000000)
-#define KERNEL_MODULES UINT64_C(0xffffffffc0000000)
-#define KERNEL_ALIGNMENT (2u << 20)
 
 static void add_elf(struct given_symbols *given, struct guest_files *files, struct elf_file *file,
 		    const char *path)
@@ -31,13 +27,22 @@ static void add_elf(struct given_symbols *given, struct guest_files *files, stru
 	}
 }
 
+static bool starts_like_linux(const struct symbols *symbols)
+{
+	const struct architecture *architecture;
+
+	for (size_t i = 0; (architecture = architecture_at(i)); i++)
+		for (const char *const *name = architecture->linux_port->early_symbols; *name;
+		     name++)
+			if (linux_symbol(symbols, *name))
+				return true;
+	return false;
+}
+
 /* Linux lists its symbols in order of address. Returns one that should have followed, or NULL. */
 static const char *missing_from_linux(const struct symbols *symbols)
 {
-	/* These come early: the first two on x86, the last on POWER. */
-	bool is_linux = linux_symbol(symbols, "fixed_percpu_data") ||
-			linux_symbol(symbols, "secondary_startup_64") ||
-			linux_symbol(symbols, "__secondary_hold");
+	bool is_linux = starts_like_linux(symbols);
 
 	if (is_linux && !linux_symbol(symbols, "_etext"))
 		return "_etext";
@@ -67,55 +72,76 @@ static bool add_list(struct symbols *symbols, const char *text, size_t size, GEr
 	       fail_with(error, "it is cut short before %s", missing_from_linux(symbols));
 }
 
-void given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path)
+static bool read_list(struct symbols *symbols, const char *path, GError **error)
+{
+	g_autoptr(GMappedFile) text = g_mapped_file_new(path, FALSE, error);
+
+	if (!text)
+		return false;
+	if (g_mapped_file_get_length(text) > MAX_KALLSYMS)
+		return fail_with(error, "it is larger than %u MB", MAX_KALLSYMS >> 20);
+	if (!g_mapped_file_get_length(text))
+		return fail_with(error, "it is empty, or in /proc");
+	return add_list(symbols, g_mapped_file_get_contents(text), g_mapped_file_get_length(text),
+			error);
+}
+
+bool given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path,
+		       GError **error)
 {
 	struct elf_file *file = elf_file_open(path);
-	g_autoptr(GMappedFile) text = NULL;
-	g_autoptr(GError) error = NULL;
 	const char *cut = file ? NULL : elf_cut_in(path, ELF_TO_READ);
+	g_autoptr(GError) cause = NULL;
 
 	if (cut)
-		die("the symbols '%s' are cut short: the file lacks some of its %s; copy or build it again",
-		    path, cut);
-	if (file && architecture_of_file(path) != given->architecture)
-		die("the symbols '%s' are not for %s, as the guest is; name the guest's own file",
-		    path, given->architecture->name);
+		return fail_with(
+			error,
+			"the symbols '%s' are cut short: the file lacks some of its %s; copy or build it again",
+			path, cut);
+	if (file && architecture_of_file(path) != given->architecture) {
+		elf_file_free(file);
+		return fail_with(
+			error,
+			"the symbols '%s' are not for %s, as the guest is; name the guest's own file",
+			path, given->architecture->name);
+	}
 	if (file) {
 		add_elf(given, files, file, path);
-		return;
+		return true;
 	}
 	if (file_problem(path))
-		die("cannot read the symbols '%s': %s; name an ELF file, a kallsyms or a System.map",
-		    path, file_problem(path));
-	text = g_mapped_file_new(path, FALSE, &error);
-	if (text && g_mapped_file_get_length(text) > MAX_KALLSYMS)
-		fail_with(&error, "it is larger than %u MB", MAX_KALLSYMS >> 20);
-	if (text && !g_mapped_file_get_length(text))
-		fail_with(&error, "it is empty, or in /proc");
-	if (error || !add_list(&given->symbols, g_mapped_file_get_contents(text),
-			       g_mapped_file_get_length(text), &error))
-		die("cannot use the symbols '%s': %s; name an ELF file of the guest's, or a copy of its kallsyms",
-		    path, error->message);
+		return fail_with(
+			error,
+			"cannot read the symbols '%s': %s; name an ELF file, a kallsyms or a System.map",
+			path, file_problem(path));
+	return read_list(&given->symbols, path, &cause) ||
+	       fail_with(
+		       error,
+		       "cannot use the symbols '%s': %s; name an ELF file of the guest's, or a copy of its kallsyms",
+		       path, cause->message);
 }
 
 bool given_symbols_are_linux(const struct given_symbols *given)
 {
-	return linux_landmark(&given->symbols, given->architecture->id);
+	return linux_anchor(&given->symbols, given->architecture);
 }
 
-void given_symbols_relocate(struct given_symbols *given, uint64_t landmark)
+bool given_symbols_relocate(struct given_symbols *given, uint64_t anchor, GError **error)
 {
-	uint64_t slide = landmark - linux_landmark(&given->symbols, given->architecture->id)->start;
+	const struct linux_port *port = given->architecture->linux_port;
+	uint64_t slide = anchor - linux_anchor(&given->symbols, given->architecture)->start;
 
-	if (slide % KERNEL_ALIGNMENT)
-		die("the symbols are another kernel's than the guest's; copy its /proc/kallsyms as root");
+	if (slide && (!port->alignment || slide % port->alignment))
+		return fail_with(
+			error,
+			"the symbols are another kernel's than the guest's; copy its /proc/kallsyms as root");
 	for (guint i = 0; slide && i < given->symbols.list->len; i++) {
 		struct symbol *symbol = symbols_at(&given->symbols, i);
 
 		/* They are from another boot, and modules move on their own. */
-		if (symbol->start >= KERNEL_MODULES) {
+		if (symbol->start >= port->modules_base) {
 			symbol->is_code = false;
-		} else if (symbol->start >= KERNEL_IMAGE) {
+		} else if (symbol->start >= port->image_base) {
 			symbol->start += slide;
 			symbol->end += symbol->end ? slide : 0;
 		}
@@ -123,9 +149,10 @@ void given_symbols_relocate(struct given_symbols *given, uint64_t landmark)
 	for (guint i = 0; i < given->maps->len; i++) {
 		struct map *map = &g_array_index(given->maps, struct map, i);
 
-		if (map->start >= KERNEL_IMAGE) {
+		if (map->start >= port->image_base) {
 			map->start += slide;
 			map->end += slide;
 		}
 	}
+	return true;
 }

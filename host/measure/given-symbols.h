@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files of --symbols. Each of these exits if they cannot be the guest's. */
+/* The files of --symbols. These fail if they cannot be the guest's. */
 #ifndef MEASURE_GIVEN_SYMBOLS_H
 #define MEASURE_GIVEN_SYMBOLS_H
 
@@ -16,11 +16,12 @@ struct given_symbols {
 };
 
 /* Reads a kallsyms, a System.map or an ELF file. The last is also offered to @files. */
-void given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path);
+bool given_symbols_add(struct given_symbols *given, struct guest_files *files, const char *path,
+		       GError **error);
 
 bool given_symbols_are_linux(const struct given_symbols *given);
 
 /* Moves Linux's symbols to where it runs. */
-void given_symbols_relocate(struct given_symbols *given, uint64_t landmark);
+bool given_symbols_relocate(struct given_symbols *given, uint64_t anchor, GError **error);
 
 #endif

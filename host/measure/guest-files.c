@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/error.h"
+#include "base/paths.h"
 #include "measure/guest-files.h"
-#include "cli/util.h"
 
 /* Not perf's "//anon", for which it would read a host process's /tmp/perf-PID.map. */
 #define ANONYMOUS_NAME "[anonymous code]"
@@ -22,9 +22,10 @@ void guest_files_init(struct guest_files *files, struct code *code, bool shares_
 	};
 }
 
-static int file_in_memory(void)
+/* Only the first failure is kept. */
+static GError **error_of(struct guest_files *files)
 {
-	return must(memfd_create("guest file", MFD_CLOEXEC), "make a file in memory");
+	return files->error ? NULL : &files->error;
 }
 
 void guest_files_set_vdso(struct guest_files *files, GBytes *image)
@@ -36,8 +37,11 @@ void guest_files_set_vdso(struct guest_files *files, GBytes *image)
 	object->id = build_id_for(VDSO_NAME, strlen(VDSO_NAME));
 	if (!image)
 		return;
-	fd = file_in_memory();
-	must(write(fd, g_bytes_get_data(image, NULL), g_bytes_get_size(image)), "copy the vDSO");
+	fd = memory_file("vDSO", error_of(files));
+	if (fd < 0)
+		return;
+	call_succeeded(write(fd, g_bytes_get_data(image, NULL), g_bytes_get_size(image)),
+		       "copy the vDSO", error_of(files));
 	object->file = elf_file_new(fd);
 	if (object->file && object->file->id.size)
 		object->id = object->file->id;
@@ -84,7 +88,8 @@ static struct elf_file *find_contents(struct guest_files *files, const struct bu
 		int copy = files->copy;
 
 		files->copy = -1;
-		must(ftruncate(copy, (off_t)files->pending->size), "copy a guest's file");
+		call_succeeded(ftruncate(copy, (off_t)files->pending->size), "copy a guest's file",
+			       error_of(files));
 		return elf_file_new(copy);
 	}
 	file = open_if_pending(files, "", id);
@@ -148,7 +153,7 @@ bool guest_files_begin(struct guest_files *files, const struct control_file *fil
 	if (file->origin == FILE_IN_MEMORY && file->size <= CONTROL_MAX_FILE &&
 	    files->copied + file->size <= MAX_COPIED) {
 		files->copied += file->size;
-		files->copy = file_in_memory();
+		files->copy = memory_file("guest file", error_of(files));
 	}
 	return true;
 }
@@ -163,8 +168,8 @@ bool guest_files_add_page(struct guest_files *files, const struct control_file_p
 		files->has_first_page = true;
 	}
 	if (files->copy >= 0)
-		must(pwrite(files->copy, page->bytes, GUEST_PAGE, (off_t)page->offset),
-		     "copy a guest's file");
+		call_succeeded(pwrite(files->copy, page->bytes, GUEST_PAGE, (off_t)page->offset),
+			       "copy a guest's file", error_of(files));
 	return true;
 }
 

@@ -13,6 +13,7 @@ struct guest_files {
 	GPtrArray *offered; /* a struct elf_file for each that the user named */
 	GHashTable *objects; /* by the monitor's id */
 	GHashTable *by_content; /* by path and build id */
+	GError *error; /* a copy has failed, so symbols may be missing; or NULL */
 
 	/* The file whose pages are coming. */
 	struct control_file *pending;

@@ -3,6 +3,7 @@
 #ifndef MEASURE_GUEST_LINUX_H
 #define MEASURE_GUEST_LINUX_H
 
+#include "arch/architecture.h"
 #include "measure/control.h"
 #include "profile/symbols.h"
 
@@ -10,15 +11,15 @@
 const struct symbol *linux_symbol(const struct symbols *symbols, const char *name);
 
 /* The symbol that a struct control_welcome gives the address of. NULL unless it is such a Linux. */
-const struct symbol *linux_landmark(const struct symbols *symbols,
-				    enum vpmu_architecture architecture);
+const struct symbol *linux_anchor(const struct symbols *symbols,
+				  const struct architecture *architecture);
 
 /* Tells the monitor. Only for following tasks are the probes needed. */
-bool linux_describe(struct control *control, enum vpmu_architecture architecture,
+bool linux_describe(struct control *control, const struct architecture *architecture,
 		    const struct symbols *symbols, bool with_probes, GError **error);
 
 /* Returns NULL if it cannot be found. */
-GBytes *linux_vdso(struct control *control, enum vpmu_architecture architecture,
+GBytes *linux_vdso(struct control *control, const struct architecture *architecture,
 		   const struct symbols *symbols);
 
 #endif

@@ -3,8 +3,9 @@
 #ifndef MEASURE_LIBVIRT_H
 #define MEASURE_LIBVIRT_H
 
-/* The path of a running domain's control socket, which is made if need be. Exits after a failure.
- */
-char *libvirt_socket(const char *domain);
+#include <glib.h>
+
+/* The path of a running domain's control socket, which is made if need be. */
+char *libvirt_socket(const char *domain, GError **error);
 
 #endif

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include "cli/claims.h"
 #include "measure/guest-linux.h"
-#include "profile/unwind.h"
 #include "measure/sampling.h"
+#include "profile/unwind.h"
+#include "vm/guest-parts.h"
 
 /* The random part keeps samples from falling into step with a loop. */
 #define DEFAULT_PERIOD 500000
@@ -11,53 +11,30 @@
 /* Under KVM each sample is an exit, and Linux throttles an event that overflows much faster. */
 #define LEAST_KVM_PERIOD 50000
 
-static void set_period(void *target, const char *value)
+bool sampling_open(struct sampling *sampling, GError **error)
 {
-	((struct sampling *)target)->asked_period =
-		parse_number("-c", value, 1, CONTROL_MOST_PERIOD);
-}
-
-static void add_symbols(void *target, const char *value)
-{
-	claim_input("symbols", value);
-	strings_add(((struct sampling *)target)->symbol_files, "%s", value);
-}
-
-void sampling_parse(struct sampling *sampling, const struct subcommand *command,
-		    struct option_group own, char **argv)
-{
-	static const struct cli_option options[] = {
-		{ "count", "PERIOD", set_period,
-		  "events from one sample to the next (about 500000)", 'c' },
-		{ "symbols", "FILE", add_symbols,
-		  "an ELF file, kallsyms or System.map of the guest's", 0 },
-		{ 0 },
-	};
-	const struct option_group groups[] = { own,
-					       { "Sampling", options, sampling, NULL },
-					       { 0 } };
 	struct target *target = &sampling->target;
-	const struct architecture *architecture;
 
-	sampling->symbol_files = strings_new();
-	target_parse(target, command, groups, "cycles", argv);
-	if (target->events->len > 1)
-		die("'vpmu %s' samples one event; choose one", command->name);
 	sampling->code = code_new();
 	sampling->sample = sample_new();
 	sampling->given.maps = g_array_new(FALSE, FALSE, sizeof(struct map));
 	symbols_init(&sampling->given.symbols);
-	sampling->given.architecture = architecture = architecture_of(target->config.pmu);
-	sampling->info.machine = architecture->machine;
+	sampling->given.architecture = target->architecture;
+	sampling->info.machine = target->architecture->machine;
 	guest_files_init(&sampling->files, sampling->code, target->command);
-	if (target->command && architecture->foreign)
-		sampling->files.root = guest_root(architecture);
+	if (target->command && target->architecture->foreign) {
+		sampling->files.root = guest_root(target->architecture, error);
+		if (!sampling->files.root)
+			return false;
+	}
 	for (guint i = 0; i < sampling->symbol_files->len; i++)
-		given_symbols_add(&sampling->given, &sampling->files,
-				  sampling->symbol_files->pdata[i]);
+		if (!given_symbols_add(&sampling->given, &sampling->files,
+				       sampling->symbol_files->pdata[i], error))
+			return false;
 	/* Its first samples come before there is any telling where it has moved to. */
 	if (target->image && given_symbols_are_linux(&sampling->given))
 		strings_add(target->config.kernel_args, "nokaslr");
+	return true;
 }
 
 static void add_map(struct sampling *sampling, uint32_t pid, const struct map *map)
@@ -87,12 +64,14 @@ static void note_losses(struct sampling *sampling, uint64_t lost)
 	sampling->info.lost = MAX(sampling->info.lost, lost);
 }
 
-static enum convention convention_of(const struct sampling *sampling,
-				     const struct control_sample *raw)
+static const struct calling_convention *convention_of(const struct sampling *sampling,
+						      const struct control_sample *raw)
 {
-	if (sampling->target.welcome.architecture == VPMU_ARCHITECTURE_POWER)
-		return CONVENTION_POWER;
-	return raw->flags & SAMPLE_32_BIT ? CONVENTION_I386 : CONVENTION_X86_64;
+	const struct architecture *architecture = sampling->target.architecture;
+
+	return (raw->flags & SAMPLE_32_BIT) && architecture->convention_32 ?
+		       architecture->convention_32 :
+		       architecture->convention;
 }
 
 static void add_chain(struct sampling *sampling, const struct control_sample *raw)
@@ -168,26 +147,28 @@ static bool on_data(void *opaque, enum control_type type, const void *payload, s
 
 static void fetch_vdso(struct sampling *sampling, const struct symbols *symbols)
 {
-	g_autoptr(GBytes) image = linux_vdso(&sampling->target.control,
-					     sampling->target.welcome.architecture, symbols);
+	g_autoptr(GBytes) image =
+		linux_vdso(&sampling->target.control, sampling->target.architecture, symbols);
 
 	guest_files_set_vdso(&sampling->files, image);
 }
 
 /* For a Linux that the user has given the symbols of. */
-static void meet_linux(struct sampling *sampling)
+static bool describe_linux(struct sampling *sampling, GError **error)
 {
 	struct target *target = &sampling->target;
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GError) cause = NULL;
 
 	sampling->awaits_linux = false;
-	given_symbols_relocate(&sampling->given, target->welcome.landmark);
+	if (!given_symbols_relocate(&sampling->given, target->welcome.landmark, error))
+		return false;
 	fetch_vdso(sampling, &sampling->given.symbols);
-	target->described = linux_describe(&target->control, target->welcome.architecture,
-					   &sampling->given.symbols, false, &error);
-	if (error && !target->control.ended)
-		complain("this kernel's processes will have no names or symbols, as %s",
-			 error->message);
+	target->described = linux_describe(&target->control, target->architecture,
+					   &sampling->given.symbols, false, &cause);
+	if (cause && !target->control.ended)
+		g_message("this kernel's processes will have no names or symbols, as %s",
+			  cause->message);
+	return true;
 }
 
 static void choose_period(struct sampling *sampling)
@@ -203,7 +184,7 @@ static void choose_period(struct sampling *sampling)
 	sampling->final_period = start->period;
 }
 
-void sampling_prepare(struct sampling *sampling)
+bool sampling_prepare(struct sampling *sampling, GError **error)
 {
 	struct target *target = &sampling->target;
 	const struct event *event = &g_array_index(target->events, struct event, 0);
@@ -213,22 +194,27 @@ void sampling_prepare(struct sampling *sampling)
 	sampling->info.event = event->name;
 	sampling->info.fidelity = target_fidelity(target, event);
 	if (sampling->info.fidelity == VPMU_FIDELITY_ABSENT)
-		die("event %s is absent here; 'vpmu list events' shows what counts", event->name);
+		return fail_with(error,
+				 "event %s is absent here; 'vpmu list events' shows what counts",
+				 event->name);
 	sampling->start.flags = sampling->info.has_chains ? START_CHAINS : 0;
 	choose_period(sampling);
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
 	if (target->command)
 		fetch_vdso(sampling, known);
-	else if (sampling->awaits_linux && target->welcome.landmark)
-		meet_linux(sampling);
-	else if (sampling->awaits_linux && target->socket)
-		die("the guest is not running the Linux of those symbols; attach once it has booted");
+	if (sampling->awaits_linux && target->welcome.landmark && !describe_linux(sampling, error))
+		return false;
+	if (sampling->awaits_linux && target->socket)
+		return fail_with(
+			error,
+			"the guest is not running the Linux of those symbols; attach once it has booted");
 	for (guint i = 0; i < known->list->len; i++)
 		symbols_add(kernel, *symbols_at(known, i));
 	symbols_seal(kernel);
+	return target_choose_events(target, &sampling->start, error);
 }
 
-bool sampling_start(struct sampling *sampling)
+static void start(struct sampling *sampling)
 {
 	struct target *target = &sampling->target;
 
@@ -236,20 +222,18 @@ bool sampling_start(struct sampling *sampling)
 		add_map(sampling, PID_OF_ALL, &g_array_index(sampling->given.maps, struct map, i));
 	target->control.on_data = on_data;
 	target->control.opaque = sampling;
-	return target_start(target, &sampling->start);
+	sampling->started = target_start(target, &sampling->start);
 }
 
-bool sampling_wait(struct sampling *sampling, int timeout_ms)
+static bool watch_for_linux(struct sampling *sampling, GError **error)
 {
 	struct target *target = &sampling->target;
 
-	if (sampling->awaits_linux && control_hello(&target->control, &target->welcome) &&
-	    target->welcome.landmark)
-		meet_linux(sampling);
-	return control_wait(&target->control, timeout_ms);
+	return !sampling->awaits_linux || !control_hello(&target->control, &target->welcome) ||
+	       !target->welcome.landmark || describe_linux(sampling, error);
 }
 
-void sampling_stop(struct sampling *sampling)
+static void stop(struct sampling *sampling)
 {
 	g_autoptr(GBytes) bytes = target_stop(&sampling->target);
 	const struct control_counts *counts = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
@@ -261,22 +245,70 @@ void sampling_stop(struct sampling *sampling)
 	}
 }
 
+bool sampling_run(struct sampling *sampling, int tick_ms, measure_fn *tick, void *opaque,
+		  GError **error)
+{
+	start(sampling);
+	if (!sampling->started)
+		return true;
+	do {
+		if (!tick(opaque, error) || !watch_for_linux(sampling, error))
+			return false;
+	} while (control_wait(&sampling->target.control, tick_ms));
+	stop(sampling);
+	return true;
+}
+
 void sampling_warn(const struct sampling *sampling)
 {
 	uint64_t asked = sampling->asked_period ? sampling->asked_period : DEFAULT_PERIOD;
 
 	if (sampling->final_period > asked)
-		complain("a period of %" PRIu64
-			 " is too short to sustain, and was raised to %" PRIu64
-			 "; each sample carries its own",
-			 asked, sampling->final_period);
+		g_message("a period of %" PRIu64
+			  " is too short to sustain, and was raised to %" PRIu64
+			  "; each sample carries its own",
+			  asked, sampling->final_period);
 	if (sampling->info.lost)
-		complain("%" PRIu64 " samples were lost, as vpmu fell behind the guest; raise -c",
-			 sampling->info.lost);
+		g_message("%" PRIu64 " samples were lost, as vpmu fell behind the guest; raise -c",
+			  sampling->info.lost);
+	if (sampling->files.error)
+		g_message("some samples may have no symbols, as vpmu %s",
+			  sampling->files.error->message);
 	if (!sampling->complete)
-		complain("the VM ended abruptly, so its last samples may be missing");
+		g_message("the VM ended abruptly, so its last samples may be missing");
 	if (!sampling->target.described && sampling->files.offered->len &&
 	    !sampling->given.maps->len)
-		complain(
+		g_message(
 			"a library or a PIE has no fixed address; also give --symbols the guest's kallsyms");
+}
+
+struct perf_event_attr sampling_perf_event(const struct sampling *sampling)
+{
+	static const struct {
+		enum vpmu_event ours;
+		enum perf_hw_id theirs;
+	} generic[] = {
+		{ VPMU_EVENT_CYCLES, PERF_COUNT_HW_CPU_CYCLES },
+		{ VPMU_EVENT_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS },
+		{ VPMU_EVENT_BRANCHES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+		{ VPMU_EVENT_REF_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES },
+	};
+	const struct event *event = &g_array_index(sampling->target.events, struct event, 0);
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW,
+		.config = event->code == NO_CODE ? 0 : event->code,
+		.config1 = event->config1,
+		.sample_period = sampling->start.period,
+		.sample_type = sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0,
+		.exclude_user = !(event->selector.filter & VPMU_IN_USER),
+		.exclude_kernel = !(event->selector.filter & VPMU_IN_KERNEL),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(generic); i++) {
+		if (event->selector.events == VPMU_EVENT_BIT(generic[i].ours)) {
+			attr.type = PERF_TYPE_HARDWARE;
+			attr.config = generic[i].theirs;
+		}
+	}
+	return attr;
 }

@@ -3,6 +3,7 @@
 #ifndef MEASURE_SAMPLING_H
 #define MEASURE_SAMPLING_H
 
+#include <linux/perf_event.h>
 #include "measure/given-symbols.h"
 #include "profile/perf-file.h"
 #include "measure/target.h"
@@ -18,6 +19,7 @@ struct sampling {
 	struct control_start start;
 	uint64_t samples;
 	uint64_t final_period;
+	bool started;
 	bool complete; /* the VM has said that it sent all */
 
 	struct guest_files files;
@@ -26,16 +28,17 @@ struct sampling {
 	struct sample *sample;
 };
 
-/* As target_parse(). @own is one group. */
-void sampling_parse(struct sampling *sampling, const struct subcommand *command,
-		    struct option_group own, char **argv);
+/* After target_open(): reads the files of symbols. */
+bool sampling_open(struct sampling *sampling, GError **error);
 
-/* The rest are for measure(), in this order. Set the sink before the second. */
-void sampling_prepare(struct sampling *sampling);
-bool sampling_start(struct sampling *sampling);
-/* As control_wait(). */
-bool sampling_wait(struct sampling *sampling, int timeout_ms);
-void sampling_stop(struct sampling *sampling);
+/* These two are for measure(), in this order. Set the sink between them. */
+bool sampling_prepare(struct sampling *sampling, GError **error);
+/* Feeds the sink until the end. Calls @tick at the start, and then at least every @tick_ms. */
+bool sampling_run(struct sampling *sampling, int tick_ms, measure_fn *tick, void *opaque,
+		  GError **error);
+
+/* After sampling_prepare(): the event as a perf.data describes it. */
+struct perf_event_attr sampling_perf_event(const struct sampling *sampling);
 
 /* Says so if samples were lost, or the period was raised. */
 void sampling_warn(const struct sampling *sampling);

@@ -3,67 +3,74 @@
 #ifndef MEASURE_TARGET_H
 #define MEASURE_TARGET_H
 
-#include "measure/control.h"
 #include "events/events.h"
-#include "cli/options.h"
+#include "measure/control.h"
 #include "profile/symbols.h"
+#include "vm/config.h"
+#include "vm/observer.h"
+#include "vm/outcome.h"
 
-#define TARGET_USAGE "{-- COMMAND [ARG]... | --boot IMAGE | --attach SOCKET | --domain NAME}"
+/* Fails for a mistake of its own. That the VM has gone, or has refused something, is none. */
+typedef bool measure_fn(void *opaque, GError **error);
 
 struct target {
-	struct vm_observer observer; /* first, so that its thread can find the rest */
-
-	/* From the command line. Just one of the first four is given. */
+	/* To set before target_open(). Just one of the first four is given. */
 	char **command;
 	const char *image;
 	const char *domain;
-	const char *socket; /* also for a domain */
+	const char *socket; /* also for a domain, once open */
 	bool whole_vm; /* false for a command without -a */
-	bool follows_tasks; /* the monitor leaves the rest out, which under KVM it cannot */
 	uint32_t privilege;
 	GPtrArray *event_lists;
 	struct vm_config config;
 
+	/* Once open. */
+	const struct architecture *architecture;
+	bool follows_tasks; /* the monitor leaves the rest out, which under KVM it cannot */
+	GArray *events; /* struct event */
+
 	/* For measure(). */
 	struct control control;
 	struct control_welcome welcome;
-	GArray *events; /* struct event */
 	uint32_t pid; /* the command's, in the guest */
 	struct symbols symbols; /* the kernel's, from a command's guest; not sealed */
 	bool described;
 
-	bool not_executed; /* after target_measure() */
+	/* After target_measure(). All zeros for a VM that was running already. */
+	struct vm_outcome outcome;
 
-	void (*measure)(void *opaque);
+	struct vm_observer observer;
+	measure_fn *measure;
 	void *opaque;
+	GError *error;
 };
 
-/*
- * Parses a subcommand's groups of options, its target and its events, which are @default_events
- * without -e. Exits after a mistake.
- */
-void target_parse(struct target *target, const struct subcommand *command,
-		  const struct option_group *own, const char *default_events, char **argv);
+void target_init(struct target *target);
+
+/* Attaches to a running VM, if it is one, and parses the events. The configuration is checked. */
+bool target_open(struct target *target, GError **error);
 
 /*
  * Starts the target, and calls @measure, perhaps on another thread. A command is then held just
  * before its exec, and an image before its first instruction. If the guest never gets that far,
- * @measure is not called. Returns the target's wait status.
+ * @measure is not called. If the measuring fails, a guest of ours is stopped. How the guest itself
+ * fared is in @target->outcome.
  */
-int target_measure(struct target *target, bool needs_symbols, void (*measure)(void *opaque),
-		   void *opaque);
+bool target_measure(struct target *target, bool needs_symbols, measure_fn *measure, void *opaque,
+		    GError **error);
 
 /* The rest are for measure(). */
 
 enum vpmu_fidelity target_fidelity(const struct target *target, const struct event *event);
 
-/* Fills in the process and the events that are not absent, starts, and lets the guest go on. */
-bool target_start(struct target *target, struct control_start *start);
+/* Fills in the process, and the events that are not absent. */
+bool target_choose_events(struct target *target, struct control_start *start, GError **error);
 
-/* When control_wait() has failed: returns a struct control_counts, or NULL if the VM left none. */
-GBytes *target_stop(struct target *target);
+/* Starts, and lets the guest go on. Returns false if the VM has gone, or has refused. */
+bool target_start(struct target *target, const struct control_start *start);
 
-/* The rows of a reply that has been checked to hold a struct control_counts. */
-size_t counts_rows(GBytes *counts);
+/* These return a struct control_counts, or NULL if the VM has none to give. */
+GBytes *target_count(struct target *target);
+GBytes *target_stop(struct target *target); /* when control_wait() has failed */
 
 #endif

@@ -3,8 +3,9 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include "arch/architecture.h"
+#include "base/whole-elf.h"
 #include "profile/object.h"
-#include "profile/whole-elf.h"
 
 #define MAX_CACHED_FRAMES 16384
 
@@ -60,8 +61,7 @@ struct elf_file *elf_file_new(int fd)
 	file->segments = g_array_new(FALSE, FALSE, sizeof(segment));
 	file->frames = g_hash_table_new_full(NULL, NULL, NULL, free);
 	if (!gelf_getehdr(file->elf, &header) || header.e_type == ET_REL ||
-	    (header.e_machine != EM_X86_64 && header.e_machine != EM_386 &&
-	     header.e_machine != EM_PPC64)) {
+	    !architecture_with_elf_machine(header.e_machine)) {
 		elf_file_free(file);
 		return NULL;
 	}

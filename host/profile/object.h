@@ -43,7 +43,7 @@ struct elf_file {
 	GHashTable *frames; /* by offset */
 };
 
-/* Takes over the descriptor. Returns NULL unless it is of an x86 or POWER program or library. */
+/* Takes over the descriptor. Returns NULL unless it is a program or library for some guest. */
 struct elf_file *elf_file_new(int fd);
 /* The same, but only for a regular file that is whole. */
 struct elf_file *elf_file_open(const char *path);

@@ -4,28 +4,14 @@
 
 #define MAX_OPERANDS 8
 
-/* DWARF's numbers. */
-#define POWER_LR 65
-#define REGISTERS (POWER_LR + 1)
-
 struct unwinder {
 	const struct stack_copy *stack;
-	const struct rules *rules;
-	uint64_t values[REGISTERS];
-	bool known[REGISTERS];
+	const struct calling_convention *rules;
+	uint64_t values[MAX_DWARF_REGISTERS];
+	bool known[MAX_DWARF_REGISTERS];
 	uint64_t ip;
 	bool interrupted; /* so that @ip is no return address */
 	uint64_t cfa;
-};
-
-struct rules {
-	unsigned int word_size;
-	unsigned int general; /* how many such registers there are */
-	const uint8_t *encoding_of; /* NULL if DWARF's numbers are the same */
-	unsigned int sp, fp;
-	unsigned int return_address;
-	bool has_link_register;
-	bool (*step_without_table)(struct unwinder *state);
 };
 
 static bool load(const struct unwinder *state, uint64_t address, uint64_t *value)
@@ -42,7 +28,7 @@ static bool load(const struct unwinder *state, uint64_t address, uint64_t *value
 
 static bool value_of(const struct unwinder *state, uint64_t number, uint64_t *value)
 {
-	if (number >= REGISTERS || !state->known[number])
+	if (number >= MAX_DWARF_REGISTERS || !state->known[number])
 		return false;
 	*value = state->values[number];
 	return true;
@@ -131,7 +117,7 @@ static bool callers_value(const struct unwinder *state, Dwarf_Frame *frame, int 
 
 static bool step_by_table(struct unwinder *state, Dwarf_Frame *frame)
 {
-	const struct rules *rules = state->rules;
+	const struct calling_convention *rules = state->rules;
 	struct unwinder caller = *state;
 	int return_column = dwarf_frame_info(frame, NULL, NULL, &caller.interrupted);
 	Dwarf_Op *ops;
@@ -144,9 +130,10 @@ static bool step_by_table(struct unwinder *state, Dwarf_Frame *frame)
 		caller.known[number] =
 			callers_value(state, frame, (int)number, false, &caller.values[number]);
 	/* A call overwrites the link register. A signal saves it. */
-	caller.known[POWER_LR] =
+	caller.known[rules->return_address] =
 		rules->has_link_register && caller.interrupted &&
-		callers_value(state, frame, POWER_LR, false, &caller.values[POWER_LR]);
+		callers_value(state, frame, rules->return_address, false,
+			      &caller.values[rules->return_address]);
 	if (!caller.interrupted || !caller.known[rules->sp])
 		caller.values[rules->sp] = state->cfa;
 	caller.known[rules->sp] = true;
@@ -164,7 +151,7 @@ static void enter_caller(struct unwinder *state, uint64_t sp)
 
 static bool step_by_frame_pointer(struct unwinder *state)
 {
-	const struct rules *rules = state->rules;
+	const struct calling_convention *rules = state->rules;
 	unsigned int word = rules->word_size;
 	uint64_t frame;
 
@@ -188,17 +175,15 @@ static bool step_by_back_chain(struct unwinder *state)
 	return true;
 }
 
-static const uint8_t x86_64_encodings[] = { 0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15 };
-
-static const struct rules conventions[] = {
-	[CONVENTION_X86_64] = { 8, 16, x86_64_encodings, 7, 6, 16, false, step_by_frame_pointer },
-	[CONVENTION_I386] = { 4, 8, NULL, 4, 5, 8, false, step_by_frame_pointer },
-	[CONVENTION_POWER] = { 8, 32, NULL, 1, 1, POWER_LR, true, step_by_back_chain },
-};
+static bool step_without_table(struct unwinder *state)
+{
+	return state->rules->chain == CHAIN_OF_FRAME_POINTERS ? step_by_frame_pointer(state) :
+								step_by_back_chain(state);
+}
 
 static struct unwinder start(const struct stack_copy *stack)
 {
-	const struct rules *rules = &conventions[stack->convention];
+	const struct calling_convention *rules = stack->convention;
 	struct unwinder state = { stack, rules, .ip = stack->ip, .interrupted = true };
 
 	for (unsigned int i = 0; i < rules->general; i++) {
@@ -208,8 +193,8 @@ static struct unwinder start(const struct stack_copy *stack)
 		state.known[i] = true;
 	}
 	if (rules->has_link_register) {
-		state.values[POWER_LR] = stack->general[rules->general];
-		state.known[POWER_LR] = true;
+		state.values[rules->return_address] = stack->general[rules->general];
+		state.known[rules->return_address] = true;
 	}
 	return state;
 }
@@ -227,7 +212,7 @@ void unwind(const struct code *code, uint32_t pid, const struct stack_copy *stac
 	    struct sample *sample)
 {
 	struct unwinder state = start(stack);
-	const struct rules *rules = state.rules;
+	const struct calling_convention *rules = state.rules;
 	bool in_known_code = code_locate(code, pid, state.ip).object;
 
 	while (sample->depth < MAX_DEPTH && state.ip) {
@@ -241,12 +226,12 @@ void unwind(const struct code *code, uint32_t pid, const struct stack_copy *stac
 		if (in_known_code && !place.object)
 			return;
 		sample->addresses[sample->depth++] = address;
-		/* x86's tables may compute with the instruction pointer. */
+		/* With no link register, that column is the instruction pointer. */
 		if (!rules->has_link_register) {
 			state.values[rules->return_address] = state.ip;
 			state.known[rules->return_address] = true;
 		}
-		if (!(frame ? step_by_table(&state, frame) : rules->step_without_table(&state)) ||
+		if (!(frame ? step_by_table(&state, frame) : step_without_table(&state)) ||
 		    !has_advanced(&state, sp, address))
 			return;
 	}

@@ -3,18 +3,13 @@
 #ifndef PROFILE_UNWIND_H
 #define PROFILE_UNWIND_H
 
+#include "arch/architecture.h"
 #include "profile/code.h"
-
-enum convention {
-	CONVENTION_X86_64,
-	CONVENTION_I386,
-	CONVENTION_POWER,
-};
 
 struct stack_copy {
 	uint64_t ip;
-	const uint64_t *general; /* in the order of their encoding; then POWER's link register */
-	enum convention convention;
+	const uint64_t *general; /* in the order of their encoding; then any link register */
+	const struct calling_convention *convention;
 	uint64_t address;
 	const uint8_t *bytes;
 	size_t size;

@@ -27,12 +27,12 @@ $(B)/tests/fuzz/registers: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-registers.
 $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
 $(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
-	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro-%,$(wildcard host/lab/*.c)))
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro%,$(wildcard host/lab/*.c)))
 $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
 	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
-	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c)) \
-	$(FUZZ_BASE)
+	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c) \
+	$(ARCH_SOURCES)) $(FUZZ_BASE)
 $(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-events.c \
 	$(filter-out %/event-spelling.c,$(wildcard host/events/*.c)))
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
@@ -43,8 +43,7 @@ $(B)/tests/fuzz/files: \
 
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(FUZZ_ENGINE)
 	$(call step,LD)
-	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $$(pkgconf --libs glib-2.0 zlib libdw json-c) \
-		-lpfm
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(CLI_LIBS) -lz
 
 # What a fuzzer learns, and any input that it fails on, stay beside it.
 .PHONY: $(FUZZERS:%=fuzz-%)

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Keeps a command from computing with an event that counts nothing. */
 #include <inttypes.h>
-#include "vm/absent-events.h"
 #include "agent/protocol.h"
+#include "base/error.h"
+#include "qemu/messages.h"
+#include "vm/absent-events.h"
 #include "vm/countable.h"
 #include "vm/event-hook.h"
 #include "vm/job.h"
-#include "qemu/messages.h"
 
 /* With --strict-events, the guest must get as far as enabling one. */
 static bool refuses_absent_events(const struct vm_config *config)
@@ -15,16 +16,20 @@ static bool refuses_absent_events(const struct vm_config *config)
 	       g_strv_contains(bundled_kernels, config->kernel);
 }
 
-static void add_hook(GString *job, const struct kernel *kernel, const GArray *patterns)
+static bool add_hook(GString *job, const struct kernel *kernel, const GArray *patterns,
+		     GError **error)
 {
 	int hook;
-	g_autoptr(GArray) program = event_hook_program(kernel->image, patterns, &hook);
+	g_autoptr(GArray) program = event_hook_program(kernel->image, patterns, &hook, error);
 
-	if (program)
+	if (!program)
+		return false;
+	if (program->len)
 		job_add(job, JOB_EVENT_HOOK, "%d", hook);
-	for (guint i = 0; program && i < program->len; i++)
+	for (guint i = 0; i < program->len; i++)
 		job_add(job, JOB_HOOK_INSTRUCTION, "%#" PRIx64,
 			g_array_index(program, uint64_t, i));
+	return true;
 }
 
 static void add_codes(GString *job, const GArray *patterns)
@@ -37,26 +42,26 @@ static void add_codes(GString *job, const GArray *patterns)
 	}
 }
 
-void job_refuse_absent_events(GString *job, const struct vm_config *config,
-			      const struct kernel *kernel)
+bool job_refuse_absent_events(GString *job, const struct vm_config *config,
+			      const struct kernel *kernel, GError **error)
 {
 	g_autoptr(GArray) patterns =
 		refuses_absent_events(config) ? countable_events(config) : NULL;
 
-	if (patterns && kernel->architecture->id == VPMU_ARCHITECTURE_X86)
-		add_hook(job, kernel, patterns);
-	else if (patterns)
+	if (patterns && kernel->architecture->has_bpf_security_hooks)
+		return add_hook(job, kernel, patterns, error);
+	if (patterns)
 		add_codes(job, patterns);
+	return true;
 }
 
-bool report_wrong_counts(const struct qemu *qemu)
+bool check_counts(const struct qemu *qemu, GError **error)
 {
 	if (log_find(&qemu->log, SPOILT_COUNT))
-		complain("the run has failed, as the guest's driver spoilt a count");
-	else if (refuses_absent_events(qemu->config) && log_find(&qemu->log, COUNTS_ZERO))
-		complain(
+		return fail_with(error, "the run has failed, as the guest's driver spoilt a count");
+	if (refuses_absent_events(qemu->config) && log_find(&qemu->log, COUNTS_ZERO))
+		return fail_with(
+			error,
 			"the run has failed, as the 0 of an absent event may pass for a count; leave the event out, or give --zero-absent-events");
-	else
-		return false;
 	return true;
 }

@@ -6,10 +6,10 @@
 #include "vm/qemu.h"
 
 /* Has init make perf_event_open() fail for them. This is for the job that the guest boots with. */
-void job_refuse_absent_events(GString *job, const struct vm_config *config,
-			      const struct kernel *kernel);
+bool job_refuse_absent_events(GString *job, const struct vm_config *config,
+			      const struct kernel *kernel, GError **error);
 
-/* When QEMU has gone: says so, and returns true, if the command may have read a wrong count. */
-bool report_wrong_counts(const struct qemu *qemu);
+/* When QEMU has gone: fails if the command may have read a wrong count. */
+bool check_counts(const struct qemu *qemu, GError **error);
 
 #endif

@@ -70,7 +70,7 @@ static void try_emulated(struct trial *trial)
 	struct vpmu_tally *tally = vpmu_tally_new();
 
 	if (!tally)
-		die("out of memory");
+		g_error("out of memory");
 	vpmu_tally_hear_siblings(tally);
 	trial->ops = vpmu_tally_ops();
 	trial->source = tally;

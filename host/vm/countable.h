@@ -4,7 +4,7 @@
 #define VM_COUNTABLE_H
 
 #include <vpmu/patterns.h>
-#include "vm/vm.h"
+#include "vm/config.h"
 
 /*
  * An array of struct vpmu_event_pattern, with the codes as Linux's driver has them. NULL if the

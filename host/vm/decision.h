@@ -17,7 +17,7 @@ enum {
 
 struct decision {
 	unsigned int bit; /* of the code, and from 64 on of the qualifier */
-	unsigned int if_clear, if_set; /* places in the diagram, both before this one's */
+	unsigned int if_clear, if_set; /* indexes in the diagram, both before this one's */
 };
 
 /* Turns struct vpmu_event_pattern into struct decision. *@start is where to begin. */

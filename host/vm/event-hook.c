@@ -7,9 +7,9 @@
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include "arch/btf-members.h"
+#include "base/error.h"
 #include "vm/decision.h"
 #include "vm/event-hook.h"
-#include "cli/util.h"
 
 #define HOOK "bpf_lsm_perf_event_alloc"
 
@@ -21,21 +21,16 @@
 #define SLOT 2
 
 struct layout {
-	const char *vmlinux;
 	struct btf *btf;
+	const char *missing; /* from it, or NULL */
 };
 
-static _Noreturn void lacks(const struct layout *layout, const char *what)
-{
-	die("the kernel '%s' has no BTF for %s; run make to fetch it again", layout->vmlinux, what);
-}
-
-static int16_t offset_of(const struct layout *layout, const char *type, const char *member)
+static int16_t offset_of(struct layout *layout, const char *type, const char *member)
 {
 	int64_t position = member_position(layout->btf, type, member);
 
 	if (position < 0)
-		lacks(layout, type);
+		layout->missing = type;
 	return (int16_t)(position / 8);
 }
 
@@ -61,7 +56,7 @@ static void answer(GArray *program, int result)
 	emit(program, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
 }
 
-static void load_event(GArray *program, const struct layout *layout)
+static void load_event(GArray *program, struct layout *layout)
 {
 	int hardware = offset_of(layout, "perf_event", "hw");
 	int values[] = {
@@ -85,8 +80,8 @@ static void decide(GArray *program, const GArray *diagram, unsigned int start)
 	jump(program, BPF_JMP32 | BPF_JNE | BPF_K, BPF_REG_1, PERF_TYPE_RAW,
 	     last_slot - SLOT * DECIDED_YES);
 	jump(program, BPF_JMP | BPF_JA, 0, 0, last_slot - SLOT * start);
-	for (guint place = diagram->len - 1; place >= FIRST_TEST; place--) {
-		const struct decision *decision = &g_array_index(diagram, struct decision, place);
+	for (guint index = diagram->len - 1; index >= FIRST_TEST; index--) {
+		const struct decision *decision = &g_array_index(diagram, struct decision, index);
 
 		jump(program, BPF_JMP32 | BPF_JSET | BPF_K, FIRST_WORD + decision->bit / 32,
 		     1u << decision->bit % 32, last_slot - SLOT * decision->if_set);
@@ -97,22 +92,27 @@ static void decide(GArray *program, const GArray *diagram, unsigned int start)
 	answer(program, -ENOENT);
 }
 
-GArray *event_hook_program(const char *vmlinux, const GArray *patterns, int *hook)
+GArray *event_hook_program(const char *vmlinux, const GArray *patterns, int *hook, GError **error)
 {
+	g_autoptr(GArray) program = g_array_new(FALSE, FALSE, sizeof(struct bpf_insn));
 	unsigned int start;
 	g_autoptr(GArray) diagram = decision_diagram(patterns, &start);
-	struct layout layout = { vmlinux, NULL };
-	GArray *program;
+	struct layout layout = { 0 };
 
 	if (start == DECIDED_YES)
-		return NULL;
+		return g_steal_pointer(&program);
 	layout.btf = btf__parse_elf(vmlinux, NULL);
 	*hook = layout.btf ? btf__find_by_name_kind(layout.btf, HOOK, BTF_KIND_FUNC) : -1;
 	if (*hook < 0)
-		lacks(&layout, HOOK);
-	program = g_array_new(FALSE, FALSE, sizeof(struct bpf_insn));
-	load_event(program, &layout);
-	decide(program, diagram, start);
+		layout.missing = HOOK;
+	else
+		load_event(program, &layout);
 	btf__free(layout.btf);
-	return program;
+	if (layout.missing) {
+		fail_with(error, "the kernel '%s' has no BTF for %s; run make to fetch it again",
+			  vmlinux, layout.missing);
+		return NULL;
+	}
+	decide(program, diagram, start);
+	return g_steal_pointer(&program);
 }

@@ -4,7 +4,7 @@
 #define VM_ILLEGAL_INSTRUCTION_H
 
 #include "agent/mishaps.h"
-#include "vm/vm.h"
+#include "vm/config.h"
 
 /* Returns a message, or NULL if the instruction may not be to blame. */
 char *explain_illegal_instruction(const struct vm_config *config, const struct mishap *mishap);

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "base/error.h"
 #include "vm/job.h"
+#include "vm/observer.h"
 
 #define CPU_TIME_SYSCTL "perf_cpu_time_max_percent="
 
@@ -74,14 +76,16 @@ static void add_sysctls(GString *job, const GPtrArray *wanted)
 		job_add(job, JOB_SYSCTL, "-kernel." CPU_TIME_SYSCTL "0");
 }
 
-static void add_seed(GString *job)
+static bool add_seed(GString *job, GError **error)
 {
 	guint8 bytes[48];
 	g_autofree char *text = NULL;
 
-	must(getrandom(bytes, sizeof(bytes), 0), "get random numbers");
+	if (!call_succeeded(getrandom(bytes, sizeof(bytes), 0), "get random numbers", error))
+		return false;
 	text = g_base64_encode(bytes, sizeof(bytes));
 	job_add(job, JOB_SEED, "%s", text);
+	return true;
 }
 
 /* What would otherwise come from the host's state, or from chance. */
@@ -113,7 +117,7 @@ char **job_environment(const struct vm_config *config)
 	return env;
 }
 
-GString *job_new(const struct vm_config *config, char *const *command, char **env)
+GString *job_new(const struct vm_config *config, char *const *command, char **env, GError **error)
 {
 	GString *job = g_string_new(NULL);
 
@@ -129,10 +133,12 @@ GString *job_new(const struct vm_config *config, char *const *command, char **en
 			config->observer->needs_symbols ? HOLD_WITH_SYMBOLS : "");
 	if (config->deterministic) {
 		add_constants(job);
-	} else {
-		job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());
-		add_inheritance(job);
-		add_seed(job);
+		return job;
 	}
-	return job;
+	job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());
+	add_inheritance(job);
+	if (add_seed(job, error))
+		return job;
+	g_string_free(job, TRUE);
+	return NULL;
 }

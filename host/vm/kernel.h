@@ -3,7 +3,7 @@
 #ifndef VM_KERNEL_H
 #define VM_KERNEL_H
 
-#include "vm/vm.h"
+#include "vm/config.h"
 
 struct kernel {
 	const struct architecture *architecture;
@@ -16,16 +16,14 @@ struct kernel {
 /* The names of the kernels that come with vpmu, then NULL. */
 extern const char *const bundled_kernels[];
 
-/* @name is a file or a bundled kernel. Returns NULL, or what is wrong and how to mend it. */
-char *kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name);
+/* @name is a file or a bundled kernel. Even after a failure, call kernel_clear(). */
+bool kernel_find(struct kernel *kernel, const struct architecture *architecture, const char *name,
+		 GError **error);
 /* Adds the modules that this guest has a use for, if the kernel has them. */
 void kernel_add_extras(struct kernel *kernel, const struct vm_config *config);
-void kernel_free(struct kernel *kernel);
+void kernel_clear(struct kernel *kernel);
 
-bool is_bzimage(const char *path);
-/* The part in which it ends too early, or NULL if it is whole. QEMU would run what there is. */
-const char *image_cut_in(const char *image);
-
-char *kernel_command_line(const struct vm_config *config);
+typedef struct kernel Kernel;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Kernel, kernel_clear)
 
 #endif

@@ -34,7 +34,7 @@ static void end_line(struct log *log)
 	if (!log->partial->len)
 		return;
 	if (log->shown && g_str_has_prefix(log->partial->str, log->shown))
-		print_line(log->partial->str);
+		g_info("%s", log->partial->str);
 	g_queue_push_tail(&log->lines, g_strdup(log->partial->str));
 	if (log->lines.length > MAX_LINES)
 		drop_a_line(log);
@@ -97,11 +97,13 @@ void log_replay(const struct log *log)
 {
 	for (const GList *line = log->lines.head; line; line = line->next)
 		if (!log->shown || !g_str_has_prefix(line->data, log->shown))
-			print_line(line->data);
+			g_info("%s", (char *)line->data);
 }
 
 void log_free(struct log *log)
 {
+	if (!log->partial)
+		return;
 	close_log(log);
 	g_queue_clear_full(&log->lines, g_free);
 	g_string_free(log->partial, TRUE);

@@ -3,7 +3,8 @@
 #ifndef VM_LOG_H
 #define VM_LOG_H
 
-#include "cli/util.h"
+#include <glib.h>
+#include <stdbool.h>
 
 struct log {
 	int fd; /* -1 after its end */
@@ -25,6 +26,7 @@ const char *log_find(const struct log *log, const char *text);
 void log_forget(struct log *log, const char *text);
 /* Shows the lines that were not shown at once. */
 void log_replay(const struct log *log);
+/* Also for one that is all zeros. */
 void log_free(struct log *log);
 
 #endif

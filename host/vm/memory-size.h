@@ -3,10 +3,7 @@
 #ifndef VM_MEMORY_SIZE_H
 #define VM_MEMORY_SIZE_H
 
-#include "vm/vm.h"
-
-/* For an image and a repeatable run, which must be the same on any host. Baselines rely on it. */
-#define FIXED_MEMORY_MIB 1024
+#include "vm/config.h"
 
 /* For a guest that runs a command: --mem, or else what suits this host. */
 guint64 memory_mib_for_command(const struct vm_config *config);

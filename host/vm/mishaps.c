@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <sys/wait.h>
+#include "base/error.h"
+#include "base/text.h"
+#include "qemu/messages.h"
 #include "vm/illegal-instruction.h"
 #include "vm/mishaps.h"
-#include "qemu/messages.h"
 
 #define MEMORY "%" G_GUINT64_FORMAT "M of memory"
 
@@ -40,7 +42,7 @@ static void say_once(struct mishaps *mishaps, char *text)
 	if (!mishaps->said)
 		mishaps->said = strings_new();
 	if (text && !g_ptr_array_find_with_equal_func(mishaps->said, text, g_str_equal, NULL)) {
-		complain("%s", text);
+		g_message("%s", text);
 		strings_add(mishaps->said, "%s", text);
 	}
 	g_free(text);
@@ -89,24 +91,25 @@ int mishaps_conclude(const struct mishaps *mishaps, int status)
 
 	/* Some programs ask for a lot, and then make do with less. */
 	if (status && mishaps->counts[MISHAP_REFUSED_MEMORY])
-		complain("the guest, with " MEMORY
-			 ", refused '%s' an allocation; if that is why it failed, raise --mem",
-			 config->memory_mib, mishaps->refused.process);
+		g_message("the guest, with " MEMORY
+			  ", refused '%s' an allocation; if that is why it failed, raise --mem",
+			  config->memory_mib, mishaps->refused.process);
 	/* Its counts are low, and would pass against any baseline. */
 	if (!status && config->deterministic && mishaps->counts[MISHAP_KILLED_FOR_MEMORY])
 		return W_EXITCODE(EXIT_VPMU_FAILED, 0);
 	return status;
 }
 
-bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console)
+bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console, GError **error)
 {
 	const struct vm_config *config = mishaps->config;
 
 	if (!log_find(console, "not syncing: System is deadlocked on memory") &&
 	    !log_find(console, "not syncing: Out of memory"))
 		return false;
-	complain("the guest ran out of its " MEMORY " and crashed, so output may be lost; %s",
-		 config->memory_mib, memory_cure(config));
+	fail_with(error,
+		  "the guest ran out of its " MEMORY " and crashed, so output may be lost; %s",
+		  config->memory_mib, memory_cure(config));
 	return true;
 }
 

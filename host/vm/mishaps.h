@@ -6,7 +6,7 @@
 #include "agent/mishaps.h"
 #include "agent/protocol.h"
 #include "vm/log.h"
-#include "vm/vm.h"
+#include "vm/config.h"
 
 /* Zero it, then set the first two members. */
 struct mishaps {
@@ -23,8 +23,9 @@ bool mishaps_take(struct mishaps *mishaps, const struct message *message, const 
 /* Given the wait status of a command that ran to its end, returns that of the run. */
 int mishaps_conclude(const struct mishaps *mishaps, int status);
 
-/* For a guest that failed: if that was for lack of memory, says so and returns true. */
-bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console);
+/* For a guest that failed: if that was for lack of memory, sets the error and returns true. */
+bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console,
+			   GError **error);
 
 void mishaps_free(struct mishaps *mishaps);
 

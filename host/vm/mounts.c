@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Decides which of the host's directories the guest may write, and what it mounts for that. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "files/protocol.h"
+#include "vm/guest-parts.h"
 #include "vm/job.h"
+#include "vm/mounts.h"
 
 /* A plan maps each path to its enum mount_kind. In its order, parents precede their children. */
 static int compare_paths(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
@@ -66,19 +69,24 @@ static char *resolve(const char *path)
 	return g_steal_pointer(&real);
 }
 
-static void plan_option(GTree *plan, const GPtrArray *paths, const char *option,
-			enum mount_kind kind)
+static bool plan_option(GTree *plan, const GPtrArray *paths, const char *option,
+			enum mount_kind kind, GError **error)
 {
 	for (guint i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i];
 
 		if (belongs_to_kernel(path))
-			die("cannot share %s, as the guest has its own; leave out that %s", path,
-			    option);
+			return fail_with(
+				error,
+				"cannot share %s, as the guest has its own; leave out that %s",
+				path, option);
 		if (kind_at(plan, path) && kind_at(plan, path) != (int)kind)
-			die("%s is given to both --rw and --throwaway; choose one", path);
+			return fail_with(error,
+					 "%s is given to both --rw and --throwaway; choose one",
+					 path);
 		plan_mount(plan, path, kind);
 	}
+	return true;
 }
 
 /* Being in /, or at home there, is no request to open the whole host to writes. */
@@ -108,18 +116,20 @@ static GTree *new_plan(void)
 	return g_tree_new_full(compare_paths, NULL, g_free, NULL);
 }
 
-static GTree *plan_directories(const struct vm_config *config, const char *cwd, char **env)
+static GTree *plan_directories(const struct vm_config *config, const char *cwd, char **env,
+			       GError **error)
 {
 	g_autofree char *run = resolve("/run");
-	GTree *plan = new_plan();
+	g_autoptr(GTree) plan = new_plan();
 
-	plan_option(plan, config->writable, "--rw", MOUNT_SHARED);
-	plan_option(plan, config->throwaway, "--throwaway", MOUNT_OVERLAY);
+	if (!plan_option(plan, config->writable, "--rw", MOUNT_SHARED, error) ||
+	    !plan_option(plan, config->throwaway, "--throwaway", MOUNT_OVERLAY, error))
+		return NULL;
 	plan_default(plan, cwd, MOUNT_SHARED);
 	plan_user_directories(plan, config, env);
 	plan_default(plan, run, MOUNT_PRIVATE);
 	plan_default(plan, "/dev/shm", MOUNT_PRIVATE);
-	return plan;
+	return g_steal_pointer(&plan);
 }
 
 /* The outermost directory above @path on the same file system. */
@@ -147,9 +157,6 @@ static guint view_for(GPtrArray *views, const char *path)
 	for (guint view = READ_ONLY_VIEW + 1; view < views->len; view++)
 		if (g_str_equal(views->pdata[view], top))
 			return view;
-	if (views->len == MAX_VIEWS)
-		die("the writable directories are on more than %d file systems; give --rw a parent of several",
-		    MAX_VIEWS - 1);
 	strings_add(views, "%s", top);
 	return views->len - 1;
 }
@@ -209,7 +216,9 @@ static void mark_read_only(GTree *mounts, GTree *plan)
  */
 static GTree *choose_mounts(GTree *plan, struct shares shares)
 {
-	char *holders[MAX_VIEWS] = { NULL };
+	/* For each view. There are no more than paths, and the read-only one. */
+	size_t most_views = g_tree_nnodes(plan) + 1;
+	g_autofree char **holders = g_new0(char *, most_views);
 	GTree *mounts = new_plan();
 
 	plan_mount(mounts, "/", MOUNT_READ_ONLY);
@@ -227,7 +236,7 @@ static GTree *choose_mounts(GTree *plan, struct shares shares)
 		else
 			plan_mount(mounts, path, kind);
 	}
-	for (int view = 0; view < MAX_VIEWS; view++) {
+	for (size_t view = 0; view < most_views; view++) {
 		g_autofree char *holder = holders[view];
 
 		if (holder)
@@ -238,15 +247,18 @@ static GTree *choose_mounts(GTree *plan, struct shares shares)
 	return mounts;
 }
 
-static void add_programs(GString *job, GTree *plan, const struct architecture *architecture)
+static bool add_programs(GString *job, GTree *plan, const struct architecture *architecture,
+			 GError **error)
 {
 	static const char *const directories[] = {
 		"/bin",		"/sbin",	  "/lib",	    "/lib64",
 		"/usr/bin",	"/usr/sbin",	  "/usr/lib",	    "/usr/lib64",
 		"/usr/libexec", "/usr/local/bin", "/usr/local/sbin"
 	};
-	g_autofree char *root = guest_root(architecture);
+	g_autofree char *root = guest_root(architecture, error);
 
+	if (!root)
+		return false;
 	job_add(job, JOB_PROGRAM_ROOT, "%s", root);
 	for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
 		g_autofree char *real = resolve(directories[i]);
@@ -260,43 +272,52 @@ static void add_programs(GString *job, GTree *plan, const struct architecture *a
 			const char *path = g_tree_node_key(node);
 
 			if (is_within(path, real) || (path[1] && is_within(real, path)))
-				die("cannot share %s, as a %s guest has its own %s; work elsewhere",
-				    path, architecture->name, real);
+				return fail_with(
+					error,
+					"cannot share %s, as a %s guest has its own %s; work elsewhere",
+					path, architecture->name, real);
 		}
 	}
+	return true;
 }
 
-struct shares job_add_mounts(GString *job, const struct vm_config *config, char **env)
+bool job_add_mounts(GString *job, const struct vm_config *config, char **env, struct shares *shares,
+		    GError **error)
 {
 	const struct architecture *architecture = architecture_of(config->pmu);
-	struct shares shares = { strings_new(), strings_new(), strings_new() };
 	g_autoptr(GTree) plan = NULL, mounts = NULL;
 	g_autofree char *cwd = getcwd(NULL, 0);
 
 	if (!cwd || access(cwd, R_OK | X_OK))
-		die("cannot read the working directory: %s; change to another", g_strerror(errno));
+		return fail_with(error, "cannot read the working directory: %s; change to another",
+				 g_strerror(errno));
 	job_add(job, JOB_CWD, "%s", cwd);
 
-	plan = plan_directories(config, cwd, env);
-	if (architecture->foreign)
-		add_programs(job, plan, architecture);
-	strings_add(shares.views, "/");
-	mounts = choose_mounts(plan, shares);
+	plan = plan_directories(config, cwd, env, error);
+	if (!plan || (architecture->foreign && !add_programs(job, plan, architecture, error)))
+		return false;
+	*shares = (struct shares){ strings_new(), strings_new(), strings_new() };
+	strings_add(shares->views, "/");
+	mounts = choose_mounts(plan, *shares);
 	for (GTreeNode *node = g_tree_node_first(mounts); node; node = g_tree_node_next(node)) {
 		const char *path = g_tree_node_key(node);
 		int kind = kind_at(mounts, path);
-		guint view = kind == MOUNT_SHARED ? view_for(shares.views, path) : READ_ONLY_VIEW;
+		guint view = kind == MOUNT_SHARED ? view_for(shares->views, path) : READ_ONLY_VIEW;
 
 		job_add(job, JOB_MOUNT, "%c%s", kind, path);
-		job_add(job, JOB_SOURCE, "/%u/%s", view, path + strlen(shares.views->pdata[view]));
+		job_add(job, JOB_SOURCE, "/%u/%s", view, path + strlen(shares->views->pdata[view]));
 	}
-	job_add(job, JOB_VIEWS, "%u", shares.views->len);
-	return shares;
+	job_add(job, JOB_VIEWS, "%u", shares->views->len);
+	return shares->views->len <= MAX_VIEWS ||
+	       fail_with(
+		       error,
+		       "the writable directories are on more than %d file systems; give --rw a parent of several",
+		       MAX_VIEWS - 1);
 }
 
-void shares_free(struct shares shares)
+void shares_clear(struct shares *shares)
 {
-	g_ptr_array_unref(shares.views);
-	g_ptr_array_unref(shares.writable);
-	g_ptr_array_unref(shares.overlaid);
+	g_clear_pointer(&shares->views, g_ptr_array_unref);
+	g_clear_pointer(&shares->writable, g_ptr_array_unref);
+	g_clear_pointer(&shares->overlaid, g_ptr_array_unref);
 }

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent/network.h"
+#include "agent/protocol.h"
+#include "base/error.h"
 #include "vm/job.h"
 #include "vm/network.h"
 
@@ -19,34 +21,47 @@ static bool parse_port(const char *text, guint16 *port)
 	return good;
 }
 
-void network_publish(struct vm_config *config, const char *ports)
+bool network_publish(struct vm_config *config, const char *ports, GError **error)
 {
 	g_auto(GStrv) parts = g_strsplit(ports, ":", 2);
 	struct published_port port;
 
 	if (!parse_port(parts[0], &port.host) || !parse_port(parts[1] ?: parts[0], &port.guest))
-		die("bad --publish '%s'; give PORT or HOST-PORT:PORT, each from 1 to 65535", ports);
+		return fail_with(
+			error,
+			"bad --publish '%s'; give PORT or HOST-PORT:PORT, each from 1 to 65535",
+			ports);
 	for (guint i = 0; i < config->published->len; i++)
 		if (g_array_index(config->published, struct published_port, i).host == port.host)
-			die("the host's port %u is published twice; give each --publish its own",
-			    port.host);
+			return fail_with(
+				error,
+				"the host's port %u is published twice; give each --publish its own",
+				port.host);
 	g_array_append_val(config->published, port);
 	config->network = true;
+	return true;
 }
 
 /* QEMU would not say why it cannot listen. */
-static void check_port(struct published_port port)
+static bool check_port(struct published_port port, GError **error)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(port.host),
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	int fd = must(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket");
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool is_free;
 
+	if (!call_succeeded(fd, "make a socket", error))
+		return false;
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)))
-		die("cannot listen on the host's port %u: %s; choose another with --publish HOST-PORT:%u",
-		    port.host, g_strerror(errno), port.guest);
+	is_free = !bind(fd, (struct sockaddr *)&address, sizeof(address));
+	if (!is_free)
+		fail_with(
+			error,
+			"cannot listen on the host's port %u: %s; choose another with --publish HOST-PORT:%u",
+			port.host, g_strerror(errno), port.guest);
 	close(fd);
+	return is_free;
 }
 
 /* NULL if the guest will have nothing to mount its own on. A dangling link will do for that. */
@@ -69,7 +84,7 @@ static void add_hosts(GString *job)
 	g_autofree char *edited = NULL;
 
 	if (!hosts) {
-		complain("the host has no " HOSTS_FILE ", so for " HOST_NAME " use " HOST_ADDRESS);
+		g_message("the host has no " HOSTS_FILE ", so for " HOST_NAME " use " HOST_ADDRESS);
 		return;
 	}
 	edited = g_regex_replace_literal(localhost6, hosts, -1, 0, "", 0, NULL);
@@ -115,22 +130,23 @@ static void add_resolver(GString *job)
 	if (!named)
 		g_string_append(text, "nameserver " HOST_ADDRESS "\n");
 	if (!original || (named && !usable))
-		complain("the guest has no DNS; it needs an IPv4 name server in " RESOLVER_FILE);
+		g_message("the guest has no DNS; it needs an IPv4 name server in " RESOLVER_FILE);
 	if (original)
 		job_add(job, JOB_RESOLVER, "%s", text->str);
 }
 
-void network_add(struct qemu *qemu, GString *job)
+bool network_add(struct qemu *qemu, GString *job, GError **error)
 {
 	const GArray *published = qemu->config->published;
 	g_autoptr(GString) backend = g_string_new("user,id=net,ipv6=off");
 
 	if (!qemu->config->network)
-		return;
+		return true;
 	for (guint i = 0; i < published->len; i++) {
 		struct published_port port = g_array_index(published, struct published_port, i);
 
-		check_port(port);
+		if (!check_port(port, error))
+			return false;
 		g_string_append_printf(backend, ",hostfwd=tcp:127.0.0.1:%u-127.0.0.1:%u", port.host,
 				       port.guest);
 	}
@@ -139,4 +155,5 @@ void network_add(struct qemu *qemu, GString *job)
 	job_add(job, JOB_NETWORK, "%s", "");
 	add_hosts(job);
 	add_resolver(job);
+	return true;
 }

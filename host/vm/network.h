@@ -5,10 +5,10 @@
 
 #include "vm/qemu.h"
 
-/* Takes the value of --publish. Exits if it is bad. */
-void network_publish(struct vm_config *config, const char *ports);
+/* Takes the value of --publish. */
+bool network_publish(struct vm_config *config, const char *ports, GError **error);
 
-/* Adds the network, if there is to be one, to the machine and the job. Exits if a port is busy. */
-void network_add(struct qemu *qemu, GString *job);
+/* Adds the network, if there is to be one, to the machine and the job. Fails if a port is busy. */
+bool network_add(struct qemu *qemu, GString *job, GError **error);
 
 #endif

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Guests share /tmp with each other and the host, and programs name files there by their pid. */
 #include <fcntl.h>
+#include <stdbool.h>
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "vm/job.h"
+#include "vm/pids.h"
 
 #define RANGE_SIZE 32768
 #define RANGES (MAX_PID / RANGE_SIZE)

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "base/error.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "vm/hang-report.h"
+#include "vm/observer.h"
 #include "vm/qemu.h"
-#include "qemu/vcpu-report.h"
-#include "vm/stacks.h"
 #include "vm/terminal.h"
 
 /* Starts the lines that the patched QEMU means for the user. */
@@ -18,36 +20,28 @@
 /* After this line, from host/qemu/kvm-failure.c, QEMU would stay paused for ever. */
 #define KVM_FAILED "KVM cannot run the guest any further"
 #define STOP_SECONDS 10
-#define REPORT_SECONDS (VCPU_REPORT_SECONDS + 7)
 
-void qemu_option(GPtrArray *args, const char *option, const char *format, ...)
-{
-	va_list values;
+/* What qemu_poll() watches besides the caller's descriptors. */
+enum {
+	POLL_LOG,
+	POLL_QMP,
+	POLL_SIGNALS,
+	POLL_OBSERVER,
+	OWN_POLL_FDS
+};
 
-	strings_add(args, "%s", option);
-	va_start(values, format);
-	g_ptr_array_add(args, g_strdup_vprintf(format, values));
-	va_end(values);
-}
-
-char *qemu_escape(const char *text)
-{
-	GString *escaped = g_string_new(text);
-
-	g_string_replace(escaped, ",", ",,", 0);
-	return g_string_free(escaped, FALSE);
-}
-
-void qemu_init(struct qemu *qemu, const struct vm_config *config)
+bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error)
 {
 	*qemu = (struct qemu){
-		.args = vm_qemu_args(config),
-		.inherited = g_array_new(FALSE, FALSE, sizeof(int)),
 		.config = config,
+		.architecture = architecture_of(config->pmu),
+		.args = qemu_machine_args(config),
+		.inherited = g_array_new(FALSE, FALSE, sizeof(int)),
+		.signals = -1,
 	};
-	if (access(qemu->args->pdata[0], X_OK))
-		die("cannot run %s: %s; run make to build it", (char *)qemu->args->pdata[0],
-		    g_strerror(errno));
+	return !access(qemu->args->pdata[0], X_OK) ||
+	       fail_with(error, "cannot run %s: %s; run make to build it",
+			 (char *)qemu->args->pdata[0], g_strerror(errno));
 }
 
 void qemu_inherit(struct qemu *qemu, int fd)
@@ -55,18 +49,89 @@ void qemu_inherit(struct qemu *qemu, int fd)
 	g_array_append_val(qemu->inherited, fd);
 }
 
-int qemu_add_channel(struct qemu *qemu, const char *id)
+static void close_inherited(struct qemu *qemu)
+{
+	for (guint i = 0; i < qemu->inherited->len; i++)
+		close(g_array_index(qemu->inherited, int, i));
+	g_array_set_size(qemu->inherited, 0);
+}
+
+int qemu_add_channel(struct qemu *qemu, const char *id, GError **error)
 {
 	int ends[2];
 
-	must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends),
-	     "make a socket pair");
+	if (!call_succeeded(
+		    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends),
+		    "make a socket pair", error))
+		return -1;
 	qemu_inherit(qemu, ends[1]);
 	qemu_option(qemu->args, "-chardev", "socket,id=%s,fd=%d", id, ends[1]);
 	return ends[0];
 }
 
-static void catch_signals(struct qemu *qemu)
+static void on_event(void *opaque, const char *name, const json_object *data)
+{
+	struct qemu_events *events = opaque;
+	const char *action = qmp_text(data, "action"), *reason = qmp_text(data, "reason");
+
+	if (g_str_equal(name, "SHUTDOWN")) {
+		events->guest_shut_down |= g_str_equal(reason, "guest-shutdown");
+		events->host_signalled |= g_str_equal(reason, "host-signal");
+	} else if (g_str_equal(name, "GUEST_PANICKED")) {
+		events->guest_panicked |= !g_str_equal(action, "run");
+	} else if (g_str_equal(name, "WATCHDOG")) {
+		events->watchdog_ran_out |=
+			g_str_equal(action, "reset") || g_str_equal(action, "poweroff");
+	}
+}
+
+/* QEMU sends no event until it has read our greeting, so the guest starts paused. */
+static bool add_qmp(struct qemu *qemu, GError **error)
+{
+	struct vm_observer *observer = qemu->config->observer;
+	bool user_pauses = g_strv_contains((const char **)qemu->config->qemu_args->pdata, "-S");
+	bool observer_pauses = observer && qemu->boots_image;
+	int fd = qemu_add_channel(qemu, "vpmu-qmp", error);
+
+	if (fd < 0)
+		return false;
+	qemu_option(qemu->args, "-mon", "chardev=vpmu-qmp,mode=control");
+	strings_add(qemu->args, "-S");
+	qmp_open(&qemu->qmp, fd, on_event, &qemu->events);
+	if (observer)
+		observer->paused = observer_pauses && !user_pauses ? &qemu->qmp : NULL;
+	if (!observer_pauses && !user_pauses)
+		qmp_send(&qemu->qmp, "cont");
+	return true;
+}
+
+static bool add_monitor(struct qemu *qemu, GError **error)
+{
+	const struct vm_config *config = qemu->config;
+	g_autoptr(GString) object = g_string_new("vpmu-monitor,id=vpmu");
+
+	if (!config->observer && !config->control_socket)
+		return true;
+	if (config->control_socket) {
+		g_autofree char *path = qemu_escape(config->control_socket);
+
+		g_string_append_printf(object, ",path=%s", path);
+	}
+	if (config->observer) {
+		int fd = observer_connect(config->observer, error);
+
+		if (fd < 0)
+			return false;
+		qemu_inherit(qemu, fd);
+		g_string_append_printf(object, ",fd=%d", fd);
+		if (!qemu->boots_image)
+			g_string_append_printf(object, ",doorbell=%d", DOORBELL_PORT);
+	}
+	qemu_option(qemu->args, "-object", "%s", object->str);
+	return true;
+}
+
+static bool catch_signals(struct qemu *qemu, GError **error)
 {
 	sigset_t caught = ending_signals();
 
@@ -75,35 +140,15 @@ static void catch_signals(struct qemu *qemu)
 	/* If our parent left it ignored, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(&caught, SIGCHLD);
-	qemu->signals = must(signalfd(-1, &caught, SFD_CLOEXEC), "watch for signals");
+	qemu->signals = signalfd(-1, &caught, SFD_CLOEXEC);
+	if (!call_succeeded(qemu->signals, "watch for signals", error))
+		return false;
 
 	/* Blocked, these turn into errors from write() and read(). */
 	sigaddset(&caught, SIGPIPE);
 	sigaddset(&caught, SIGTTIN);
 	sigprocmask(SIG_BLOCK, &caught, &qemu->old_mask);
-}
-
-static _Noreturn void become_qemu(const struct qemu *qemu, pid_t parent, int log, bool with_stdio)
-{
-	char **argv = (char **)qemu->args->pdata;
-	sigset_t none;
-
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
-		_exit(EXIT_VPMU_FAILED);
-	if (!with_stdio || terminal_in_background())
-		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	if (!with_stdio)
-		dup2(log, STDOUT_FILENO);
-	dup2(log, STDERR_FILENO);
-	/* The terminal's signals are for us to pass on. */
-	setsid();
-	for (guint i = 0; i < qemu->inherited->len; i++)
-		fcntl(g_array_index(qemu->inherited, int, i), F_SETFD, 0);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	execv(argv[0], argv);
-	complain("cannot run %s: %s; run make to build it", argv[0], g_strerror(errno));
-	_exit(EXIT_VPMU_FAILED);
+	return true;
 }
 
 static void show_command_line(const GPtrArray *args)
@@ -115,74 +160,78 @@ static void show_command_line(const GPtrArray *args)
 
 		g_string_append_printf(line, " %s", quoted);
 	}
-	complain("%s", line->str);
+	g_message("%s", line->str);
 }
 
-static void add_monitor(struct qemu *qemu)
+struct child {
+	pid_t parent;
+	const GArray *inherited;
+};
+
+/* Between the fork and the exec. */
+static void set_up_child(void *opaque)
 {
-	struct vm_observer *observer = qemu->config->observer;
-	g_autoptr(GString) object = g_string_new("vpmu-monitor,id=vpmu");
-	int ends[2];
+	const struct child *child = opaque;
+	sigset_t none;
 
-	if (qemu->config->control_socket) {
-		g_autofree char *path = qemu_escape(qemu->config->control_socket);
-
-		g_string_append_printf(object, ",path=%s", path);
-	}
-	if (observer) {
-		must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends),
-		     "make a socket pair");
-		qemu_inherit(qemu, ends[1]);
-		observer->control = ends[0];
-		g_string_append_printf(object, ",fd=%d", ends[1]);
-		if (!observer->release)
-			g_string_append_printf(object, ",doorbell=%d", DOORBELL_PORT);
-	}
-	qemu_option(qemu->args, "-object", "%s", object->str);
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != child->parent)
+		raise(SIGKILL);
+	/* The terminal's signals are for us to pass on. */
+	setsid();
+	for (guint i = 0; i < child->inherited->len; i++)
+		fcntl(g_array_index(child->inherited, int, i), F_SETFD, 0);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-void qemu_start(struct qemu *qemu, bool with_stdio)
+static bool spawn(struct qemu *qemu, bool with_stdio, GError **error)
 {
-	const GPtrArray *extra = qemu->config->qemu_args;
-	struct vm_observer *observer = qemu->config->observer;
-	pid_t self = getpid();
+	/* The user's own arguments may name descriptors that we were given. */
+	GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+	struct child child = { getpid(), qemu->inherited };
+	g_autoptr(GError) cause = NULL;
 	int log[2];
 
-	if (observer || qemu->config->control_socket)
-		add_monitor(qemu);
+	if (!call_succeeded(pipe2(log, O_CLOEXEC), "make a pipe", error))
+		return false;
+	if (with_stdio && !terminal_in_background())
+		flags |= G_SPAWN_CHILD_INHERITS_STDIN;
+	g_spawn_async_with_fds(NULL, (char **)qemu->args->pdata, NULL, flags, set_up_child, &child,
+			       &qemu->pid, -1, with_stdio ? -1 : log[1], log[1], &cause);
+	close(log[1]);
+	close_inherited(qemu);
+	log_open(&qemu->log, log[0], qemu->config->verbose ? "" : OUR_LINES);
+	qemu->log.kept = OUR_LINES;
+	return !cause || fail_with(error, "cannot start QEMU: %s; %s", cause->message,
+				   cause->code == G_SPAWN_ERROR_FORK ?
+					   "check the host's free memory and 'ulimit -a'" :
+					   "run make to build it");
+}
+
+bool qemu_start(struct qemu *qemu, bool with_stdio, GError **error)
+{
+	const GPtrArray *extra = qemu->config->qemu_args;
+
+	if (!add_qmp(qemu, error) || !add_monitor(qemu, error))
+		return false;
 	for (guint i = 0; i < extra->len; i++)
 		strings_add(qemu->args, "%s", (char *)extra->pdata[i]);
 	if (qemu->config->verbose)
 		show_command_line(qemu->args);
-
-	must(pipe2(log, O_CLOEXEC), "make a pipe");
-	catch_signals(qemu);
-	qemu->pid = must(fork(), "start QEMU");
-	if (!qemu->pid)
-		become_qemu(qemu, self, log[1], with_stdio);
-	close(log[1]);
-	for (guint i = 0; i < qemu->inherited->len; i++)
-		close(g_array_index(qemu->inherited, int, i));
-	log_open(&qemu->log, log[0], qemu->config->verbose ? "" : OUR_LINES);
-	qemu->log.kept = OUR_LINES;
-	if (observer)
-		qemu->observing = thread_without_signals("observer", observer->measure, observer);
+	if (!catch_signals(qemu, error) || !spawn(qemu, with_stdio, error))
+		return false;
+	if (qemu->config->observer)
+		observer_start(qemu->config->observer);
+	return true;
 }
 
-void qemu_prepare(const struct qemu *qemu, struct pollfd *fds)
-{
-	fds[0] = (struct pollfd){ .fd = qemu->log.fd, .events = POLLIN };
-	fds[1] = (struct pollfd){ .fd = qemu->signals, .events = POLLIN };
-}
-
-int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds)
+/* Returns one that is for the caller, or 0. */
+static int take_signal(struct qemu *qemu)
 {
 	struct signalfd_siginfo event;
 	int status;
 
-	if (fds[0].revents && log_read(&qemu->log) && qemu->pid && log_find(&qemu->log, KVM_FAILED))
-		kill(qemu->pid, SIGTERM);
-	if (!fds[1].revents || read(qemu->signals, &event, sizeof(event)) != sizeof(event))
+	if (read(qemu->signals, &event, sizeof(event)) != sizeof(event))
 		return 0;
 	qemu->aborted |= event.ssi_signo == SIGABRT;
 	if (event.ssi_signo != SIGCHLD)
@@ -194,41 +243,41 @@ int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds)
 	return 0;
 }
 
-/* The lines are among those that the log shows at once. */
-static void show_registers(struct qemu *qemu)
+int qemu_poll(struct qemu *qemu, struct pollfd *fds, size_t count, int timeout_ms)
 {
-	gint64 deadline = g_get_monotonic_time() + REPORT_SECONDS * G_TIME_SPAN_SECOND;
+	const struct vm_observer *observer = qemu->observer_failed ? NULL : qemu->config->observer;
+	struct pollfd *all = g_newa0(struct pollfd, OWN_POLL_FDS + count);
 
-	/* Somebody else may have asked before. */
-	log_forget(&qemu->log, VCPU_REPORT_END);
-	kill(qemu->pid, VCPU_REPORT_SIGNAL);
-	while (!log_find(&qemu->log, VCPU_REPORT_END)) {
-		if (qemu->log.fd < 0 || g_get_monotonic_time() > deadline) {
-			complain("QEMU does not report the vCPUs' registers");
-			return;
-		}
-		if (poll(&(struct pollfd){ .fd = qemu->log.fd, .events = POLLIN }, 1, 100) > 0)
-			log_read(&qemu->log);
-	}
-}
+	all[POLL_LOG].fd = qemu->log.fd;
+	all[POLL_QMP].fd = qemu->qmp.hung_up ? -1 : qemu->qmp.fd;
+	all[POLL_SIGNALS].fd = qemu->signals;
+	all[POLL_OBSERVER].fd = observer ? observer->failure : -1;
+	for (int i = 0; i < OWN_POLL_FDS; i++)
+		all[i].events = POLLIN;
+	for (size_t i = 0; i < count; i++)
+		all[OWN_POLL_FDS + i] = (struct pollfd){ fds[i].fd, fds[i].events, 0 };
+	poll(all, OWN_POLL_FDS + count, timeout_ms);
+	for (size_t i = 0; i < count; i++)
+		fds[i].revents = all[OWN_POLL_FDS + i].revents;
 
-/* Neither step needs QEMU's main loop, and the second needs nothing of QEMU at all. */
-static void show_state(struct qemu *qemu)
-{
-	show_registers(qemu);
-	complain("QEMU's threads:");
-	print_stacks(qemu->pid);
+	if (all[POLL_LOG].revents && log_read(&qemu->log) && qemu->pid &&
+	    log_find(&qemu->log, KVM_FAILED))
+		kill(qemu->pid, SIGTERM);
+	if (all[POLL_QMP].revents)
+		qmp_read(&qemu->qmp);
+	if (all[POLL_OBSERVER].revents)
+		qemu->observer_failed = true;
+	return all[POLL_SIGNALS].revents ? take_signal(qemu) : 0;
 }
 
 /* SIGTERM comes first, so that QEMU can flush disk images and plugins can report. */
 int qemu_stop(struct qemu *qemu)
 {
-	struct pollfd fds[QEMU_POLL_FDS];
 	gint64 deadline;
 	int ending = 0;
 
 	if (qemu->pid && (qemu->hung || qemu->aborted))
-		show_state(qemu);
+		report_hang(qemu->pid, &qemu->log);
 	if (qemu->pid) {
 		qemu->stopped_by_us = true;
 		kill(qemu->pid, SIGTERM);
@@ -239,21 +288,21 @@ int qemu_stop(struct qemu *qemu)
 
 		if (qemu->aborted || g_get_monotonic_time() > deadline)
 			kill(qemu->pid, SIGKILL);
-		qemu_prepare(qemu, fds);
-		number = poll(fds, QEMU_POLL_FDS, 1000) > 0 ? qemu_dispatch(qemu, fds) : 0;
+		number = qemu_poll(qemu, NULL, 0, 1000);
 		if (number && number != SIGWINCH)
 			ending = number;
 	}
-	if (qemu->observing)
-		g_thread_join(g_steal_pointer(&qemu->observing));
+	if (qemu->config->observer && !observer_finish(qemu->config->observer))
+		qemu->observer_failed = true;
 	log_drain(&qemu->log);
+	qmp_drain(&qemu->qmp);
 	return ending;
 }
 
 /* What QEMU said, less its warnings and its own name, as one line. */
 static char *complaints(const struct qemu *qemu)
 {
-	g_autofree char *name = g_strdup_printf("%s: ", architecture_of(qemu->config->pmu)->qemu);
+	g_autofree char *name = g_strdup_printf("%s: ", qemu->architecture->qemu);
 	GString *all = g_string_new(NULL);
 
 	for (const GList *line = qemu->log.lines.head; line; line = line->next)
@@ -264,34 +313,36 @@ static char *complaints(const struct qemu *qemu)
 	return g_string_free(all, FALSE);
 }
 
-bool qemu_report_failure(const struct qemu *qemu)
+bool qemu_has_failed(const struct qemu *qemu, GError **error)
 {
 	g_autofree char *said = complaints(qemu);
 	int status = qemu->status;
 
 	if (log_find(&qemu->log, KVM_FAILED)) {
-		complain(KVM_FAILED "; -v shows why. Without --accel kvm, TCG emulates it");
+		fail_with(error, KVM_FAILED "; -v shows why. Without --accel kvm, TCG emulates it");
 	} else if (WIFSIGNALED(status)) {
 		if (qemu->stopped_by_us &&
 		    (WTERMSIG(status) == SIGTERM || (qemu->hung && WTERMSIG(status) == SIGKILL)))
 			return false;
-		complain(
+		fail_with(
+			error,
 			"QEMU died (%s)%s; if nobody killed it and the host has memory free, report this",
 			g_strsignal(WTERMSIG(status)), said);
 	} else if (WEXITSTATUS(status) == EXIT_VPMU_FAILED && log_find(&qemu->log, OUR_LINES)) {
 		/* It has explained itself. */
 	} else if (WEXITSTATUS(status)) {
-		complain("QEMU failed with status %d%s; check the options, which -v shows in full",
-			 WEXITSTATUS(status), said);
-	} else if (!qemu->stopped_by_us && log_find(&qemu->log, "terminating on signal")) {
-		complain("another process stopped QEMU%s", said);
+		fail_with(error,
+			  "QEMU failed with status %d%s; check the options, which -v shows in full",
+			  WEXITSTATUS(status), said);
+	} else if (!qemu->stopped_by_us && qemu->events.host_signalled) {
+		fail_with(error, "another process stopped QEMU%s", said);
 	} else {
 		return false;
 	}
 	return true;
 }
 
-void qemu_free(struct qemu *qemu)
+static void release_signals(const struct qemu *qemu)
 {
 	static const struct timespec no_wait;
 	sigset_t broken_pipe;
@@ -301,7 +352,15 @@ void qemu_free(struct qemu *qemu)
 	sigtimedwait(&broken_pipe, NULL, &no_wait);
 	sigprocmask(SIG_SETMASK, &qemu->old_mask, NULL);
 	close(qemu->signals);
+}
+
+void qemu_free(struct qemu *qemu)
+{
+	if (qemu->signals >= 0)
+		release_signals(qemu);
+	close_inherited(qemu);
 	log_free(&qemu->log);
+	qmp_close(&qemu->qmp);
 	g_array_unref(qemu->inherited);
 	g_ptr_array_unref(qemu->args);
 }

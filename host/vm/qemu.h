@@ -6,48 +6,57 @@
 #include <poll.h>
 #include <signal.h>
 #include "vm/log.h"
-#include "vm/vm.h"
+#include "vm/qemu-args.h"
+#include "vm/qmp.h"
 
-#define QEMU_POLL_FDS 2
+/* What QMP's events have told. */
+struct qemu_events {
+	bool guest_shut_down; /* by powering off, or through the exit device */
+	bool host_signalled;
+	bool guest_panicked, watchdog_ran_out; /* and QEMU did not let the guest go on */
+};
 
 struct qemu {
+	const struct vm_config *config;
+	const struct architecture *architecture;
 	GPtrArray *args;
 	GArray *inherited; /* descriptors */
-	const struct vm_config *config;
-	pid_t pid; /* 0 once it has ended */
+	bool boots_image; /* and so has no init to ring the doorbell */
+
+	GPid pid; /* 0 once it has ended */
 	int status;
+	struct log log;
+	struct qmp qmp;
+	struct qemu_events events;
+
+	int signals; /* -1 until it starts */
+	sigset_t old_mask;
 	bool stopped_by_us;
 	bool hung; /* for the caller to set, when it gives the guest up */
 	bool aborted; /* we got SIGABRT, which is how others give it up */
-	int signals;
-	sigset_t old_mask;
-	struct log log;
-	GThread *observing; /* or NULL */
+	bool observer_failed; /* and so the caller should stop it */
 };
 
-/* Adds an option and its value to a command line. */
-void qemu_option(GPtrArray *args, const char *option, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Makes text safe as a value in a comma-separated option. */
-char *qemu_escape(const char *text);
+/*
+ * Starts a command line in @qemu->args. The configuration's own arguments will come last. Even
+ * after a failure, call qemu_free().
+ */
+bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error);
+void qemu_free(struct qemu *qemu);
 
-/* Starts a command line in @qemu->args. The configuration's own arguments will come last. */
-void qemu_init(struct qemu *qemu, const struct vm_config *config);
-/* Has QEMU boot the image with the configuration's kernel arguments. Exits if it is no kernel. */
-void qemu_load_image(struct qemu *qemu, const char *image);
 /* Hands a descriptor over to QEMU, where it has the same number. */
 void qemu_inherit(struct qemu *qemu, int fd);
-/* Adds a character device, and returns its other end, which is non-blocking. */
-int qemu_add_channel(struct qemu *qemu, const char *id);
+/* Adds a character device. Returns its other end, which is non-blocking, or -1. */
+int qemu_add_channel(struct qemu *qemu, const char *id, GError **error);
 
 /*
  * QEMU gets our stdin and stdout only if @with_stdio. From here to qemu_free(), the signals that
- * would end vpmu, SIGABRT and SIGWINCH come from qemu_dispatch() instead.
+ * would end vpmu, SIGABRT and SIGWINCH come from qemu_poll() instead.
  */
-void qemu_start(struct qemu *qemu, bool with_stdio);
+bool qemu_start(struct qemu *qemu, bool with_stdio, GError **error);
 
-/* Call these before and after poll(), on QEMU_POLL_FDS entries. Returns a signal, or 0. */
-void qemu_prepare(const struct qemu *qemu, struct pollfd *fds);
-int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds);
+/* As poll(), but it also looks after QEMU. Returns a signal that vpmu got, or 0. */
+int qemu_poll(struct qemu *qemu, struct pollfd *fds, size_t count, int timeout_ms);
 
 /*
  * Ends QEMU, unless it has ended already, and waits for that. Returns a signal that came meanwhile
@@ -55,8 +64,11 @@ int qemu_dispatch(struct qemu *qemu, const struct pollfd *fds);
  * registers and QEMU's stacks.
  */
 int qemu_stop(struct qemu *qemu);
-/* After qemu_stop(): if QEMU failed or somebody else ended it, says so and returns true. */
-bool qemu_report_failure(const struct qemu *qemu);
-void qemu_free(struct qemu *qemu);
+
+/*
+ * After qemu_stop(): whether QEMU failed or somebody else ended it. Sets no error if QEMU has told
+ * the user why.
+ */
+bool qemu_has_failed(const struct qemu *qemu, GError **error);
 
 #endif

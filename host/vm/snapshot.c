@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
-#include <json.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/paths.h"
+#include "base/text.h"
+#include "vm/guest-parts.h"
+#include "vm/migration.h"
 #include "vm/snapshot.h"
 
 /* Each takes about 130 MB of disk. */
 #define MAX_SNAPSHOTS 8
-#define ANSWER_SECONDS 120
-#define POLL_MICROSECONDS 2000
+#define BOOT_SECONDS 120
 
 /* Whoever asks for these wants to see or to change the boot itself, or to repeat it exactly. */
 static bool may_skip_boot(const struct vm_config *config)
@@ -47,7 +48,7 @@ static void add_file(GChecksum *sum, const char *path)
 static char *name_for(const struct qemu *qemu, const struct kernel *kernel, unsigned int views)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-	g_autoptr(GPtrArray) machine = vm_qemu_args(qemu->config);
+	g_autoptr(GPtrArray) machine = qemu_machine_args(qemu->config);
 	g_autofree char *init = built_guest_part(kernel->architecture, "init");
 	g_autofree char *library = installed_path("lib/libvpmu.so.0");
 	g_autofree char *host_boot = NULL;
@@ -114,8 +115,6 @@ static bool prepare_to_take(struct snapshot *snapshot, struct qemu *qemu)
 		return false;
 	}
 	qemu_inherit(qemu, snapshot->file);
-	snapshot->qmp = qemu_add_channel(qemu, "qmp");
-	qemu_option(qemu->args, "-mon", "qmp,mode=control");
 	qemu_option(qemu->args, "-global", "migration.x-max-bandwidth=1T");
 	return true;
 }
@@ -131,7 +130,6 @@ struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel
 		return NULL;
 	snapshot = g_new0(struct snapshot, 1);
 	snapshot->path = g_build_filename(directory, name, NULL);
-	snapshot->qmp = -1;
 	/* So that the snapshot does not say that the guest was stopped for it. */
 	qemu_option(qemu->args, "-global", "migration.store-global-state=off");
 	/* Unused memory is then a hole in the file, and takes no time to resume. */
@@ -140,72 +138,6 @@ struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel
 	if (!snapshot->resumed && !prepare_to_take(snapshot, qemu))
 		g_clear_pointer(&snapshot, snapshot_free);
 	return snapshot;
-}
-
-/* Returns the "status" in QMP's answer, or "" if it has none. NULL for an error, or no answer. */
-static char *ask(GIOChannel *qmp, const char *command, const char *arguments)
-{
-	bool answered = false;
-	char *line, *status = NULL;
-
-	dprintf(g_io_channel_unix_get_fd(qmp), "{\"execute\": \"%s\", \"arguments\": {%s}}\n",
-		command, arguments);
-	while (!answered &&
-	       g_io_channel_read_line(qmp, &line, NULL, NULL, NULL) == G_IO_STATUS_NORMAL) {
-		json_object *reply = json_tokener_parse(line);
-		json_object *result = json_object_object_get(reply, "return");
-
-		if (result)
-			status = g_strdup(
-				json_object_get_string(json_object_object_get(result, "status")) ?:
-					"");
-		answered = result || json_object_object_get(reply, "error");
-		json_object_put(reply);
-		g_free(line);
-	}
-	return status;
-}
-
-static bool await_completion(GIOChannel *qmp)
-{
-	static const char *const migrating[] = { "setup", "active", "device", NULL };
-
-	for (;; g_usleep(POLL_MICROSECONDS)) {
-		g_autofree char *status = ask(qmp, "query-migrate", "");
-
-		if (!status || !g_strv_contains(migrating, status))
-			return !g_strcmp0(status, "completed");
-	}
-}
-
-/* QEMU refuses until its migration thread has let go of the machine. */
-static void go_on(GIOChannel *qmp)
-{
-	for (;; g_usleep(POLL_MICROSECONDS)) {
-		g_autofree char *status = ask(qmp, "query-status", "");
-
-		if (g_strcmp0(status, "finish-migrate") != 0)
-			break;
-	}
-	g_free(ask(qmp, "cont", ""));
-}
-
-static bool migrate_to_file(const struct snapshot *snapshot)
-{
-	g_autofree char *uri =
-		g_strdup_printf("\"uri\": \"file:/proc/self/fd/%d\"", snapshot->file);
-	g_autoptr(GIOChannel) qmp = g_io_channel_unix_new(snapshot->qmp);
-	struct timeval patience = { .tv_sec = ANSWER_SECONDS };
-	bool completed;
-
-	fcntl(snapshot->qmp, F_SETFL, 0);
-	setsockopt(snapshot->qmp, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	g_free(ask(qmp, "qmp_capabilities", ""));
-	g_free(ask(qmp, "stop", ""));
-	g_free(ask(qmp, "migrate", uri));
-	completed = await_completion(qmp);
-	go_on(qmp);
-	return completed;
 }
 
 struct aged_file {
@@ -236,7 +168,7 @@ static void remove_least_used(const char *newest)
 		g_ptr_array_add(paths, path);
 		/* An empty one is for a guest that is still booting. */
 		if (!lstat(path, &file) && !g_str_equal(path, newest) &&
-		    (file.st_size || file.st_mtime < time(NULL) - ANSWER_SECONDS))
+		    (file.st_size || file.st_mtime < time(NULL) - BOOT_SECONDS))
 			g_array_append_vals(files, &(struct aged_file){ file.st_mtime, path }, 1);
 	}
 	g_array_sort(files, latest_first);
@@ -244,9 +176,14 @@ static void remove_least_used(const char *newest)
 		unlink(g_array_index(files, struct aged_file, i).path);
 }
 
-void snapshot_take(struct snapshot *snapshot)
+void snapshot_take(struct snapshot *snapshot, struct qmp *qmp)
 {
-	if (migrate_to_file(snapshot) && !rename(snapshot->partial_path, snapshot->path))
+	bool saved;
+
+	qmp_send(qmp, "stop");
+	saved = migration_save(qmp, snapshot->file, NULL);
+	migration_resume(qmp);
+	if (saved && !rename(snapshot->partial_path, snapshot->path))
 		remove_least_used(snapshot->path);
 	else
 		unlink(snapshot->partial_path);
@@ -264,8 +201,6 @@ void snapshot_free(struct snapshot *snapshot)
 		return;
 	if (snapshot->partial_path)
 		unlink(snapshot->partial_path);
-	if (snapshot->qmp >= 0)
-		close(snapshot->qmp);
 	g_free(snapshot->partial_path);
 	g_free(snapshot->path);
 	g_free(snapshot);

@@ -14,7 +14,6 @@ struct snapshot {
 	bool resumed;
 	/* If it is still to be taken. */
 	char *partial_path;
-	int qmp;
 	int file; /* QEMU's descriptor for it */
 };
 
@@ -26,7 +25,7 @@ struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel
 				  unsigned int views);
 
 /* When a guest that was not resumed has booted. It runs on, whether or not this succeeds. */
-void snapshot_take(struct snapshot *snapshot);
+void snapshot_take(struct snapshot *snapshot, struct qmp *qmp);
 
 /* For one that did not resume. The next run takes another. */
 void snapshot_discard(const struct snapshot *snapshot);

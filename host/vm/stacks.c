@@ -2,8 +2,8 @@
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <sys/ptrace.h>
+#include "base/signals.h"
 #include "vm/stacks.h"
-#include "cli/util.h"
 
 /* A thread that waits for a dead file system never stops. */
 #define STOP_SECONDS 5
@@ -15,7 +15,7 @@ struct walk {
 	unsigned int frames;
 };
 
-static int print_frame(Dwfl_Frame *frame, void *opaque)
+static int report_frame(Dwfl_Frame *frame, void *opaque)
 {
 	struct walk *walk = opaque;
 	const char *function, *file;
@@ -29,13 +29,13 @@ static int print_frame(Dwfl_Frame *frame, void *opaque)
 	pc -= !innermost;
 	module = dwfl_addrmodule(walk->dwfl, pc);
 	if (!module) {
-		complain("  %#" G_GINT64_MODIFIER "x, in translated code or no file", pc);
+		g_message("  %#" G_GINT64_MODIFIER "x, in translated code or no file", pc);
 		return DWARF_CB_ABORT;
 	}
 	function = dwfl_module_addrname(module, pc);
 	file = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
-	complain("  %s (%s+%#" G_GINT64_MODIFIER "x)", function ?: "?",
-		 strrchr(file, '/') ? strrchr(file, '/') + 1 : file, pc - start);
+	g_message("  %s (%s+%#" G_GINT64_MODIFIER "x)", function ?: "?",
+		  strrchr(file, '/') ? strrchr(file, '/') + 1 : file, pc - start);
 	return ++walk->frames < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -64,7 +64,7 @@ static char *thread_file(const char *tasks, const char *thread, const char *name
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : g_strdup("?");
 }
 
-static void print_thread(Dwfl *dwfl, const char *tasks, const char *thread)
+static void report_thread(Dwfl *dwfl, const char *tasks, const char *thread)
 {
 	g_autofree char *name = thread_file(tasks, thread, "comm");
 	g_autofree char *wait = thread_file(tasks, thread, "wchan");
@@ -72,12 +72,13 @@ static void print_thread(Dwfl *dwfl, const char *tasks, const char *thread)
 	const char *problem = stop_thread(id);
 	struct walk walk = { dwfl, 0 };
 
-	complain("thread %s (%s)%s%s:", thread, name, g_str_equal(wait, "0") ? "" : ", waiting in ",
-		 g_str_equal(wait, "0") ? "" : wait);
-	if (!problem && dwfl_getthread_frames(dwfl, id, print_frame, &walk) < 0 && !walk.frames)
+	g_message("thread %s (%s)%s%s:", thread, name,
+		  g_str_equal(wait, "0") ? "" : ", waiting in ",
+		  g_str_equal(wait, "0") ? "" : wait);
+	if (!problem && dwfl_getthread_frames(dwfl, id, report_frame, &walk) < 0 && !walk.frames)
 		problem = dwfl_errmsg(-1);
 	if (problem)
-		complain("  cannot trace it: %s", problem);
+		g_message("  cannot trace it: %s", problem);
 }
 
 /* libdw's own would ask a debuginfod server, if the environment names one. */
@@ -101,16 +102,16 @@ static void *trace(void *child)
 
 	if (!threads || !dwfl || dwfl_linux_proc_report(dwfl, pid) ||
 	    dwfl_report_end(dwfl, NULL, NULL) || dwfl_linux_proc_attach(dwfl, pid, true))
-		complain("cannot read process %d's memory map, so there are no stacks", pid);
+		g_message("cannot read process %d's memory map, so there are no stacks", pid);
 	else
 		while ((thread = g_dir_read_name(threads)))
-			print_thread(dwfl, tasks, thread);
+			report_thread(dwfl, tasks, thread);
 	dwfl_end(dwfl);
 	return NULL;
 }
 
 /* Only its tracer's end releases a thread that has not stopped. */
-void print_stacks(pid_t child)
+void report_stacks(pid_t child)
 {
 	g_thread_join(thread_without_signals("stacks", trace, &child));
 }

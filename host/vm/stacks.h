@@ -6,9 +6,9 @@
 #include <sys/types.h>
 
 /*
- * Prints the stack of each of a child's threads on stderr, or why it cannot. The child runs on
+ * Makes remarks of the stack of each of a child's threads, or of why it cannot. The child runs on
  * afterwards, but waitpid() may first report it as stopped.
  */
-void print_stacks(pid_t child);
+void report_stacks(pid_t child);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+#include "base/error.h"
 #include "vm/terminal.h"
 
 #define INPUT_PATIENCE_MS 3000
@@ -57,28 +57,35 @@ void terminal_inspect(struct terminal *terminal)
 		terminal->kinds[STDERR_FILENO] = STDIO_AS_STDOUT;
 }
 
-GString *terminal_bypass(struct terminal *terminal, size_t limit)
+GString *terminal_bypass(struct terminal *terminal, size_t limit, GError **error)
 {
 	struct pollfd in = { .fd = STDIN_FILENO, .events = POLLIN };
-	GString *input = g_string_new(NULL);
+	g_autoptr(GString) input = g_string_new(NULL);
 	bool warned = false;
 	char bytes[65536];
 
 	*terminal = (struct terminal){ .kinds = { STDIO_FILE, STDIO_PIPE, STDIO_PIPE }, .fd = -1 };
 	for (ssize_t length = !isatty(STDIN_FILENO); length;) {
 		if (!poll(&in, 1, warned ? -1 : INPUT_PATIENCE_MS)) {
-			complain(
+			g_message(
 				"--deterministic first reads all of stdin; if there is none, add </dev/null");
 			warned = true;
 			continue;
 		}
 		length = read(STDIN_FILENO, bytes, sizeof(bytes));
-		if (length < 0)
-			die("cannot read stdin: %s; add </dev/null", g_strerror(errno));
-		if (g_string_append_len(input, bytes, length)->len > limit)
-			die("stdin takes more than a quarter of the guest's memory; raise --mem");
+		if (length < 0) {
+			fail_with(error, "cannot read stdin: %s; add </dev/null",
+				  g_strerror(errno));
+			return NULL;
+		}
+		if (g_string_append_len(input, bytes, length)->len > limit) {
+			fail_with(
+				error,
+				"stdin takes more than a quarter of the guest's memory; raise --mem");
+			return NULL;
+		}
 	}
-	return input;
+	return g_steal_pointer(&input);
 }
 
 bool terminal_in_background(void)
@@ -86,15 +93,6 @@ bool terminal_in_background(void)
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);
 
 	return foreground > 0 && foreground != getpgrp();
-}
-
-/* For die(), which another thread may call while the terminal is raw. */
-static struct terminal *handed_over;
-
-static void restore_at_exit(void)
-{
-	if (handed_over)
-		terminal_restore(handed_over);
 }
 
 /*
@@ -115,8 +113,6 @@ void terminal_hand_over(struct terminal *terminal, struct start *start)
 		raw = terminal->saved;
 		cfmakeraw(&raw);
 		terminal->raw = !tcsetattr(terminal->fd, TCSADRAIN, &raw);
-		handed_over = terminal;
-		atexit(restore_at_exit);
 	}
 	if (!terminal->raw) {
 		modes.c_lflag &= ~(ECHO | ECHONL);
@@ -130,5 +126,4 @@ void terminal_restore(struct terminal *terminal)
 	if (terminal->raw)
 		tcsetattr(terminal->fd, TCSADRAIN, &terminal->saved);
 	terminal->raw = false;
-	handed_over = NULL;
 }

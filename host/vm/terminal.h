@@ -4,8 +4,9 @@
 #define VM_TERMINAL_H
 
 #include <stdbool.h>
+#include <glib.h>
+#include <stdbool.h>
 #include "agent/protocol.h"
-#include "cli/util.h"
 
 struct terminal {
 	char kinds[4]; /* as JOB_STDIO */
@@ -17,9 +18,9 @@ struct terminal {
 void terminal_inspect(struct terminal *terminal);
 /*
  * Instead, makes the command's streams the same whatever ours are. Returns all of stdin, or nothing
- * of a terminal. Exits if there is more than @limit.
+ * of a terminal. Fails if there is more than @limit.
  */
-GString *terminal_bypass(struct terminal *terminal, size_t limit);
+GString *terminal_bypass(struct terminal *terminal, size_t limit, GError **error);
 
 /* Whether stdin is a terminal that another job has the use of. */
 bool terminal_in_background(void);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* libelf takes what is missing from a file for something that the file never had. */
-#ifndef PROFILE_WHOLE_ELF_H
-#define PROFILE_WHOLE_ELF_H
+#ifndef BASE_WHOLE_ELF_H
+#define BASE_WHOLE_ELF_H
 
 enum elf_use {
 	ELF_TO_RUN,

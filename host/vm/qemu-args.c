@@ -1,49 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* Turns a configuration into QEMU's options. */
-#include <errno.h>
-#include <unistd.h>
-#include "vm/memory-size.h"
-#include "vm/qemu.h"
-#include "vm/vm.h"
+#include "arch/advice.h"
+#include "base/text.h"
+#include "vm/guest-parts.h"
+#include "vm/qemu-args.h"
 
-void vm_config_init(struct vm_config *config)
+void qemu_option(GPtrArray *args, const char *option, const char *format, ...)
 {
-	*config = (struct vm_config){
-		.pmu = vpmu_model_find(DEFAULT_PMU),
-		.threads = 1,
-		.quirks = strings_new(),
-		.geometry = strings_new(),
-		.cpu_properties = strings_new(),
-		.kvm_properties = strings_new(),
-		.qemu_args = strings_new(),
-		.kernel_args = strings_new(),
-		.kernel = DEFAULT_KERNEL,
-		.writable = strings_new(),
-		.throwaway = strings_new(),
-		.env = strings_new(),
-		.sysctls = strings_new(),
-		.published = g_array_new(FALSE, FALSE, sizeof(struct published_port)),
-	};
+	va_list values;
+
+	strings_add(args, "%s", option);
+	va_start(values, format);
+	g_ptr_array_add(args, g_strdup_vprintf(format, values));
+	va_end(values);
 }
 
-void vm_config_free(struct vm_config *config)
+char *qemu_escape(const char *text)
 {
-	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
-				config->kernel_args, config->writable,	     config->env,
-				config->sysctls,     config->kvm_properties, config->geometry,
-				config->throwaway };
+	GString *escaped = g_string_new(text);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-		g_ptr_array_unref(arrays[i]);
-	g_array_unref(config->published);
-}
-
-char *kvm_problem(void)
-{
-	if (!access("/dev/kvm", R_OK | W_OK))
-		return NULL;
-	return g_strdup_printf("/dev/kvm: %s; %s, or use --accel tcg", g_strerror(errno),
-			       errno == ENOENT ? "load the kvm module" : "join the kvm group");
+	g_string_replace(escaped, ",", ",,", 0);
+	return g_string_free(escaped, FALSE);
 }
 
 /* Ends an option with its properties, and returns its text. */
@@ -67,19 +43,19 @@ static void append_list(GString *option, const char *property, GPtrArray *items)
 
 static char *cpu_option(const struct vm_config *config)
 {
-	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : NULL;
-	GString *option = g_string_new(cpu_for(pmu ? config->pmu : vpmu_model_find(DEFAULT_PMU)));
+	const struct vpmu_model_info *model = vpmu_model_info(vm_cpu_model(config));
+	GString *option = g_string_new(cpu_for(vm_cpu_model(config)));
 
 	g_string_append(option, architecture_of(config->pmu)->cpu_properties);
-	if (pmu)
-		g_string_append_printf(option, ",vpmu=%s", pmu);
+	if (config->pmu)
+		g_string_append_printf(option, ",vpmu=%s", model->name);
 	else
 		g_string_append(option, ",pmu=off");
 	/* Under KVM it would be the host's, and a guest would look for that vendor's PMU. */
-	if (pmu && config->kvm)
-		g_string_append(option, vpmu_model_info(config->pmu)->vendor == VPMU_VENDOR_INTEL ?
-						",vendor=GenuineIntel" :
-						",vendor=AuthenticAMD");
+	if (config->pmu && config->kvm)
+		g_string_append_printf(option, ",vendor=%s",
+				       model->vendor == VPMU_VENDOR_INTEL ? "GenuineIntel" :
+									    "AuthenticAMD");
 	if (config->strict_events)
 		g_string_append(option, ",vpmu-strict-events=on");
 	if (config->miss_penalties)
@@ -89,7 +65,7 @@ static char *cpu_option(const struct vm_config *config)
 	return with_properties(option, config->cpu_properties);
 }
 
-GPtrArray *vm_qemu_args(const struct vm_config *config)
+GPtrArray *qemu_machine_args(const struct vm_config *config)
 {
 	const struct architecture *architecture = architecture_of(config->pmu);
 	g_autofree char *cpu = cpu_option(config);

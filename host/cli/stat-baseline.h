@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Holds a repeatable run's counts to those of an earlier one. */
-#ifndef CLI_BASELINE_H
-#define CLI_BASELINE_H
+/* `vpmu stat --baseline` and `--save-baseline`. */
+#ifndef CLI_STAT_BASELINE_H
+#define CLI_STAT_BASELINE_H
 
-#include "measure/baseline-file.h"
+#include "cli/options.h"
 #include "cli/output.h"
-#include "measure/target.h"
+#include "measure/baseline.h"
 
 #define EXIT_REGRESSED 123
 
@@ -22,9 +22,7 @@ extern const struct cli_option baseline_options[];
 /* Before the run. Returns whether a baseline was asked for, and exits if it cannot be used. */
 bool baseline_prepare(struct baseline_job *job, const struct target *target);
 
-void baseline_set_count(struct baseline_job *job, const struct event *event, uint64_t count);
-
 /* Saves or compares, if the target's wait status shows success. Returns vpmu's own. */
-int baseline_finish(struct baseline_job *job, int status);
+int baseline_finish(struct baseline_job *job, const struct counting *counting, int status);
 
 #endif

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "cli/util.h"
+#include "cli/print.h"
 
 static const char *line_end(void)
 {
@@ -52,12 +48,32 @@ void die(const char *format, ...)
 	exit(EXIT_VPMU_FAILED);
 }
 
+void die_of(const GError *error)
+{
+	die("%s", error->message);
+}
+
 int must(long result, const char *what)
 {
-	if (result < 0)
-		die("cannot %s: %s; check the host's free memory and 'ulimit -a'", what,
-		    g_strerror(errno));
+	GError *error = NULL;
+
+	if (!call_succeeded(result, what, &error))
+		die_of(error);
 	return (int)result;
+}
+
+static void print_remark(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *text,
+			 void *opaque G_GNUC_UNUSED)
+{
+	if (level & G_LOG_LEVEL_INFO)
+		print_line(text);
+	else
+		complain("%s", text);
+}
+
+void print_remarks(void)
+{
+	g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, print_remark, NULL);
 }
 
 void exit_like(int status)

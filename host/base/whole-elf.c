@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "profile/whole-elf.h"
+#include "base/whole-elf.h"
 
 static bool fits(uint64_t offset, uint64_t length, uint64_t size)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A virtual machine's configuration, and the two ways to run one. */
-#ifndef VM_VM_H
-#define VM_VM_H
+/* What a virtual machine is to be like. */
+#ifndef VM_CONFIG_H
+#define VM_CONFIG_H
 
 #include <vpmu/host-source.h>
 #include "arch/architecture.h"
@@ -9,21 +9,12 @@
 #define DEFAULT_PMU "skylake"
 #define DEFAULT_KERNEL "6.12"
 
+/* For an image and a repeatable run, which must be the same on any host. Baselines rely on it. */
+#define FIXED_MEMORY_MIB 1024
+
 /* Later than any file, so that make finds none from the future. */
 #define DETERMINISTIC_DATE "2037-01-01"
 #define DETERMINISTIC_TIME 2114380800
-
-/* Measures a guest from a thread of its own, which lasts until QEMU has gone. */
-struct vm_observer {
-	GThreadFunc measure; /* gets this struct */
-	bool needs_symbols; /* from a command's guest */
-
-	int control; /* the control socket, connected */
-	/* Lets an image start. NULL for a command, which is held through the control socket. */
-	void (*release)(void *boot);
-	void *boot;
-	bool guest_failed; /* as opposed to its command */
-};
 
 struct published_port {
 	guint16 host, guest;
@@ -60,7 +51,6 @@ struct vm_config {
 	bool network;
 	GArray *published; /* struct published_port */
 	unsigned int warmups;
-	bool *not_executed; /* learns whether the exec failed, or was never reached; or NULL */
 	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */
 	GPtrArray *sysctls; /* NAME=VALUE */
@@ -69,21 +59,16 @@ struct vm_config {
 void vm_config_init(struct vm_config *config);
 void vm_config_free(struct vm_config *config);
 
-/* Returns why KVM cannot be used, with the cure, or NULL if it can. */
-char *kvm_problem(void);
+/* Fails if its settings contradict each other, or the host. The rest of vm/ relies on this. */
+bool vm_config_check(const struct vm_config *config, GError **error);
 
-/* A QEMU command line with the configuration's CPUs and memory, and no devices. */
-GPtrArray *vm_qemu_args(const struct vm_config *config);
+/* The model whose CPU the guest has, even if it has no PMU. */
+const struct vpmu_model *vm_cpu_model(const struct vm_config *config);
 
-/*
- * These two use the caller's stdin, stdout and stderr, and return a wait status when QEMU has
- * gone. If vpmu, QEMU or the guest's kernel fails, they say why and the status is an exit with 125.
- */
+/* Fails unless the model, which is NULL for none, has each of the quirks. */
+bool check_quirks(const struct vpmu_model *model, const GPtrArray *quirks, GError **error);
 
-/* Runs a command in a Linux guest that sees the host's files. */
-int vm_run(const struct vm_config *config, char *const *command);
-
-/* Boots a kernel image, with its serial port on stdio. */
-int vm_boot(const struct vm_config *config, const char *image);
+/* Its error says why KVM cannot be used. */
+bool check_kvm_access(GError **error);
 
 #endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+#include "arch/linux-query.h"
+#include "arch/power/linux.h"
+#include "monitor/protocol.h"
+
+#define ADDIS_R2_MASK 0xffe00000u
+#define ADDIS_R2 0x3c400000u
+
+/* Calls within the kernel skip the two instructions with which a function may set up R2. */
+static uint64_t local_entry(struct linux_query *query, uint64_t function)
+{
+	g_autoptr(GBytes) bytes = query->read(query->opaque, function, sizeof(uint32_t));
+	uint32_t first = bytes ? *(const uint32_t *)g_bytes_get_data(bytes, NULL) : 0;
+
+	if (!bytes)
+		query_lacks(query, "code at its symbols");
+	return (first & ADDIS_R2_MASK) == ADDIS_R2 ? function + 8 : function;
+}
+
+static void describe(struct linux_query *query, struct linux_layout *layout)
+{
+	static const char *const levels[POWER_LEVELS] = { "__pgd_index_size", "__pud_index_size",
+							  "__pmd_index_size", "__pte_index_size" };
+
+	layout->current_task = query_offset(query, "paca_struct", "__current", "paca_struct");
+	layout->thread = query_offset(query, "task_struct", "thread", "task_struct.thread");
+	layout->saved_sp = query_offset(query, "thread_struct", "ksp", "thread_struct.ksp");
+	layout->context_id = query_offset(query, "mm_context_t", "id", "mm_context_t.id");
+	layout->vmemmap_base = query_address(query, "vmemmap");
+	layout->kernel_tables = query_address(query, "swapper_pg_dir");
+	layout->vmemmap_list = query_address_if_any(query, "vmemmap_list");
+	for (int i = 0; i < POWER_LEVELS; i++)
+		layout->index_bits[i] = query_address(query, levels[i]);
+	for (int i = 0; i < PROBES && layout->probes[i]; i++)
+		layout->probes[i] = local_entry(query, layout->probes[i]);
+}
+
+static GBytes *read_vdso(const struct linux_query *query)
+{
+	uint64_t start = query_address_if_any(query, "vdso64_start");
+	uint64_t size = query_address_if_any(query, "vdso64_end") - start;
+
+	return size && size <= MAX_VDSO ? query->read(query->opaque, start, size) : NULL;
+}
+
+const struct linux_port power_linux_port = {
+	.early_symbols = (const char *const[]){ "__secondary_hold", NULL },
+	.system_call = "system_call_common",
+	.anchor = "_stext",
+	.describe = describe,
+	.read_vdso = read_vdso,
+};

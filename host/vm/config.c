@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <unistd.h>
+#include <vpmu/quirk.h>
+#include <vpmu/uarch.h>
+#include "base/error.h"
+#include "base/text.h"
+#include "vm/config.h"
+
+void vm_config_init(struct vm_config *config)
+{
+	*config = (struct vm_config){
+		.pmu = vpmu_model_find(DEFAULT_PMU),
+		.threads = 1,
+		.quirks = strings_new(),
+		.geometry = strings_new(),
+		.cpu_properties = strings_new(),
+		.kvm_properties = strings_new(),
+		.qemu_args = strings_new(),
+		.kernel_args = strings_new(),
+		.kernel = DEFAULT_KERNEL,
+		.writable = strings_new(),
+		.throwaway = strings_new(),
+		.env = strings_new(),
+		.sysctls = strings_new(),
+		.published = g_array_new(FALSE, FALSE, sizeof(struct published_port)),
+	};
+}
+
+void vm_config_free(struct vm_config *config)
+{
+	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
+				config->kernel_args, config->writable,	     config->env,
+				config->sysctls,     config->kvm_properties, config->geometry,
+				config->throwaway };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+		g_ptr_array_unref(arrays[i]);
+	g_array_unref(config->published);
+}
+
+const struct vpmu_model *vm_cpu_model(const struct vm_config *config)
+{
+	return config->pmu ?: vpmu_model_find(DEFAULT_PMU);
+}
+
+bool check_kvm_access(GError **error)
+{
+	return !access("/dev/kvm", R_OK | W_OK) ||
+	       fail_with(error, "/dev/kvm: %s; %s, or use --accel tcg", g_strerror(errno),
+			 errno == ENOENT ? "load the kvm module" : "join the kvm group");
+}
+
+bool check_quirks(const struct vpmu_model *model, const GPtrArray *quirks, GError **error)
+{
+	struct vpmu_error cause;
+
+	for (guint i = 0; i < quirks->len; i++) {
+		if (!model)
+			return fail_with(error, "--quirk needs a PMU; leave out --pmu off");
+		if (!vpmu_check_quirk(model, quirks->pdata[i], &cause))
+			return fail_with(error, "%s; see 'vpmu list quirks'", cause.message);
+	}
+	return true;
+}
+
+static bool check_machine(const struct vm_config *config, GError **error)
+{
+	const struct architecture *architecture = architecture_require(config->pmu, error);
+
+	if (!architecture)
+		return false;
+	if (config->kvm && architecture->foreign)
+		return fail_with(error, "%s guests run under emulation only; use --accel tcg",
+				 architecture->name);
+	if (config->memory_mib % architecture->memory_step_mib)
+		return fail_with(error, "a %s guest's memory comes in steps of %uM; round --mem up",
+				 architecture->name, architecture->memory_step_mib);
+	if (architecture->most_threads % config->threads)
+		return fail_with(
+			error,
+			"a %s core cannot have %u threads; give --threads a power of two, up to %u",
+			architecture->name, config->threads, architecture->most_threads);
+	return true;
+}
+
+static bool check_shared_pmu(const struct vm_config *config, GError **error)
+{
+	const struct vpmu_model_info *pmu = config->pmu ? vpmu_model_info(config->pmu) : NULL;
+
+	if (!pmu || !pmu->sharing_threads)
+		return true;
+	if (config->threads > pmu->sharing_threads)
+		return fail_with(
+			error,
+			"a core with %s has at most %u threads; give --threads a smaller number",
+			pmu->name, pmu->sharing_threads);
+	return !config->kvm ||
+	       fail_with(error, "%s does not run under KVM; use --accel tcg", pmu->name);
+}
+
+static bool check_geometry(const struct vm_config *config, GError **error)
+{
+	g_autofree char *changes = g_strjoinv("+", (char **)config->geometry->pdata);
+	struct vpmu_geometry geometry = vpmu_model_geometry(config->pmu);
+	struct vpmu_error cause;
+
+	if (config->kvm && (config->geometry->len || config->miss_penalties))
+		return fail_with(error,
+				 "--geometry and --miss-penalties need emulation; use --accel tcg");
+	return vpmu_geometry_change(&geometry, changes, &cause) ||
+	       fail_with(error, "%s; see 'vpmu list geometry'", cause.message);
+}
+
+static bool check_combinations(const struct vm_config *config, GError **error)
+{
+	if (config->cpus % config->threads)
+		return fail_with(
+			error,
+			"%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
+			config->cpus, config->threads);
+	if (config->kvm_properties->len && !(config->kvm && config->pmu))
+		return fail_with(error,
+				 "--source, --event-filter and --smt are for a PMU under KVM; %s",
+				 config->kvm ? "leave out --pmu off" : "add --accel kvm");
+	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
+		return fail_with(
+			error,
+			"--deterministic needs one emulated vCPU; leave out --smp, --threads and --accel");
+	if (config->deterministic && config->network)
+		return fail_with(
+			error,
+			"a network keeps a run from repeating; leave out --net and --publish, or --deterministic");
+	if (config->kvm && config->icount)
+		return fail_with(error, "--icount needs emulation; use --accel tcg");
+	return true;
+}
+
+bool vm_config_check(const struct vm_config *config, GError **error)
+{
+	if (!check_machine(config, error) || !check_shared_pmu(config, error) ||
+	    !check_quirks(config->pmu, config->quirks, error) || !check_geometry(config, error) ||
+	    !check_combinations(config, error))
+		return false;
+	if (!config->kvm || check_kvm_access(error))
+		return true;
+	g_prefix_error(error, "cannot use ");
+	return false;
+}
