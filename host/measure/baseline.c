@@ -133,9 +133,9 @@ bool baseline_describe(struct baseline *run, const struct target *target, GError
 
 static bool read_file(struct baseline *stored, const char *path, GError **error)
 {
-	g_autofree char *text = g_malloc(BASELINE_MAX_SIZE + 1);
+	g_autoptr(GString) text = g_string_sized_new(BASELINE_MAX_SIZE + 1);
 	FILE *file = fopen(path, "re");
-	size_t size = file ? fread(text, 1, BASELINE_MAX_SIZE + 1, file) : 0;
+	size_t size = file ? fread(text->str, 1, BASELINE_MAX_SIZE + 1, file) : 0;
 	int problem = !file || ferror(file) ? errno : 0;
 	g_autoptr(GError) cause = NULL;
 
@@ -145,7 +145,7 @@ static bool read_file(struct baseline *stored, const char *path, GError **error)
 		return fail_with(error,
 				 "cannot read the baseline '%s': %s; make one with --save-baseline",
 				 path, g_strerror(problem));
-	return baseline_parse(stored, text, size, &cause) ||
+	return baseline_parse(stored, text->str, size, &cause) ||
 	       fail_with(error, "cannot use the baseline '%s': %s; make one with --save-baseline",
 			 path, cause->message);
 }

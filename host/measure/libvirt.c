@@ -100,16 +100,15 @@ static char *choose_path(const char *domain, GError **error)
 static char *make_socket(const char *domain, GError **error)
 {
 	g_autofree char *chosen = choose_path(domain, error);
-	g_autoptr(json_object) added = NULL;
 	g_autoptr(GError) refusal = NULL;
 	char *path;
 
 	if (!chosen)
 		return NULL;
-	added = execute(domain, "object-add",
-			QMP_ARGUMENTS("qom-type", "vpmu-monitor", "id", "vpmu", "path", chosen),
-			&refusal);
-	if (added)
+	json_object_put(execute(
+		domain, "object-add",
+		QMP_ARGUMENTS("qom-type", "vpmu-monitor", "id", "vpmu", "path", chosen), &refusal));
+	if (!refusal)
 		return g_steal_pointer(&chosen);
 	/* Another vpmu may have been quicker. */
 	if (find_socket(domain, &path, error) && !path)

@@ -132,7 +132,7 @@ static bool step_by_table(struct unwinder *state, Dwarf_Frame *frame)
 	/* A call overwrites the link register. A signal saves it. */
 	caller.known[rules->return_address] =
 		rules->has_link_register && caller.interrupted &&
-		callers_value(state, frame, rules->return_address, false,
+		callers_value(state, frame, (int)rules->return_address, false,
 			      &caller.values[rules->return_address]);
 	if (!caller.interrupted || !caller.known[rules->sp])
 		caller.values[rules->sp] = state->cfa;

@@ -217,10 +217,10 @@ static void mark_read_only(GTree *mounts, GTree *plan)
 static GTree *choose_mounts(GTree *plan, struct shares shares)
 {
 	/* For each view. There are no more than paths, and the read-only one. */
-	size_t most_views = g_tree_nnodes(plan) + 1;
-	g_autofree char **holders = g_new0(char *, most_views);
+	g_autoptr(GPtrArray) holders = g_ptr_array_new_with_free_func(g_free);
 	GTree *mounts = new_plan();
 
+	g_ptr_array_set_size(holders, g_tree_nnodes(plan) + 1);
 	plan_mount(mounts, "/", MOUNT_READ_ONLY);
 	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node)) {
 		const char *path = g_tree_node_key(node);
@@ -232,16 +232,13 @@ static GTree *choose_mounts(GTree *plan, struct shares shares)
 		if (kind == MOUNT_SHARED && is_in_share(plan, shares.views, path))
 			continue;
 		if (kind == MOUNT_SHARED && !is_covered(plan, path))
-			widen_to_hold(&holders[view_for(shares.views, path)], path);
+			widen_to_hold((char **)&holders->pdata[view_for(shares.views, path)], path);
 		else
 			plan_mount(mounts, path, kind);
 	}
-	for (size_t view = 0; view < most_views; view++) {
-		g_autofree char *holder = holders[view];
-
-		if (holder)
-			plan_mount(mounts, holder, MOUNT_SHARED);
-	}
+	for (guint view = 0; view < holders->len; view++)
+		if (holders->pdata[view])
+			plan_mount(mounts, holders->pdata[view], MOUNT_SHARED);
 	if (kind_at(mounts, "/") == MOUNT_SHARED && !kind_at(plan, "/"))
 		mark_read_only(mounts, plan);
 	return mounts;
