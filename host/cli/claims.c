@@ -19,7 +19,7 @@ struct claim {
 static GSList *claims;
 
 /* For files that do not exist yet. */
-static bool is_same_place(const char *first, const char *second)
+static bool is_same_path(const char *first, const char *second)
 {
 	g_autofree char *a = follow_links(first), *b = follow_links(second);
 	g_autofree char *a_name = g_path_get_basename(a), *a_directory = g_path_get_dirname(a);
@@ -33,7 +33,7 @@ static bool overlap(const char *first, const char *second)
 	struct stat file;
 
 	if (stat(first, &file))
-		return is_same_place(first, second);
+		return is_same_path(first, second);
 	/* A device or a pipe holds nothing to lose. */
 	return S_ISREG(file.st_mode) && is_same_file(first, second);
 }

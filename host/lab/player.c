@@ -117,8 +117,8 @@ static void summarise(struct player *p)
 
 static bool need_model(const struct player *p, GError **error)
 {
-	return p->script.model || script_fail(error, "no PMU is chosen yet; give --pmu NAME, "
-						     "or start the script with 'pmu NAME'");
+	return p->script.model || fail_with(error, "no PMU is chosen yet; give --pmu NAME, "
+						   "or start the script with 'pmu NAME'");
 }
 
 static bool add_quirk(struct player *p, const char *quirk, GError **error)
@@ -126,9 +126,9 @@ static bool add_quirk(struct player *p, const char *quirk, GError **error)
 	struct vpmu_error reason;
 
 	if (!vpmu_check_quirk(p->script.model, quirk, &reason))
-		return script_fail(error, "%s; see 'vpmu list quirks'", reason.message);
+		return fail_with(error, "%s; see 'vpmu list quirks'", reason.message);
 	if (p->quirks->len == MAX_QUIRKS)
-		return script_fail(error, "more than %d quirks", MAX_QUIRKS);
+		return fail_with(error, "more than %d quirks", MAX_QUIRKS);
 	g_ptr_array_add(p->quirks, g_strdup(quirk));
 	return true;
 }
@@ -136,11 +136,11 @@ static bool add_quirk(struct player *p, const char *quirk, GError **error)
 static bool choose_model(struct player *p, struct statement *s, GError **error)
 {
 	if (!p->options->model && p->script.model)
-		return script_fail(error, "the script has named its PMU already");
+		return fail_with(error, "the script has named its PMU already");
 	if (!p->script.model)
 		p->script.model = vpmu_model_find(s->word);
 	if (!p->script.model)
-		return script_fail(error, "unknown PMU '%.64s'; see 'vpmu list pmus'", s->word);
+		return fail_with(error, "unknown PMU '%.64s'; see 'vpmu list pmus'", s->word);
 	s->word = vpmu_model_info(p->script.model)->name;
 	return true;
 }
@@ -150,12 +150,12 @@ static bool run_setting(struct player *p, struct statement *s, GError **error)
 	g_autofree char *quirk = NULL;
 
 	if (p->started)
-		return script_fail(error, "'%s' must come before the first access or event",
-				   script_verbs[s->verb]);
+		return fail_with(error, "'%s' must come before the first access or event",
+				 script_verbs[s->verb]);
 	if (s->verb == VERB_VERSION) {
 		p->predates_recording = s->value < 2;
 		return s->value <= SCRIPT_VERSION ||
-		       script_fail(error, "the script is newer than this vpmu; upgrade vpmu");
+		       fail_with(error, "the script is newer than this vpmu; upgrade vpmu");
 	}
 	if (s->verb == VERB_PMU)
 		return choose_model(p, s, error);
@@ -177,8 +177,8 @@ static bool start(struct player *p, GError **error)
 		return false;
 	info = vpmu_model_info(p->script.model);
 	if (info->sharing_threads && p->threads > info->sharing_threads)
-		return script_fail(error, "a core with %s has at most %u threads; ask for fewer",
-				   info->name, info->sharing_threads);
+		return fail_with(error, "a core with %s has at most %u threads; ask for fewer",
+				 info->name, info->sharing_threads);
 	for (guint i = 0; quirks && i < quirks->len; i++) {
 		if (!add_quirk(p, quirks->pdata[i], error))
 			return false;
@@ -206,10 +206,10 @@ static bool run_access(struct player *p, struct vcpu *vcpu, struct statement *s,
 	bool fault = result == VPMU_ACCESS_FAULT;
 
 	if (result == VPMU_ACCESS_UNCLAIMED)
-		return script_fail(error,
-				   "0x%" PRIx32 " (%" PRIu32 ") is not a PMU register; "
-				   "see 'vpmu list registers', and write hexadecimal with 0x",
-				   s->reg.address, s->reg.address);
+		return fail_with(error,
+				 "0x%" PRIx32 " (%" PRIu32 ") is not a PMU register; "
+				 "see 'vpmu list registers', and write hexadecimal with 0x",
+				 s->reg.address, s->reg.address);
 	if (has_expectation && (fault != s->fault || value != s->value)) {
 		g_autofree char *wanted = describe_outcome(s->fault, is_write, s->value);
 		g_autofree char *got = describe_outcome(fault, is_write, value);
@@ -242,8 +242,8 @@ static bool retire(struct seat *seat, const struct statement *s, GError **error)
 
 	for (unsigned int stops = 0; left.count; stops++) {
 		if (stops == MAX_STOPS)
-			return script_fail(error, "these events overflow counters too often; "
-						  "retire fewer on one line");
+			return fail_with(error, "these events overflow counters too often; "
+						"retire fewer on one line");
 		left.count -= vcpu_retire_some(seat->vcpu, &left);
 		checker_observe(seat->checker, s);
 	}
@@ -279,8 +279,8 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 	case VERB_SET:
 		return vpmu_host_write(vcpu->pmu, s->reg.space, s->reg.address, s->value) ==
 			       VPMU_ACCESS_OK ||
-		       script_fail(error, "the PMU has no such register, or it cannot hold that; "
-					  "see 'vpmu list registers'");
+		       fail_with(error, "the PMU has no such register, or it cannot hold that; "
+					"see 'vpmu list registers'");
 	case VERB_MEMORY:
 		memory_learn(&vcpu->memory, s);
 		return true;

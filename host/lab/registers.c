@@ -69,7 +69,7 @@ bool register_by_name(const struct vpmu_model *model, const char *name, struct l
 {
 	const struct vpmu_model *other;
 
-	if (!g_ascii_strcasecmp(name, "LVTPC") && main_space(model) == VPMU_SPACE_MSR) {
+	if (!g_ascii_strcasecmp(name, "LVTPC") && has_lvtpc(model)) {
 		*reg = (struct location){ VPMU_SPACE_MSR, MSR_LVTPC };
 		return true;
 	}

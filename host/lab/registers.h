@@ -18,6 +18,12 @@ struct vpmu_register_facts register_facts(const struct vpmu_model *model, struct
 /* The space that a bare number is in. @model may be NULL here and below. */
 enum vpmu_space main_space(const struct vpmu_model *model);
 
+/* A PMU that is made of MSRs interrupts through the local APIC. */
+static inline bool has_lvtpc(const struct vpmu_model *model)
+{
+	return main_space(model) == VPMU_SPACE_MSR;
+}
+
 /* Also knows the names of the model's relatives, so that a script can run against any of them. */
 bool register_by_name(const struct vpmu_model *model, const char *name, struct location *reg);
 

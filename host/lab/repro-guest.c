@@ -7,6 +7,7 @@
 #include "lab/repro-guest.h"
 #include "vm/boot.h"
 #include "vm/migration.h"
+#include "vm/qemu-failure.h"
 
 #define ASKS_FOR_RESTORE "Waiting to be saved and restored."
 /* Only there to end a hang: a run takes a fraction of a second. */

@@ -34,17 +34,6 @@ struct parser {
 	GError **error;
 };
 
-bool script_fail(GError **error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_propagate_error(
-		error, g_error_new_valist(g_quark_from_static_string("script"), 0, format, args));
-	va_end(args);
-	return false;
-}
-
 static void advance(struct parser *p)
 {
 	p->word = strtok_r(NULL, SEPARATORS, &p->rest);
@@ -61,8 +50,8 @@ static bool take(struct parser *p, const char *word)
 static bool expected(const struct parser *p, const char *what)
 {
 	if (!p->word)
-		return script_fail(p->error, "expected %s, but the line ends", what);
-	return script_fail(p->error, "expected %s, not '%.64s'", what, p->word);
+		return fail_with(p->error, "expected %s, but the line ends", what);
+	return fail_with(p->error, "expected %s, not '%.64s'", what, p->word);
 }
 
 /* Decimal, even with a leading 0, or hexadecimal after 0x. */
@@ -195,8 +184,8 @@ static bool parse_events(struct parser *p)
 		if (!parse_count(p, &term.count))
 			return false;
 		if (s->term_count == SCRIPT_MAX_TERMS)
-			return script_fail(p->error, "more than %d counts on a line",
-					   SCRIPT_MAX_TERMS);
+			return fail_with(p->error, "more than %d counts on a line",
+					 SCRIPT_MAX_TERMS);
 		s->terms[s->term_count++] = term;
 	}
 	return true;
@@ -234,8 +223,8 @@ static bool parse_memory(struct parser *p)
 	s->fault = take(p, "fault");
 	while (!s->fault && (p->word || !s->word_count)) {
 		if (s->word_count == SCRIPT_MAX_WORDS)
-			return script_fail(p->error, "more than %d words on a line",
-					   SCRIPT_MAX_WORDS);
+			return fail_with(p->error, "more than %d words on a line",
+					 SCRIPT_MAX_WORDS);
 		if (!parse_value(p))
 			return false;
 		s->words[s->word_count++] = s->value;
@@ -341,11 +330,10 @@ static bool read_line(struct script *script, GError **error)
 	script->line_number += any;
 	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(script->file)) {
 		if (!c)
-			return script_fail(error, "a NUL byte; save the script as ASCII or UTF-8");
+			return fail_with(error, "a NUL byte; save the script as ASCII or UTF-8");
 		in_comment |= c == '#';
 		if (!in_comment && length == SCRIPT_MAX_LINE)
-			return script_fail(error, "the line is over %d bytes long",
-					   SCRIPT_MAX_LINE);
+			return fail_with(error, "the line is over %d bytes long", SCRIPT_MAX_LINE);
 		if (!in_comment)
 			script->line[length++] = (char)c;
 	}
@@ -353,7 +341,7 @@ static bool read_line(struct script *script, GError **error)
 	if (c == '\r' && (c = getc_unlocked(script->file)) != '\n')
 		ungetc(c, script->file);
 	if (ferror(script->file))
-		return script_fail(error, "cannot read on: %s", g_strerror(errno));
+		return fail_with(error, "cannot read on: %s", g_strerror(errno));
 	return any;
 }
 

@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdio.h>
 #include <vpmu/pmu.h>
+#include "base/error.h"
 
 #define SCRIPT_VERSION 2
 #define SCRIPT_MAX_LINE 8192
@@ -79,9 +80,6 @@ struct script {
 	uint64_t line_number;
 	char line[SCRIPT_MAX_LINE + 1];
 };
-
-/* Sets a GError, and returns false. */
-bool script_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Reads the next statement. Returns false at the end, or with @error set. */
 bool script_next(struct script *script, struct statement *statement, GError **error);

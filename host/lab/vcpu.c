@@ -19,7 +19,7 @@ static void take_interrupt(void *opaque)
 		vcpu->lost++;
 	else
 		vcpu->delivered++;
-	if (main_space(vcpu->model) == VPMU_SPACE_MSR && vpmu_x86_masks_lvtpc(vcpu->pmu))
+	if (has_lvtpc(vcpu->model) && vpmu_x86_masks_lvtpc(vcpu->pmu))
 		vcpu->lvtpc |= LVTPC_MASKED;
 }
 
@@ -160,8 +160,8 @@ bool vcpu_trace_branch(struct vcpu *vcpu, const struct statement *s, GError **er
 					     s->from, s->to };
 
 	return vpmu_trace_branch(vcpu->pmu, &branch) ||
-	       script_fail(error, "'branch' needs itanium2, a kind of branch, and an address that "
-				  "is a bundle's plus a slot from 0 to 2");
+	       fail_with(error, "'branch' needs itanium2, a kind of branch, and an address that "
+				"is a bundle's plus a slot from 0 to 2");
 }
 
 bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error)
@@ -173,10 +173,10 @@ bool vcpu_load(struct vcpu *vcpu, const char *hex, GError **error)
 		guint8 byte;
 
 		if (!g_ascii_isxdigit(hex[0]) || !g_ascii_isxdigit(hex[1]))
-			return script_fail(error, "a saved state is pairs of hexadecimal digits");
+			return fail_with(error, "a saved state is pairs of hexadecimal digits");
 		byte = (guint8)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]));
 		g_byte_array_append(blob, &byte, 1);
 	}
 	return vpmu_load(vcpu->pmu, blob->data, blob->len, &reason) ||
-	       script_fail(error, "%s", reason.message);
+	       fail_with(error, "%s", reason.message);
 }

@@ -60,16 +60,16 @@ static char *nameless_code_in(const struct object *object)
 static uint32_t look_up_function(struct calls *calls, const struct sample *sample,
 				 unsigned int frame)
 {
-	struct place place = code_resolve(calls->code, sample, frame);
-	uint32_t *number = place.symbol ? &place.symbol->function :
-			   place.object ? &place.object->function :
-					  &calls->unknown_function;
+	struct code_location location = code_resolve(calls->code, sample, frame);
+	uint32_t *number = location.symbol ? &location.symbol->function :
+			   location.object ? &location.object->function :
+					     &calls->unknown_function;
 
 	if (!*number)
 		*number = add_function(calls,
-				       place.symbol ? symbol_label(place.symbol) :
-						      nameless_code_in(place.object),
-				       place.object, false);
+				       location.symbol ? symbol_label(location.symbol) :
+							 nameless_code_in(location.object),
+				       location.object, false);
 	return *number;
 }
 

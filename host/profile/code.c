@@ -98,34 +98,36 @@ bool code_map(struct code *code, uint32_t pid, const struct map *map)
 	return true;
 }
 
-struct place code_locate(const struct code *code, uint32_t pid, uint64_t address)
+struct code_location code_locate(const struct code *code, uint32_t pid, uint64_t address)
 {
 	const GArray *maps = g_hash_table_lookup(code->processes, GUINT_TO_POINTER(pid));
 	guint at = maps ? position_of(maps, address) : 0;
 	const struct map *map = maps && at < maps->len ? map_at(maps, at) : NULL;
 
 	if (!map || address < map->start)
-		return (struct place){ 0 };
-	return (struct place){ map->object, NULL, address - map->start + map->offset };
+		return (struct code_location){ 0 };
+	return (struct code_location){ map->object, NULL, address - map->start + map->offset };
 }
 
-struct place code_resolve(const struct code *code, const struct sample *sample, unsigned int frame)
+struct code_location code_resolve(const struct code *code, const struct sample *sample,
+				  unsigned int frame)
 {
 	uint64_t address = sample->addresses[frame];
-	struct place place = frame < sample->kernel_depth ?
-				     (struct place){ code->kernel, NULL, address } :
-				     code_locate(code, sample->pid, address);
-	struct object *object = place.object;
+	struct code_location location =
+		frame < sample->kernel_depth ?
+			(struct code_location){ code->kernel, NULL, address } :
+			code_locate(code, sample->pid, address);
+	struct object *object = location.object;
 
 	if (!object)
-		return place;
+		return location;
 	if (object->file && !object->symbols_read) {
 		elf_file_add_symbols(object->file, &object->symbols, false);
 		symbols_seal(&object->symbols);
 		object->symbols_read = true;
 	}
-	place.symbol = symbols_find(&object->symbols, place.offset);
-	return place;
+	location.symbol = symbols_find(&object->symbols, location.offset);
+	return location;
 }
 
 struct sample *sample_new(void)

@@ -19,7 +19,7 @@ struct code {
 };
 
 /* Any of the pointers may be NULL. */
-struct place {
+struct code_location {
 	struct object *object;
 	struct symbol *symbol;
 	uint64_t offset;
@@ -48,8 +48,9 @@ struct object *code_new_object(struct code *code, const char *name);
 bool code_map(struct code *code, uint32_t pid, const struct map *map);
 
 /* Without its symbol. */
-struct place code_locate(const struct code *code, uint32_t pid, uint64_t address);
-struct place code_resolve(const struct code *code, const struct sample *sample, unsigned int frame);
+struct code_location code_locate(const struct code *code, uint32_t pid, uint64_t address);
+struct code_location code_resolve(const struct code *code, const struct sample *sample,
+				  unsigned int frame);
 
 /* With room for MAX_DEPTH addresses. */
 struct sample *sample_new(void);

@@ -125,12 +125,13 @@ static void open_tables(struct elf_file *file)
 	file->debug = elf_file_open(path);
 }
 
-static const GElf_Phdr *segment_with(const struct elf_file *file, uint64_t place, bool is_offset)
+static const GElf_Phdr *segment_with(const struct elf_file *file, uint64_t position, bool is_offset)
 {
 	for (guint i = 0; i < file->segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
 
-		if (place - (is_offset ? segment->p_offset : segment->p_vaddr) < segment->p_filesz)
+		if (position - (is_offset ? segment->p_offset : segment->p_vaddr) <
+		    segment->p_filesz)
 			return segment;
 	}
 	return NULL;

@@ -108,12 +108,12 @@ static void write_sample(void *opaque, const struct sample *sample)
 					      sample->period };
 	record.count = 0;
 	for (unsigned int i = 0; i < sample->depth; i++) {
-		struct place place = code_resolve(writer->code, sample, i);
+		struct code_location location = code_resolve(writer->code, sample, i);
 
-		if (place.object)
-			place.object->used = true;
-		if (place.symbol)
-			place.symbol->used = true;
+		if (location.object)
+			location.object->used = true;
+		if (location.symbol)
+			location.symbol->used = true;
 		if (i == sample->kernel_depth)
 			record.chain[record.count++] = PERF_CONTEXT_USER;
 		else if (!i)

@@ -217,13 +217,14 @@ void unwind(const struct code *code, uint32_t pid, const struct stack_copy *stac
 
 	while (sample->depth < MAX_DEPTH && state.ip) {
 		uint64_t address = state.ip - !state.interrupted, sp = state.values[rules->sp];
-		struct place place = code_locate(code, pid, address);
-		Dwarf_Frame *frame = place.object && place.object->file ?
-					     elf_file_frame(place.object->file, place.offset) :
-					     NULL;
+		struct code_location location = code_locate(code, pid, address);
+		Dwarf_Frame *frame =
+			location.object && location.object->file ?
+				elf_file_frame(location.object->file, location.offset) :
+				NULL;
 
 		/* What the frame pointer led to was no return address. */
-		if (in_known_code && !place.object)
+		if (in_known_code && !location.object)
 			return;
 		sample->addresses[sample->depth++] = address;
 		/* With no link register, that column is the instruction pointer. */

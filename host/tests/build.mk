@@ -27,7 +27,8 @@ $(B)/tests/fuzz/registers: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-registers.
 $(B)/tests/fuzz/state: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-state.o rig.o)
 $(B)/tests/fuzz/context: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-context.o context-rig.o rig.o)
 $(B)/tests/fuzz/script: \
-	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro%,$(wildcard host/lab/*.c)))
+	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro%,$(wildcard host/lab/*.c))) \
+	$(FUZZ_BASE)
 $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
 	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \

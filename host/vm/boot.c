@@ -6,6 +6,7 @@
 #include "qemu/messages.h"
 #include "vm/boot.h"
 #include "vm/image.h"
+#include "vm/qemu-failure.h"
 
 /* The kind of reset that Linux asks for after a panic and at no other time, which QEMU can tell. */
 static const char *panic_reset(const struct vm_config *config, const struct image *image)

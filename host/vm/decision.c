@@ -10,7 +10,7 @@ struct pattern {
 
 struct builder {
 	GArray *diagram;
-	GHashTable *places; /* of the decisions so far, so that like ones are shared */
+	GHashTable *indexes; /* of the decisions so far, so that like ones are shared */
 };
 
 static unsigned int lowest_bit(event_bits bits)
@@ -22,14 +22,14 @@ static unsigned int lowest_bit(event_bits bits)
 static unsigned int place_of(const struct builder *builder, struct decision decision)
 {
 	g_autoptr(GBytes) key = g_bytes_new(&decision, sizeof(decision));
-	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(builder->places, key));
+	unsigned int index = GPOINTER_TO_UINT(g_hash_table_lookup(builder->indexes, key));
 
-	if (place)
-		return place;
-	place = builder->diagram->len;
+	if (index)
+		return index;
+	index = builder->diagram->len;
 	g_array_append_val(builder->diagram, decision);
-	g_hash_table_insert(builder->places, g_steal_pointer(&key), GUINT_TO_POINTER(place));
-	return place;
+	g_hash_table_insert(builder->indexes, g_steal_pointer(&key), GUINT_TO_POINTER(index));
+	return index;
 }
 
 /* What is left to test of the patterns, once @bit is known to be @value. */
@@ -73,9 +73,9 @@ static unsigned int decide(const struct builder *builder, const GArray *patterns
 GArray *decision_diagram(const GArray *patterns, unsigned int *start)
 {
 	g_autoptr(GArray) joined = g_array_new(FALSE, FALSE, sizeof(struct pattern));
-	g_autoptr(GHashTable) places = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-							     (GDestroyNotify)g_bytes_unref, NULL);
-	struct builder builder = { g_array_new(FALSE, TRUE, sizeof(struct decision)), places };
+	g_autoptr(GHashTable) indexes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+							      (GDestroyNotify)g_bytes_unref, NULL);
+	struct builder builder = { g_array_new(FALSE, TRUE, sizeof(struct decision)), indexes };
 
 	for (guint i = 0; i < patterns->len; i++) {
 		const struct vpmu_event_pattern *event =

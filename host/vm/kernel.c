@@ -17,13 +17,13 @@ static const char *const network_modules[] = { "virtio_net", NULL };
 static char *find_module_directory(const struct kernel *kernel)
 {
 	/* Beside the image; in an unpacked package, whose image is in boot/; installed. */
-	static const char *const places[] = { "lib/modules", "../lib/modules", "../usr/lib/modules",
-					      "/lib/modules" };
+	static const char *const parents[] = { "lib/modules", "../lib/modules",
+					       "../usr/lib/modules", "/lib/modules" };
 	g_autofree char *beside = g_path_get_dirname(kernel->image);
 
-	for (size_t i = 0; kernel->release && i < G_N_ELEMENTS(places); i++) {
-		g_autofree char *place = g_canonicalize_filename(places[i], beside);
-		g_autofree char *directory = g_build_filename(place, kernel->release, NULL);
+	for (size_t i = 0; kernel->release && i < G_N_ELEMENTS(parents); i++) {
+		g_autofree char *parent = g_canonicalize_filename(parents[i], beside);
+		g_autofree char *directory = g_build_filename(parent, kernel->release, NULL);
 
 		if (g_file_test(directory, G_FILE_TEST_IS_DIR))
 			return g_steal_pointer(&directory);

@@ -9,6 +9,11 @@
 #include "vm/qemu-args.h"
 #include "vm/qmp.h"
 
+/* Starts the lines that the patched QEMU means for the user. */
+#define OUR_LINES "vpmu: "
+/* After this line, from host/qemu/kvm-failure.c, QEMU would stay paused for ever. */
+#define KVM_FAILED "KVM cannot run the guest any further"
+
 /* What QMP's events have told. */
 struct qemu_events {
 	bool guest_shut_down; /* by powering off, or through the exit device */
@@ -64,11 +69,5 @@ int qemu_poll(struct qemu *qemu, struct pollfd *fds, size_t count, int timeout_m
  * registers and QEMU's stacks.
  */
 int qemu_stop(struct qemu *qemu);
-
-/*
- * After qemu_stop(): whether QEMU failed or somebody else ended it. Sets no error if QEMU has told
- * the user why.
- */
-bool qemu_has_failed(const struct qemu *qemu, GError **error);
 
 #endif

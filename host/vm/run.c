@@ -10,6 +10,7 @@
 #include "vm/linux-machine.h"
 #include "vm/memory-size.h"
 #include "vm/mishaps.h"
+#include "vm/qemu-failure.h"
 #include "vm/run.h"
 
 #define BOOT_SECONDS 300
