@@ -83,6 +83,7 @@ PYTHON_SOURCES = $(filter %.py,$(SOURCES))
 UNTIDIED = $(filter-out $(TIDY:tidy/%=%),$(filter %.c,$(SOURCES)))
 
 lint:
+	$(Q)$(PYTHON) -B scripts/layers.py .
 	$(Q)scripts/install-packages build test lint
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)clang-format --dry-run --Werror $(filter %.c %.h,$(SOURCES))
