@@ -31,14 +31,16 @@ void control_fail(struct control *control, const char *format, ...)
 static void refused(struct control *control, const char *payload, size_t size)
 {
 	g_autofree char *text = g_strndup(payload, size);
-	char *pmc = strstr(text, "PMC");
-	guint64 index = pmc ? g_ascii_strtoull(pmc + strlen("PMC"), NULL, 10) : G_MAXUINT64;
+	struct control_error error = CONTROL_ERROR_INIT;
 
-	if (index >= CONTROL_MAX_EVENTS || !control->event_names[index])
+	/* Of another version's error, only the text can be read. */
+	if (size == sizeof(error))
+		memcpy(&error, payload, size);
+	if (error.event >= CONTROL_MAX_EVENTS || !control->event_names[error.event])
 		control_fail(control, "%s", text);
 	else
-		control_fail(control, "%.*s%s; count fewer or plainer events, or use --accel tcg",
-			     (int)(pmc - text), text, control->event_names[index]);
+		control_fail(control, "%s: %s; count fewer or plainer events, or use --accel tcg",
+			     control->event_names[error.event], text);
 }
 
 static bool take(struct control *control, struct control_header header, const void *payload)

@@ -9,9 +9,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "monitor/error.h"
 #include "monitor/monitor.h"
 #include "monitor/sampler.h"
-#include "sources/error.h"
 
 struct client *client_new(struct vpmu_monitor *monitor, int fd)
 {
@@ -92,10 +92,11 @@ size_t client_flush(struct client *client)
 	return left;
 }
 
-static bool describe(struct client *client, struct vpmu_error *error)
+static bool describe(struct client *client, struct control_error *error)
 {
 	if (client->described)
-		return host_refuse(error, "the guest has been described already");
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "the guest has been described already");
 	pthread_mutex_lock(&client->lock);
 	client->layout = client->request.layout;
 	client->described = true;
@@ -104,7 +105,7 @@ static bool describe(struct client *client, struct vpmu_error *error)
 }
 
 /* Does the part of a request that comes before the vCPUs' round. */
-static bool begin(struct client *client, struct vpmu_error *error)
+static bool begin(struct client *client, struct control_error *error)
 {
 	const union request *request = &client->request;
 
@@ -112,14 +113,15 @@ static bool begin(struct client *client, struct vpmu_error *error)
 	case CONTROL_HELLO:
 		if (request->hello.magic != CONTROL_MAGIC ||
 		    request->hello.version != CONTROL_VERSION)
-			return host_refuse(error,
-					   "the VM speaks version %d of the control protocol; "
-					   "use the vpmu that came with it",
-					   CONTROL_VERSION);
+			return control_refuse(error, CONTROL_WRONG_VERSION,
+					      "the VM speaks version %d of the control protocol; "
+					      "use the vpmu that came with it",
+					      CONTROL_VERSION);
 		return true;
 	case CONTROL_READ:
 		return request->read.size <= CONTROL_MAX_READ ||
-		       host_refuse(error, "a read takes at most %u bytes", CONTROL_MAX_READ);
+		       control_refuse(error, CONTROL_BAD_REQUEST, "a read takes at most %u bytes",
+				      CONTROL_MAX_READ);
 	case CONTROL_DESCRIBE:
 		return describe(client, error);
 	case CONTROL_START:
@@ -129,7 +131,8 @@ static bool begin(struct client *client, struct vpmu_error *error)
 		return true;
 	default:
 		if (!client->context)
-			return host_refuse(error, "nothing has been started");
+			return control_refuse(error, CONTROL_BAD_REQUEST,
+					      "nothing has been started");
 		if (client->header.type == CONTROL_STOP)
 			stop_measuring(client);
 		return true;
@@ -165,15 +168,16 @@ void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu
 		read_for(client, &view);
 }
 
-static bool welcome(struct client *client, struct vpmu_error *error)
+static bool welcome(struct client *client, struct control_error *error)
 {
 	const struct vpmu_monitor *monitor = client->monitor;
 	struct control_welcome reply = { .architecture = monitor->view_ops->architecture,
 					 .landmark = client->landmark };
 
 	if (!monitor->cpus)
-		return host_refuse(error,
-				   "the VM's CPUs cannot count; start it with a PMU (vpmu=NAME)");
+		return control_refuse(
+			error, CONTROL_FAILED,
+			"the VM's CPUs cannot count; start it with a PMU (vpmu=NAME)");
 	if (monitor->cpus->config.model)
 		snprintf(reply.model, sizeof(reply.model), "%s",
 			 vpmu_model_info(monitor->cpus->config.model)->name);
@@ -185,7 +189,7 @@ static bool welcome(struct client *client, struct vpmu_error *error)
 	return true;
 }
 
-static bool finish(struct client *client, struct vpmu_error *error)
+static bool finish(struct client *client, struct control_error *error)
 {
 	enum control_type type = client->header.type;
 
@@ -203,7 +207,7 @@ static bool finish(struct client *client, struct vpmu_error *error)
 	return true;
 }
 
-static bool check_header(const struct client *client, struct vpmu_error *error)
+static bool check_header(const struct client *client, struct control_error *error)
 {
 	static const size_t sizes[CONTROL_STOP + 1] = {
 		[CONTROL_HELLO] = sizeof(struct control_hello),
@@ -214,11 +218,12 @@ static bool check_header(const struct client *client, struct vpmu_error *error)
 	uint32_t type = client->header.type;
 
 	if (type < CONTROL_HELLO || type > (client->greeted ? CONTROL_STOP : CONTROL_HELLO))
-		return host_refuse(error, "this is vpmu's control socket, and %#x is no request %s",
-				   type, client->greeted ? "of it" : "to start with");
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "this is vpmu's control socket, and %#x is no request %s",
+				      type, client->greeted ? "of it" : "to start with");
 	return client->header.size == sizes[type] ||
-	       host_refuse(error, "request %u takes %zu bytes, not %u", type, sizes[type],
-			   client->header.size);
+	       control_refuse(error, CONTROL_BAD_REQUEST, "request %u takes %zu bytes, not %u",
+			      type, sizes[type], client->header.size);
 }
 
 /* Returns whether the part that starts at @offset of the request is all there. */
@@ -237,7 +242,7 @@ static bool receive(struct client *client, void *part, size_t offset, size_t siz
 	return client->received == offset + size;
 }
 
-static bool advance(struct client *client, struct vpmu_error *error)
+static bool advance(struct client *client, struct control_error *error)
 {
 	if (client->awaited_round) {
 		if (!round_is_done(client->monitor, client->awaited_round))
@@ -266,7 +271,7 @@ void client_serve(struct client *client)
 	/* One that asks without reading the replies waits, and does not fill our memory. */
 	bool overfed = client_flush(client) > MAX_REPLY_BACKLOG, good = true;
 	struct epoll_event wanted = { 0 };
-	struct vpmu_error error;
+	struct control_error error = CONTROL_ERROR_INIT;
 	size_t left;
 
 	if (!overfed)
@@ -274,7 +279,7 @@ void client_serve(struct client *client)
 	if (client->fd < 0)
 		return;
 	if (!good)
-		client_send(client, CONTROL_ERROR, error.message, strlen(error.message));
+		client_send(client, CONTROL_ERROR, &error, sizeof(error));
 	left = client_flush(client);
 	if (!good || left == SIZE_MAX) {
 		hang_up(client);

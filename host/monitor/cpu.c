@@ -113,8 +113,10 @@ void vpmu_monitor_update(struct vpmu_monitor_cpu *cpu)
 	cpu->round = monitor->round;
 	monitor->now_ns = read_clock(cpu);
 	for (int i = 0; i < MAX_CLIENTS; i++) {
-		if (monitor->clients[i])
-			client_run_errand(monitor->clients[i], cpu);
+		if (!monitor->clients[i])
+			continue;
+		measurement_diagnose(monitor->clients[i], cpu);
+		client_run_errand(monitor->clients[i], cpu);
 	}
 	pthread_mutex_unlock(&monitor->lock);
 	eventfd_write(monitor->wakeup, 1);

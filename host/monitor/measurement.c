@@ -2,33 +2,37 @@
 /* The context that a client asks for, and its results. */
 #include <stdlib.h>
 
+#include "monitor/diagnosis.h"
+#include "monitor/error.h"
 #include "monitor/monitor.h"
 #include "monitor/sampler.h"
-#include "sources/error.h"
 
 #define TURN_NS 10000000
 
 static bool check_start(const struct client *client, const struct control_start *start,
-			struct vpmu_error *error)
+			struct control_error *error)
 {
 	const struct vpmu_monitor *monitor = client->monitor;
 
 	if (client->context)
-		return host_refuse(error, "a client starts one measurement");
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "a client starts one measurement");
 	if (start->flags & ~(START_SPLIT | START_CHAINS))
-		return host_refuse(error, "unknown flags %#x", start->flags);
+		return control_refuse(error, CONTROL_BAD_REQUEST, "unknown flags %#x",
+				      start->flags);
 	if (!start->events_at_once || !start->event_count ||
 	    start->event_count > (start->period ? 1 : CONTROL_MAX_EVENTS))
-		return host_refuse(error, "count 1 to %d events, or sample one",
-				   CONTROL_MAX_EVENTS);
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "count 1 to %d events, or sample one", CONTROL_MAX_EVENTS);
 	if ((start->period && start->period < CONTROL_LEAST_PERIOD) ||
 	    start->period > CONTROL_MOST_PERIOD || start->random_mask > start->period)
-		return host_refuse(error,
-				   "a period is from %d to 2^62, and at least its random part",
-				   CONTROL_LEAST_PERIOD);
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "a period is from %d to 2^62, and at least its random part",
+				      CONTROL_LEAST_PERIOD);
 	if (start->pid && !(client->described && monitor->held && monitor->config.set_probes &&
 			    monitor->cpus && monitor->cpus->config.probes))
-		return host_refuse(error, "this VM's processes cannot be followed");
+		return control_refuse(error, CONTROL_FAILED,
+				      "this VM's processes cannot be followed");
 	return true;
 }
 
@@ -61,7 +65,7 @@ static void set_probes(struct vpmu_monitor *monitor, const struct linux_layout *
 	monitor->config.set_probes(monitor->config.opaque, layout->probes, PROBES);
 }
 
-bool measurement_start(struct client *client, struct vpmu_error *error)
+bool measurement_start(struct client *client, struct control_error *error)
 {
 	const struct control_start *start = &client->start;
 	struct vpmu_context_config config = { .size = sizeof(config),
@@ -75,24 +79,29 @@ bool measurement_start(struct client *client, struct vpmu_error *error)
 		config.mode = start->period ? VPMU_SAMPLE_TASK : VPMU_COUNT_TASK;
 	else
 		config.mode = start->period ? VPMU_SAMPLE_VM : VPMU_COUNT_VM;
-	client->context = vpmu_context_new(&config, error);
-	if (!client->context || !program(client, error) ||
-	    (start->period && !sampler_start(client, error)))
+	client->context = vpmu_context_new(&config, &error->text);
+	if (!client->context || !program(client, &error->text) ||
+	    (start->period && !sampler_start(client, &error->text)))
 		return false;
 	if (start->pid)
 		set_probes(client->monitor, &client->layout);
 	return vpmu_context_attach(client->context, client->monitor->machine, start->pid,
-				   start->pid ? VPMU_ATTACH_CHILDREN : 0, error) &&
-	       vpmu_context_start(client->context, 0, start->pid ? VPMU_START_AT_EXEC : 0, error);
+				   start->pid ? VPMU_ATTACH_CHILDREN : 0, &error->text) &&
+	       vpmu_context_start(client->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
+				  &error->text);
 }
 
 static bool read_row(struct client *client, unsigned int event, int cpu, struct control_count *row,
-		     struct vpmu_error *error)
+		     struct control_error *error)
 {
 	struct vpmu_reading reading = { .size = sizeof(reading) };
 
+	if (client->failed) {
+		*error = client->failure;
+		return false;
+	}
 	if (!vpmu_context_read(client->context, event / client->start.events_at_once, event, cpu,
-			       &reading, error))
+			       &reading, &error->text))
 		return false;
 	*row = (struct control_count){ .event = event,
 				       .cpu = cpu,
@@ -105,15 +114,29 @@ static bool read_row(struct client *client, unsigned int event, int cpu, struct 
 	return true;
 }
 
-bool measurement_check(struct client *client, struct vpmu_error *error)
+bool measurement_check(struct client *client, struct control_error *error)
 {
 	struct control_count row;
 
 	return read_row(client, 0, VPMU_ALL_CPUS, &row, error);
 }
 
+void measurement_diagnose(struct client *client, const struct vpmu_monitor_cpu *cpu)
+{
+	struct control_error error = CONTROL_ERROR_INIT;
+
+	if (!client->context || client->failed || measurement_check(client, &error))
+		return;
+	/* It will give no more counts, and its channels would be in the way of the trial. */
+	vpmu_context_stop(client->context);
+	vpmu_cpu_update(cpu->cpu);
+	find_refused_event(&cpu->config, &client->start, &error);
+	client->failure = error;
+	client->failed = true;
+}
+
 bool measurement_send_counts(struct client *client, enum control_type type,
-			     struct vpmu_error *error)
+			     struct control_error *error)
 {
 	const struct vpmu_monitor *monitor = client->monitor;
 	size_t per_event = monitor->cpus_ever + 1, rows = client->start.event_count * per_event;
@@ -122,7 +145,7 @@ bool measurement_send_counts(struct client *client, enum control_type type,
 	bool good = true;
 
 	if (!counts)
-		return host_refuse(error, "out of memory");
+		return control_refuse(error, CONTROL_FAILED, "out of memory");
 	if (monitor->now_ns > client->started_ns)
 		counts->elapsed_ns = monitor->now_ns - client->started_ns;
 	if (client->sampler)

@@ -10,10 +10,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "monitor/error.h"
 #include "monitor/monitor.h"
 #include "monitor/sampler.h"
 #include "sources/config.h"
-#include "sources/error.h"
 
 /* While a client measures, this is how often samples go out and sets take turns. */
 #define TICK_NS 20000000
@@ -69,12 +69,12 @@ struct vpmu_monitor *vpmu_monitor_new(const struct vpmu_monitor_config *config,
 static void say_last_word(struct client *client, uint64_t deadline_ns)
 {
 	struct pollfd room = { .fd = client->fd, .events = POLLOUT };
-	struct vpmu_error error;
+	struct control_error error = CONTROL_ERROR_INIT;
 
 	if (!client->context)
 		client_send(client, CONTROL_END, NULL, 0);
 	else if (!measurement_send_counts(client, CONTROL_END, &error))
-		client_send(client, CONTROL_ERROR, error.message, strlen(error.message));
+		client_send(client, CONTROL_ERROR, &error, sizeof(error));
 	while (host_now_ns() < deadline_ns && poll(&room, 1, LAST_WORD_PATIENCE_MS)) {
 		size_t left = client_flush(client);
 
@@ -122,36 +122,39 @@ static struct client **free_seat(struct vpmu_monitor *monitor)
 	return silent;
 }
 
-static bool admit(struct vpmu_monitor *monitor, int fd, struct vpmu_error *error)
+static bool admit(struct vpmu_monitor *monitor, int fd, struct control_error *error)
 {
 	struct client **seat = free_seat(monitor);
 
 	if (!seat)
-		return host_refuse(error, "the VM has %d clients already; end one", MAX_CLIENTS);
+		return control_refuse(error, CONTROL_TOO_MANY_CLIENTS,
+				      "the VM has %d clients already; end one", MAX_CLIENTS);
 	if (!watch(monitor, fd) || !(*seat = client_new(monitor, fd)))
-		return host_refuse(error, "cannot serve descriptor %d: %s", fd, strerror(errno));
+		return control_refuse(error, CONTROL_FAILED, "cannot serve descriptor %d: %s", fd,
+				      strerror(errno));
 	return true;
 }
 
 bool vpmu_monitor_adopt(struct vpmu_monitor *monitor, int fd, struct vpmu_error *error)
 {
+	struct control_error refusal = CONTROL_ERROR_INIT;
 	bool admitted;
 
 	pthread_mutex_lock(&monitor->lock);
-	admitted = admit(monitor, fd, error);
+	admitted = admit(monitor, fd, &refusal);
 	pthread_mutex_unlock(&monitor->lock);
-	return admitted;
+	return admitted || host_refuse(error, "%s", refusal.text.message);
 }
 
 static void accept_client(struct vpmu_monitor *monitor)
 {
 	int fd = monitor->listener < 0 ? -1 : accept4(monitor->listener, NULL, NULL, SOCK_CLOEXEC);
 	struct outbox refusal = { 0 };
-	struct vpmu_error error;
+	struct control_error error = CONTROL_ERROR_INIT;
 
 	if (fd < 0 || admit(monitor, fd, &error))
 		return;
-	outbox_add(&refusal, CONTROL_ERROR, error.message, strlen(error.message), NULL, 0);
+	outbox_add(&refusal, CONTROL_ERROR, &error, sizeof(error), NULL, 0);
 	outbox_flush(&refusal, fd);
 	free(refusal.bytes);
 	close(fd);

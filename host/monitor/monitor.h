@@ -55,6 +55,8 @@ struct client {
 	struct vpmu_context *context; /* from its start on */
 	bool stopped;
 	uint64_t started_ns;
+	bool failed;
+	struct control_error failure;
 
 	/* vCPUs take this to add samples. It guards the outbox and the sampler. */
 	pthread_mutex_t lock;
@@ -108,11 +110,13 @@ size_t client_flush(struct client *client);
 void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu);
 
 /* measurement.c */
-bool measurement_start(struct client *client, struct vpmu_error *error);
+bool measurement_start(struct client *client, struct control_error *error);
 /* Fails if a vCPU could not count all that it should. */
-bool measurement_check(struct client *client, struct vpmu_error *error);
+bool measurement_check(struct client *client, struct control_error *error);
+/* On a vCPU's thread, after its update: if the context has just failed, finds out why. */
+void measurement_diagnose(struct client *client, const struct vpmu_monitor_cpu *cpu);
 bool measurement_send_counts(struct client *client, enum control_type type,
-			     struct vpmu_error *error);
+			     struct control_error *error);
 
 /* listener.c */
 void listener_close(struct vpmu_monitor *monitor);

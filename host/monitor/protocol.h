@@ -10,7 +10,7 @@
 #include <vpmu/monitor.h>
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 2
+#define CONTROL_VERSION 3
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
@@ -44,7 +44,7 @@ enum control_type {
 	CONTROL_STOP, /* -> struct control_counts, after the last sample */
 
 	/* From the monitor, at any time. */
-	CONTROL_ERROR, /* text */
+	CONTROL_ERROR, /* struct control_error; then the monitor hangs up */
 	CONTROL_HELD, /* the note's address, as a uint64_t */
 	CONTROL_END, /* the VM is going: struct control_counts, or nothing if none was started */
 	CONTROL_SAMPLE, /* struct control_sample */
@@ -52,6 +52,35 @@ enum control_type {
 	CONTROL_FILE, /* struct control_file, before the maps that name it */
 	CONTROL_FILE_PAGE, /* struct control_file_page */
 };
+
+enum control_error_code {
+	CONTROL_FAILED, /* for a reason that only the text gives */
+	CONTROL_WRONG_VERSION,
+	CONTROL_BAD_REQUEST,
+	CONTROL_TOO_MANY_CLIENTS,
+
+	/* These concern one event, which the text calls "this event". */
+	CONTROL_CANNOT_COUNT,
+	CONTROL_CANNOT_SPLIT, /* into the parts that START_SPLIT asks for */
+	CONTROL_NO_COUNTER_LEFT,
+};
+
+#define CONTROL_NO_EVENT UINT32_MAX
+
+/*
+ * In every version an error begins with its text, which ends at a NUL or with the payload. That is
+ * how a client of another version learns why it was refused.
+ */
+struct control_error {
+	struct vpmu_error text;
+	uint32_t code; /* an enum control_error_code */
+	uint32_t event; /* an index into the events of struct control_start, or CONTROL_NO_EVENT */
+};
+
+#define CONTROL_ERROR_INIT                                        \
+	{                                                         \
+		.code = CONTROL_FAILED, .event = CONTROL_NO_EVENT \
+	}
 
 struct control_hello {
 	uint32_t magic, version;

@@ -23,7 +23,30 @@ from support.profiling import (PROFILED, SPINNER, SPINNER_SYMBOLS, Place, await_
 pytestmark = pytest.mark.xdist_group("attach")
 
 ATTACH = ["--attach", "vm.sock"]
-HELLO = struct.pack("<II4sI", 1, 8, b"vpmu", 2)
+
+# From host/monitor/protocol.h.
+VERSION = 3
+TYPE_HELLO, TYPE_START, TYPE_ERROR = 1, 4, 8
+WRONG_VERSION, BAD_REQUEST, CANNOT_COUNT = 1, 2, 4
+NO_EVENT = 2**32 - 1
+ERROR = struct.Struct("<256sII")
+# From <vpmu/event.h>.
+EVERYWHERE = 0xf7
+UNDEFINED_EVENT = 1 << 60
+
+
+def message(kind, payload):
+    return struct.pack("<II", kind, len(payload)) + payload
+
+
+def hello(version=VERSION):
+    return message(TYPE_HELLO, struct.pack("<4sI", b"vpmu", version))
+
+
+def start(*events):
+    """Counts each of these sets of events everywhere, and all at once."""
+    selectors = b"".join(struct.pack("<QI4x", bits, EVERYWHERE) for bits in events)
+    return message(TYPE_START, struct.pack("<IIQQII512s", 0, 0, 0, 0, 32, len(events), selectors))
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +119,7 @@ def test_a_client_that_stalls_loses_samples_and_is_told(place):
 def test_rubbish_and_silence_leave_the_guest_running(place):
     chance = random.Random(1)
     silent = [connect(place) for _ in range(12)]
-    for greeting in [b"", HELLO] * 10:
+    for greeting in [b"", hello()] * 10:
         with connect(place) as client:
             client.sendall(greeting + chance.randbytes(200))
             said = b""
@@ -105,6 +128,36 @@ def test_rubbish_and_silence_leave_the_guest_running(place):
     assert_guest_runs(place)
     for client in silent:
         client.close()
+
+
+@pytest.mark.parametrize("requests, code, event, text", [
+    (hello(VERSION - 1), WRONG_VERSION, NO_EVENT, f"the VM speaks version {VERSION} "),
+    (hello() + start(), BAD_REQUEST, NO_EVENT, "count 1 to 32 events"),
+    (hello() + start(1, 1, UNDEFINED_EVENT, 1), CANNOT_COUNT, 2, "vCPU 0 cannot count this event"),
+], ids=["version", "request", "event"])
+def test_an_error_has_its_text_first_and_then_a_code_and_an_event(place, requests, code, event,
+                                                                  text):
+    with connect(place) as client, client.makefile("rb") as replies:
+        client.sendall(requests)
+        kind = None
+        while kind != TYPE_ERROR:
+            kind, size = struct.unpack("<II", replies.read(8))
+            payload = replies.read(size)
+    said, *data = ERROR.unpack(payload)
+    assert said.startswith(text.encode()) and data == [code, event]
+    assert_guest_runs(place)
+
+
+@pytest.mark.parametrize("more", [b"", bytes(300)], ids=["older", "newer"])
+def test_the_refusal_of_a_monitor_of_another_version_is_shown(tmp_path, more):
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(tmp_path / "vm.sock"))
+        server.listen()
+        server.settimeout(TIMEOUT)
+        with Place(tmp_path).started("stat", *ATTACH) as counter, server.accept()[0] as client:
+            client.sendall(message(TYPE_ERROR, b"the VM speaks another version" + more))
+            assert counter.wait(TIMEOUT) == 125
+            assert counter.stderr.read() == "vpmu: the VM speaks another version\n"
 
 
 def test_a_disk_that_fills_up_is_a_clear_error(place):
