@@ -54,9 +54,6 @@ void report_full_tmpfs(struct link *link);
 int open_kernel_log(void);
 void report_from_kernel_log(struct link *link, int log);
 
-/* sigill.c: takes each line of the kernel's log. Returns true when it has filled in @mishap. */
-bool follow_sigill(char *line, struct mishap *mishap);
-
 /* network.c */
 void join_network(void);
 

@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include "agent.h"
+#include "arch.h"
 
 /* Among the flags in /proc/PID/stat. */
 #define PF_FORKNOEXEC 0x40
@@ -92,7 +93,6 @@ static void adopt_identity(void)
 /* execvp() would give it to the shell, as a script. */
 static bool is_foreign(const char *path)
 {
-	extern const Elf64_Ehdr __ehdr_start; /* NOLINT: the linker's name for our own header */
 	int fd = strchr(path, '/') ? open(path, O_RDONLY | O_NONBLOCK) : -1;
 	Elf32_Ehdr header;
 	bool is_elf;
@@ -102,8 +102,8 @@ static bool is_foreign(const char *path)
 	is_elf = pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
 		 !memcmp(header.e_ident, ELFMAG, SELFMAG);
 	close(fd);
-	return is_elf && (header.e_machine == EM_386 ? EM_X86_64 : header.e_machine) !=
-				 __ehdr_start.e_machine;
+	return is_elf && header.e_machine != agent_arch.elf_machine &&
+	       (header.e_machine == EM_NONE || header.e_machine != agent_arch.elf_machine_32);
 }
 
 static const char *cure(const char *name, int error)

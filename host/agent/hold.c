@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include "agent.h"
+#include "arch.h"
 
 static uint64_t read_symbols(char *buffer)
 {
@@ -16,34 +17,6 @@ static uint64_t read_symbols(char *buffer)
 	close(fd);
 	return size;
 }
-
-#ifdef __x86_64__
-#include <sys/io.h>
-
-static void ring(const struct hold_note *note)
-{
-	/* The port takes 32 bits, and this program is linked low. */
-	static struct hold_note copy;
-
-	copy = *note;
-	must(ioperm(DOORBELL_PORT, 4, 1), "reach the host's doorbell");
-	__asm__ volatile("outl %k0, %w1" : : "a"(&copy), "d"(DOORBELL_PORT) : "memory");
-	ioperm(DOORBELL_PORT, 4, 0);
-}
-#else
-/* A hash MMU knows only the segments in use. The note and the symbols share the doorbell's. */
-static void ring(const struct hold_note *note)
-{
-	int fd = must(open("/dev/mem", O_RDWR | O_SYNC), "open /dev/mem");
-	size_t size = DOORBELL_PORT + sizeof(uint64_t);
-	char *window = mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, DOORBELL_WINDOW);
-
-	must(window == MAP_FAILED ? -1 : 0, "reach the host's doorbell");
-	__atomic_store_n((uint64_t *)(window + DOORBELL_PORT), (uintptr_t)note, __ATOMIC_SEQ_CST);
-	munmap(window, size);
-	close(fd);
-}
-#endif
 
 void hold_for_host(void)
 {
@@ -61,6 +34,6 @@ void hold_for_host(void)
 	note->pid = getpid();
 	note->symbols = (uintptr_t)symbols;
 	note->symbols_size = strcmp(kind, HOLD_WITH_SYMBOLS) ? 0 : read_symbols(symbols);
-	ring(note);
+	agent_arch.ring_doorbell(note);
 	munmap(note, size);
 }

@@ -10,6 +10,7 @@
 #include <sys/syslog.h>
 #include <unistd.h>
 #include "agent.h"
+#include "arch.h"
 #include "link.h"
 
 /* /run, /dev/shm and the overlays' layers. */
@@ -79,7 +80,7 @@ static void examine(struct link *link, char *line)
 		report(link, MISHAP_KILLED_FOR_MEMORY, &mishap);
 	else if (sscanf(line, "__vm_enough_memory: pid: %*d, comm: %15[^,]", mishap.process) == 1)
 		report(link, MISHAP_REFUSED_MEMORY, &mishap);
-	else if (follow_sigill(line, &mishap))
+	else if (agent_arch.follow_sigill(line, &mishap))
 		report(link, MISHAP_SIGILL, &mishap);
 }
 

@@ -104,7 +104,7 @@ bool linux_describe(struct control *control, const struct architecture *architec
 	describe_common(&query, &layout);
 	for (int i = 0; with_probes && i < PROBES; i++)
 		layout.probes[i] = query_address(&query, probed[i]);
-	layout.landmark = query_address(&query, architecture->linux_port->anchor);
+	layout.anchor = query_address(&query, architecture->linux_port->anchor);
 	architecture->linux_port->describe(&query, &layout);
 	btf__free(query.btf);
 	if (query.missing)

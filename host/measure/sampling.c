@@ -48,7 +48,7 @@ static bool take_maps(struct sampling *sampling, const struct control_maps *list
 	if (size < sizeof(*list) || (size - sizeof(*list)) % sizeof(*list->maps))
 		return false;
 	for (size_t i = 0; i < (size - sizeof(*list)) / sizeof(*list->maps); i++) {
-		const struct control_map *map = &list->maps[i];
+		const struct code_map *map = &list->maps[i];
 
 		add_map(sampling, list->pid,
 			&(struct map){ map->start, map->end, map->offset,
@@ -105,7 +105,7 @@ static bool take_sample(struct sampling *sampling, const struct control_sample *
 	struct sample *sample = sampling->sample;
 	g_autofree char *name = NULL, *plain = NULL;
 
-	if (size < sizeof(*raw) || raw->frame_count > CONTROL_MAX_FRAMES ||
+	if (size < sizeof(*raw) || raw->frame_count > MAX_KERNEL_FRAMES ||
 	    size != sizeof(*raw) + raw->frame_count * sizeof(*raw->frames) + raw->stack_size)
 		return false;
 	if (is_left_out(&sampling->target, raw))
@@ -160,7 +160,7 @@ static bool describe_linux(struct sampling *sampling, GError **error)
 	g_autoptr(GError) cause = NULL;
 
 	sampling->awaits_linux = false;
-	if (!given_symbols_relocate(&sampling->given, target->welcome.landmark, error))
+	if (!given_symbols_relocate(&sampling->given, target->welcome.anchor, error))
 		return false;
 	fetch_vdso(sampling, &sampling->given.symbols);
 	target->described = linux_describe(&target->control, target->architecture,
@@ -202,7 +202,7 @@ bool sampling_prepare(struct sampling *sampling, GError **error)
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
 	if (target->command)
 		fetch_vdso(sampling, known);
-	if (sampling->awaits_linux && target->welcome.landmark && !describe_linux(sampling, error))
+	if (sampling->awaits_linux && target->welcome.anchor && !describe_linux(sampling, error))
 		return false;
 	if (sampling->awaits_linux && target->socket)
 		return fail_with(
@@ -230,7 +230,7 @@ static bool watch_for_linux(struct sampling *sampling, GError **error)
 	struct target *target = &sampling->target;
 
 	return !sampling->awaits_linux || !control_hello(&target->control, &target->welcome) ||
-	       !target->welcome.landmark || describe_linux(sampling, error);
+	       !target->welcome.anchor || describe_linux(sampling, error);
 }
 
 static void stop(struct sampling *sampling)

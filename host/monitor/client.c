@@ -163,7 +163,7 @@ void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu
 		    (monitor->held ? monitor->held_cpu : monitor->cpus->config.index) ||
 	    !view_from(cpu, NULL, &view))
 		return;
-	client->landmark = view.landmark;
+	client->anchor = view.anchor;
 	if (type == CONTROL_READ)
 		read_for(client, &view);
 }
@@ -172,7 +172,7 @@ static bool welcome(struct client *client, struct control_error *error)
 {
 	const struct vpmu_monitor *monitor = client->monitor;
 	struct control_welcome reply = { .architecture = monitor->view_ops->architecture,
-					 .landmark = client->landmark };
+					 .anchor = client->anchor };
 
 	if (!monitor->cpus)
 		return control_refuse(

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "linux/bits.h"
 #include "monitor/mappings.h"
 
 #define REMEMBERED 4096
@@ -20,7 +21,7 @@ struct process {
 struct mappings {
 	struct process processes[REMEMBERED];
 	uint64_t files[REMEMBERED];
-	struct control_map maps[MAX_CODE_MAPS];
+	struct code_map maps[MAX_CODE_MAPS];
 	uint64_t bytes_left; /* in this announcement */
 };
 
@@ -34,7 +35,7 @@ static void send_file(const struct view *view, uint64_t task, uint64_t file,
 {
 	uint64_t inode = GET(view, file, file_f_inode);
 	struct control_file_page page = { 0 };
-	char buffer[CONTROL_MAX_PATH];
+	char buffer[GUEST_MAX_PATH];
 	const char *path = linux_file_path(view, task, file, buffer);
 
 	outbox_add(outbox, CONTROL_FILE, head, sizeof(*head), path, strlen(path) + 1);
@@ -83,7 +84,7 @@ void mappings_announce(struct mappings *mappings, const struct view *view, uint6
 {
 	struct process *process = &mappings->processes[pid % REMEMBERED];
 	uint64_t mm = GET(view, task, task_struct_mm), stamp = linux_maps_stamp(view, mm), digest;
-	struct control_map *maps = mappings->maps;
+	struct code_map *maps = mappings->maps;
 	size_t count;
 
 	if (!mm || (stamp && process->pid == pid && process->stamp == stamp))

@@ -3,7 +3,7 @@
 #ifndef MONITOR_MAPPINGS_H
 #define MONITOR_MAPPINGS_H
 
-#include "monitor/linux.h"
+#include "linux/view.h"
 #include "monitor/outbox.h"
 
 /* Release it with free(). */

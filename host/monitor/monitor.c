@@ -10,6 +10,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "arch/architectures.h"
 #include "monitor/error.h"
 #include "monitor/monitor.h"
 #include "monitor/sampler.h"
@@ -20,23 +21,37 @@
 #define LAST_WORD_PATIENCE_MS 2000
 #define LAST_WORD_LIMIT_NS UINT64_C(8000000000)
 
+#define DECLARE(name) extern const struct view_ops name##_view_ops;
+#define LIST(name) &name##_view_ops,
+
+FOR_EACH_ARCHITECTURE(DECLARE)
+static const struct view_ops *const architectures[] = { FOR_EACH_ARCHITECTURE(LIST) };
+
 static bool watch(const struct vpmu_monitor *monitor, int fd)
 {
 	return !epoll_ctl(monitor->epoll, EPOLL_CTL_ADD, fd,
 			  &(struct epoll_event){ .events = EPOLLIN });
 }
 
+/* The config grows at its end, so the callbacks of a later architecture override the others. */
+static const struct view_ops *find_view_ops(const struct vpmu_monitor_config *config)
+{
+	for (size_t i = sizeof(architectures) / sizeof(*architectures); i--;) {
+		if (architectures[i]->suits(config))
+			return architectures[i];
+	}
+	return NULL;
+}
+
 static bool set_up(struct vpmu_monitor *monitor, const struct vpmu_monitor_config *given,
 		   struct vpmu_error *error)
 {
 	const struct vpmu_monitor_config *config = &monitor->config;
-	bool is_power;
 
 	if (!host_adopt(&monitor->config, sizeof(*config), given, "monitor", error))
 		return false;
-	is_power = config->power_registers && config->translate;
-	monitor->view_ops = is_power ? &power_view_ops : &x86_view_ops;
-	if (!config->now_ns || !(config->registers || is_power) || !config->read_memory ||
+	monitor->view_ops = find_view_ops(config);
+	if (!config->now_ns || !monitor->view_ops || !config->read_memory ||
 	    !config->request_update)
 		return host_refuse(
 			error, "a monitor needs now_ns, registers, read_memory and request_update");

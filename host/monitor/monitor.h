@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <vpmu/context.h>
 
-#include "monitor/linux.h"
+#include "linux/view.h"
 #include "monitor/outbox.h"
 
 #define MAX_CLIENTS 8
@@ -46,7 +46,7 @@ struct client {
 
 	/* What a vCPU found out for it. */
 	bool errand_done;
-	uint64_t landmark;
+	uint64_t anchor;
 
 	bool described;
 	struct linux_layout layout;

@@ -9,23 +9,19 @@
 
 #include <vpmu/monitor.h>
 
+#include "linux/files.h"
+#include "linux/maps.h"
+
 #define CONTROL_MAGIC 0x756d7076u
 #define CONTROL_VERSION 3
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
 #define CONTROL_MAX_PAYLOAD (8u << 20)
-#define CONTROL_MAX_FRAMES 127 /* as perf's own limit */
 #define CONTROL_MAX_STACK 65536
-#define CONTROL_MAX_PATH 4096
 #define CONTROL_MAX_FILE (256u << 20)
 #define CONTROL_LEAST_PERIOD 1000
 #define CONTROL_MOST_PERIOD (UINT64_C(1) << 62)
-#define CONTROL_REGISTERS 33 /* the general ones, in the order of their encoding */
-#define CONTROL_LINK_REGISTER 32
-#define GUEST_PAGE 4096u /* the smallest */
-#define POWER_KERNEL_BASE UINT64_C(0xc000000000000000)
-#define POWER_LEVELS 4
 #define TASK_NAME_SIZE 16
 
 struct control_header {
@@ -89,104 +85,13 @@ struct control_hello {
 struct control_welcome {
 	char model[16]; /* empty for none */
 	uint64_t architecture; /* an enum vpmu_architecture */
-	/* Gives away where Linux is: x86's LSTAR, or POWER_KERNEL_BASE. 0 until it has started. */
-	uint64_t landmark;
+	/* As in struct view. */
+	uint64_t anchor;
 	uint8_t fidelity[VPMU_MAX_EVENTS];
 };
 
 struct control_read {
 	uint64_t address, size;
-};
-
-/* Where Linux keeps things, from its symbols and its BTF. */
-#define LINUX_MEMBERS(X)            \
-	X(task_struct, pid)         \
-	X(task_struct, tgid)        \
-	X(task_struct, flags)       \
-	X(task_struct, comm)        \
-	X(task_struct, mm)          \
-	X(task_struct, fs)          \
-	X(task_struct, stack)       \
-	X(fs_struct, root)          \
-	X(mm_struct, pgd)           \
-	X(mm_struct, mm_mt)         \
-	X(mm_struct, map_count)     \
-	X(mm_struct, exec_vm)       \
-	X(mm_struct, context)       \
-	X(mm_context_t, vdso)       \
-	X(maple_tree, ma_root)      \
-	X(maple_range_64, slot)     \
-	X(maple_arange_64, slot)    \
-	X(vm_area_struct, vm_start) \
-	X(vm_area_struct, vm_end)   \
-	X(vm_area_struct, vm_mm)    \
-	X(vm_area_struct, vm_flags) \
-	X(vm_area_struct, vm_pgoff) \
-	X(vm_area_struct, vm_file)  \
-	X(file, f_path)             \
-	X(file, f_inode)            \
-	X(dentry, d_parent)         \
-	X(dentry, d_name)           \
-	X(dentry, d_sb)             \
-	X(mount, mnt)               \
-	X(mount, mnt_parent)        \
-	X(mount, mnt_mountpoint)    \
-	X(mount, mnt_ns)            \
-	X(inode, i_sb)              \
-	X(inode, i_ino)             \
-	X(inode, i_size)            \
-	X(inode, i_generation)      \
-	X(inode, i_mapping)         \
-	X(super_block, s_magic)     \
-	X(address_space, i_pages)   \
-	X(xarray, xa_head)          \
-	X(xa_node, slots)           \
-	X(page, index)
-
-/* A kernel may lack these, and then they are 0. */
-#define LINUX_OPTIONAL_MEMBERS(X)           \
-	X(backing_file, user_path)          \
-	X(mm_context_t, tlb_gen)            \
-	X(module, list)                     \
-	X(module, arch)                     \
-	X(mod_arch_specific, num_orcs)      \
-	X(mod_arch_specific, orc_unwind_ip) \
-	X(mod_arch_specific, orc_unwind)
-
-enum linux_probe {
-	PROBE_SWITCH,
-	PROBE_FORK,
-	PROBE_EXEC,
-	PROBE_EXIT,
-	PROBES
-};
-
-enum orc_format {
-	ORC_NONE,
-	ORC_WITH_END_BIT, /* until Linux 6.2 */
-	ORC_WITH_END_TYPE, /* from 6.4 */
-};
-
-struct linux_layout {
-#define DECLARE_OFFSET(type, member) uint32_t type##_##member;
-	LINUX_MEMBERS(DECLARE_OFFSET)
-	LINUX_OPTIONAL_MEMBERS(DECLARE_OFFSET)
-#undef DECLARE_OFFSET
-	uint32_t page_struct_size;
-	uint32_t page_uptodate_bit;
-	uint32_t context_id; /* in an mm_context_t */
-	uint32_t orc_format;
-	uint64_t landmark;
-	/* Within a CPU's own data. Only x86 has the scheduler's choice, and the data's own address.
-	 */
-	uint64_t current_task, chosen_task, own_address;
-	uint64_t vmemmap_base, page_offset_base, modules; /* the variables' addresses */
-	uint64_t text_start, text_end;
-	uint64_t orc_ips, orc_ips_end, orc_entries;
-	/* POWER's variables. The levels are from the top. */
-	uint64_t kernel_tables, vmemmap_list, index_bits[POWER_LEVELS];
-	uint32_t thread, saved_sp; /* POWER's thread_struct in a task, and ksp in that */
-	uint64_t probes[PROBES];
 };
 
 #define START_SPLIT (1u << 0)
@@ -233,33 +138,22 @@ struct control_sample {
 	uint32_t pid, tid; /* 0 without a description */
 	char name[TASK_NAME_SIZE];
 	uint32_t frame_count, stack_size;
-	uint64_t resume_ip, general[CONTROL_REGISTERS], stack_address;
+	uint64_t resume_ip, general[GUEST_REGISTERS], stack_address;
 	uint64_t frames[]; /* from the sample's own address outward; then the stack's bytes */
-};
-
-#define MAP_ANONYMOUS_CODE 0
-#define MAP_VDSO 1
-#define MAP_FIRST_FILE 2
-
-struct control_map {
-	uint64_t start, end, offset;
-	uint64_t file;
 };
 
 /* All of a process's code, in ascending order. It replaces any earlier list. */
 struct control_maps {
 	uint64_t pid;
-	struct control_map maps[];
-};
-
-enum file_origin {
-	FILE_OF_GUEST, /* its first page follows, if that is in memory */
-	FILE_SHARED, /* the same, but it is on a FUSE mount, as the host's files are */
-	FILE_IN_MEMORY, /* all its pages follow */
+	struct code_map maps[];
 };
 
 struct control_file {
 	uint64_t id, size;
+	/*
+	 * An enum file_origin. All the pages of a FILE_IN_MEMORY follow, and otherwise the first,
+	 * if that is in memory.
+	 */
 	uint64_t origin;
 	char path[];
 };

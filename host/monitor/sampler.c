@@ -43,7 +43,7 @@ bool sampler_start(struct client *client, struct vpmu_error *error)
 	if (sampler) {
 		sampler->mappings = mappings_new();
 		sampler->sample =
-			malloc(sizeof(*sampler->sample) + CONTROL_MAX_FRAMES * sizeof(uint64_t));
+			malloc(sizeof(*sampler->sample) + MAX_KERNEL_FRAMES * sizeof(uint64_t));
 		sampler->window_start_ns = host_now_ns();
 	}
 	if (!sampler || !sampler->mappings || !sampler->sample)
@@ -85,6 +85,21 @@ static void enter_space_of(struct view *view, uint64_t task)
 	view->user_tables = mm ? GET(view, mm, mm_struct_pgd) : NO_USER_TABLES;
 }
 
+static bool unwind_kernel(const struct view *view, struct control_sample *sample)
+{
+	struct kernel_chain chain = { .frames = sample->frames };
+
+	if (!view->ops->unwind(view, &chain))
+		return false;
+	sample->frame_count = chain.count;
+	if (chain.reached_user) {
+		sample->flags |= SAMPLE_HAS_REGISTERS | SAMPLE_USER_REGISTERS;
+		sample->resume_ip = chain.user_ip;
+		memcpy(sample->general, chain.user_general, sizeof(sample->general));
+	}
+	return true;
+}
+
 static void capture(struct client *client, const struct vpmu_monitor_cpu *cpu, struct view *view,
 		    struct control_sample *sample)
 {
@@ -102,8 +117,7 @@ static void capture(struct client *client, const struct vpmu_monitor_cpu *cpu, s
 		name_task(client, view, cpu->task, sample);
 		return;
 	}
-	if (view->user || !view->layout || !(chains || skidded) ||
-	    !view->ops->unwind(view, sample)) {
+	if (view->user || !view->layout || !(chains || skidded) || !unwind_kernel(view, sample)) {
 		sample->flags = SAMPLE_HAS_REGISTERS | (view->narrow ? SAMPLE_32_BIT : 0) |
 				(view->user ? SAMPLE_IN_USER | SAMPLE_USER_REGISTERS : 0);
 		sample->resume_ip = view->ip;
@@ -149,7 +163,7 @@ static void send_sample(struct client *client, const struct vpmu_overflow *overf
 					   .lost = sampler->lost };
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
 	if (view_from(cpu, client->described ? &client->layout : NULL, &view) &&
-	    (!view.layout || view.landmark == view.layout->landmark))
+	    (!view.layout || view.anchor == view.layout->anchor))
 		capture(client, cpu, &view, sample);
 	if ((client->start.flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
 		copy_stack(&view, sampler);

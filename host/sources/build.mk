@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 # libvpmu-host: the KVM front end, the sources that count on the host, and the monitor.
 
-HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c host/monitor/*.c)
+MONITOR_SOURCES := $(wildcard host/monitor/*.c host/linux/*.c \
+	$(patsubst %,host/arch/*/%.c,view unwind frame))
+HOST_LIB_SOURCES := $(wildcard host/sources/*.c host/kvm/*.c) $(MONITOR_SOURCES)
 HOST_LIB_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 
 PRODUCT += $(LIBVPMU_HOST) $(LIBVPMU_HOST:.so=.a)

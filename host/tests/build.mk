@@ -30,7 +30,7 @@ $(B)/tests/fuzz/script: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-script.c $(filter-out host/lab/repro%,$(wildcard host/lab/*.c))) \
 	$(FUZZ_BASE)
 $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
-	$(wildcard host/monitor/*.c) host/kvm/paging.c host/sources/config.c host/sources/error.c)
+	$(MONITOR_SOURCES) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
 	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c) \
 	$(ARCH_SOURCES)) $(FUZZ_BASE)

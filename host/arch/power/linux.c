@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/linux-query.h"
+#include "arch/power/layout.h"
 #include "arch/power/linux.h"
-#include "monitor/protocol.h"
 
 #define ADDIS_R2_MASK 0xffe00000u
 #define ADDIS_R2 0x3c400000u
@@ -21,16 +21,17 @@ static void describe(struct linux_query *query, struct linux_layout *layout)
 {
 	static const char *const levels[POWER_LEVELS] = { "__pgd_index_size", "__pud_index_size",
 							  "__pmd_index_size", "__pte_index_size" };
+	struct power_layout *own = (struct power_layout *)&layout->arch;
 
 	layout->current_task = query_offset(query, "paca_struct", "__current", "paca_struct");
-	layout->thread = query_offset(query, "task_struct", "thread", "task_struct.thread");
-	layout->saved_sp = query_offset(query, "thread_struct", "ksp", "thread_struct.ksp");
+	own->thread = query_offset(query, "task_struct", "thread", "task_struct.thread");
+	own->saved_sp = query_offset(query, "thread_struct", "ksp", "thread_struct.ksp");
 	layout->context_id = query_offset(query, "mm_context_t", "id", "mm_context_t.id");
 	layout->vmemmap_base = query_address(query, "vmemmap");
-	layout->kernel_tables = query_address(query, "swapper_pg_dir");
-	layout->vmemmap_list = query_address_if_any(query, "vmemmap_list");
+	own->kernel_tables = query_address(query, "swapper_pg_dir");
+	own->vmemmap_list = query_address_if_any(query, "vmemmap_list");
 	for (int i = 0; i < POWER_LEVELS; i++)
-		layout->index_bits[i] = query_address(query, levels[i]);
+		own->index_bits[i] = query_address(query, levels[i]);
 	for (int i = 0; i < PROBES && layout->probes[i]; i++)
 		layout->probes[i] = local_entry(query, layout->probes[i]);
 }

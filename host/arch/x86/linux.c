@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/linux-query.h"
+#include "arch/x86/layout.h"
 #include "arch/x86/linux.h"
-#include "monitor/protocol.h"
 
 /* Linux 6.3 has a format of its own, with both bits, which is left to frame pointers. */
 static enum orc_format orc_format(const struct btf *btf)
@@ -16,23 +16,30 @@ static enum orc_format orc_format(const struct btf *btf)
 
 static void describe(struct linux_query *query, struct linux_layout *layout)
 {
+	struct x86_layout *own = (struct x86_layout *)&layout->arch;
+
 	if (query_has_symbol(query, "pcpu_hot"))
 		layout->current_task =
 			query_address(query, "pcpu_hot") +
 			query_offset(query, "pcpu_hot", "current_task", "current_task");
 	else
 		layout->current_task = query_address(query, "current_task");
-	layout->chosen_task =
+	own->chosen_task =
 		query_address(query, "runqueues") + query_offset(query, "rq", "curr", "rq.curr");
-	layout->own_address = query_address_if_any(query, "this_cpu_off");
-	layout->page_offset_base = query_address(query, "page_offset_base");
+	own->own_address = query_address_if_any(query, "this_cpu_off");
+	own->page_offset_base = query_address(query, "page_offset_base");
 	layout->context_id = query_offset(query, "mm_context_t", "ctx_id", "mm_context_t.ctx_id");
 	layout->vmemmap_base = query_address(query, "vmemmap_base");
-	layout->modules = query_address_if_any(query, "modules");
-	layout->orc_ips = query_address_if_any(query, "__start_orc_unwind_ip");
-	layout->orc_ips_end = query_address_if_any(query, "__stop_orc_unwind_ip");
-	layout->orc_entries = query_address_if_any(query, "__start_orc_unwind");
-	layout->orc_format = layout->orc_entries ? orc_format(query->btf) : ORC_NONE;
+	own->modules = query_address_if_any(query, "modules");
+	own->orc_ips = query_address_if_any(query, "__start_orc_unwind_ip");
+	own->orc_ips_end = query_address_if_any(query, "__stop_orc_unwind_ip");
+	own->orc_entries = query_address_if_any(query, "__start_orc_unwind");
+	own->orc_format = own->orc_entries ? orc_format(query->btf) : ORC_NONE;
+	own->module_list = query_offset(query, "module", "list", NULL);
+	own->module_arch = query_offset(query, "module", "arch", NULL);
+	own->num_orcs = query_offset(query, "mod_arch_specific", "num_orcs", NULL);
+	own->orc_unwind_ip = query_offset(query, "mod_arch_specific", "orc_unwind_ip", NULL);
+	own->orc_unwind = query_offset(query, "mod_arch_specific", "orc_unwind", NULL);
 }
 
 static GBytes *read_vdso(const struct linux_query *query)

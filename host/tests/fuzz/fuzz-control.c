@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <vpmu/tally.h>
 
+#include "arch/power/layout.h"
 #include "monitor/protocol.h"
 
 #define STEPS 8
@@ -119,9 +120,9 @@ static void behave(struct guest *guest)
 	struct linux_layout layout;
 
 	fill(guest, 256, &layout, sizeof(layout));
-	fill(guest, 8 + offsetof(struct vpmu_x86_registers, lstar), &layout.landmark, 8);
+	fill(guest, 8 + offsetof(struct vpmu_x86_registers, lstar), &layout.anchor, 8);
 	if (guest->data[0] & ON_POWER)
-		layout.landmark = POWER_KERNEL_BASE;
+		layout.anchor = POWER_KERNEL_BASE;
 	if (guest->data[0] & HELD)
 		vpmu_monitor_hold(guest->monitor, 0, 0);
 	if (guest->data[0] & GREETS)

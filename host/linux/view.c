@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "monitor/linux.h"
+#include "linux/view.h"
 
 size_t view_read(const struct view *view, uint64_t address, void *data, size_t size)
 {

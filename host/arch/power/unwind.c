@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Kernel call chains, from the back chain and the registers that interrupts leave on it. */
 #include <string.h>
 
-#include "monitor/power.h"
+#include "arch/power/frame.h"
+#include "arch/power/layout.h"
+#include "arch/power/unwind.h"
 
 #define MAX_STEPS 256
 #define VECTORS_END 0x7000
@@ -57,34 +58,34 @@ static bool step(const struct view *view, struct saved *cursor, bool *interrupte
 	       power_follows_call(view, cursor->ip + 1);
 }
 
-bool power_unwind(const struct view *view, struct control_sample *sample)
+bool power_unwind(const struct view *view, struct kernel_chain *chain)
 {
-	struct saved cursor = { .ip = view->ip, .lr = view->power.lr };
+	struct saved cursor = { .ip = view->ip, .lr = view->general[LINK_REGISTER] };
 	bool interrupted = true;
 
 	memcpy(cursor.general, view->general, sizeof(cursor.general));
-	sample->frames[sample->frame_count++] = cursor.ip;
+	chain_add(chain, cursor.ip);
 	/* At the very start and end of an interrupt, the stack is still user mode's. */
 	if (!is_kernel_address(cursor.general[STACK_POINTER])) {
 		bool after_scv = (view_int(view, cursor.lr - 4) & SCV_MASK) == SCV;
 
-		cursor.ip = after_scv ? cursor.lr : view->power.srr0;
+		cursor.ip = after_scv ? cursor.lr : power_view(view)->srr0;
 		cursor.msr = MSR_PROBLEM_STATE;
 		if (is_kernel_address(cursor.ip))
 			return true;
 	} else if (cursor.ip - POWER_KERNEL_BASE < VECTORS_END) {
-		cursor.ip = view->power.srr0;
-		sample->frames[sample->frame_count++] = cursor.ip;
+		cursor.ip = power_view(view)->srr0;
+		chain_add(chain, cursor.ip);
 	}
 	for (int steps = 0; !(cursor.msr & MSR_PROBLEM_STATE); steps++) {
 		if (steps == MAX_STEPS || !step(view, &cursor, &interrupted))
 			return true;
-		if (!(cursor.msr & MSR_PROBLEM_STATE) && sample->frame_count < CONTROL_MAX_FRAMES)
-			sample->frames[sample->frame_count++] = cursor.ip;
+		if (!(cursor.msr & MSR_PROBLEM_STATE))
+			chain_add(chain, cursor.ip);
 	}
-	sample->flags |= SAMPLE_HAS_REGISTERS | SAMPLE_USER_REGISTERS;
-	sample->resume_ip = cursor.ip;
-	memcpy(sample->general, cursor.general, sizeof(cursor.general));
-	sample->general[CONTROL_LINK_REGISTER] = cursor.lr;
+	chain->reached_user = true;
+	chain->user_ip = cursor.ip;
+	memcpy(chain->user_general, cursor.general, sizeof(cursor.general));
+	chain->user_general[LINK_REGISTER] = cursor.lr;
 	return true;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A mapped file's name, and its contents in the page cache. */
 #include <linux/magic.h>
 
-#include "monitor/linux.h"
+#include "linux/bits.h"
+#include "linux/files.h"
 
 #define MAX_PATH_STEPS 256
 #define MOUNT_INTERNAL ((uint64_t)-22)
@@ -58,12 +58,12 @@ static char *prepend_name(const struct view *view, uint64_t dentry, const char *
 }
 
 const char *linux_file_path(const struct view *view, uint64_t task, uint64_t file,
-			    char buffer[CONTROL_MAX_PATH])
+			    char buffer[GUEST_MAX_PATH])
 {
 	struct path root =
 		read_path(view, AT(view, GET(view, task, task_struct_fs), fs_struct_root));
 	struct path at = path_of_file(view, file);
-	char *start = buffer + CONTROL_MAX_PATH - 1;
+	char *start = buffer + GUEST_MAX_PATH - 1;
 
 	*start = '\0';
 	for (int step = 0; start && step < MAX_PATH_STEPS; step++) {
@@ -137,6 +137,6 @@ bool linux_file_page(const struct view *view, uint64_t inode, uint64_t offset,
 		view->layout->page_struct_size;
 	return view->config->read_memory(view->cpu,
 					 (frame + within) << view->page_shift |
-						 field(offset, 0, view->page_shift),
+						 bits_at(offset, 0, view->page_shift),
 					 bytes, GUEST_PAGE);
 }

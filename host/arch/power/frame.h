@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef MONITOR_POWER_H
-#define MONITOR_POWER_H
+/*
+ * Linux on POWER has no unwinding tables, and the back chain does not say whether the innermost
+ * function has a frame. What that function goes on to do does.
+ */
+#ifndef ARCH_POWER_FRAME_H
+#define ARCH_POWER_FRAME_H
 
-#include "monitor/linux.h"
+#include "linux/view.h"
 
-#define STACK_POINTER 1
 #define LR_SAVE_OFFSET 16 /* in the frame of the caller */
-#define MSR_PROBLEM_STATE (1u << 14)
 
 /* How far a function has got with its prologue or its epilogue. */
 struct power_frame {
@@ -16,7 +18,5 @@ struct power_frame {
 
 struct power_frame power_frame_at(const struct view *view, uint64_t ip, uint64_t frame_size);
 bool power_follows_call(const struct view *view, uint64_t address);
-
-bool power_unwind(const struct view *view, struct control_sample *sample);
 
 #endif

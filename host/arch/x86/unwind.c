@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Kernel call chains, from the ORC tables that Linux keeps in its own memory. */
 #include <string.h>
 
-#include "monitor/x86.h"
+#include "arch/x86/layout.h"
+#include "arch/x86/unwind.h"
+#include "linux/bits.h"
 
 #define ORC_ENTRY_SIZE 6
 #define MAX_MODULES 1024
@@ -66,20 +67,21 @@ static struct rule rule_in(const struct view *view, struct table table, uint64_t
 	return (struct rule){
 		.sp_offset = (int16_t)entry,
 		.bp_offset = (int16_t)(entry >> 16),
-		.sp_base = field(entry, 32, 4),
-		.bp_base = field(entry, 36, 4),
+		.sp_base = bits_at(entry, 32, 4),
+		.bp_base = bits_at(entry, 36, 4),
 		/* The newer format puts "undefined" and "end of stack" first. */
-		.kind = view->layout->orc_format == ORC_WITH_END_BIT ? field(entry, 40, 2) :
-								       field(entry, 40, 3) - 2,
+		.kind = x86_layout(view)->orc_format == ORC_WITH_END_BIT ?
+				bits_at(entry, 40, 2) :
+				bits_at(entry, 40, 3) - 2,
 	};
 }
 
 static struct rule find_rule(const struct view *view, uint64_t ip)
 {
-	const struct linux_layout *layout = view->layout;
+	const struct x86_layout *layout = x86_layout(view);
 	uint64_t link = layout->modules;
 
-	if (ip >= layout->text_start && ip < layout->text_end)
+	if (ip >= view->layout->text_start && ip < view->layout->text_end)
 		return rule_in(view,
 			       (struct table){ layout->orc_ips,
 					       (layout->orc_ips_end - layout->orc_ips) / 4,
@@ -93,13 +95,12 @@ static struct rule find_rule(const struct view *view, uint64_t ip)
 		if (!link || link == layout->modules)
 			break;
 		/* Each section's last entry is empty, so only the right module has a rule. */
-		arch = AT(view, link - layout->module_list, module_arch);
-		rule = rule_in(
-			view,
-			(struct table){ GET(view, arch, mod_arch_specific_orc_unwind_ip),
-					view_int(view, AT(view, arch, mod_arch_specific_num_orcs)),
-					GET(view, arch, mod_arch_specific_orc_unwind) },
-			ip);
+		arch = link - layout->module_list + layout->module_arch;
+		rule = rule_in(view,
+			       (struct table){ view_word(view, arch + layout->orc_unwind_ip),
+					       view_int(view, arch + layout->num_orcs),
+					       view_word(view, arch + layout->orc_unwind) },
+			       ip);
 		if (rule.sp_base != BASE_NONE)
 			return rule;
 	}
@@ -173,7 +174,8 @@ static bool step(const struct view *view, struct cursor *cursor)
 uint64_t x86_stack_owner(const struct view *view)
 {
 	uint64_t current = linux_current(view), old_stack, new_stack;
-	uint64_t chosen = GET(view, view->ops->cpu_area(view), chosen_task);
+	uint64_t chosen =
+		view_word(view, view->ops->cpu_area(view) + x86_layout(view)->chosen_task);
 	struct cursor cursor = { .ip = view->ip };
 
 	if (chosen == current)
@@ -194,12 +196,14 @@ uint64_t x86_stack_owner(const struct view *view)
 	return current;
 }
 
-void x86_unwind(const struct view *view, struct control_sample *sample)
+bool x86_unwind(const struct view *view, struct kernel_chain *chain)
 {
 	struct cursor cursor = { .ip = view->ip };
 
+	if (x86_layout(view)->orc_format == ORC_NONE)
+		return false;
 	memcpy(cursor.general, view->general, sizeof(cursor.general));
-	sample->frames[sample->frame_count++] = cursor.ip;
+	chain_add(chain, cursor.ip);
 	/* Just after SYSCALL and just before SYSRET, the registers are still user mode's. */
 	if (!is_kernel_address(cursor.general[RSP])) {
 		cursor.ip = cursor.general[RCX];
@@ -207,11 +211,12 @@ void x86_unwind(const struct view *view, struct control_sample *sample)
 	}
 	for (int steps = 0; !cursor.user; steps++) {
 		if (steps == MAX_STEPS || !step(view, &cursor))
-			return;
-		if (!cursor.user && sample->frame_count < CONTROL_MAX_FRAMES)
-			sample->frames[sample->frame_count++] = cursor.ip;
+			return true;
+		if (!cursor.user)
+			chain_add(chain, cursor.ip);
 	}
-	sample->flags |= SAMPLE_HAS_REGISTERS | SAMPLE_USER_REGISTERS;
-	sample->resume_ip = cursor.ip;
-	memcpy(sample->general, cursor.general, sizeof(cursor.general));
+	chain->reached_user = true;
+	chain->user_ip = cursor.ip;
+	memcpy(chain->user_general, cursor.general, sizeof(cursor.general));
+	return true;
 }

@@ -1,28 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "monitor/x86.h"
+#include "arch/x86/layout.h"
+#include "arch/x86/unwind.h"
+#include "kvm/paging.h"
 
 /* With page table isolation, the kernel's tables are in the page before user mode's. */
 #define CR3_USER_TABLES UINT64_C(0x1000)
 
+static bool suits(const struct vpmu_monitor_config *config)
+{
+	return config->registers;
+}
+
 static bool open_view(struct view *view)
 {
-	const struct vpmu_x86_registers *registers = &view->x86;
+	struct vpmu_x86_registers registers = { 0 };
 
-	if (!view->config->registers(view->cpu, &view->x86))
+	if (!view->config->registers(view->cpu, &registers))
 		return false;
-	memcpy(view->general, registers->general, sizeof(registers->general));
-	view->ip = registers->ip;
-	view->user = registers->user;
-	view->narrow = !registers->code64;
-	view->landmark = registers->lstar;
+	memcpy(view->general, registers.general, sizeof(registers.general));
+	view->ip = registers.ip;
+	view->user = registers.user;
+	view->narrow = !registers.code64;
+	view->anchor = registers.lstar;
+	*(struct x86_view *)&view->arch = (struct x86_view){
+		.cr0 = registers.cr0,
+		.cr3 = registers.cr3,
+		.cr4 = registers.cr4,
+		.efer = registers.efer,
+		.gs_base = registers.gs_base,
+		.kernel_gs_base = registers.kernel_gs_base,
+	};
 	return true;
 }
 
 static size_t read_linear(const struct view *view, uint64_t address, void *data, size_t size)
 {
-	const struct vpmu_x86_registers *registers = &view->x86;
+	const struct x86_view *registers = x86_view(view);
 	struct paging paging = { registers->cr0,
 				 registers->cr3,
 				 registers->cr4,
@@ -33,9 +48,10 @@ static size_t read_linear(const struct view *view, uint64_t address, void *data,
 
 	if (view->user_tables && !is_kernel_address(address)) {
 		/* A view_word() of a user address would come back here for ever. */
-		if (!is_kernel_address(view->layout->page_offset_base))
+		if (!is_kernel_address(x86_layout(view)->page_offset_base))
 			return 0;
-		paging.cr3 = view->user_tables - view_word(view, view->layout->page_offset_base);
+		paging.cr3 =
+			view->user_tables - view_word(view, x86_layout(view)->page_offset_base);
 	}
 	done = paging_read(&paging, address, data, size);
 	if (done == size || !is_kernel_address(address) || !(paging.cr3 & CR3_USER_TABLES))
@@ -46,20 +62,16 @@ static size_t read_linear(const struct view *view, uint64_t address, void *data,
 
 static uint64_t cpu_area(const struct view *view)
 {
-	uint64_t base = view->x86.gs_base, other = view->x86.kernel_gs_base;
+	uint64_t base = x86_view(view)->gs_base, other = x86_view(view)->kernel_gs_base;
 
 	/* The privilege alone does not say whether SWAPGS has run. */
 	if (view->user || !is_kernel_address(base))
 		return other;
 	/* WRGSBASE lets a process choose any base. */
-	return is_kernel_address(other) && GET(view, base, own_address) != base ? other : base;
-}
-
-static bool unwind(const struct view *view, struct control_sample *sample)
-{
-	if (view->layout->orc_format)
-		x86_unwind(view, sample);
-	return view->layout->orc_format;
+	if (is_kernel_address(other) &&
+	    view_word(view, base + x86_layout(view)->own_address) != base)
+		return other;
+	return base;
 }
 
 const struct view_ops x86_view_ops = {
@@ -67,9 +79,10 @@ const struct view_ops x86_view_ops = {
 	.stack_pointer = RSP,
 	.arguments = { RDI, RSI },
 	.red_zone = 128,
+	.suits = suits,
 	.open = open_view,
 	.read = read_linear,
 	.cpu_area = cpu_area,
 	.stack_owner = x86_stack_owner,
-	.unwind = unwind,
+	.unwind = x86_unwind,
 };

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* A process's executable mappings, from the maple tree of its address space. */
-#include "monitor/linux.h"
+#include "linux/bits.h"
+#include "linux/maps.h"
 
 #define VM_EXEC 0x4
 
 /* A pointer to a node has the node's type in its low byte. */
 #define NODE_TAG_MASK UINT64_C(0xff)
-#define NODE_TYPE(entry) field(entry, 3, 4)
+#define NODE_TYPE(entry) bits_at(entry, 3, 4)
 #define NODE_LEAF 1
 #define NODE_RANGE 2
 #define NODE_ALLOCATION_RANGE 3
@@ -30,13 +30,12 @@ uint64_t linux_maps_stamp(const struct view *view, uint64_t mm)
 	return mix(stamp, GET(view, mm, mm_struct_exec_vm));
 }
 
-static bool describe_area(const struct view *view, uint64_t mm, uint64_t area,
-			  struct control_map *map)
+static bool describe_area(const struct view *view, uint64_t mm, uint64_t area, struct code_map *map)
 {
 	if (!(GET(view, area, vm_area_struct_vm_flags) & VM_EXEC) ||
 	    GET(view, area, vm_area_struct_vm_mm) != mm)
 		return false;
-	*map = (struct control_map){
+	*map = (struct code_map){
 		.start = GET(view, area, vm_area_struct_vm_start),
 		.end = GET(view, area, vm_area_struct_vm_end),
 		.offset = GET(view, area, vm_area_struct_vm_pgoff) << view->page_shift,
@@ -64,7 +63,7 @@ static size_t read_slots(const struct view *view, uint64_t entry, uint64_t slots
 	       sizeof(*slots);
 }
 
-size_t linux_code_maps(const struct view *view, uint64_t mm, struct control_map maps[MAX_CODE_MAPS])
+size_t linux_code_maps(const struct view *view, uint64_t mm, struct code_map maps[MAX_CODE_MAPS])
 {
 	uint64_t pending[MAX_PENDING] = { GET(view, AT(view, mm, mm_struct_mm_mt),
 					      maple_tree_ma_root) };

@@ -6,7 +6,9 @@
 #include <byteswap.h>
 #include <string.h>
 
-#include "monitor/power.h"
+#include "arch/power/layout.h"
+#include "arch/power/unwind.h"
+#include "linux/bits.h"
 
 #define MSR_64_BIT (UINT64_C(1) << 63)
 #define MSR_INSTRUCTION_RELOCATE (1u << 5)
@@ -42,26 +44,33 @@ static uint64_t linear_word(const struct view *view, uint64_t address)
 		       0;
 }
 
+static bool suits(const struct vpmu_monitor_config *config)
+{
+	return config->power_registers && config->translate;
+}
+
 static bool open_view(struct view *view)
 {
-	const struct vpmu_power_registers *registers = &view->power;
+	struct vpmu_power_registers registers = { 0 };
 	const struct linux_layout *layout = view->layout;
 
-	if (!view->config->power_registers(view->cpu, &view->power))
+	if (!view->config->power_registers(view->cpu, &registers))
 		return false;
-	memcpy(view->general, registers->general, sizeof(registers->general));
-	view->general[CONTROL_LINK_REGISTER] = registers->lr;
-	view->ip = registers->ip;
-	view->user = registers->msr & MSR_PROBLEM_STATE;
-	view->narrow = !(registers->msr & MSR_64_BIT);
-	view->landmark = is_linear(registers->sprg1) ? POWER_KERNEL_BASE : 0;
+	memcpy(view->general, registers.general, sizeof(registers.general));
+	view->general[LINK_REGISTER] = registers.lr;
+	view->ip = registers.ip;
+	view->user = registers.msr & MSR_PROBLEM_STATE;
+	view->narrow = !(registers.msr & MSR_64_BIT);
+	view->anchor = is_linear(registers.sprg1) ? POWER_KERNEL_BASE : 0;
+	*(struct power_view *)&view->arch = (struct power_view){ registers.srr0, registers.sprg1 };
 	if (!layout)
 		return true;
 	/* Some interrupts begin with translation off. */
-	if (!(registers->msr & MSR_INSTRUCTION_RELOCATE) &&
+	if (!(registers.msr & MSR_INSTRUCTION_RELOCATE) &&
 	    (view->ip | POWER_KERNEL_BASE) < layout->text_end)
 		view->ip |= POWER_KERNEL_BASE;
-	if (linear_word(view, layout->index_bits[POWER_LEVELS - 1]) != SMALL_PAGE_INDEX_BITS)
+	if (linear_word(view, power_layout(view)->index_bits[POWER_LEVELS - 1]) !=
+	    SMALL_PAGE_INDEX_BITS)
 		view->page_shift = 16;
 	return true;
 }
@@ -69,15 +78,16 @@ static bool open_view(struct view *view)
 /* Linux keeps the address of each CPU's paca there. R13 is user mode's for a while. */
 static uint64_t cpu_area(const struct view *view)
 {
-	return view->power.sprg1;
+	return power_view(view)->sprg1;
 }
 
 static bool is_leaving(const struct view *view, uint64_t task)
 {
+	const struct power_layout *layout = power_layout(view);
 	uint64_t sp = view->general[STACK_POINTER];
 
 	return is_kernel_address(sp) &&
-	       linear_word(view, AT(view, AT(view, task, thread), saved_sp)) == sp &&
+	       linear_word(view, task + layout->thread + layout->saved_sp) == sp &&
 	       sp - linear_word(view, AT(view, task, task_struct_stack)) < MAX_STACK_SIZE;
 }
 
@@ -91,7 +101,7 @@ static uint64_t stack_owner(const struct view *view)
 
 	if (is_leaving(view, old))
 		return old;
-	old -= view->layout->thread;
+	old -= power_layout(view)->thread;
 	return is_leaving(view, old) ? old : linux_current(view);
 }
 
@@ -112,7 +122,8 @@ static bool walk_tables(const struct view *view, uint64_t table, uint64_t addres
 	unsigned int bits[POWER_LEVELS], shift = view->page_shift;
 
 	for (int level = 0; level < POWER_LEVELS; level++) {
-		bits[level] = linear_word(view, view->layout->index_bits[level]) % MAX_INDEX_BITS;
+		bits[level] =
+			linear_word(view, power_layout(view)->index_bits[level]) % MAX_INDEX_BITS;
 		shift += bits[level];
 	}
 	if (shift >= 64 || address >> shift)
@@ -121,10 +132,11 @@ static bool walk_tables(const struct view *view, uint64_t table, uint64_t addres
 		uint64_t entry;
 
 		shift -= bits[level];
-		entry = bswap_64(linear_word(view, table + 8 * field(address, shift, bits[level])));
+		entry = bswap_64(
+			linear_word(view, table + 8 * bits_at(address, shift, bits[level])));
 		if (entry & ENTRY_LEAF) {
 			*physical = (entry & ENTRY_ADDRESS) >> shift << shift |
-				    field(address, 0, shift);
+				    bits_at(address, 0, shift);
 			return entry & ENTRY_PRESENT;
 		}
 		if (!entry)
@@ -137,7 +149,7 @@ static bool walk_tables(const struct view *view, uint64_t table, uint64_t addres
 /* With a hash MMU the struct pages are in no table, but in a list: next, physical, virtual. */
 static bool find_in_vmemmap(const struct view *view, uint64_t address, uint64_t *physical)
 {
-	uint64_t block = linear_word(view, view->layout->vmemmap_list), nearest = 0;
+	uint64_t block = linear_word(view, power_layout(view)->vmemmap_list), nearest = 0;
 
 	for (int i = 0; block && i < MAX_VMEMMAP_BLOCKS; i++, block = linear_word(view, block)) {
 		uint64_t start = linear_word(view, block + 16);
@@ -155,7 +167,7 @@ static bool translate(const struct view *view, uint64_t address, uint64_t *physi
 {
 	const struct linux_layout *layout = view->layout;
 
-	if (view->landmark && is_linear(address)) {
+	if (view->anchor && is_linear(address)) {
 		*physical = address - POWER_KERNEL_BASE;
 		return true;
 	}
@@ -165,8 +177,8 @@ static bool translate(const struct view *view, uint64_t address, uint64_t *physi
 		return walk_tables(view, user_tables(view), address, physical);
 	return (address >= linear_word(view, layout->vmemmap_base) &&
 		find_in_vmemmap(view, address, physical)) ||
-	       walk_tables(view, layout->kernel_tables, field(address, 0, KERNEL_TABLES_BITS),
-			   physical);
+	       walk_tables(view, power_layout(view)->kernel_tables,
+			   bits_at(address, 0, KERNEL_TABLES_BITS), physical);
 }
 
 static size_t read_effective(const struct view *view, uint64_t address, void *data, size_t size)
@@ -191,6 +203,7 @@ const struct view_ops power_view_ops = {
 	.stack_pointer = STACK_POINTER,
 	.arguments = { 3, 4 },
 	.red_zone = 288,
+	.suits = suits,
 	.open = open_view,
 	.read = read_effective,
 	.cpu_area = cpu_area,

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
-/*
- * Linux on POWER has no unwinding tables, and the back chain does not say whether the innermost
- * function has a frame. What that function goes on to do does.
- */
-#include "monitor/power.h"
+#include "arch/power/frame.h"
+#include "linux/bits.h"
 
 #define MAX_INSTRUCTIONS 2048
 #define MAX_PATHS 8
@@ -58,7 +55,7 @@ static enum effect effect_of(uint32_t word, uint64_t frame_size)
 
 static uint64_t displacement(uint32_t word, unsigned int width)
 {
-	return field(word, 0, width) - (field(word, width - 1, 1) << width);
+	return bits_at(word, 0, width) - (bits_at(word, width - 1, 1) << width);
 }
 
 /* A place in the code, and what the way there has shown. */
@@ -97,7 +94,7 @@ struct power_frame power_frame_at(const struct view *view, uint64_t ip, uint64_t
 		learn(path, effect);
 		if (path->stack_known && path->return_known)
 			return path->frame;
-		if (effect == MAY_JUMP && count < MAX_PATHS && !field(word, 15, 1)) {
+		if (effect == MAY_JUMP && count < MAX_PATHS && !bits_at(word, 15, 1)) {
 			paths[count] = *path;
 			paths[count++].ip += displacement(word, 16);
 		}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* All that init does differently on each architecture. Each init has one arch/NAME/agent.c. */
+#ifndef AGENT_ARCH_H
+#define AGENT_ARCH_H
+
+#include <stdbool.h>
+
+#include "agent/mishaps.h"
+#include "agent/protocol.h"
+
+struct agent_arch {
+	uint16_t elf_machine, elf_machine_32; /* of the programs that can run; EM_NONE for none */
+
+	/* Returns once the host has ended the hold. */
+	void (*ring_doorbell)(const struct hold_note *note);
+	/*
+	 * Takes each line of the kernel's log, and pieces a death by SIGILL together; a caught one
+	 * leaves nothing there. Returns true when it has filled in @mishap.
+	 */
+	bool (*follow_sigill)(char *line, struct mishap *mishap);
+};
+
+extern const struct agent_arch agent_arch;
+
+#endif

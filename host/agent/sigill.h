@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* What all architectures share in how the kernel logs a death by SIGILL. */
+#ifndef AGENT_SIGILL_H
+#define AGENT_SIGILL_H
+
+#include "agent/mishaps.h"
+
+/* From "... in FILE[", as the line of a trap ends. */
+void sigill_read_file(struct mishap *mishap, const char *rest);
+
+#endif
