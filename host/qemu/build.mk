@@ -4,14 +4,16 @@
 QEMU := $(B)/bin/vpmu-qemu-x86_64
 
 PRODUCT += $(QEMU)
-PPC_GLUE := $(wildcard host/qemu/ppc-*.c)
 glue_flags = -std=gnu11 -Iinclude -iquote host $(WARNINGS) -Wno-unused-parameter \
 	$$(shell cat $(B)/obj/qemu/glue-flags-$(1))
-$(call tidy,$(filter-out $(PPC_GLUE),$(wildcard host/qemu/*.c)),$(call glue_flags,x86_64))
-$(call tidy,$(PPC_GLUE),$(call glue_flags,ppc64))
+# $(call tidy_glue,FOLDER,TARGET) checks a folder's files as they are compiled for QEMU's TARGET.
+tidy_glue = $(call tidy,$(wildcard $(1)/*.c),$(call glue_flags,$(2)))
+$(call tidy_glue,host/qemu,x86_64)
+$(call tidy_glue,host/qemu/tcg,x86_64)
+include $(wildcard host/qemu/*/build.mk)
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
-$(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/patches/* include/vpmu/*) \
+$(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/* include/vpmu/*) \
 		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) scripts/build-qemu | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef VPMU_GUEST_MEMORY_H
-#define VPMU_GUEST_MEMORY_H
+#ifndef VPMU_QEMU_GUEST_MEMORY_H
+#define VPMU_QEMU_GUEST_MEMORY_H
 
 /* Within one page of RAM or ROM, at a physical address. */
 static inline bool guest_memory_read(CPUState *cpu, MemTxAttrs attributes, uint64_t address,

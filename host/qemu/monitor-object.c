@@ -9,8 +9,10 @@
 #include "system/cpus.h"
 #include "system/runstate.h"
 
-#include "monitor-object.h"
-#include "monitor-target.h"
+#include "qemu/monitor-object.h"
+#include "qemu/target.h"
+#include "qemu/tcg/counting.h"
+#include "qemu/tcg/probes.h"
 
 #include <vpmu/kvm.h>
 
@@ -81,12 +83,12 @@ static void resume(void *opaque)
 
 static void set_probes(void *opaque, const uint64_t *addresses, unsigned int count)
 {
-	tcg_vpmu_set_probes(addresses, count);
+	probes_set(addresses, count);
 }
 
 void monitor_object_add_cpu(CPUState *cpu)
 {
-	const GuestPMU *guest = monitor_target_pmu(cpu);
+	const GuestPMU *guest = vpmu_target()->pmu_of(cpu);
 	struct vpmu_kvm_vcpu *kvm = guest ? guest->kvm : NULL;
 	struct vpmu_monitor_cpu_config config = {
 		.size = sizeof(config),
@@ -173,7 +175,7 @@ static void add_doorbell(VPMUMonitor *object)
 
 	/* With an owner, the region would keep this object from being finalized. */
 	memory_region_init_io(&object->doorbell, NULL, &ops, object, "vpmu-doorbell", 8);
-	monitor_target_map_doorbell(&object->doorbell, object->doorbell_port);
+	vpmu_target()->map_doorbell(&object->doorbell, object->doorbell_port);
 	object->stop_handler = qemu_add_vm_change_state_handler(on_state_change, object);
 }
 
@@ -199,7 +201,7 @@ static void complete(UserCreatable *creatable, Error **errp)
 		error_setg(errp, "a VM takes one vpmu-monitor, with path=SOCKET");
 		return;
 	}
-	monitor_target_configure(&config);
+	vpmu_target()->configure_monitor(&config);
 	object->monitor = vpmu_monitor_new(&config, &error);
 	if (!object->monitor ||
 	    (object->path && !vpmu_monitor_listen(object->monitor, object->path, &error)) ||

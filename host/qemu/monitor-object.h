@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* -object vpmu-monitor: the control socket. All of this needs the BQL. */
-#ifndef VPMU_MONITOR_OBJECT_H
-#define VPMU_MONITOR_OBJECT_H
+#ifndef VPMU_QEMU_MONITOR_OBJECT_H
+#define VPMU_QEMU_MONITOR_OBJECT_H
 
 bool monitor_object_exists(void);
 

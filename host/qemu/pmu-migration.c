@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The PMU in snapshots and migration: one section for each vCPU, holding libvpmu's blob. */
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "migration/qemu-file-types.h"
@@ -8,7 +7,10 @@
 #include "qemu/error-report.h"
 #include "system/runstate.h"
 
-#include "guest-pmu.h"
+#include "qemu/pmu-exclusive.h"
+#include "qemu/pmu-migration.h"
+#include "qemu/target.h"
+#include "qemu/tcg/counting.h"
 
 #include <vpmu/kvm.h>
 #include <vpmu/state.h>
@@ -44,12 +46,12 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 	length = qemu_get_buffer(file, blob, length);
 	if (!vpmu_load(guest->pmu, blob, length, &error))
 		return refuse_state(guest, error.message);
-	if (guest->restored)
-		guest->restored(guest);
-	if (guest->kvm)
+	if (guest->kvm) {
 		vpmu_kvm_restart(guest->kvm);
-	else
+	} else {
+		vpmu_target()->restored(guest);
 		tcg_vpmu_restart(guest->cpu);
+	}
 
 	if (guest->trace) {
 		g_autoptr(GString) hex = qemu_hexdump_line(NULL, blob, length, 0, 0);
@@ -61,22 +63,8 @@ static int get_blob(QEMUFile *file, void *opaque, size_t size, const VMStateFiel
 
 static const VMStateInfo blob_info = { .name = "vpmu-blob", .get = get_blob, .put = put_blob };
 
-static bool cpuid_faults(void *opaque)
-{
-	return ((GuestPMU *)opaque)->cpuid_faults;
-}
-
-static const VMStateDescription vmstate_cpuid_faulting = {
-	.name = "vpmu/cpuid-faulting",
-	.version_id = 1,
-	.minimum_version_id = 1,
-	.needed = cpuid_faults,
-	.fields = (const VMStateField[]){ VMSTATE_BOOL(cpuid_faults, GuestPMU),
-					  VMSTATE_END_OF_LIST() },
-};
-
 /* The blob has its own version, so this one need never change. */
-static const VMStateDescription vmstate_vpmu = {
+static VMStateDescription vmstate_vpmu = {
 	.name = "vpmu",
 	.version_id = 1,
 	.minimum_version_id = 1,
@@ -85,14 +73,13 @@ static const VMStateDescription vmstate_vpmu = {
 			{ .name = "state", .info = &blob_info, .flags = VMS_SINGLE },
 			VMSTATE_END_OF_LIST(),
 		},
-	.subsections = (const VMStateDescription *const[]){ &vmstate_cpuid_faulting, NULL },
 };
 
 /*
  * The last instruction may have overflowed a counter. Its interrupt must reach the CPU and its
  * interrupt controller before their state is saved, which is before ours.
  */
-static void settle_on_stop(void *opaque, bool running, RunState state)
+static void sync_on_stop(void *opaque, bool running, RunState state)
 {
 	GuestPMU *guest = opaque;
 
@@ -100,8 +87,8 @@ static void settle_on_stop(void *opaque, bool running, RunState state)
 		return;
 	if (guest->kvm)
 		vpmu_kvm_settle(guest->kvm);
-	else if (guest->partner)
-		guest_pmu_meet(guest);
+	else if (guest->sibling)
+		guest_pmu_sync_core(guest);
 	else
 		tcg_vpmu_sync(guest->cpu, NULL);
 	if (guest->trace)
@@ -110,7 +97,8 @@ static void settle_on_stop(void *opaque, bool running, RunState state)
 
 void guest_pmu_register_state(GuestPMU *guest)
 {
-	guest->stop_handler = qemu_add_vm_change_state_handler(settle_on_stop, guest);
+	guest->stop_handler = qemu_add_vm_change_state_handler(sync_on_stop, guest);
+	vmstate_vpmu.subsections = vpmu_target()->subsections;
 	vmstate_register(NULL, guest->cpu->cpu_index, &vmstate_vpmu, guest);
 }
 

@@ -4,12 +4,13 @@
 #include "cpu.h"
 #include "qapi/error.h"
 
-#include "pmu-trace.h"
+#include "qemu/pmu-trace.h"
+#include "qemu/tcg/totals.h"
 
 struct PMUTrace {
 	CPUState *cpu;
-	uint64_t written[PLACES + SIBLING_PLACES][EVENTS];
-	bool awaits_meeting;
+	uint64_t written[MODES + SIBLING_MODES][EVENTS];
+	bool deferred;
 };
 
 static FILE *file;
@@ -47,7 +48,8 @@ PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Er
 	trace = g_new0(PMUTrace, 1);
 	trace->cpu = cpu;
 	/* The cheap events, so that the trace also replays with other programming. */
-	cpu->vpmu->least_level = LEVEL_USER | LEVEL_KERNEL | LEVEL_BRANCH_KINDS;
+	cpu->vpmu->trace_instrumentation =
+		INSTRUMENT_USER | INSTRUMENT_KERNEL | INSTRUMENT_BRANCH_KINDS;
 	/* A replay must stop where the vCPU did, even if the deadline has no visible effect yet. */
 	cpu->vpmu->after_deadline = on_deadline;
 	cpu->vpmu->after_deadline_cookie = trace;
@@ -58,7 +60,7 @@ PMUTrace *pmu_trace_open(CPUState *cpu, const char *path, const char *header, Er
 void pmu_trace_close(PMUTrace *trace)
 {
 	trace->cpu->vpmu->after_deadline = NULL;
-	trace->cpu->vpmu->least_level = 0;
+	trace->cpu->vpmu->trace_instrumentation = 0;
 	g_free(trace);
 }
 
@@ -77,41 +79,40 @@ void pmu_trace_line(PMUTrace *trace, vaddr pc, const char *format, ...)
 	write_out(line->str);
 }
 
-static void append_place(PMUTrace *trace, unsigned int place, bool ahead, bool as_sibling,
-			 GString *text)
+static void append_mode(PMUTrace *trace, unsigned int mode, bool ahead, bool as_sibling,
+			GString *text)
 {
 	uint64_t totals[EVENTS];
 	bool named = false;
 
-	memcpy(totals, trace->cpu->vpmu->totals[place], sizeof(totals));
-	if (ahead && place < PLACES)
-		tcg_vpmu_untold(trace->cpu, place, 0, totals);
+	memcpy(totals, trace->cpu->vpmu->totals[mode], sizeof(totals));
+	if (ahead && mode < MODES)
+		totals_add_unreported(trace->cpu, mode, totals);
 	for (int event = 0; event < EVENTS; event++) {
-		uint64_t total = totals[event], gained = total - trace->written[place][event];
+		uint64_t total = totals[event], gained = total - trace->written[mode][event];
 
-		if (total <= trace->written[place][event])
+		if (total <= trace->written[mode][event])
 			continue;
 		if (!named)
 			g_string_append_printf(text, " %s%s%s", as_sibling ? "sibling-" : "",
-					       (place & PLACE_NESTED) && !as_sibling ? "nested-" :
-										       "",
-					       place & PLACE_USER ? "user" : "kernel");
+					       (mode & MODE_NESTED) && !as_sibling ? "nested-" : "",
+					       mode & MODE_USER ? "user" : "kernel");
 		named = true;
 		g_string_append_printf(text, " %s=%" PRIu64, vpmu_event_name(event), gained);
-		trace->written[place][event] = total;
+		trace->written[mode][event] = total;
 	}
 }
 
-static void write_events(PMUTrace *trace, bool ahead, PMUTrace *partner)
+static void write_events(PMUTrace *trace, bool ahead, PMUTrace *sibling)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (trace->awaits_meeting)
+	if (trace->deferred)
 		return;
-	for (unsigned int place = 0; place < PLACES + SIBLING_PLACES; place++)
-		append_place(trace, place, ahead, place & PLACE_SIBLING, text);
-	for (unsigned int place = 0; partner && place < PLACES; place++)
-		append_place(partner, place, false, true, text);
+	for (unsigned int mode = 0; mode < MODES + SIBLING_MODES; mode++)
+		append_mode(trace, mode, ahead, mode & MODE_SIBLING, text);
+	for (unsigned int mode = 0; sibling && mode < MODES; mode++)
+		append_mode(sibling, mode, false, true, text);
 	if (text->len)
 		pmu_trace_line(trace, 0, "events%s", text->str);
 }
@@ -121,24 +122,24 @@ void pmu_trace_events(PMUTrace *trace)
 	write_events(trace, false, NULL);
 }
 
-void pmu_trace_await_meeting(PMUTrace *trace)
+void pmu_trace_defer_events(PMUTrace *trace)
 {
-	trace->awaits_meeting = true;
+	trace->deferred = true;
 }
 
-void pmu_trace_meeting(PMUTrace *trace, PMUTrace *partner)
+void pmu_trace_core_events(PMUTrace *trace, PMUTrace *sibling)
 {
-	trace->awaits_meeting = false;
-	if (partner)
-		partner->awaits_meeting = false;
-	write_events(trace, false, partner);
+	trace->deferred = false;
+	if (sibling)
+		sibling->deferred = false;
+	write_events(trace, false, sibling);
 }
 
 /* While no budget is exceeded, these events reach no deadline, and so may be written early. */
 void pmu_trace_events_so_far(PMUTrace *trace)
 {
 	CPUState *cpu = trace->cpu;
-	const uint64_t *words = cpu->neg.vpmu_words[cpu->vpmu->target->place(cpu)];
+	const uint64_t *words = cpu->neg.vpmu_words[cpu->vpmu->target->mode(cpu)];
 
 	write_events(trace, !((words[WORD_MAIN] | words[WORD_MEMORY]) & WORD_EXCEEDED), NULL);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writes what happens to one vCPU's PMU as a script for `vpmu replay`. */
-#ifndef VPMU_PMU_TRACE_H
-#define VPMU_PMU_TRACE_H
+#ifndef VPMU_QEMU_PMU_TRACE_H
+#define VPMU_QEMU_PMU_TRACE_H
 
-#include "tcg-count.h"
+#include "qemu/tcg/state.h"
 
 #include <vpmu/pmu.h>
 
@@ -25,8 +25,11 @@ void pmu_trace_events_so_far(PMUTrace *trace);
 void pmu_trace_begin_access(PMUTrace *trace);
 void pmu_trace_end_access(void);
 
-/* Events that call for a meeting take effect in it, so they are written then, on one line. */
-void pmu_trace_await_meeting(PMUTrace *trace);
-void pmu_trace_meeting(PMUTrace *trace, PMUTrace *partner);
+/*
+ * Events on a counter that two threads feed take effect once both are stopped. So they are held
+ * back until then, and written on one line with the sibling's.
+ */
+void pmu_trace_defer_events(PMUTrace *trace);
+void pmu_trace_core_events(PMUTrace *trace, PMUTrace *sibling);
 
 #endif

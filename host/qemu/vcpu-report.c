@@ -11,7 +11,7 @@
 #include "qemu/rcu.h"
 #include "system/system.h"
 
-#include "vcpu-report.h"
+#include "qemu/vcpu-report.h"
 
 #define POLL_MICROSECONDS 10000
 

@@ -15,7 +15,7 @@
 
 #include "files/protocol.h"
 #include "files/server.h"
-#include "guest-pmu.h"
+#include "qemu/warnings.h"
 
 #define TYPE_VPMU_FILES "vpmu-files-device"
 #define TYPE_VPMU_FILES_PCI "vpmu-files-pci-base"

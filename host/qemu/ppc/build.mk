@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+$(call tidy_glue,host/qemu/ppc,ppc64)

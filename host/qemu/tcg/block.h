@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is known of a block while it is translated. A target's DisasContext has one. */
+#ifndef VPMU_QEMU_TCG_BLOCK_H
+#define VPMU_QEMU_TCG_BLOCK_H
+
+#include "exec/translator.h"
+#include "tcg/tcg.h"
+
+/* What a block in translation has logged for the models. */
+typedef struct VPMUBlockLog {
+	TCGv_i64 pc; /* the target's register */
+	vaddr segment; /* that it is relative to */
+	TCGv_i64 first_pc; /* the block's address as it runs, if that may vary; or else NULL */
+	vaddr line_mask;
+
+	vaddr insn_pc, fetched_line;
+	uint8_t insn_length;
+	uint8_t when_taken;
+	bool direct;
+	vaddr direct_target;
+	TCGv_i64 computed_target; /* or NULL, if it is in the register */
+
+	TCGOp *seen; /* the operations up to here have been searched for accesses */
+	unsigned int entries;
+	bool unchecked; /* something was logged since the models last looked */
+} VPMUBlockLog;
+
+/* A block in translation. The functions on it do nothing unless it is @counting. */
+typedef struct VPMUBlock {
+	DisasContextBase *db;
+	bool counting;
+	uint32_t instrumentation; /* 0 unless it is counting */
+	uint8_t probe; /* at its first instruction: the number plus 1 */
+	struct VPMUInsnCharge *insns; /* the draft of its unwind table, if it is counting */
+
+	/* What the latest instruction adds as it runs, and not at the head of the block. */
+	int branch; /* an enum vpmu_event, or -1 */
+	struct {
+		uint16_t event;
+		uint8_t count;
+	} operations[3]; /* floating-point arithmetic, by kind and in all; extra loads */
+	unsigned int operation_count;
+
+	/* If it repeats. Each iteration then has those operations. */
+	struct {
+		uint64_t iteration_charge, completion_charge; /* to the main word */
+		uint64_t memory_charge;
+		TCGv_i64 memory_owed; /* on completion: 0, until an iteration has run */
+		unsigned int entries_before; /* the first iteration */
+	} repeat;
+
+	VPMUBlockLog log;
+} VPMUBlock;
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "system/cpu-timers.h"
+
+#include "qemu/tcg/counting.h"
+#include "qemu/tcg/models.h"
+#include "qemu/tcg/siblings.h"
+#include "qemu/tcg/totals.h"
+
+/* Guests stop their counters at every context switch, and two sets of hot blocks cost more. */
+#define KEEP_UNUSED_CYCLES (1u << 24)
+/* The models must also see what other tasks do to them meanwhile. */
+#define KEEP_UNUSED_MODELS_CYCLES (1u << 28)
+
+/* Without icount, few modelled cycles take the host more clock ticks than this. */
+#define SLOW_CYCLE_TICKS 32
+
+static void report_time(VPMUCounting *c)
+{
+	int64_t now = cpus_get_elapsed_ticks();
+
+	totals_report(c, c->timed_mode, VPMU_EVENT_REF_CYCLES,
+		      now > c->ticks_reported ? now - c->ticks_reported : 0);
+	c->ticks_reported = now;
+}
+
+/* Returns whether the plan is out of date. */
+static bool report_counts(CPUState *cpu, uint64_t unretired)
+{
+	VPMUCounting *c = cpu->vpmu;
+	unsigned int here = c->target->mode(cpu);
+	bool modelling = cpu->tcg_cflags & INSTRUMENT_MODELS, exceeded, expired;
+
+	if (modelling)
+		models_catch_up(cpu);
+	siblings_lock(c);
+	totals_report_all(cpu, here, unretired);
+	exceeded = modelling && models_report(c);
+	if (c->thread)
+		siblings_report(c->thread);
+	siblings_unlock(c);
+	if (c->timing && !c->asleep)
+		report_time(c);
+	expired = vpmu_tally_expire(c->tally);
+	if (expired && c->after_deadline)
+		c->after_deadline(c->after_deadline_cookie);
+	if (c->target->after_sync)
+		c->target->after_sync(cpu);
+	c->delivering |= expired;
+	return expired || exceeded;
+}
+
+void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running)
+{
+	if (report_counts(cpu, running && tcg_vpmu_counting_here(cpu) ? charge_for(running) : 0))
+		tcg_vpmu_replan(cpu);
+}
+
+void tcg_vpmu_retire(CPUState *cpu, unsigned int mode, const struct vpmu_cost *cost)
+{
+	cpu->neg.vpmu_words[mode][WORD_MAIN] += charge_for(cost);
+	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & INSTRUMENT_BRANCH_KINDS))
+		cpu->vpmu->unpacked_left[mode][unpacked_index(cost->branch)]--;
+	tcg_vpmu_replan(cpu);
+}
+
+/*
+ * Reference cycles need no timer: they pass only while code runs, so a budget of core cycles
+ * brings us back to the clock, ever more often as a deadline nears. The other modes get none,
+ * which brings us back as soon as the privilege changes.
+ */
+static void plan_time(CPUState *cpu, struct vpmu_budget *budgets)
+{
+	VPMUCounting *c = cpu->vpmu;
+	uint64_t wanted = 0, ticks_per_cycle;
+
+	for (unsigned int mode = 0; mode < c->modes; mode++)
+		wanted |= budgets[mode].wanted & VPMU_EVENT_BIT(VPMU_EVENT_REF_CYCLES);
+	if (wanted && !c->timing)
+		c->ticks_reported = cpus_get_elapsed_ticks();
+	c->timing = wanted;
+	if (!wanted)
+		return;
+
+	c->timed_mode = c->target->mode(cpu);
+	ticks_per_cycle = icount_enabled() ? icount_to_ns(1) : SLOW_CYCLE_TICKS;
+	for (unsigned int mode = 0; mode < c->modes; mode++) {
+		uint64_t ticks =
+			budget_allows(&budgets[mode], VPMU_EVENT_REF_CYCLES, VPMU_UNLIMITED);
+
+		budget_restrict(&budgets[mode], VPMU_EVENT_CYCLES,
+				mode == c->timed_mode ? ticks / ticks_per_cycle : 0);
+	}
+}
+
+/* Each bit goes on its own, so that a model's life does not depend on the others. */
+static uint32_t drop_unused(VPMUCounting *c, uint32_t instrumentation, uint32_t needed)
+{
+	for (uint32_t left = instrumentation | needed; left; left &= left - 1) {
+		uint32_t bit = left & -left;
+		uint64_t *unused = &c->unused_cycles[ctz32(bit) - CF_VPMU_SHIFT];
+
+		*unused = bit & (needed | c->last_needed) ? 0 : *unused + c->cycles_since_plan;
+		if (*unused >
+		    (bit & INSTRUMENT_MODELS ? KEEP_UNUSED_MODELS_CYCLES : KEEP_UNUSED_CYCLES))
+			instrumentation &= ~bit;
+	}
+	c->last_needed = needed;
+	c->cycles_since_plan = 0;
+	return instrumentation;
+}
+
+static void set_instrumentation(CPUState *cpu, uint32_t needed)
+{
+	uint32_t before = cpu->tcg_cflags & CF_VPMU_MASK;
+	uint32_t instrumentation = needed | drop_unused(cpu->vpmu, before, needed);
+
+	/* Code that nobody counts still fills the caches, and still leaves records. */
+	if ((instrumentation & INSTRUMENT_MODELS) || cpu->vpmu->recording_instrumentation)
+		instrumentation |= INSTRUMENT_USER | INSTRUMENT_KERNEL;
+	if (instrumentation & ~before & INSTRUMENT_MODELS)
+		models_start(cpu, instrumentation & ~before);
+	cpu->tcg_cflags = (cpu->tcg_cflags & ~CF_VPMU_MASK) | instrumentation;
+	if (cpu->cflags_next_tb != -1u)
+		cpu->cflags_next_tb = (cpu->cflags_next_tb & ~CF_VPMU_MASK) | instrumentation;
+}
+
+static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_budget *budget)
+{
+	VPMUCounting *c = cpu->vpmu;
+	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
+		words[packed_events[i].word] |=
+			(most - budget_allows(budget, packed_events[i].event, most))
+			<< packed_events[i].shift;
+	for (int word = 0; word < WORDS; word++)
+		cpu->neg.vpmu_words[mode][word] = c->words_reported[mode][word] = words[word];
+	if (cpu->tcg_cflags & INSTRUMENT_MODELS)
+		models_load_budget(cpu, mode, budget);
+
+	if (!(cpu->tcg_cflags & INSTRUMENT_UNPACKED))
+		return;
+	for (int i = 0; i < UNPACKED_EVENTS; i++)
+		c->unpacked_left[mode][i] = c->unpacked_reported[mode][i] =
+			(int32_t)budget_allows(budget, unpacked_event(i), FIELD_TOP);
+}
+
+void tcg_vpmu_plan(CPUState *cpu)
+{
+	VPMUCounting *c = cpu->vpmu;
+	unsigned int count = c->modes + (c->thread ? SIBLING_MODES : 0);
+	struct vpmu_budget budgets[MODES + SIBLING_MODES];
+	uint32_t needed = c->trace_instrumentation | c->recording_instrumentation;
+
+	report_counts(cpu, 0);
+	c->splitting = vpmu_tally_splits_activity(c->tally);
+	c->counts_as_handler = c->in_handler;
+	for (unsigned int i = 0; i < count; i++)
+		budgets[i].place = place_of_mode(c, i < c->modes ? i : MODE_SIBLING + i - c->modes);
+	vpmu_tally_budget(c->tally, budgets, count);
+	needed |= models_plan(cpu, budgets);
+	plan_time(cpu, budgets);
+	for (unsigned int mode = 0; mode < c->modes; mode++)
+		needed |= instrumentation_for(mode, budgets[mode].wanted);
+
+	siblings_lock(c);
+	if (c->thread) {
+		uint64_t max_cycles = siblings_plan(c->thread, budgets + c->modes, &needed);
+
+		for (unsigned int mode = 0; mode < c->modes; mode++)
+			budget_restrict(&budgets[mode], VPMU_EVENT_CYCLES, max_cycles);
+	}
+	set_instrumentation(cpu, needed);
+	for (unsigned int mode = 0; mode < c->modes; mode++)
+		load_budget(cpu, mode, &budgets[mode]);
+	siblings_unlock(c);
+}
+
+void tcg_vpmu_restart(CPUState *cpu)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	/* Time counts from now, and not from whenever the vCPU's thread gets to plan. */
+	c->timing = true;
+	c->asleep = cpu->halted;
+	c->timed_mode = c->target->mode(cpu);
+	c->ticks_reported = cpus_get_elapsed_ticks();
+	/* An overflow interrupt may have come along, and must still have no skid. */
+	c->delivering = true;
+	/* A halted vCPU may be counting its siblings' events. */
+	tcg_vpmu_plan(cpu);
+	tcg_vpmu_replan(cpu);
+}
+
+void tcg_vpmu_init(CPUState *cpu, const TCGTarget *target, bool can_nest)
+{
+	VPMUCounting *c = g_new0(VPMUCounting, 1);
+
+	c->tally = vpmu_tally_new();
+	if (!c->tally)
+		g_error("out of memory");
+	c->target = target;
+	c->geometry = vpmu_model_geometry(NULL);
+	c->modes = can_nest ? MODES : MODE_NESTED;
+	cpu->vpmu = c;
+}
+
+void tcg_vpmu_join_core(CPUState *cpu, CPUState *sibling)
+{
+	siblings_join(cpu, sibling, tcg_vpmu_plan);
+}
+
+void tcg_vpmu_destroy(CPUState *cpu)
+{
+	if (cpu->vpmu->thread)
+		siblings_leave(cpu->vpmu->thread);
+	models_free(cpu->vpmu);
+	vpmu_tally_free(cpu->vpmu->tally);
+	g_clear_pointer(&cpu->vpmu, g_free);
+}

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "tcg/tcg-op.h"
+
+#include "qemu/tcg/gen.h"
+#include "qemu/tcg/log.h"
+#include "qemu/tcg/probes.h"
+#include "qemu/tcg/state.h"
+#include "qemu/tcg/unwind.h"
+
+#define NO_BRANCH (-1)
+
+/* A block on top of an exhausted budget must not carry into the next field. */
+QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
+QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != sizeof(uint64_t[MODES][WORDS]));
+
+static ptrdiff_t word_offset(const VPMUBlock *block, int word)
+{
+	return CPU_OFFSET(neg.vpmu_words) +
+	       (block->db->tb->vpmu_mode * WORDS + word) * (ptrdiff_t)sizeof(uint64_t);
+}
+
+/* No further block starts before tcg_vpmu_between_blocks() has run. */
+static void gen_ask_attention(void)
+{
+	tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env, CPU_OFFSET(neg.vpmu_attention));
+	tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
+}
+
+static void gen_branch_if_attention(TCGLabel *label)
+{
+	TCGv_i32 asked = tcg_temp_new_i32();
+
+	tcg_gen_ld8u_i32(asked, tcg_env, CPU_OFFSET(neg.vpmu_attention));
+	tcg_gen_brcondi_i32(TCG_COND_NE, asked, 0, label);
+}
+
+static TCGv_i64 gen_word_plus(const VPMUBlock *block, int word, uint64_t charge)
+{
+	TCGv_i64 sum = tcg_temp_new_i64();
+
+	tcg_gen_ld_i64(sum, tcg_env, word_offset(block, word));
+	tcg_gen_addi_i64(sum, sum, (int64_t)charge);
+	return sum;
+}
+
+static TCGv_i64 gen_charge(const VPMUBlock *block, int word, uint64_t charge)
+{
+	TCGv_i64 sum = gen_word_plus(block, word, charge);
+
+	tcg_gen_st_i64(sum, tcg_env, word_offset(block, word));
+	return sum;
+}
+
+/* If a budget is exceeded, asks for attention and goes to @then, if there is one. */
+static void gen_check(TCGv_i64 word, TCGLabel *then)
+{
+	TCGLabel *within = gen_new_label();
+
+	tcg_gen_brcondi_i64(TCG_COND_TSTEQ, word, WORD_EXCEEDED, within);
+	gen_ask_attention();
+	if (then)
+		tcg_gen_br(then);
+	gen_set_label(within);
+}
+
+/* The instruction ends its block, so a check after the fact still has no skid. */
+static void gen_unpacked_event(const VPMUBlock *block, int event, int count)
+{
+	size_t index = block->db->tb->vpmu_mode * UNPACKED_EVENTS + unpacked_index(event);
+	ptrdiff_t offset =
+		(ptrdiff_t)(offsetof(VPMUCounting, unpacked_left) + index * sizeof(int32_t));
+	TCGv_ptr counting = tcg_temp_new_ptr();
+	TCGv_i32 left = tcg_temp_new_i32();
+	TCGLabel *within = gen_new_label();
+
+	tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+	tcg_gen_ld_i32(left, counting, offset);
+	tcg_gen_subi_i32(left, left, count);
+	tcg_gen_st_i32(left, counting, offset);
+	tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within);
+	gen_ask_attention();
+	gen_set_label(within);
+}
+
+static void gen_operations(const VPMUBlock *block)
+{
+	for (unsigned int i = 0; i < block->operation_count; i++)
+		gen_unpacked_event(block, block->operations[i].event, block->operations[i].count);
+}
+
+void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu, TCGv_i64 pc,
+			  vaddr segment)
+{
+	uint32_t instrumentation = tb_cflags(db->tb) & CF_VPMU_MASK;
+	unsigned int mode = instrumentation ? cpu->vpmu->target->mode(cpu) : 0;
+	bool counting = instrumentation & instrumentation_for_mode(mode);
+
+	*block = (VPMUBlock){
+		.db = db,
+		.counting = counting,
+		.instrumentation = counting ? instrumentation : 0,
+		.branch = NO_BRANCH,
+		.probe = cpu->vpmu ? probes_find(db->pc_first) : 0,
+		.insns = counting ? unwind_begin_table() : NULL,
+	};
+	/* Its arguments must still be in their registers. */
+	if (block->probe)
+		db->max_insns = 1;
+	db->tb->vpmu_mode = mode;
+	memset(db->tb->vpmu_charges, 0, sizeof(db->tb->vpmu_charges));
+	if (block->instrumentation & INSTRUMENT_LOGS)
+		log_begin_block(block, cpu->vpmu, pc, segment);
+}
+
+static void note_operation(VPMUBlock *block, enum vpmu_event event, uint8_t count)
+{
+	if (!count)
+		return;
+	block->operations[block->operation_count].event = event;
+	block->operations[block->operation_count++].count = count;
+	block->db->max_insns = block->db->num_insns;
+}
+
+static VPMUInsnCharge *current_insn(const VPMUBlock *block)
+{
+	return &block->insns[block->db->num_insns - 1];
+}
+
+static void note_repeat(VPMUBlock *block, const struct vpmu_cost *cost)
+{
+	block->repeat.iteration_charge = (uint64_t)cost->iteration_cycles << FIELD_CYCLES;
+	block->repeat.completion_charge = charge_for(cost);
+	block->repeat.memory_charge =
+		memory_charge(insn_charge(cost, block->instrumentation & INSTRUMENT_MEMORY));
+	block->repeat.entries_before = block->log.entries;
+	if (block->repeat.memory_charge) {
+		block->repeat.memory_owed = tcg_temp_new_i64();
+		tcg_gen_movi_i64(block->repeat.memory_owed, 0);
+	}
+}
+
+void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost)
+{
+	block->branch = cost->flow == VPMU_FLOW_BRANCH ? (int)cost->branch : NO_BRANCH;
+	block->operation_count = 0;
+	if (block->instrumentation & INSTRUMENT_FLOAT) {
+		note_operation(block, cost->float_kind, cost->float_count);
+		note_operation(block, VPMU_EVENT_FLOPS, cost->flops);
+	}
+	if (block->instrumentation & INSTRUMENT_LOGS)
+		log_begin_insn(block, pc, length, cost);
+	if (cost->flow == VPMU_FLOW_REPEAT)
+		note_repeat(block, cost);
+	else
+		*current_insn(block) =
+			insn_charge(cost, block->instrumentation & INSTRUMENT_MEMORY);
+}
+
+void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count)
+{
+	note_operation(block, VPMU_EVENT_EXTRA_LOADS, count);
+}
+
+void tcg_vpmu_cancel_insn(VPMUBlock *block)
+{
+	if (block->counting)
+		*current_insn(block) = (VPMUInsnCharge){ 0 };
+	log_before_exit(block);
+	block->branch = NO_BRANCH;
+	block->operation_count = 0;
+}
+
+static void gen_branch_of_kind(VPMUBlock *block, enum vpmu_event kind)
+{
+	if (block->instrumentation & INSTRUMENT_BRANCH_KINDS)
+		gen_unpacked_event(block, kind, 1);
+	if (block->instrumentation & INSTRUMENT_PREDICTOR)
+		log_branch(block, kind);
+}
+
+void tcg_vpmu_gen_branch(VPMUBlock *block)
+{
+	if (block->branch != NO_BRANCH)
+		gen_branch_of_kind(block, block->branch);
+	gen_operations(block);
+	log_before_exit(block);
+	block->branch = NO_BRANCH;
+	block->operation_count = 0;
+}
+
+void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken)
+{
+	gen_branch_of_kind(block, taken ? VPMU_EVENT_COND_TAKEN : VPMU_EVENT_COND_NOT_TAKEN);
+	log_before_exit(block);
+}
+
+static int words_in_use(const VPMUBlock *block)
+{
+	return block->instrumentation & (INSTRUMENT_MEMORY | INSTRUMENT_MODELS) ? WORDS :
+										  block->counting;
+}
+
+void tcg_vpmu_gen_iteration(VPMUBlock *block)
+{
+	uint64_t entries;
+
+	log_before_exit(block);
+	entries = block->log.entries - block->repeat.entries_before;
+	block->repeat.entries_before = block->log.entries;
+	if (block->counting)
+		gen_charge(block, WORD_MAIN, block->repeat.iteration_charge);
+	if (entries)
+		gen_charge(block, WORD_MEMORY, entries << FIELD_LOGGED);
+	if (block->repeat.memory_charge)
+		tcg_gen_movi_i64(block->repeat.memory_owed, (int64_t)block->repeat.memory_charge);
+	gen_operations(block);
+}
+
+/* The last iteration is the one that counts: a resumed instruction cannot tell its first. */
+void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
+{
+	if (block->repeat.memory_charge & BIT_ULL(FIELD_LOADS))
+		gen_unpacked_event(block, VPMU_EVENT_EXTRA_LOADS, 1);
+	if (block->repeat.memory_charge & BIT_ULL(FIELD_STORES))
+		gen_unpacked_event(block, VPMU_EVENT_EXTRA_STORES, 1);
+	for (int word = 0; word < words_in_use(block); word++)
+		gen_check(gen_word_plus(block, word, 0), reenter);
+	if (block->instrumentation & (INSTRUMENT_EACH_INSN | INSTRUMENT_MEMORY))
+		gen_branch_if_attention(reenter);
+}
+
+void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
+{
+	if (block->repeat.memory_charge) {
+		TCGv_i64 sum = gen_word_plus(block, WORD_MEMORY, 0);
+
+		tcg_gen_add_i64(sum, sum, block->repeat.memory_owed);
+		tcg_gen_st_i64(sum, tcg_env, word_offset(block, WORD_MEMORY));
+	}
+	for (int word = 0; word < words_in_use(block); word++) {
+		uint64_t charge = word == WORD_MAIN ? block->repeat.completion_charge : 0;
+
+		gen_check(gen_charge(block, word, charge), NULL);
+	}
+	log_before_exit(block);
+	block->operation_count = 0;
+}
+
+static TCGOp *find_first_insn(void)
+{
+	TCGOp *op = QTAILQ_FIRST(&tcg_ctx->ops);
+
+	while (op->opc != INDEX_op_insn_start)
+		op = QTAILQ_NEXT(op, link);
+	return op;
+}
+
+static void gen_probe(const VPMUBlock *block)
+{
+	TCGv_ptr counting = tcg_temp_new_ptr();
+
+	tcg_ctx->emit_before_op = block->db->insn_start;
+	tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+	tcg_gen_st8_i32(tcg_constant_i32(block->probe), counting,
+			offsetof(VPMUCounting, probe_hit));
+	gen_ask_attention();
+	tcg_ctx->emit_before_op = NULL;
+}
+
+/* Leaves before icount stores its count, and stores ours after its test. */
+static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint64_t charges[WORDS])
+{
+	TCGv_i64 sums[WORDS], any = NULL;
+
+	tcg_ctx->emit_before_op = QTAILQ_FIRST(&tcg_ctx->ops);
+	for (int word = 0; word < WORDS; word++) {
+		block->db->tb->vpmu_charges[word] = charges[word];
+		if (!charges[word])
+			continue;
+		sums[word] = gen_word_plus(block, word, charges[word]);
+		if (any) {
+			TCGv_i64 both = tcg_temp_new_i64();
+
+			tcg_gen_or_i64(both, any, sums[word]);
+			any = both;
+		} else {
+			any = sums[word];
+		}
+	}
+	if (any)
+		tcg_gen_brcondi_i64(TCG_COND_TSTNE, any, WORD_EXCEEDED, tcg_ctx->exitreq_label);
+	tcg_ctx->emit_before_op = first_insn;
+	for (int word = 0; word < WORDS; word++) {
+		if (charges[word])
+			tcg_gen_st_i64(sums[word], tcg_env, word_offset(block, word));
+	}
+}
+
+void tcg_vpmu_gen_end_block(VPMUBlock *block)
+{
+	uint32_t cflags = tb_cflags(block->db->tb);
+	uint64_t charges[WORDS] = { 0 };
+	TCGOp *first_insn;
+
+	if (block->probe)
+		gen_probe(block);
+	if (!block->counting)
+		return;
+	tcg_vpmu_gen_branch(block);
+
+	first_insn = find_first_insn();
+	unwind_add_charges(block->insns, block->db->num_insns, charges);
+	charges[WORD_MEMORY] += (uint64_t)block->log.entries << FIELD_LOGGED;
+	if ((cflags & CF_COUNT_MASK) == 1 || (cflags & CF_NOIRQ)) {
+		/* A single step always runs: that is how a counter gets to overflow. */
+		tcg_ctx->emit_before_op = first_insn;
+		for (int word = 0; word < words_in_use(block); word++)
+			gen_check(gen_charge(block, word, charges[word]), NULL);
+	} else {
+		gen_entry_test(block, first_insn, charges);
+	}
+	log_enter_block(block);
+	tcg_ctx->emit_before_op = NULL;
+}

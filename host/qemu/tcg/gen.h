@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Emits the counting code of a block. A target's translator calls these. */
+#ifndef VPMU_QEMU_TCG_GEN_H
+#define VPMU_QEMU_TCG_GEN_H
+
+#include "qemu/tcg/block.h"
+
+struct vpmu_cost;
+
+/* @pc is the target's register, which is relative to @segment. */
+void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu, TCGv_i64 pc,
+			  vaddr segment);
+
+/* Records what the instruction in translation is. The block must be counting. */
+void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
+/* After that, with INSTRUMENT_MEMORY, for one that reads several operands. */
+void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count);
+
+/* Where the current instruction branches to. Without these, to where it leaves the pc. */
+static inline void tcg_vpmu_note_target(VPMUBlock *block, vaddr target)
+{
+	block->log.direct = true;
+	block->log.direct_target = target;
+}
+
+static inline void tcg_vpmu_note_computed_target(VPMUBlock *block, TCGv_i64 target)
+{
+	block->log.computed_target = target;
+}
+
+/* The current instruction raises an exception whenever it runs. */
+void tcg_vpmu_cancel_insn(VPMUBlock *block);
+
+/* Past the last point where an instruction can fault, and before it leaves the block. */
+void tcg_vpmu_gen_branch(VPMUBlock *block);
+void tcg_vpmu_gen_conditional(VPMUBlock *block, bool taken);
+
+/* A repeated instruction: after each iteration, once another is certain, and on completion. */
+void tcg_vpmu_gen_iteration(VPMUBlock *block);
+void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter);
+void tcg_vpmu_gen_repeat_end(VPMUBlock *block);
+
+/* After the last instruction, and before the exit that the translator adds to it. */
+void tcg_vpmu_gen_end_block(VPMUBlock *block);
+
+#endif

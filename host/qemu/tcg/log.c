@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/helper-head.h.inc"
+#include "tcg/tcg-op.h"
+#include "tcg/tcg-internal.h"
+
+#include "qemu/tcg/log.h"
+#include "qemu/tcg/models.h"
+
+/* What follows the addresses in an entry is known at translation, and is stored as one word. */
+#define REFERENCE_TAIL offsetof(struct vpmu_reference, use)
+#define BRANCH_TAIL offsetof(struct vpmu_branch, kind)
+QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, translated) != REFERENCE_TAIL + sizeof(uint32_t));
+QEMU_BUILD_BUG_ON(sizeof(struct vpmu_branch) != BRANCH_TAIL + sizeof(uint64_t));
+
+#define CHECK_HELPER(function)                                                  \
+	{                                                                       \
+		.func = (function), .name = #function, .flags = TCG_CALL_NO_WG, \
+		.typemask = dh_typemask(env, 1),                                \
+	}
+
+static TCGHelperInfo check_helper = CHECK_HELPER(models_check);
+static TCGHelperInfo check_before_insn_helper = CHECK_HELPER(models_check_before_insn);
+
+static TCGv_ptr next_reference, next_branch;
+
+void tcg_vpmu_init_globals(void)
+{
+	next_reference = tcg_global_mem_new_ptr(
+		tcg_env, CPU_OFFSET(neg.vpmu_log_ends[LOG_REFERENCES]), "vpmu_reference");
+	next_branch = tcg_global_mem_new_ptr(tcg_env, CPU_OFFSET(neg.vpmu_log_ends[LOG_BRANCHES]),
+					     "vpmu_branch");
+}
+
+void log_begin_block(VPMUBlock *block, const VPMUCounting *c, TCGv_i64 pc, vaddr segment)
+{
+	block->log = (VPMUBlockLog){
+		.pc = pc,
+		.segment = segment,
+		.first_pc = tb_cflags(block->db->tb) & CF_PCREL ? tcg_temp_new_i64() : NULL,
+		.line_mask = -(vaddr)c->geometry.parts[VPMU_PART_LINE].size,
+		.fetched_line = 1,
+	};
+}
+
+void log_enter_block(const VPMUBlock *block)
+{
+	if (block->log.first_pc)
+		tcg_gen_addi_i64(block->log.first_pc, block->log.pc, (int64_t)block->log.segment);
+}
+
+/* What an address in the code, as it was at translation, is as the block runs. */
+static TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
+{
+	TCGv_i64 moved;
+
+	if (!block->log.first_pc)
+		return tcg_constant_i64((int64_t)address);
+	moved = tcg_temp_new_i64();
+	tcg_gen_addi_i64(moved, block->log.first_pc, (int64_t)(address - block->db->pc_first));
+	return moved;
+}
+
+/* Fills in the entry that is @index past the log's end. */
+static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use)
+{
+	struct vpmu_reference entry = { .use = use, .account = block->db->tb->vpmu_mode };
+	tcg_target_long offset = (tcg_target_long)(index * sizeof(entry));
+
+	tcg_gen_st_i64(address, next_reference, offset);
+	tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(&entry.use)), next_reference,
+		       offset + (tcg_target_long)REFERENCE_TAIL);
+	block->log.unchecked = true;
+	block->log.entries++;
+}
+
+static void gen_commit_references(unsigned int count)
+{
+	tcg_gen_addi_ptr(next_reference, next_reference,
+			 (intptr_t)(count * sizeof(struct vpmu_reference)));
+}
+
+/* For a helper, whose arguments start with env. */
+static TCGv_i64 address_given_to(const TCGOp *call)
+{
+	return temp_tcgv_i64(arg_temp(call->args[TCGOP_CALLO(call) + 1]));
+}
+
+static unsigned int gen_references_of_call(VPMUBlock *block, TCGOp *call)
+{
+	const char *helper = tcg_call_info(call)->name;
+	/* With one vCPU, these are a load and a store. */
+	bool atomic = g_str_has_prefix(helper, "atomic_");
+	unsigned int count = 0;
+
+	if (atomic || g_str_equal(helper, "ld_i128"))
+		gen_reference(block, count++, address_given_to(call), VPMU_USE_LOAD);
+	if (atomic || g_str_equal(helper, "st_i128"))
+		gen_reference(block, count++, address_given_to(call), VPMU_USE_STORE);
+	return count;
+}
+
+/* Returns how many references the operation makes. */
+static unsigned int gen_references_of(VPMUBlock *block, TCGOp *op)
+{
+	const TCGOpDef *def = &tcg_op_defs[op->opc];
+	unsigned int operands = def->nb_oargs + def->nb_iargs;
+
+	switch (op->opc) {
+	case INDEX_op_qemu_ld_i32:
+	case INDEX_op_qemu_ld_i64:
+	case INDEX_op_qemu_ld_i128:
+	case INDEX_op_qemu_st_i32:
+	case INDEX_op_qemu_st8_i32:
+	case INDEX_op_qemu_st_i64:
+	case INDEX_op_qemu_st_i128:
+		gen_reference(block, 0, temp_tcgv_i64(arg_temp(op->args[operands - 1])),
+			      def->nb_oargs ? VPMU_USE_LOAD : VPMU_USE_STORE);
+		return 1;
+	case INDEX_op_call:
+		return gen_references_of_call(block, op);
+	default:
+		return 0;
+	}
+}
+
+static bool branches_to(const TCGOp *op, const TCGOp *label)
+{
+	return (op->opc == INDEX_op_brcond_i32 || op->opc == INDEX_op_brcond_i64) &&
+	       op->args[3] == label->args[0];
+}
+
+/* A REP's loop is not found, as its body is logged before the loop is closed. */
+static bool starts_loop(const TCGOp *op)
+{
+	if (op->opc != INDEX_op_set_label)
+		return false;
+	for (const TCGOp *later = op; later; later = QTAILQ_NEXT(later, link)) {
+		if (branches_to(later, op))
+			return true;
+	}
+	return false;
+}
+
+/* LOCK NEG tries as often as other vCPUs make it. Only its last try stays in the log. */
+static void gen_rewind(TCGOp *retry)
+{
+	TCGv_ptr start = tcg_temp_new_ptr();
+
+	tcg_ctx->emit_before_op = retry;
+	tcg_gen_mov_ptr(start, next_reference);
+	tcg_ctx->emit_before_op = QTAILQ_NEXT(retry, link);
+	tcg_gen_mov_ptr(next_reference, start);
+}
+
+/* An access may fault, or overwrite its address. So its entry comes first, and counts after. */
+static void log_accesses(VPMUBlock *block)
+{
+	TCGOp *op = block->log.seen;
+
+	if (!(block->instrumentation & INSTRUMENT_CACHES) || !op)
+		return;
+	while ((op = QTAILQ_NEXT(op, link))) {
+		unsigned int count;
+
+		if (starts_loop(op))
+			gen_rewind(op);
+		tcg_ctx->emit_before_op = op;
+		count = gen_references_of(block, op);
+		tcg_ctx->emit_before_op = QTAILQ_NEXT(op, link);
+		if (count)
+			gen_commit_references(count);
+	}
+	tcg_ctx->emit_before_op = NULL;
+	block->log.seen = tcg_last_op();
+}
+
+static void gen_check_models(const VPMUBlock *block, TCGHelperInfo *helper)
+{
+	if ((block->instrumentation & INSTRUMENT_EACH_INSN) && block->log.unchecked)
+		tcg_gen_call1(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env));
+}
+
+/* Fetching a line again changes nothing, so it does not matter where a block starts. */
+static void log_fetch(VPMUBlock *block, vaddr address)
+{
+	if ((address & block->log.line_mask) == block->log.fetched_line)
+		return;
+	block->log.fetched_line = address & block->log.line_mask;
+	gen_reference(block, 0, gen_code_address(block, address), VPMU_USE_FETCH);
+	gen_commit_references(1);
+}
+
+void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost)
+{
+	VPMUBlockLog *log = &block->log;
+
+	log_accesses(block);
+	gen_check_models(block, &check_before_insn_helper);
+	log->unchecked = false;
+	log->insn_pc = pc;
+	log->insn_length = length;
+	log->when_taken = cost->flow == VPMU_FLOW_CONDITIONAL ? cost->branch : 0;
+
+	if (block->instrumentation & INSTRUMENT_PRECISE) {
+		TCGv_ptr counting = tcg_temp_new_ptr();
+
+		tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+		tcg_gen_st_i64(gen_code_address(block, pc), counting,
+			       offsetof(VPMUCounting, running_ip));
+		if (block->instrumentation & INSTRUMENT_CACHES)
+			tcg_gen_st_ptr(next_reference, counting,
+				       offsetof(VPMUCounting, running_references));
+	}
+	if (block->instrumentation & INSTRUMENT_CACHES) {
+		log_fetch(block, pc);
+		log_fetch(block, pc + length - 1);
+	}
+	log->seen = tcg_last_op();
+}
+
+static TCGv_i64 gen_target(const VPMUBlock *block)
+{
+	TCGv_i64 target;
+
+	if (block->log.direct)
+		return gen_code_address(block, block->log.direct_target);
+	if (block->log.computed_target)
+		return block->log.computed_target;
+	target = tcg_temp_new_i64();
+	tcg_gen_addi_i64(target, block->log.pc, (int64_t)block->log.segment);
+	return target;
+}
+
+void log_branch(VPMUBlock *block, int kind)
+{
+	struct vpmu_branch entry;
+
+	/* The padding is stored too. */
+	memset(&entry, 0, sizeof(entry));
+	entry.kind = kind;
+	entry.account = block->db->tb->vpmu_mode;
+	entry.length = block->log.insn_length;
+	entry.when_taken = block->log.when_taken;
+
+	tcg_gen_st_i64(gen_code_address(block, block->log.insn_pc), next_branch,
+		       offsetof(struct vpmu_branch, from));
+	tcg_gen_st_i64(gen_target(block), next_branch, offsetof(struct vpmu_branch, to));
+	tcg_gen_st_i64(tcg_constant_i64((int64_t)ldq_he_p(&entry.kind)), next_branch, BRANCH_TAIL);
+	tcg_gen_addi_ptr(next_branch, next_branch, sizeof(entry));
+	block->log.unchecked = true;
+	/* The two ways out of a conditional branch share one. */
+	block->log.entries += kind != VPMU_EVENT_COND_NOT_TAKEN;
+}
+
+void log_before_exit(VPMUBlock *block)
+{
+	log_accesses(block);
+	gen_check_models(block, &check_helper);
+}

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+specific_ss.add(files(
+  'counting.c',
+  'exec.c',
+  'gen.c',
+  'irq-context.c',
+  'log.c',
+  'models.c',
+  'probes.c',
+  'siblings.c',
+  'totals.c',
+  'unwind.c',
+))

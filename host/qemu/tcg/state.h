@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a vCPU keeps in order to count under TCG, for any target. */
+#ifndef VPMU_QEMU_TCG_STATE_H
+#define VPMU_QEMU_TCG_STATE_H
+
+#include "qemu/tcg/events.h"
+
+#include <vpmu/monitor.h>
+#include <vpmu/uarch.h>
+
+/* From tcg_env to a member of CPUState. */
+#define CPU_OFFSET(member) \
+	((ptrdiff_t)offsetof(ArchCPU, parent_obj.member) - (ptrdiff_t)offsetof(ArchCPU, env))
+
+/* What counting needs to know of a target. */
+typedef struct TCGTarget {
+	unsigned int (*mode)(CPUState *cpu);
+	/* Whether the vCPU would take an interrupt now. */
+	bool (*interrupt_due)(CPUState *cpu);
+	/* Optional. The tally is up to date, and has called back. */
+	void (*after_sync)(CPUState *cpu);
+} TCGTarget;
+
+typedef struct VPMUCounting {
+	/* Translated code counts these down, and asks for attention below 0. */
+	int32_t unpacked_left[MODES][UNPACKED_EVENTS];
+
+	/* The values up to which the tally has the counts. */
+	int32_t unpacked_reported[MODES][UNPACKED_EVENTS];
+	uint64_t words_reported[MODES][WORDS];
+	uint64_t totals[MODES + SIBLING_MODES][EVENTS];
+
+	struct vpmu_tally *tally;
+	const TCGTarget *target;
+	unsigned int modes; /* that this CPU can be in */
+	uint32_t trace_instrumentation; /* on top of what the tally needs */
+	vpmu_deadline_fn *after_deadline; /* optional */
+	void *after_deadline_cookie;
+
+	/* The first two are NULL until a model is first needed. */
+	struct vpmu_uarch *uarch;
+	struct VPMULogs *logs;
+	struct vpmu_geometry geometry;
+	bool miss_penalties;
+	uint64_t space;
+
+	/* For a PMU that records branches or instructions. Replan after a change. */
+	uint32_t recording_instrumentation; /* in all modes */
+	uint64_t running_ip; /* of the instruction that started last */
+	const struct vpmu_reference *running_references; /* where its entries in the log begin */
+	/* Optional. Gets each logged branch before any deadline passes that came after it. */
+	void (*on_branches)(void *cookie, const struct vpmu_branch *branches, size_t count);
+	void *on_branches_cookie;
+
+	/* Of a block that did not fit its budget, in instructions. All 0 if there is none. */
+	struct VPMUPieces {
+		unsigned int total, done;
+		unsigned int running; /* the piece that was last let run */
+		unsigned int most; /* for the next */
+	} pieces;
+	bool delivering; /* no instruction may run before an interrupt that was raised */
+	uint64_t cycles_since_plan;
+	uint32_t last_needed;
+	uint64_t unused_cycles[INSTRUMENT_BITS]; /* the cycles for which each was not needed */
+
+	bool timing; /* somebody counts reference cycles */
+	bool asleep;
+	unsigned int timed_mode;
+	int64_t ticks_reported;
+
+	struct vpmu_monitor_cpu *monitor; /* or NULL */
+	uint8_t probe_hit; /* its number plus 1, from translated code */
+
+	bool in_handler; /* of an interrupt */
+	bool counts_as_handler; /* follows in_handler when the counts so far have been reported */
+	bool splitting; /* somebody cares for the difference */
+	uint64_t interrupted_sp;
+
+	struct VPMUThread *thread; /* NULL unless the core has several */
+} VPMUCounting;
+
+/* The place, as <vpmu/event.h> defines it, at which the tally hears of a mode's events. */
+static inline uint32_t place_of_mode(const VPMUCounting *c, unsigned int mode)
+{
+	bool in_handler = c->counts_as_handler && !(mode & (MODE_USER | MODE_SIBLING));
+
+	return (mode & MODE_USER ? VPMU_IN_USER : VPMU_IN_KERNEL) |
+	       (mode & MODE_NESTED ? VPMU_IN_NESTED : VPMU_IN_HOST) |
+	       (in_handler ? VPMU_IN_INTERRUPT : VPMU_IN_TASK) |
+	       (mode & MODE_SIBLING ? VPMU_WITH_SIBLINGS : 0);
+}
+
+/* Whether the blocks that run now count. */
+static inline bool tcg_vpmu_counting_here(CPUState *cpu)
+{
+	return cpu->tcg_cflags & instrumentation_for_mode(cpu->vpmu->target->mode(cpu));
+}
+
+/*
+ * After anything that may have changed the tally's channels or deadlines. It works from any thread,
+ * and has the vCPU make a new plan before its next block.
+ */
+static inline void tcg_vpmu_replan(CPUState *cpu)
+{
+	qatomic_set_mb(&cpu->neg.vpmu_attention, true);
+	qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
+}
+
+#endif

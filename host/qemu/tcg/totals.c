@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+
+#include "qemu/tcg/totals.h"
+
+static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unretired,
+			   uint64_t counts[EVENTS])
+{
+	const VPMUCounting *c = cpu->vpmu;
+	uint64_t gained[WORDS];
+
+	for (int word = 0; word < WORDS; word++)
+		gained[word] = qatomic_read(&cpu->neg.vpmu_words[mode][word]) -
+			       c->words_reported[mode][word];
+	gained[WORD_MAIN] -= unretired;
+	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
+		counts[packed_events[i].event] += extract64(
+			gained[packed_events[i].word], (int)packed_events[i].shift, FIELD_BITS);
+	for (int i = 0; i < UNPACKED_EVENTS; i++)
+		counts[unpacked_event(i)] +=
+			c->unpacked_reported[mode][i] - qatomic_read(&c->unpacked_left[mode][i]);
+}
+
+static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
+{
+	VPMUCounting *c = cpu->vpmu;
+	uint64_t word = cpu->neg.vpmu_words[mode][WORD_MAIN] - unretired, counts[EVENTS];
+
+	/* Whatever is counted also costs a cycle. */
+	if (word == c->words_reported[mode][WORD_MAIN])
+		return;
+	memset(counts, 0, sizeof(counts));
+	add_unreported(cpu, mode, unretired, counts);
+	c->words_reported[mode][WORD_MAIN] = word;
+	c->words_reported[mode][WORD_MEMORY] = cpu->neg.vpmu_words[mode][WORD_MEMORY];
+	memcpy(c->unpacked_reported[mode], c->unpacked_left[mode],
+	       sizeof(c->unpacked_reported[mode]));
+	c->cycles_since_plan += counts[VPMU_EVENT_CYCLES];
+	for (int event = 0; event < EVENTS; event++) {
+		if (counts[event])
+			totals_report(c, mode, event, counts[event]);
+	}
+}
+
+void totals_add_unreported(const CPUState *cpu, unsigned int mode, uint64_t counts[EVENTS])
+{
+	add_unreported(cpu, mode, 0, counts);
+}
+
+void totals_report_all(CPUState *cpu, unsigned int here, uint64_t unretired)
+{
+	for (unsigned int mode = 0; mode < cpu->vpmu->modes; mode++)
+		report_mode(cpu, mode, mode == here ? unretired : 0);
+}

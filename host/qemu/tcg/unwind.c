@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "tcg/tcg.h"
+
+#include "qemu/tcg/state.h"
+#include "qemu/tcg/unwind.h"
+
+/* A table starts at any byte. */
+QEMU_BUILD_BUG_ON(__alignof__(VPMUInsnCharge) != 1);
+
+static __thread VPMUInsnCharge draft[TCG_MAX_INSNS];
+
+VPMUInsnCharge *unwind_begin_table(void)
+{
+	return memset(draft, 0, sizeof(draft));
+}
+
+void unwind_add_charges(const VPMUInsnCharge *insns, int count, uint64_t *words)
+{
+	for (int i = 0; i < count; i++) {
+		words[WORD_MAIN] += main_charge(insns[i]);
+		words[WORD_MEMORY] += memory_charge(insns[i]);
+	}
+}
+
+static bool counts(const TranslationBlock *tb)
+{
+	return tb_cflags(tb) & instrumentation_for_mode(tb->vpmu_mode);
+}
+
+uint8_t *tcg_vpmu_store_unwind_table(TranslationBlock *tb, uint8_t *at, const uint8_t *limit)
+{
+	ptrdiff_t size = counts(tb) ? tb->icount * (ptrdiff_t)sizeof(*draft) : 0;
+
+	if (size > limit - at)
+		return NULL;
+	tb->vpmu_unwind_table = memcpy(at, draft, size);
+	return at + size;
+}
+
+void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
+{
+	uint64_t unretired[WORDS] = { 0 };
+
+	if (counts(tb))
+		unwind_add_charges(tb->vpmu_unwind_table + tb->icount - insns_left, insns_left,
+				   unretired);
+	for (int word = 0; word < WORDS; word++)
+		cpu->neg.vpmu_words[tb->vpmu_mode][word] -= unretired[word];
+	/* What a faulting instruction logged may have passed a deadline. */
+	if (tb_cflags(tb) & INSTRUMENT_EACH_INSN)
+		tcg_vpmu_replan(cpu);
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+
+#include "qemu/tcg/counting.h"
+#include "qemu/tcg/models.h"
+#include "qemu/x86/illegal.h"
+#include "qemu/x86/interrupts.h"
+#include "qemu/x86/state.h"
+
+static const uint8_t INT_N[] = { 0xcd, 0x00 };
+
+bool x86_interrupt_due(CPUState *cpu)
+{
+	uint32_t ours = CPU_INTERRUPT_NMI | CPU_INTERRUPT_HARD | CPU_INTERRUPT_SMI;
+
+	return !(cpu->singlestep_enabled & SSTEP_NOIRQ) &&
+	       x86_cpu_pending_interrupt(cpu, (int)(qatomic_read(&cpu->interrupt_request) & ours));
+}
+
+static bool logs_branches(const CPUState *cpu)
+{
+	return cpu->vpmu->on_branches && cpu->vpmu->logs;
+}
+
+X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu)
+{
+	x86_log_illegal_insn(cpu);
+	if (!CPU(cpu)->vpmu)
+		return (X86Interrupted){ 0 };
+	/* The last branch in the log led to this privilege, and not to the handler's. */
+	if (logs_branches(CPU(cpu)))
+		models_catch_up(CPU(cpu));
+	return (X86Interrupted){ x86_linear_ip(&cpu->env), x86_mode(CPU(cpu)) };
+}
+
+static void log_far_branch(X86CPU *cpu, X86Interrupted interrupted)
+{
+	struct vpmu_branch branch = {
+		.from = interrupted.ip,
+		.to = x86_linear_ip(&cpu->env),
+		.kind = VPMU_EVENT_FAR_BRANCHES,
+		.account = interrupted.mode,
+	};
+
+	tcg_vpmu_log_branch(CPU(cpu), &branch);
+	if (x86_pmu(cpu->vpmu)->recording.bts_due)
+		tcg_vpmu_replan(CPU(cpu));
+}
+
+void x86_vpmu_after_interrupt(X86CPU *cpu, X86Interrupted interrupted, bool is_int)
+{
+	if (!CPU(cpu)->vpmu)
+		return;
+	if (logs_branches(CPU(cpu)))
+		log_far_branch(cpu, interrupted);
+	if (is_int) {
+		struct vpmu_cost cost = vpmu_x86_cost(INT_N, sizeof(INT_N), true);
+
+		tcg_vpmu_retire(CPU(cpu), interrupted.mode, &cost);
+	}
+}
