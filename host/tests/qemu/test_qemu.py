@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The patched QEMU, used as people use QEMU."""
 
+import re
+
 import pytest
 
-from support.bare_metal import KERNELS, passed_tests
+from support.bare_metal import KERNELS, ktap_results, passed_tests, qemu_arguments
 from support.product import QEMU, run, vpmu
 from support.qmp import running_qemu
 
@@ -72,3 +74,16 @@ def test_a_cpu_that_fails_to_plug_in_leaves_nothing_behind(monkeypatch):
             qemu.command(command)
         qemu.command("device_add", **cpu)
         assert len(qemu.command("query-cpus-fast")) == 2
+
+
+def test_counts_stay_exact_while_the_code_buffer_keeps_filling():
+    """The unwind tables lie in that buffer, and the suite counts across many faults."""
+    with running_qemu("-accel", "tcg,tb-size=1", "-smp", "2",
+                      *qemu_arguments("conformance", "skylake")) as qemu:
+        lines = [qemu.serial_line(), qemu.serial_line()]
+        last = lines[-1].removeprefix("1..")
+        while not re.match(rf"(not )?ok {last} |Bail out", lines[-1]):
+            lines.append(qemu.serial_line())
+        statistics = qemu.command("x-query-jit")["human-readable-text"]
+    assert all(ktap_results("\n".join(lines)).values()), lines
+    assert int(re.search(r"TB flush count +(\d+)", statistics)[1]) > 1

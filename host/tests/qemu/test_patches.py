@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""The patches are a series that git takes, with the plain fixes first."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.product import ROOT, run
+
+PATCHES = sorted((ROOT / "host/qemu/patches").glob("*.patch"))
+FIXES = [patch for patch in PATCHES if "vpmu" not in patch.name.lower()]
+
+
+@pytest.fixture(scope="module")
+def source():
+    cache = os.environ.get("VPMU_CACHE") or f"{os.environ['XDG_CACHE_HOME']}/vpmu"
+    return Path(os.environ.get("QEMU_SRC") or f"{cache}/qemu-source/source")
+
+
+def git(tree, *arguments):
+    return run("git", "-C", tree, *arguments, check=True).stdout
+
+
+@pytest.fixture
+def tree(source, tmp_path):
+    """A repository of just the files that the series changes."""
+    tree = tmp_path / "qemu"
+    for name in {name for patch in PATCHES
+                 for name in re.findall(r"^--- a/(\S+)", patch.read_text(), re.MULTILINE)}:
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, tree / name)
+    git(tree, "init")
+    git(tree, "config", "user.name", "test")
+    git(tree, "config", "user.email", "test@vpmu.invalid")
+    git(tree, "add", ".")
+    git(tree, "commit", "-m", "base")
+    git(tree, "tag", "base")
+    return tree
+
+
+def test_the_series_becomes_a_branch_and_comes_back_the_same(tree, tmp_path):
+    # The script replaces the patches that are beside it, so this runs a copy.
+    copy = tmp_path / "vpmu"
+    for folder in "scripts", "host/qemu/patches":
+        shutil.copytree(ROOT / folder, copy / folder)
+    run(copy / "scripts/qemu-patches", "import", tree, check=True)
+    assert git(tree, "rev-list", "--count", "base..") == f"{len(PATCHES)}\n"
+    run(copy / "scripts/qemu-patches", "export", tree, "base", check=True)
+
+    def outline(patches):
+        """Another release of QEMU 10.0 has other line numbers."""
+        return {patch.name: re.sub(r"^(index|@@) .*", "", patch.read_text(), flags=re.MULTILINE)
+                for patch in patches}
+
+    assert outline((copy / "host/qemu/patches").glob("*.patch")) == outline(PATCHES)
+
+
+def test_the_fixes_come_first_and_know_nothing_of_vpmu(tree):
+    assert FIXES == PATCHES[:len(FIXES)]
+    git(tree, "am", *FIXES)
+    assert "vpmu" not in git(tree, "log", "--patch", "--format=%B", "base..").lower()
+
+
+def test_checkpatch_finds_nothing(source):
+    result = run("perl", source / "scripts/checkpatch.pl", "--no-tree", "--no-signoff", "--terse",
+                 *PATCHES)
+    assert result.returncode == 0 and "WARNING" not in result.stdout, result.stdout
+
+
+def test_the_manual_lists_each_patch_and_a_test_for_each_fix():
+    page = (ROOT / "Documentation/contributing/patches.md").read_text()
+    rows = dict(re.findall(r"^\| (\d{4}) \|(.*)", page, re.MULTILINE))
+    assert list(rows) == [patch.name[:4] for patch in PATCHES]
+    tests = (ROOT / "host/tests/qemu/test_fixes.py").read_text()
+    for patch in FIXES:
+        names = re.findall(r"`(\w+)`", rows[patch.name[:4]].split("|")[-2])
+        assert names and all(name in tests for name in names), patch.name
+
+
+def test_no_header_of_the_glue_has_the_name_of_one_of_qemus(source):
+    """Both are included as "qemu/NAME.h", and QEMU's would be found."""
+    ours = [header.relative_to(ROOT / "host") for header in (ROOT / "host/qemu").rglob("*.h")]
+    assert ours and [header for header in ours if (source / "include" / header).exists()] == []
