@@ -35,8 +35,8 @@ LAYERS = [
     ["include"],
 ]
 ENGINE_LAYERS = [
-    ["vpmu/context", "vpmu/driver"],
-    ["vpmu/models"],
+    ["vpmu/context", "vpmu/models"],
+    ["vpmu/driver"],
     ["vpmu/sched", "vpmu/uarch"],
     ["vpmu/core"],
     ["include"],
@@ -49,7 +49,7 @@ PRINTS_OR_EXITS = re.compile(
     r"\b(?:(?:v?printf|puts|putchar|perror|g_print|g_printerr|errx?|warnx|_?exit|_Exit)\s*\("
     r"|stdout\b|stderr\b)")
 
-ARCHITECTURE_FOLDERS = {"x86", "power", "ppc"}
+ARCHITECTURE_FOLDERS = {"x86", "power", "ppc", "cell", "itanium"}
 NAMES_AN_ARCHITECTURE = re.compile(
     r"\b(?:VPMU_ARCHITECTURE_(?!NONE)\w+|VPMU_VENDOR_\w+|EM_(?:386|X86_64|PPC64)"
     r"|TARGET_(?:I386|X86_64|PPC\w*)|__(?:x86_64|i386|powerpc\w*|PPC\w*)__)\b")

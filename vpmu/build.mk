@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libvpmu, the engine.
 
-ENGINE_SOURCES := $(wildcard $(patsubst %,vpmu/%/*.c,context core driver models sched uarch))
+ENGINE_SOURCES := $(sort $(shell find vpmu -name '*.c' ! -path 'vpmu/tests/*'))
 ENGINE_FLAGS := -std=c11 -Iinclude -Ivpmu $(WARNINGS)
 LIBVPMU := $(B)/lib/libvpmu.so
 # How a program in $(B)/bin links with it.

@@ -130,8 +130,7 @@ bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct hos
 			return host->generic_events & events;
 		}
 	}
-	/* On silicon, Core 2's events for kinds of branch include those that never retire. */
-	if (!host->model || host->model == vpmu_model_find("core2"))
+	if (!host->model || vpmu_model_info(host->model)->has_speculative_codes)
 		return false;
 	/* Real caches see prefetches and speculation too, of which each code has its own share. */
 	if (events & VPMU_CACHE_EVENTS)

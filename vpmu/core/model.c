@@ -2,24 +2,6 @@
 /* Look-ups in the models' tables. */
 #include "core/model.h"
 
-const struct vpmu_model *vpmu_model_at(size_t index)
-{
-	const struct vpmu_model *const *model = all_models;
-
-	for (; *model && index; index--)
-		model++;
-	return *model;
-}
-
-const struct vpmu_model *vpmu_model_find(const char *name)
-{
-	const struct vpmu_model *const *model = all_models;
-
-	while (*model && !same_name((*model)->info.name, name))
-		model++;
-	return *model;
-}
-
 const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model)
 {
 	return &model->info;

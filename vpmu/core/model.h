@@ -3,7 +3,7 @@
 #ifndef VPMU_CORE_MODEL_H
 #define VPMU_CORE_MODEL_H
 
-#include <vpmu/pmu.h>
+#include <vpmu/uarch.h>
 
 #include "core/util.h"
 
@@ -147,17 +147,32 @@ struct family {
 	uint32_t (*counters_behind)(const struct vpmu_model *model, struct reg_ref reg);
 };
 
+/* CPUs, by the family and model that they display. */
+struct cpu_range {
+	unsigned int first_family, last_family;
+	unsigned int first_model, last_model;
+};
+
+struct backend;
+
 struct vpmu_model {
 	struct vpmu_model_info info;
 	const struct family *family;
 	uint32_t features; /* the family gives them their meaning */
+	const void *details; /* and says what this points to */
+	const struct backend *backend; /* optional: drives a physical PMU of this kind */
 	unsigned int general_width;
 	unsigned int fixed_width;
 	const uint8_t *widths; /* of each counter, in place of those two */
 	const struct event_row *const *events; /* lists, each ending in a row with no name */
-};
+	const struct vpmu_geometry *geometry; /* optional if no guest runs on it */
 
-extern const struct vpmu_model *const all_models[]; /* ends with NULL */
+	/*
+	 * Optional lists of the vendor's CPUs, each ending in zeroes: those that have this PMU, and
+	 * those for which it stands in unless another model has them in its first list.
+	 */
+	const struct cpu_range *cpus, *similar_cpus;
+};
 
 static inline bool model_has(const struct vpmu_model *model, uint32_t features)
 {

@@ -10,6 +10,7 @@
 #include "core/model.h"
 
 #define NO_CHANNEL (-1)
+#define MAX_QUIRKS 64
 #define MAX_SKID 1000000
 
 /* A counter holds @value plus whatever its running taps have gained. */
@@ -71,6 +72,7 @@ struct vpmu {
 	unsigned int interrupts_owed;
 
 	uint64_t quirks; /* a bit for each that is on */
+	const struct quirk *quirk_at[MAX_QUIRKS]; /* by that bit's number */
 	uint32_t quirk_flags;
 	uint32_t skid;
 	bool interrupt_lost; /* through a quirk */

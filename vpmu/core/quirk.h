@@ -30,8 +30,6 @@ struct quirk {
 	void (*after_load)(struct vpmu *pmu);
 };
 
-extern const struct quirk all_quirks[]; /* ends with one that has no name */
-
 /* Call these only if the PMU has quirks. */
 bool quirks_read(struct vpmu *pmu, struct reg_ref reg); /* starts it; false: it faults */
 enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);

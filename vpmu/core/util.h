@@ -8,6 +8,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (UINT64_C(1) << (n))
+#define KIB(n) ((n)*1024u)
+#define MIB(n) (KIB(n) * 1024u)
 /* For @n below 64. */
 #define LOW_BITS(n) (BIT(n) - 1)
 

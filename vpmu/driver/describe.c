@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Describes a model to the scheduler as a physical PMU, from the model's own tables. */
 #include "core/error.h"
-#include "driver/driver.h"
+#include "driver/describe.h"
 
 const struct backend *find_backend(const struct vpmu_model *model, unsigned int threads,
 				   struct vpmu_error *error)
 {
-	static const struct backend *const backends[] = { &netburst_backend, &cell_backend,
-							  &itanium_backend, &power_backend };
+	const struct backend *backend = model->backend;
 
-	for (size_t i = 0; i < ARRAY_SIZE(backends); i++) {
-		if (!backends[i]->drives(model))
-			continue;
-		if (threads && threads <= backends[i]->most_threads)
-			return backends[i];
+	if (!backend)
+		refuse(error, "there is no driver for %s: count on it with the perf source",
+		       model->info.name);
+	else if (!threads || threads > backend->most_threads)
 		refuse(error, "a core of %s has 1 to %u threads", model->info.name,
-		       backends[i]->most_threads);
-		return NULL;
-	}
-	refuse(error, "there is no driver for %s: count on it with the perf source",
-	       model->info.name);
+		       backend->most_threads);
+	else
+		return backend;
 	return NULL;
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "core/sized.h"
-#include "driver/driver.h"
+#include "driver/describe.h"
 
 #define EVERYWHERE (VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY)
 

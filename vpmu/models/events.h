@@ -1,7 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* The words in which the event tables are written. */
+/*
+ * The words in which a model's file is written. By custom it has three lists of events:
+ *
+ *  - The plain list is for what the emulator counts directly.
+ *  - The "modelled" list is for caches, TLBs and mispredictions. Those models never prefetch,
+ *    speculate or share a line, so such parts of an event add nothing, and alone they are absent.
+ *    Events that need write-backs, page sizes or fetches that hit are absent too.
+ *  - The "never" list is for features that no emulated CPU has, whose events are an exact 0. An
+ *    event that silicon would count for the same program, such as a stall, is absent instead.
+ */
 #ifndef VPMU_MODELS_EVENTS_H
 #define VPMU_MODELS_EVENTS_H
+
+#include <limits.h>
 
 #include "core/model.h"
 
@@ -60,7 +71,21 @@
 /* clang-format off */
 #define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
 #define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }
+#define LACKING(feature, code, name) \
+	UMASK(code, name, VPMU_NEVER_EMULATED, "Always 0: the emulated CPU has no " feature)
 #define END_OF_EVENTS EVENT(0, NULL, NULL, 0, NULL)
+#define EVENT_LISTS(...) (const struct event_row *const[]){ __VA_ARGS__, NULL }
+
+#define CPU_MODELS(family, first, last) { family, family, first, last }
+#define CPU(family, model) CPU_MODELS(family, model, model)
+#define CPU_FAMILIES(first, last) { first, last, 0, UINT_MAX }
+#define CPU_LIST(...) (const struct cpu_range[]){ __VA_ARGS__, { 0 } }
+
+#define LINE_AND_PAGE(line, page) [VPMU_PART_LINE] = { line, 0 }, [VPMU_PART_PAGE] = { page, 0 }
+/* No vendor describes its predictor, so these sizes are our own. */
+#define PREDICTOR(directions, history, targets, returns) \
+	[VPMU_PART_DIRECTIONS] = { directions, 0 }, [VPMU_PART_HISTORY] = { history, 0 }, \
+	[VPMU_PART_TARGETS] = { targets, 0 }, [VPMU_PART_RETURNS] = { returns, 0 }
 /* clang-format on */
 
 #endif

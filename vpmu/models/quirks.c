@@ -1,244 +1,115 @@
 // SPDX-License-Identifier: MIT
-/* The misbehaviour of real silicon and hypervisors. Documentation/drivers/repro.md tells the stories. */
-#include "core/quirk.h"
-#include "models/intel.h"
-#include "models/netburst.h"
-#include "models/power.h"
+/* Which quirks there are, and switching them on. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-#define MSR_GLOBAL_STATUS 0x38e
-#define INST_RETIRED_PREC_DIST 0x01c0
-#define SHORTEST_SAFE_PERIOD 128
-#define LATE_NMI_SKID 32
-#define LEAK_ONE_IN 4
-#define ROLLBACK 16
-
-static bool is_intel(const struct vpmu_model *model)
-{
-	return model->family == &intel_family;
-}
-
-static bool is_x86(const struct vpmu_model *model)
-{
-	return model->info.architecture == VPMU_ARCHITECTURE_X86;
-}
-
-static bool is_power(const struct vpmu_model *model)
-{
-	return model->family == &power_family;
-}
-
-static bool is_netburst(const struct vpmu_model *model)
-{
-	return model->family == &netburst_family;
-}
-
-static bool has_full_width(const struct vpmu_model *model)
-{
-	return is_intel(model) && model_has(model, INTEL_FULL_WIDTH);
-}
-
-static bool has_prec_dist(const struct vpmu_model *model)
-{
-	return is_intel(model) &&
-	       vpmu_model_decode_event(model, INST_RETIRED_PREC_DIST) == INSTRUCTIONS;
-}
-
-static bool is_haswell(const struct vpmu_model *model)
-{
-	return model == &intel_haswell;
-}
-
-static bool is_counter(struct reg_ref reg, enum bank bank)
-{
-	return reg.row->storage == STORAGE_COUNTER && reg.row->bank == bank;
-}
-
-static uint64_t sign_extended(const struct vpmu *pmu, unsigned int counter, uint64_t value)
-{
-	return (uint64_t)(int64_t)(int32_t)value & counter_highest(pmu, counter);
-}
-
-static uint64_t extend_fixed(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
-{
-	if (!is_counter(reg, BANK_FIXED))
-		return value;
-	return sign_extended(pmu, reg_slot(pmu->config.model, reg), value);
-}
-
-static bool is_full_width_alias(struct reg_ref reg)
-{
-	return reg.row->needs == INTEL_FULL_WIDTH;
-}
-
-static void wrap_after_negative(struct vpmu *pmu, struct reg_ref reg, uint64_t value, uint64_t old)
-{
-	(void)old;
-	if (reg.row->write == WRITE_SIGN_EXTENDS && (value & BIT(31)))
-		counter_overflow_after(pmu, reg_slot(pmu->config.model, reg), 1);
-}
-
-static bool is_too_short(const struct vpmu *pmu, unsigned int index)
-{
-	const struct counter_setup *setup = &pmu->taps[index].setup;
-
-	return setup->enabled && setup->code == INST_RETIRED_PREC_DIST &&
-	       counter_peek(pmu, index).until_overflow < SHORTEST_SAFE_PERIOD;
-}
-
-static uint64_t keep_short_status(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
-{
-	if (reg.row->write != WRITE_CLEARS_BITS)
-		return value;
-	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++)
-		value &= ~bits_if(is_too_short(pmu, i), BIT(i));
-	return value;
-}
-
-static void flag_short_reload(struct vpmu *pmu, struct reg_ref reg, uint64_t value, uint64_t old)
-{
-	(void)value;
-	if (is_counter(reg, BANK_GENERAL) && old <= counter_highest(pmu, reg.index) / 2 &&
-	    is_too_short(pmu, reg.index))
-		pmu->config.model->family->overflow(pmu, (uint32_t)BIT(reg.index), false);
-}
-
-static void bump_zeroes(struct vpmu *pmu, uint32_t counters)
-{
-	for_each_bit(counter, counters) {
-		if (!counter_read(pmu, counter))
-			counter_write(pmu, counter, 1);
-	}
-}
-
-static void spoil_restore(struct vpmu *pmu)
-{
-	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++)
-		counter_write(pmu, i, sign_extended(pmu, i, counter_read(pmu, i)));
-	vpmu_host_write(pmu, VPMU_SPACE_MSR, MSR_GLOBAL_STATUS, 0);
-}
-
-/* The events on retired memory operations, 0xd0 to 0xd3. */
-static bool corrupts_sibling(const struct counter_setup *setup)
-{
-	return (setup->code & 0xfc) == 0xd0;
-}
-
-/* Each thread sends and takes the stray counts when it next touches its own PMU. */
-static void exchange_leaks(struct vpmu *pmu)
-{
-	for (unsigned int i = 0; i < pmu->config.model->info.general_counters; i++) {
-		uint64_t value = counter_read(pmu, i), lost = 0,
-			 room = counter_highest(pmu, i) - value;
-		uint64_t gained = atomic_exchange(&pmu->core->leaked[pmu->thread_parity][i], 0);
-		const struct counter *counter = &pmu->unit->counters[i];
-		const struct counter_setup *setup = &pmu->taps[i].setup;
-
-		if (corrupts_sibling(setup) && pmu->config.threads_per_core > 1)
-			lost = counter->counted / LEAK_ONE_IN - pmu->leak_marks[i] / LEAK_ONE_IN;
-		pmu->leak_marks[i] = counter->counted;
-		if (!setup->enabled || setup->held)
-			continue;
-		/* Neither side is taken across its wrap. */
-		lost = lost < value ? lost : value;
-		gained = gained < room ? gained : room;
-		atomic_fetch_add(&pmu->core->leaked[!pmu->thread_parity][i], lost);
-		if (gained != lost)
-			counter_write(pmu, i, value + gained - lost);
-	}
-}
-
-/* A counter, its CCCR and its RDPMC index all have the counter's number for their slot. */
-static void forget_first_write(struct vpmu *pmu, struct reg_ref reg)
-{
-	unsigned int slot = reg_slot(pmu->config.model, reg);
-
-	if (slot < NETBURST_COUNTERS)
-		pmu->controls[NETBURST_FIRST_WRITES] &= ~BIT(slot);
-}
-
-/* Only a period starts a pair: Linux also clears idle counters, with one write. */
-static uint64_t drop_second_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
-{
-	unsigned int slot = reg_slot(pmu->config.model, reg);
-	bool is_second;
-
-	if (reg.row->storage != STORAGE_COUNTER || reg.row->info.read_only) {
-		forget_first_write(pmu, reg);
-		return value;
-	}
-	is_second = pmu->controls[NETBURST_FIRST_WRITES] & BIT(slot);
-	if (is_second || (value & counter_highest(pmu, slot)) > counter_highest(pmu, slot) / 2)
-		pmu->controls[NETBURST_FIRST_WRITES] ^= BIT(slot);
-	return is_second ? counter_read(pmu, slot) : value;
-}
-
-static uint64_t lose_written_alert(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
-{
-	if (reg.row->storage == STORAGE_CONTROL && reg.row->slot == POWER_MMCR0 &&
-	    !(pmu->controls[POWER_MMCR0] & MMCR0_PMAO))
-		pmu->interrupt_lost = value & MMCR0_PMAO;
-	return value;
-}
-
-static void keep_real_alert(struct vpmu *pmu, uint32_t counters)
-{
-	(void)counters;
-	pmu->interrupt_lost = false;
-}
-
-static void clear_fcece(struct vpmu *pmu, uint32_t counters)
-{
-	(void)counters;
-	pmu->controls[POWER_MMCR0] &= ~MMCR0_FCECE;
-}
-
-static void roll_back(struct vpmu *pmu, uint32_t counters)
-{
-	for_each_bit(counter, counters)
-		counter_write(pmu, counter,
-			      (counter_read(pmu, counter) - ROLLBACK) &
-				      counter_highest(pmu, counter));
-}
+#include "core/error.h"
+#include "models/power/quirks.h"
+#include "models/x86/quirks.h"
 
 /* clang-format off */
-const struct quirk all_quirks[] = {
+static const struct quirk common_quirks[] = {
 	{ .info = { "skid", "Interrupts arrive N instructions after the overflow", MAX_SKID } },
-	{ { "fixed-sign-extend", "A write to a fixed counter sign-extends its low 32 bits", 0 },
-	  .fits = is_intel, .before_write = extend_fixed },
-	{ { "no-full-width-alias", "Full-width writes are advertised, but their MSRs fault", 0 },
-	  .fits = has_full_width, .hides = is_full_width_alias },
-	{ { "negative-write-storm",
-	    "After a negative 32-bit write, the next event counts as an overflow", 0 },
-	  .fits = is_intel, .after_write = wrap_after_negative },
-	{ { "short-period-stuck",
-	    "Event 0x01c0 reloaded with a period under 128 keeps its status bit", 0 },
-	  .fits = has_prec_dist, .before_write = keep_short_status,
-	  .after_write = flag_short_reload },
-	{ { "extra-count-on-pmi", "A counter that reads 0 at its interrupt becomes 1", 0 },
-	  .fits = is_x86, .on_interrupt = bump_zeroes },
-	{ { "lvtpc-not-masked", "Delivering an interrupt leaves LVTPC unmasked", 0 },
-	  .fits = is_intel, .flags = QUIRK_LVTPC_NOT_MASKED },
-	{ { "late-nmi", "Each overflow has its own interrupt, 32 instructions (or the skid) late", 0 },
-	  .fits = is_x86, .flags = QUIRK_INTERRUPT_EACH, .skid = LATE_NMI_SKID },
 	{ { "survives-reset", "A system reset leaves the PMU as it was", 0 },
 	  .flags = QUIRK_SURVIVES_RESET },
-	{ { "restore-as-guest-write",
-	    "Loading saved state sign-extends the general counters and loses the status", 0 },
-	  .fits = is_intel, .after_load = spoil_restore },
-	{ { "sibling-leak",
-	    "A quarter of a load event's counts go to the SMT sibling's like-numbered counter", 0 },
-	  .fits = is_haswell, .before_access = exchange_leaks },
-	{ { "second-write-lost",
-	    "A counter ignores the write right after a negative one; Linux's driver needs that", 0 },
-	  .fits = is_netburst, .before_read = forget_first_write, .before_write = drop_second_write },
-	{ { "pmao-lost", "Setting PMAO with mtspr raises no interrupt", 0 },
-	  .fits = is_power, .before_write = lose_written_alert, .on_interrupt = keep_real_alert },
-	{ { "fcece-cleared", "An alert clears FCECE", 0 },
-	  .fits = is_power, .on_interrupt = clear_fcece },
-	{ { "pmc-rollback", "A counter steps back by 16 after its alert", 0 },
-	  .fits = is_power, .on_interrupt = roll_back },
 	{ .info = { 0 } },
 };
 /* clang-format on */
 
-_Static_assert(ARRAY_SIZE(all_quirks) <= 64, "a PMU keeps its quirks in a 64-bit mask");
+static const struct quirk *const lists[] = { common_quirks, x86_quirks, power_quirks };
+
+/* NULL past the last. */
+static const struct quirk *quirk_at(size_t index)
+{
+	if (index >= MAX_QUIRKS)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (const struct quirk *quirk = lists[i]; quirk->info.name; quirk++) {
+			if (index-- == 0)
+				return quirk;
+		}
+	}
+	return NULL;
+}
+
+const struct vpmu_quirk_info *vpmu_quirk_at(size_t index)
+{
+	const struct quirk *quirk = quirk_at(index);
+
+	return quirk ? &quirk->info : NULL;
+}
+
+bool vpmu_quirk_fits(size_t index, const struct vpmu_model *model)
+{
+	const struct quirk *quirk = quirk_at(index);
+
+	return quirk && (!quirk->fits || quirk->fits(model));
+}
+
+/* Returns what follows the name in @text, or NULL if it starts with another. */
+static const char *after_name(const char *text, const char *name)
+{
+	for (; *name && same_letter(*name, *text); name++)
+		text++;
+	return !*name && (!*text || *text == '=') ? text : NULL;
+}
+
+static bool parse_value(const struct vpmu_quirk_info *info, const char *rest, uint32_t *value,
+			struct vpmu_error *error)
+{
+	bool is_number = *rest && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")];
+	unsigned long long number = is_number ? strtoull(rest + 1, NULL, 10) : 0;
+
+	*value = (uint32_t)number;
+	if (!info->max_value)
+		return !*rest || refuse(error, "the quirk %s takes no value", info->name);
+	return (is_number && number <= info->max_value) ||
+	       refuse(error, "write the quirk %s as %s=N, with N from 0 to %" PRIu32, info->name,
+		      info->name, info->max_value);
+}
+
+/* Returns the quirk's index, or -1. */
+static int parse(const struct vpmu_model *model, const char *text, uint32_t *value,
+		 struct vpmu_error *error)
+{
+	const struct vpmu_quirk_info *info;
+
+	for (size_t i = 0; (info = vpmu_quirk_at(i)); i++) {
+		const char *rest = after_name(text, info->name);
+
+		if (!rest)
+			continue;
+		if (vpmu_quirk_fits(i, model))
+			return parse_value(info, rest, value, error) ? (int)i : -1;
+		refuse(error, "the quirk %s does not fit %s", info->name, model->info.name);
+		return -1;
+	}
+	refuse(error, "unknown quirk '%.64s'", text);
+	return -1;
+}
+
+bool vpmu_check_quirk(const struct vpmu_model *model, const char *quirk, struct vpmu_error *error)
+{
+	uint32_t value;
+
+	return parse(model, quirk, &value, error) >= 0;
+}
+
+bool vpmu_enable_quirk(struct vpmu *pmu, const char *quirk, struct vpmu_error *error)
+{
+	uint32_t value = 0;
+	int index = parse(pmu->config.model, quirk, &value, error);
+	const struct quirk *found = index < 0 ? NULL : quirk_at((size_t)index);
+
+	if (!found)
+		return false;
+	pmu->quirks |= BIT(index);
+	pmu->quirk_at[index] = found;
+	pmu->quirk_flags |= found->flags;
+	if (found->info.max_value)
+		pmu->skid = value;
+	else if (!pmu->skid)
+		pmu->skid = found->skid;
+	return true;
+}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The sizes of each CPU's caches, TLBs and predictor, and a user's changes to them. */
+/* Checks the sizes of caches, TLBs and predictor, and applies a user's changes to them. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +9,6 @@
 #include "core/util.h"
 #include "uarch/geometry.h"
 
-#define K(n) ((n)*1024u)
-#define M(n) (K(n) * 1024u)
 #define MAX_FIRST_LEVEL_ENTRIES 8192
 #define SEPARATORS "+,"
 #define BLANKS " \t"
@@ -23,51 +21,17 @@ static const struct {
 } parts[VPMU_PARTS] = {
 	[VPMU_PART_L1I] = { "l1i", 1, MAX_FIRST_LEVEL_ENTRIES, false },
 	[VPMU_PART_L1D] = { "l1d", 1, MAX_FIRST_LEVEL_ENTRIES, false },
-	[VPMU_PART_L2] = { "l2", 1, M(4), false },
-	[VPMU_PART_L3] = { "l3", 0, M(4), false },
+	[VPMU_PART_L2] = { "l2", 1, MIB(4), false },
+	[VPMU_PART_L3] = { "l3", 0, MIB(4), false },
 	[VPMU_PART_ITLB] = { "itlb", 1, MAX_FIRST_LEVEL_ENTRIES, false },
 	[VPMU_PART_DTLB] = { "dtlb", 1, MAX_FIRST_LEVEL_ENTRIES, false },
-	[VPMU_PART_TLB2] = { "tlb2", 0, K(64), false },
+	[VPMU_PART_TLB2] = { "tlb2", 0, KIB(64), false },
 	[VPMU_PART_LINE] = { "line", 16, 256, true },
-	[VPMU_PART_PAGE] = { "page", K(4), M(16), true },
-	[VPMU_PART_DIRECTIONS] = { "directions", 2, M(1), true },
+	[VPMU_PART_PAGE] = { "page", KIB(4), MIB(16), true },
+	[VPMU_PART_DIRECTIONS] = { "directions", 2, MIB(1), true },
 	[VPMU_PART_HISTORY] = { "history", 0, 32, false },
-	[VPMU_PART_TARGETS] = { "targets", 2, K(64), true },
-	[VPMU_PART_RETURNS] = { "returns", 1, K(1), false },
-};
-
-#define PREDICTOR(directions, history, targets, returns) \
-	{ K(directions), 0 }, { history, 0 }, { targets, 0 }, { returns, 0 }
-#define X86 { 64, 0 }, { K(4), 0 }
-#define POWER { 128, 0 }, { K(64), 0 }
-
-/* The first is the default. No vendor describes its predictor, so those sizes are our own. */
-static const struct {
-	const char *model;
-	struct vpmu_geometry geometry;
-} cpus[] = {
-	{ "skylake", { { { K(32), 8 }, { K(32), 8 }, { K(256), 4 }, { M(8), 16 },
-		{ 128, 8 }, { 64, 4 }, { 1536, 12 }, X86, PREDICTOR(16, 24, 2048, 16) } } },
-	{ "icelake", { { { K(32), 8 }, { K(48), 12 }, { K(1280), 20 }, { M(12), 12 },
-		{ 128, 8 }, { 64, 4 }, { 2048, 16 }, X86, PREDICTOR(32, 24, 4096, 32) } } },
-	{ "haswell", { { { K(32), 8 }, { K(32), 8 }, { K(256), 8 }, { M(8), 16 },
-		{ 128, 4 }, { 64, 4 }, { 1024, 8 }, X86, PREDICTOR(16, 24, 2048, 16) } } },
-	{ "core2", { { { K(32), 8 }, { K(32), 8 }, { M(6), 24 }, { 0, 1 },
-		{ 128, 4 }, { 16, 4 }, { 256, 4 }, X86, PREDICTOR(4, 16, 512, 16) } } },
-	{ "p4", { { { K(16), 8 }, { K(16), 8 }, { M(1), 8 }, { 0, 1 },
-		{ 128, 4 }, { 64, 64 }, { 0, 1 }, X86, PREDICTOR(4, 16, 512, 16) } } },
-	{ "k8", { { { K(64), 2 }, { K(64), 2 }, { M(1), 16 }, { 0, 1 },
-		{ 32, 32 }, { 32, 32 }, { 512, 4 }, X86, PREDICTOR(16, 16, 512, 12) } } },
-	{ "zen2", { { { K(32), 8 }, { K(32), 8 }, { K(512), 8 }, { M(16), 16 },
-		{ 64, 64 }, { 64, 64 }, { 2048, 16 }, X86, PREDICTOR(32, 24, 1024, 32) } } },
-	{ "zen4", { { { K(32), 8 }, { K(32), 8 }, { M(1), 8 }, { M(32), 16 },
-		{ 64, 64 }, { 72, 72 }, { 3072, 24 }, X86, PREDICTOR(32, 24, 4096, 32) } } },
-	{ "power8", { { { K(32), 8 }, { K(64), 8 }, { K(512), 8 }, { M(8), 8 },
-		{ 64, 64 }, { 48, 48 }, { 2048, 4 }, POWER, PREDICTOR(16, 20, 512, 32) } } },
-	{ "power9", { { { K(32), 8 }, { K(32), 8 }, { K(512), 8 }, { M(10), 20 },
-		{ 64, 64 }, { 64, 64 }, { 1024, 4 }, POWER, PREDICTOR(16, 24, 1024, 32) } } },
-	{ "power10", { { { K(48), 6 }, { K(32), 8 }, { M(2), 8 }, { M(8), 16 },
-		{ 64, 64 }, { 64, 64 }, { 4096, 4 }, POWER, PREDICTOR(32, 24, 2048, 32) } } },
+	[VPMU_PART_TARGETS] = { "targets", 2, KIB(64), true },
+	[VPMU_PART_RETURNS] = { "returns", 1, KIB(1), false },
 };
 /* clang-format on */
 
@@ -76,18 +40,9 @@ const char *vpmu_part_name(enum vpmu_part part)
 	return (size_t)part < ARRAY_SIZE(parts) ? parts[part].name : NULL;
 }
 
-struct vpmu_geometry vpmu_model_geometry(const struct vpmu_model *model)
-{
-	for (size_t i = 0; model && i < ARRAY_SIZE(cpus); i++) {
-		if (same_name(cpus[i].model, vpmu_model_info(model)->name))
-			return cpus[i].geometry;
-	}
-	return cpus[0].geometry;
-}
-
 void vpmu_shape_text(struct vpmu_shape shape, char *text, size_t size)
 {
-	uint32_t unit = shape.size < K(8) ? 1 : shape.size % M(1) == 0 ? M(1) : K(1);
+	uint32_t unit = shape.size < KIB(8) ? 1 : shape.size % MIB(1) == 0 ? MIB(1) : KIB(1);
 	char ways[16] = "";
 
 	if (shape.size % unit)
@@ -95,9 +50,9 @@ void vpmu_shape_text(struct vpmu_shape shape, char *text, size_t size)
 	if (shape.ways && shape.size)
 		snprintf(ways, sizeof(ways), "/%" PRIu32, shape.ways);
 	snprintf(text, size, "%" PRIu32 "%s%s", shape.size / unit,
-		 unit == M(1) ? "M" :
-		 unit == K(1) ? "K" :
-				"",
+		 unit == MIB(1) ? "M" :
+		 unit == KIB(1) ? "K" :
+				  "",
 		 ways);
 }
 
@@ -158,7 +113,7 @@ static bool take_number(const char **text, uint32_t *number)
 		return false;
 	value = strtoull(*text, &end, 10);
 	if (value <= UINT32_MAX && (same_letter(*end, 'k') || same_letter(*end, 'm')))
-		value *= same_letter(*end++, 'k') ? K(1) : M(1);
+		value *= same_letter(*end++, 'k') ? KIB(1) : MIB(1);
 	*number = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
 	*text = end + strspn(end, BLANKS);
 	return true;

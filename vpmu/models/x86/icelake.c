@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/* Ice Lake. */
+#include "models/x86/intel-events.h"
+#include "models/x86/intel.h"
+
+/* clang-format off */
+static const struct event_row events[] = {
+	UMASK(0x11c4, "BR_INST_RETIRED:COND", CONDITIONAL, "Conditional branches"),
+	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
+	UMASK(0x10c4, "BR_INST_RETIRED:COND_NTAKEN", NOT_TAKEN, "Branches not taken"),
+	UMASK(0x80c4, "BR_INST_RETIRED:INDIRECT", INDIRECT, "Near indirect jumps and calls"),
+	EVENT(0x01a4, "TOPDOWN:SLOTS_P", NULL, ABSENT, "Issue slots"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row modelled[] = {
+	UMASK(0x11c5, "BR_MISP_RETIRED:COND", CONDITIONAL_MISSES, "Mispredicted conditional branches"),
+	UMASK(0x01c5, "BR_MISP_RETIRED:COND_TAKEN", COND_TAKEN_MISSES,
+	      "Mispredicted conditional branches taken"),
+	UMASK(0x10c5, "BR_MISP_RETIRED:COND_NTAKEN", NOT_TAKEN_MISSES,
+	      "Mispredicted branches not taken"),
+	UMASK(0x02c5, "BR_MISP_RETIRED:INDIRECT_CALL", CALL_MISSES, "Mispredicted calls"),
+	UMASK(0x80c5, "BR_MISP_RETIRED:INDIRECT", INDIRECT_MISSES,
+	      "Mispredicted indirect jumps and calls"),
+	EVENT(0x01d3, "MEM_LOAD_L3_MISS_RETIRED:LOCAL_DRAM", NULL, LOAD_LINES & FROM_MEMORY,
+	      "Loads that miss L3"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row never[] = {
+	TSX(0x08c8, "HLE_RETIRED:ABORTED_MEM"),
+	TSX(0x20c8, "HLE_RETIRED:ABORTED_UNFRIENDLY"),
+	TSX(0x80c8, "HLE_RETIRED:ABORTED_EVENTS"),
+	TSX(0x08c9, "RTM_RETIRED:ABORTED_MEM"),
+	TSX(0x20c9, "RTM_RETIRED:ABORTED_UNFRIENDLY"),
+	TSX(0x40c9, "RTM_RETIRED:ABORTED_MEMTYPE"),
+	TSX(0x80c9, "RTM_RETIRED:ABORTED_EVENTS"),
+	TSX(0x0254, "TX_MEM:ABORT_CAPACITY_WRITE"),
+	TSX(0x4054, "TX_MEM:HLE_ELISION_BUFFER_FULL"),
+	TSX(0x8054, "TX_MEM:ABORT_CAPACITY_READ"),
+	LACKING("LBR stack", 0x20cc, "MISC_RETIRED:LBR_INSERTS"),
+	END_OF_EVENTS,
+};
+
+static const struct offcore_layout offcore = {
+	.valid_bits = OFFCORE_BITS | BIT(12) | BIT(13),
+	.memory = { BIT(26), SNOOP_NOT_NEEDED },
+};
+
+static const struct vpmu_geometry geometry = { {
+	[VPMU_PART_L1I] = { KIB(32), 8 }, [VPMU_PART_L1D] = { KIB(48), 12 },
+	[VPMU_PART_L2] = { KIB(1280), 20 }, [VPMU_PART_L3] = { MIB(12), 12 },
+	[VPMU_PART_ITLB] = { 128, 8 }, [VPMU_PART_DTLB] = { 64, 4 }, [VPMU_PART_TLB2] = { 2048, 16 },
+	LINE_AND_PAGE(64, KIB(4)), PREDICTOR(32768, 24, 4096, 32),
+} };
+
+const struct vpmu_model icelake_model = {
+	.info = {
+		.name = "icelake",
+		.description = "Intel version 5, without top-down metrics",
+		INTEL_CPU,
+		.general_counters = 8,
+		/* The silicon's fourth counts issue slots, which no source has. */
+		.fixed_counters = 3,
+		.fixed_codes = (const uint64_t[]){ 0x100, 0, 0x300 },
+		/* Icelake-Server-noTSX has the model number of an Atom. */
+		.qemu_cpu = "Icelake-Server-v4,hle=off,rtm=off",
+		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed clflushopt clwb sha_ni rdpid pku vaes",
+		/* TCG has no AVX-512. */
+		.compiler_option = "-march=skylake",
+		.libpfm_name = "icx",
+	},
+	.family = &intel_family,
+	.features = INTEL_V5 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
+	.details = &offcore,
+	.general_width = 48,
+	.fixed_width = 48,
+	.cpus = CPU_LIST(CPU(6, 0x6a), CPU(6, 0x6c), CPU(6, 0x7d), CPU(6, 0x7e)),
+	/* Up to Granite Rapids. QEMU's early Icelake-Server versions say 0x86. */
+	.similar_cpus = CPU_LIST(
+		CPU(6, 0x86), CPU(6, 0x8c), CPU(6, 0x8d), CPU(6, 0xa7), CPU(6, 0x8f), CPU(6, 0xcf),
+		CPU(6, 0xad)),
+	.geometry = &geometry,
+	.events = EVENT_LISTS(
+		intel_since_core2, intel_since_haswell, intel_since_skylake, intel_fp_arith,
+		intel_fp_arith_512, events, intel_since_haswell_modelled,
+		intel_since_skylake_modelled, modelled, intel_since_haswell_never, never),
+};
+/* clang-format on */
