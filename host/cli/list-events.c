@@ -7,32 +7,47 @@
 #include "events/library.h"
 #include "cli/list-events.h"
 
-static const char *fidelity_of(uint64_t events)
+static const char *fidelity_of(const struct vpmu_sum *sum)
 {
-	return vpmu_fidelity_name(vpmu_source_fidelity(vpmu_tally_ops(), NULL, events));
+	return vpmu_fidelity_name(vpmu_sum_fidelity(vpmu_tally_ops(), NULL, sum));
 }
 
-static char *meanings_in(uint64_t events, const char *separator)
+static char *all_meanings(void)
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (int number = 0; vpmu_event_name(number); number++)
-		if (events & VPMU_EVENT_BIT(number))
+	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
+		if (vpmu_event_name(number))
 			strings_add(names, "%s", vpmu_event_name(number));
-	return g_strjoinv(separator, (char **)names->pdata);
+	return g_strjoinv(" ", (char **)names->pdata);
+}
+
+static char *meanings_in(const struct vpmu_sum *sum)
+{
+	g_autoptr(GPtrArray) terms = strings_new();
+
+	for (int number = 0; number < VPMU_EVENT_LIMIT; number++) {
+		uint32_t weight = vpmu_event_name(number) ? vpmu_sum_weight(sum, number) : 0;
+
+		if (weight > 1)
+			strings_add(terms, "%" PRIu32 " x %s", weight, vpmu_event_name(number));
+		else if (weight)
+			strings_add(terms, "%s", vpmu_event_name(number));
+	}
+	return g_strjoinv(" + ", (char **)terms->pdata);
 }
 
 void list_events(const struct vpmu_model *model)
 {
 	g_autoptr(GPtrArray) rows = strings_new();
-	g_autofree char *meanings = meanings_in(UINT64_MAX, " ");
+	g_autofree char *meanings = all_meanings();
 	const struct vpmu_event_info *event;
 
 	strings_add(rows, "EVENT\tPERF NAME\tRAW\tFIDELITY\tDESCRIPTION");
 	for (size_t i = 0; (event = vpmu_model_event(model, i)); i++)
 		strings_add(rows, "%s\t%s\tr%" PRIx64 "\t%s\t%s", event->name,
 			    event->alias ? event->alias : "-", event->code,
-			    fidelity_of(event->events), event->description);
+			    fidelity_of(&event->sum), event->description);
 	print_table(rows);
 	printf("\nModelled counts come from cost model %u and the cache and branch models, and do not\n"
 	       "predict real hardware.\n"
@@ -45,7 +60,7 @@ static void describe(const struct event *event)
 {
 	uint32_t privilege = event->selector.filter & BOTH_PRIVILEGES;
 	const struct vpmu_event_info *entry = event_entry(event);
-	g_autofree char *meanings = meanings_in(event->selector.events, " + "), *qualified = NULL;
+	g_autofree char *meanings = meanings_in(&event->sum), *qualified = NULL;
 	g_autoptr(GPtrArray) rows = strings_new();
 	const char *known_as = event->name;
 	uint64_t select = 0;
@@ -66,13 +81,13 @@ static void describe(const struct event *event)
 	else if (event->code != NO_CODE)
 		strings_add(rows, "  encoding\tr%" PRIx64, event->code);
 	strings_add(rows, "  counts\t%s%s",
-		    event->selector.events & VPMU_CYCLES_WITHOUT ? "cycles without " : "",
+		    event->sum.set & VPMU_CYCLES_WITHOUT ? "cycles without " : "",
 		    *meanings ? meanings : "nothing");
 	strings_add(rows, "  privilege\t%s",
 		    privilege == BOTH_PRIVILEGES ? "user and kernel" :
 		    privilege == VPMU_IN_USER	 ? "user" :
 						   "kernel");
-	strings_add(rows, "  fidelity\t%s", fidelity_of(event->selector.events));
+	strings_add(rows, "  fidelity\t%s", fidelity_of(&event->sum));
 	library_describe(known_as, rows);
 	puts(event->name);
 	print_table(rows);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <vpmu/event.h>
+#include <vpmu/code.h>
 #include "code-names.h"
 #include "library.h"
 
@@ -10,14 +10,14 @@ enum likeness {
 	UNLIKE
 };
 
-/* The bits that must agree for each likeness. */
-static const uint64_t event_select[UNLIKE] = { 0xfff84ffff, 0xf0000ffff, 0xf000000ff };
-static const uint64_t escr_and_cccr[UNLIKE] = { 0x7ffffe0001fc0000, 0x7ffffe0000000000,
-						0x7e00000000000000 };
-
 static enum likeness compare(const char *name, uint64_t code)
 {
-	const uint64_t *bits = library_is_netburst() ? escr_and_cccr : event_select;
+	const struct vpmu_format_info *format = vpmu_model_format(library_model());
+	const uint64_t bits[UNLIKE] = {
+		[SAME_CODE] = format->event_bits | format->unit_mask_bits | format->threshold_bits,
+		[SAME_UNIT_MASK] = format->event_bits | format->unit_mask_bits,
+		[SAME_EVENT] = format->event_bits,
+	};
 	enum likeness likeness = SAME_CODE;
 	uint64_t select;
 

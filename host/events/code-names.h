@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From an x86 event's code back to its name. Call library_init() first. */
+/* From an event's code back to its name. Call library_init() first. */
 #ifndef EVENTS_CODE_NAMES_H
 #define EVENTS_CODE_NAMES_H
 

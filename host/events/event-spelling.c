@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "events/library.h"
 #include "events/event-spelling.h"
-#include "events/events.h"
+#include "events/library.h"
 #include "events/perf-names.h"
 
 static unsigned int distance(const char *a, const char *b)
@@ -45,8 +44,9 @@ char *nearest_events(const struct vpmu_model *model, const char *name)
 	const char *nearest[4] = { 0 };
 	unsigned int *distances;
 
-	for (int number = 0; vpmu_event_name(number); number++)
-		strings_add(names, "%s", vpmu_event_name(number));
+	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
+		if (vpmu_event_name(number))
+			strings_add(names, "%s", vpmu_event_name(number));
 	perf_add_names(names);
 	library_add_names(names);
 	for (size_t i = 0; (entry = vpmu_model_event(model, i)); i++)

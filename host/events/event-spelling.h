@@ -5,7 +5,9 @@
 
 #include <vpmu/model.h>
 
-/* Lists the three names that are the fewest edits away. Call events_init() first. */
+#define MAX_EVENT_NAME 256
+
+/* Lists the three names that are the fewest edits away. Call library_init() first. */
 char *nearest_events(const struct vpmu_model *model, const char *name);
 
 #endif

@@ -1,34 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include "events/library.h"
-#include "events/event-rehearsal.h"
+#include <vpmu/code.h>
 #include "events/event-spelling.h"
 #include "events/events.h"
+#include "events/library.h"
 #include "events/perf-names.h"
-#include "base/error.h"
-#include "base/text.h"
-
-/* The bits of an event select that are no part of its code: when to count, and what follows. */
-struct select_bits {
-	uint64_t user, kernel, others;
-};
-
-static const struct select_bits x86_select = { 1 << 16, 1 << 17, 1 << 20 | 1 << 22 };
-/* An ESCR above a CCCR. */
-static const struct select_bits netburst_select = { UINT64_C(5) << 32, UINT64_C(0xa) << 32,
-						    0x3f000 };
-
-static const struct vpmu_model *the_model;
-static struct select_bits select_bits;
 
 void events_init(const struct vpmu_model *model)
 {
-	const struct vpmu_model_info *info = vpmu_model_info(model);
+	library_init(vpmu_model_info(model)->name);
+}
 
-	the_model = model;
-	select_bits = (struct select_bits){ 0 };
-	if (info->architecture == VPMU_ARCHITECTURE_X86)
-		select_bits = info->sharing_threads ? netburst_select : x86_select;
-	library_init(info->name);
+static const struct vpmu_format_info *code_format(void)
+{
+	return vpmu_model_format(library_model());
 }
 
 static bool same(const char *a, const char *b)
@@ -40,7 +24,7 @@ const struct vpmu_event_info *event_entry(const struct event *event)
 {
 	const struct vpmu_event_info *entry;
 
-	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++)
+	for (size_t i = 0; (entry = vpmu_model_event(library_model(), i)); i++)
 		if (entry->code == event->code)
 			break;
 	return entry;
@@ -49,34 +33,51 @@ const struct vpmu_event_info *event_entry(const struct event *event)
 static void set_code(struct event *event, uint64_t code)
 {
 	event->code = code;
-	event->selector.events = vpmu_model_decode_event(the_model, code);
-	if (!event->selector.events)
-		event->selector.events = fixed_code_events(the_model, code);
+	vpmu_model_decode(library_model(), code, 0, &event->sum, NULL);
 }
 
 static bool set_second_code(struct event *event, uint64_t config1, GError **error)
 {
-	const char *problem =
-		second_code_events(the_model, event->code, config1, &event->selector.events);
+	struct vpmu_error problem;
 
 	event->config1 = config1;
-	return !problem ||
+	return vpmu_model_decode(library_model(), event->code, config1, &event->sum, &problem) ||
 	       fail_with(error,
 			 "bad second code %#" G_GINT64_MODIFIER
 			 "x in '%s' on %s, as %s; see 'vpmu list events -v'",
-			 config1, event->name, vpmu_model_info(the_model)->name, problem);
+			 config1, event->name, vpmu_model_info(library_model())->name,
+			 problem.message);
 }
 
 static void set_select(struct event *event, uint64_t select)
 {
-	set_code(event, select & ~(select_bits.user | select_bits.kernel | select_bits.others));
+	const struct vpmu_format_info *format = code_format();
+
+	set_code(event,
+		 select & ~(format->user_bits | format->kernel_bits | format->other_control_bits));
+}
+
+/* Linux has a fixed counter count reference cycles, if there is one for them. */
+static bool find_fixed_ref_cycles(struct event *event)
+{
+	const struct vpmu_model_info *info = vpmu_model_info(library_model());
+	struct vpmu_sum sum;
+
+	for (unsigned int i = 0; info->fixed_codes && i < info->fixed_counters; i++) {
+		vpmu_model_decode(library_model(), info->fixed_codes[i], 0, &sum, NULL);
+		if (vpmu_sum_as_set(&sum) == VPMU_EVENT_BIT(VPMU_EVENT_REF_CYCLES)) {
+			set_code(event, info->fixed_codes[i]);
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool find_in_model(struct event *event, const char *name)
 {
 	const struct vpmu_event_info *entry;
 
-	for (size_t i = 0; (entry = vpmu_model_event(the_model, i)); i++) {
+	for (size_t i = 0; (entry = vpmu_model_event(library_model(), i)); i++) {
 		if (same(name, entry->alias) || same(name, entry->name)) {
 			set_code(event, entry->code);
 			return true;
@@ -88,14 +89,11 @@ static bool find_in_model(struct event *event, const char *name)
 /* The host counts these by their meaning, whether or not the guest's PMU has them. */
 static bool find_generic(struct event *event, const char *name)
 {
-	if (perf_meaning(the_model, name, &event->selector.events))
+	if (perf_meaning(library_model(), name, &event->sum.set))
 		return true;
-	for (int number = 0; vpmu_event_name(number); number++) {
-		if (same(name, vpmu_event_name(number))) {
-			event->selector.events = VPMU_EVENT_BIT(number);
-			return true;
-		}
-	}
+	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
+		if (same(name, vpmu_event_name(number)))
+			return vpmu_sum_add(&event->sum, number, 1);
 	return false;
 }
 
@@ -107,10 +105,8 @@ static bool find_named(struct event *event, const char *name)
 		return true;
 	if (perf_synonym(name))
 		name = perf_synonym(name);
-	if (same(name, "ref-cycles") && fixed_code_events(the_model, REF_CYCLES_CODE)) {
-		set_code(event, REF_CYCLES_CODE);
+	if (same(name, "ref-cycles") && find_fixed_ref_cycles(event))
 		return true;
-	}
 	if (find_in_model(event, name) || find_generic(event, name))
 		return true;
 	if (g_ascii_tolower(*name) != 'r' ||
@@ -118,11 +114,6 @@ static bool find_named(struct event *event, const char *name)
 		return false;
 	set_select(event, code);
 	return true;
-}
-
-static bool is_power(void)
-{
-	return vpmu_model_info(the_model)->architecture == VPMU_ARCHITECTURE_POWER;
 }
 
 /* As in perf, a leading 0 does not mean octal. */
@@ -134,70 +125,85 @@ static bool parse_value(const char *text, guint64 most, guint64 *value)
 					  NULL);
 }
 
-/* @given has a bit for each field so far: a second value would blend into the first. */
-static bool add_term(uint64_t *code, unsigned int *given, const char *term)
+/* Spreads a value over the field's bits. */
+static uint64_t deposit(uint64_t value, uint64_t bits)
 {
-	static const struct {
-		const char *name;
-		unsigned int shift, most;
-	} fields[] = { { "event", 0, 0xfff },
-		       { "umask", 8, 0xff },
-		       { "edge", 18, 1 },
-		       { "inv", 23, 1 },
-		       { "cmask", 24, 0xff } };
+	uint64_t result = 0;
+
+	for (; bits; bits &= bits - 1, value >>= 1)
+		result |= value & 1 ? bits & -bits : 0;
+	return result;
+}
+
+/* @given has the bits of each field so far: a second value would blend into the first. */
+static bool add_term(uint64_t *code, uint64_t *given, const char *term)
+{
 	g_auto(GStrv) parts = g_strsplit(term, "=", 2);
 	const char *text = parts[0] && parts[1] ? g_strstrip(parts[1]) : "1";
-	/* POWER's one term is the whole code. */
-	size_t known = is_power() ? 1 : G_N_ELEMENTS(fields);
 	guint64 value;
 
-	for (size_t i = 0; parts[0] && i < known; i++) {
-		if (!same(g_strstrip(parts[0]), fields[i].name))
+	for (const struct vpmu_code_field *field = code_format()->fields; parts[0] && field->name;
+	     field++) {
+		guint64 most = UINT64_MAX >> (64 - __builtin_popcountll(field->bits));
+
+		if (!same(g_strstrip(parts[0]), field->name))
 			continue;
-		if (*given & 1u << i ||
-		    !parse_value(text, is_power() ? NO_CODE - 1 : fields[i].most, &value))
+		if (*given & field->bits || !parse_value(text, MIN(most, NO_CODE - 1), &value))
 			return false;
-		*given |= 1u << i;
-		/* AMD keeps the top of the event's number apart. */
-		*code |= is_power() ? value : (value & 0xff) << fields[i].shift | value >> 8 << 32;
+		*given |= field->bits;
+		*code |= deposit(value, field->bits);
 		return true;
 	}
 	return false;
 }
 
-/* perf has a name for each use of config1. */
 static bool take_second_code(guint64 *config1, const char *term)
 {
-	static const char *const names[] = { "config1", "offcore_rsp", "ldlat", "frontend" };
+	const char *const *name = code_format()->config1_names;
 	g_auto(GStrv) parts = g_strsplit(term, "=", 2);
 
-	for (size_t i = 0; parts[0] && parts[1] && i < G_N_ELEMENTS(names); i++)
-		if (same(g_strstrip(parts[0]), names[i]))
+	for (; parts[0] && parts[1] && name && *name; name++)
+		if (same(g_strstrip(parts[0]), *name))
 			return parse_value(g_strstrip(parts[1]), UINT64_MAX, config1);
 	return false;
+}
+
+static bool refuse_term(const struct event *event, const char *term, GError **error)
+{
+	const struct vpmu_format_info *format = code_format();
+	g_autoptr(GPtrArray) names = strings_new();
+	g_autofree char *last = NULL, *others = NULL;
+
+	for (const struct vpmu_code_field *field = format->fields; field->name; field++)
+		strings_add(names, "%s", field->name);
+	if (format->config1_names)
+		strings_add(names, "%s", format->config1_names[0]);
+	last = g_strdup(names->pdata[names->len - 1]);
+	g_ptr_array_remove_index(names, names->len - 1);
+	if (!names->len)
+		return fail_with(error, "bad term '%s' in '%s'; give one number for %s", term,
+				 event->name, last);
+	others = g_strjoinv(", ", (char **)names->pdata);
+	return fail_with(error, "bad term '%s' in '%s'; give one number each for %s and %s", term,
+			 event->name, others, last);
 }
 
 static bool parse_terms(struct event *event, const char *list, GError **error)
 {
 	g_auto(GStrv) terms = g_strsplit(list, ",", -1);
+	uint64_t code = 0, given = 0;
 	bool has_config1 = false;
-	unsigned int given = 0;
 	guint64 config1 = 0;
-	uint64_t code = 0;
 
 	if (find_named(event, list))
 		return true;
 	for (char **term = terms; *term; term++) {
-		if (!is_power() && !has_config1 && take_second_code(&config1, *term))
+		if (!has_config1 && take_second_code(&config1, *term))
 			has_config1 = true;
 		else if (!add_term(&code, &given, *term))
-			return fail_with(
-				error, "bad term '%s' in '%s'; give %s", *term, event->name,
-				is_power() ?
-					"one number for event" :
-					"one number each for event, umask, cmask, edge, inv and config1");
+			return refuse_term(event, *term, error);
 	}
-	set_code(event, code);
+	set_select(event, code);
 	return !config1 || set_second_code(event, config1, error);
 }
 
@@ -251,14 +257,14 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 		config1 = library_second_code(spelling);
 		if (config1 && !set_second_code(event, config1, error))
 			return false;
-		*privilege = (select & select_bits.user ? VPMU_IN_USER : 0) |
-			     (select & select_bits.kernel ? VPMU_IN_KERNEL : 0);
+		*privilege = (select & code_format()->user_bits ? VPMU_IN_USER : 0) |
+			     (select & code_format()->kernel_bits ? VPMU_IN_KERNEL : 0);
 		return *privilege ||
 		       fail_with(error, "'%s' counts in no mode; add :u or :k", event->name);
 	}
-	matches = nearest_events(the_model, name);
+	matches = nearest_events(library_model(), name);
 	return fail_with(error, "unknown event '%s' on %s (%s); the nearest are %s", event->name,
-			 vpmu_model_info(the_model)->name, problem, matches);
+			 vpmu_model_info(library_model())->name, problem, matches);
 }
 
 bool event_parse(struct event *event, const char *name, uint32_t privilege, GError **error)
@@ -269,6 +275,7 @@ bool event_parse(struct event *event, const char *name, uint32_t privilege, GErr
 				 MAX_EVENT_NAME);
 	if (!parse_name(event, &privilege, error))
 		return false;
+	event->selector.events = vpmu_sum_as_set(&event->sum);
 	event->selector.filter = privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY;
 	return true;
 }

@@ -9,11 +9,11 @@
 
 #define BOTH_PRIVILEGES (VPMU_IN_USER | VPMU_IN_KERNEL)
 #define NO_CODE UINT64_MAX
-#define MAX_EVENT_NAME 256
 
 struct event {
 	char *name; /* as typed */
-	struct vpmu_selector selector; /* with no events if it is absent */
+	struct vpmu_sum sum; /* empty if it is absent */
+	struct vpmu_selector selector; /* with vpmu_sum_as_set() of that */
 	uint64_t code; /* as in rNNN; NO_CODE for an event of vpmu's own that the model has none for
 			*/
 	uint64_t config1; /* perf's name for the value of an event's second register, or 0 */

@@ -1,42 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include <perfmon/pfmlib_perf_event.h>
-#include <vpmu/event.h>
+#include <vpmu/code.h>
 #include "library.h"
 
 #define FORCE "LIBPFM_FORCE_PMU"
 
 #define add_line(lines, ...) g_ptr_array_add(lines, g_strdup_printf(__VA_ARGS__))
 
-static const struct {
-	const char *ours, *theirs;
-} pmus[] = {
-	{ "core2", "core" },
-	{ "haswell", "hsw" },
-	{ "skylake", "skl" },
-	{ "icelake", "icx" },
-	{ "p4", "netburst_p" },
-	{ "k8", "amd64_k8_revf" },
-	{ "zen2", "amd64_fam17h_zen2" },
-	{ "zen4", "amd64_fam19h_zen4" },
-};
-
-static const char *our_table;
-static bool is_netburst;
+static const struct vpmu_model *served;
 
 void library_init(const char *pmu)
 {
 	g_autofree char *users = g_strdup(g_getenv(FORCE));
 
-	is_netburst = g_str_equal(pmu, "p4");
-	our_table = NULL;
+	served = vpmu_model_find(pmu);
+	if (!vpmu_model_info(served)->libpfm_name)
+		return;
 	/* Left to itself, it would know the host's events. */
-	for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++) {
-		if (g_str_equal(pmus[i].ours, pmu)) {
-			our_table = pmus[i].theirs;
-			g_setenv(FORCE, our_table, TRUE);
-			pfm_initialize();
-		}
-	}
+	g_setenv(FORCE, vpmu_model_info(served)->libpfm_name, TRUE);
+	pfm_initialize();
 	/* The command inherits our environment. */
 	if (users)
 		g_setenv(FORCE, users, TRUE);
@@ -44,15 +26,20 @@ void library_init(const char *pmu)
 		g_unsetenv(FORCE);
 }
 
-bool library_is_netburst(void)
+const struct vpmu_model *library_model(void)
 {
-	return is_netburst;
+	return served;
 }
 
-/* As Linux takes them: the ESCR above the CCCR, with Linux's own number for the event. */
-static uint64_t pack_netburst(const char *name, const uint64_t codes[2])
+static bool packs_two_registers(void)
 {
-	const uint64_t event_field = UINT64_C(0x3f) << 57;
+	return vpmu_model_format(served)->packs_two_registers;
+}
+
+/* Only libpfm4's encoding for perf has Linux's number for the event. */
+static uint64_t pack_registers(const char *name, const uint64_t codes[2])
+{
+	const uint64_t event_field = vpmu_model_format(served)->event_bits;
 	struct perf_event_attr attr = { 0 };
 	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
 
@@ -74,7 +61,7 @@ static bool is_ours(int index)
 	pfm_event_info_t event;
 
 	return event_info(index, &event) && pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS &&
-	       !g_strcmp0(pmu.name, our_table);
+	       !g_strcmp0(pmu.name, vpmu_model_info(served)->libpfm_name);
 }
 
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select, char **qualified)
@@ -87,7 +74,8 @@ const char *library_encode(const char *name, uint32_t privilege, uint64_t *selec
 	if (result == PFM_SUCCESS && !is_ours(request.idx))
 		result = PFM_ERR_NOTFOUND;
 	if (result == PFM_SUCCESS)
-		*select = is_netburst ? pack_netburst(name, request.codes) : request.codes[0];
+		*select = packs_two_registers() ? pack_registers(name, request.codes) :
+						  request.codes[0];
 	free(request.codes);
 	if (result == PFM_ERR_NOINIT)
 		return "libpfm4 has no table for it";
@@ -99,8 +87,7 @@ uint64_t library_second_code(const char *name)
 	pfm_pmu_encode_arg_t request = { .size = sizeof(request) };
 	uint64_t code = 0;
 
-	/* A Pentium 4's two codes are both in its select. */
-	if (!is_netburst &&
+	if (!packs_two_registers() &&
 	    pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &request) == PFM_SUCCESS &&
 	    request.count > 1)
 		code = request.codes[1];

@@ -4,12 +4,11 @@
 #define EVENTS_LIBRARY_H
 
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <vpmu/model.h>
 
+/* @pmu is the name of a model. */
 void library_init(const char *pmu);
-/* Whether a select is an ESCR above a CCCR. */
-bool library_is_netburst(void);
+const struct vpmu_model *library_model(void);
 
 /* Gives the event select's value and, if wanted, the full name. Returns NULL or why not. */
 const char *library_encode(const char *name, uint32_t privilege, uint64_t *select,

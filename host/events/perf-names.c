@@ -3,8 +3,9 @@
 #include "events/perf-names.h"
 
 #define ONE(event) VPMU_EVENT_BIT(VPMU_EVENT_##event)
-#define FROM(use, level) \
-	VPMU_EVENT_RANGE(VPMU_EVENT_##use##_FROM_##level, VPMU_EVENT_##use##_FROM_MEMORY)
+#define FROM_L3(use) (ONE(use##_FROM_L3) | ONE(use##_FROM_MEMORY))
+#define FROM_L2(use) (ONE(use##_FROM_L2) | FROM_L3(use))
+#define FROM_L1(use) (ONE(use##_FROM_L1) | FROM_L2(use))
 
 static const struct {
 	const char *name, *other;
@@ -27,14 +28,14 @@ static const struct {
 	uint64_t without_l3; /* more, where L2 is the last level */
 } meanings[] = {
 	{ "branch-misses", VPMU_PREDICTOR_EVENTS, 0 },
-	{ "L1-dcache-loads", FROM(LOADS, L1), 0 },
-	{ "L1-dcache-load-misses", FROM(LOADS, L2), 0 },
-	{ "L1-dcache-stores", FROM(STORES, L1), 0 },
-	{ "L1-dcache-store-misses", FROM(STORES, L2), 0 },
-	{ "L1-icache-load-misses", FROM(FETCHES, L2), 0 },
-	{ "LLC-loads", FROM(LOADS, L3), ONE(LOADS_FROM_L2) },
+	{ "L1-dcache-loads", FROM_L1(LOADS), 0 },
+	{ "L1-dcache-load-misses", FROM_L2(LOADS), 0 },
+	{ "L1-dcache-stores", FROM_L1(STORES), 0 },
+	{ "L1-dcache-store-misses", FROM_L2(STORES), 0 },
+	{ "L1-icache-load-misses", FROM_L2(FETCHES), 0 },
+	{ "LLC-loads", FROM_L3(LOADS), ONE(LOADS_FROM_L2) },
 	{ "LLC-load-misses", ONE(LOADS_FROM_MEMORY), 0 },
-	{ "LLC-stores", FROM(STORES, L3), ONE(STORES_FROM_L2) },
+	{ "LLC-stores", FROM_L3(STORES), ONE(STORES_FROM_L2) },
 	{ "LLC-store-misses", ONE(STORES_FROM_MEMORY), 0 },
 	{ "node-loads", ONE(LOADS_FROM_MEMORY), 0 },
 	{ "node-stores", ONE(STORES_FROM_MEMORY), 0 },

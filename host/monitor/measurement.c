@@ -42,9 +42,10 @@ static bool program(struct client *client, struct vpmu_error *error)
 	struct vpmu_set_config turn = { sizeof(turn), VPMU_SWITCH_ON_TIME, TURN_NS, false, 0 };
 
 	for (unsigned int i = 0; i < start->event_count; i++) {
-		struct vpmu_pmc pmc = { sizeof(pmc),
-					start->flags & START_SPLIT ? VPMU_PMC_SPLIT : 0, i,
-					start->events[i] };
+		struct vpmu_pmc pmc = { .size = sizeof(pmc),
+					.flags = start->flags & START_SPLIT ? VPMU_PMC_SPLIT : 0,
+					.pmd = i,
+					.selector = start->events[i] };
 		uint16_t set = i / start->events_at_once;
 		bool opens_turn =
 			start->event_count > start->events_at_once && !(i % start->events_at_once);

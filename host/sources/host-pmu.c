@@ -119,6 +119,17 @@ bool host_pmu_probe(struct host_pmu *host, struct vpmu_error *error)
 	return true;
 }
 
+static bool has_cache_event(uint64_t events)
+{
+	for (; events; events &= events - 1) {
+		const struct vpmu_base_event_info *row = vpmu_base_event(__builtin_ctzll(events));
+
+		if (row && row->instrumentation == VPMU_INSTRUMENT_CACHES)
+			return true;
+	}
+	return false;
+}
+
 bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct host_event *event)
 {
 	const struct vpmu_event_info *info;
@@ -133,7 +144,7 @@ bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct hos
 	if (!host->model || vpmu_model_info(host->model)->has_speculative_codes)
 		return false;
 	/* Real caches see prefetches and speculation too, of which each code has its own share. */
-	if (events & VPMU_CACHE_EVENTS)
+	if (has_cache_event(events))
 		return false;
 	/* The host may well have the feature, and this does not say which event is meant. */
 	if (events & VPMU_NEVER_EMULATED)

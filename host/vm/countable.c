@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <vpmu/code.h>
 #include <vpmu/host-source.h>
 #include <vpmu/tally.h>
 #include "vm/countable.h"
-#include "events/event-rehearsal.h"
 
-#define X86_CODE_BITS UINT64_C(0xfff84ffff)
-#define USER_AND_KERNEL (UINT64_C(3) << 16)
-#define ANY_THREAD (UINT64_C(1) << 21)
 #define EVERYWHERE (VPMU_IN_USER | VPMU_IN_KERNEL | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY)
 
 /* A source like the one that QEMU will make. */
@@ -31,38 +28,18 @@ static bool opened(const struct trial *trial, int channel)
 static void try_pattern(void *opaque, const struct vpmu_event_pattern *pattern)
 {
 	const struct trial *trial = opaque;
-	struct vpmu_selector selector = { pattern->events, EVERYWHERE };
+	uint32_t filter = EVERYWHERE;
 
 	if (pattern->any_thread && trial->config->threads > 1)
-		selector.filter |= VPMU_WITH_SIBLINGS;
-	if (opened(trial, trial->ops->open(trial->source, &selector, never_due, NULL)))
+		filter |= VPMU_WITH_SIBLINGS;
+	if (opened(trial, vpmu_source_open(trial->ops, trial->source, &pattern->sum, filter,
+					   never_due, NULL)))
 		g_array_append_vals(trial->patterns, pattern, 1);
-}
-
-/* Linux makes up a code for each fixed counter, from its number. */
-static void try_fixed_codes(struct trial *trial)
-{
-	const struct vpmu_model *model = trial->config->pmu;
-
-	for (uint64_t i = 0; i < vpmu_model_info(model)->fixed_counters; i++) {
-		struct vpmu_event_pattern pattern = {
-			.code = { (i + 1) << 8, X86_CODE_BITS | ANY_THREAD },
-			.events = fixed_code_events(model, (i + 1) << 8),
-		};
-
-		if (!pattern.events)
-			continue;
-		try_pattern(trial, &pattern);
-		pattern.code.value |= ANY_THREAD;
-		pattern.any_thread = true;
-		try_pattern(trial, &pattern);
-	}
 }
 
 static void try_model(struct trial *trial)
 {
 	vpmu_model_each_pattern(trial->config->pmu, try_pattern, trial);
-	try_fixed_codes(trial);
 }
 
 static void try_emulated(struct trial *trial)
@@ -72,6 +49,8 @@ static void try_emulated(struct trial *trial)
 	if (!tally)
 		g_error("out of memory");
 	vpmu_tally_hear_siblings(tally);
+	for (int event = 0; event < VPMU_EVENT_LIMIT; event++)
+		vpmu_tally_hear_event(tally, event);
 	trial->ops = vpmu_tally_ops();
 	trial->source = tally;
 	try_model(trial);
@@ -81,16 +60,18 @@ static void try_emulated(struct trial *trial)
 /* The filter's words "raw" and rNNN pass codes to the host's counters as they are. */
 static void try_raw_codes(const struct trial *trial, const char *filter)
 {
+	const struct vpmu_format_info *format = vpmu_model_format(trial->config->pmu);
+	uint64_t code_bits = format->event_bits | format->unit_mask_bits | format->threshold_bits;
 	g_auto(GStrv) words = g_strsplit_set(filter ?: "", ",:", -1);
 
 	for (char **word = words; *word; word++) {
-		struct vpmu_event_pattern pattern = { .code = { 0, X86_CODE_BITS } };
-		guint64 code = X86_CODE_BITS;
+		struct vpmu_event_pattern pattern = { .code = { 0, code_bits } };
+		guint64 code = code_bits;
 
 		if (!g_ascii_strcasecmp(*word, "raw"))
 			pattern.code.mask = 0;
 		else if (g_ascii_tolower(**word) != 'r' ||
-			 !g_ascii_string_to_unsigned(*word + 1, 16, 0, X86_CODE_BITS, &code, NULL))
+			 !g_ascii_string_to_unsigned(*word + 1, 16, 0, code_bits, &code, NULL))
 			continue;
 		pattern.code.value = code & pattern.code.mask;
 		if (opened(trial,
@@ -100,14 +81,16 @@ static void try_raw_codes(const struct trial *trial, const char *filter)
 }
 
 /* The clock would give all of the time to a count of either privilege. */
-static void require_both_privileges(GArray *patterns)
+static void require_both_privileges(const struct vpmu_model *model, GArray *patterns)
 {
+	const struct vpmu_format_info *format = vpmu_model_format(model);
+
 	for (guint i = 0; i < patterns->len; i++) {
 		struct vpmu_bit_pattern *code =
 			&g_array_index(patterns, struct vpmu_event_pattern, i).code;
 
-		code->value |= USER_AND_KERNEL;
-		code->mask |= USER_AND_KERNEL;
+		code->value |= format->user_bits | format->kernel_bits;
+		code->mask |= format->user_bits | format->kernel_bits;
 	}
 }
 
@@ -135,7 +118,7 @@ static bool try_host(struct trial *trial)
 	try_model(trial);
 	try_raw_codes(trial, wanted.events);
 	if (vpmu_host_source_kind(trial->source) == VPMU_HOST_SOURCE_CLOCK)
-		require_both_privileges(trial->patterns);
+		require_both_privileges(wanted.model, trial->patterns);
 	vpmu_host_source_free(trial->source);
 	return true;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Contexts measure a guest from the host, unseen by it and by each other. Documentation/embedding/contexts.md
- * has an example.
+ * Contexts measure a guest from the host, unseen by it and by each other.
+ * Documentation/embedding/contexts.md has an example.
  *
  * A context is programmed while detached, then attached to a machine, started and stopped. Its
  * functions may be called from any thread. A change reaches a vCPU, and a vCPU's events reach the
@@ -110,6 +110,8 @@ struct vpmu_pmc {
 	unsigned int pmd; /* the one that it drives: of its own kind, and driven by no other */
 	/* For a software register, the events are bits numbered by enum vpmu_software_event. */
 	struct vpmu_selector selector;
+	/* For a hardware register: with the selector's events, these make a struct vpmu_sum. */
+	struct vpmu_term terms[VPMU_MAX_TERMS];
 };
 
 bool vpmu_context_write_pmc(struct vpmu_context *context, uint16_t set, unsigned int pmc,

@@ -3,71 +3,27 @@
 #ifndef VPMU_EVENT_H
 #define VPMU_EVENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Values are stable, and new events are added at the end. */
+/* <vpmu/event-list.h> has a row for each. Values are stable, and below VPMU_EVENT_LIMIT. */
 enum vpmu_event {
-	VPMU_EVENT_INSTRUCTIONS,
-	VPMU_EVENT_CYCLES,
-	VPMU_EVENT_REF_CYCLES,
-	VPMU_EVENT_BRANCHES,
-	/* Every branch is also exactly one of these eight. */
-	VPMU_EVENT_COND_TAKEN,
-	VPMU_EVENT_COND_NOT_TAKEN,
-	VPMU_EVENT_DIRECT_JUMPS,
-	VPMU_EVENT_INDIRECT_JUMPS,
-	VPMU_EVENT_DIRECT_CALLS,
-	VPMU_EVENT_INDIRECT_CALLS,
-	VPMU_EVENT_RETURNS,
-	VPMU_EVENT_FAR_BRANCHES,
-	/* Instructions that read memory, however often. On x86, a prefetch is one too. */
-	VPMU_EVENT_LOADS,
-	VPMU_EVENT_STORES, /* and those that write it */
-	/* Floating-point arithmetic instructions, by width in bits. A multiply-add counts twice. */
-	VPMU_EVENT_FP_SCALAR_DOUBLE,
-	VPMU_EVENT_FP_SCALAR_SINGLE,
-	VPMU_EVENT_FP_128_DOUBLE,
-	VPMU_EVENT_FP_128_SINGLE,
-	VPMU_EVENT_FP_256_DOUBLE,
-	VPMU_EVENT_FP_256_SINGLE,
-	VPMU_EVENT_FP_512_DOUBLE,
-	VPMU_EVENT_FP_512_SINGLE,
-	VPMU_EVENT_FLOPS, /* the same but for minimum and maximum, once for each element */
-	/* The next come from the models of <vpmu/uarch.h>. Mispredicted branches, by kind: */
-	VPMU_EVENT_COND_TAKEN_MISSES,
-	VPMU_EVENT_COND_NOT_TAKEN_MISSES,
-	VPMU_EVENT_INDIRECT_JUMP_MISSES,
-	VPMU_EVENT_INDIRECT_CALL_MISSES,
-	VPMU_EVENT_RETURN_MISSES,
-	/* References to a line, by where it was found. Fetches that hit L1 have no count. */
-	VPMU_EVENT_FETCHES_FROM_L2,
-	VPMU_EVENT_FETCHES_FROM_L3,
-	VPMU_EVENT_FETCHES_FROM_MEMORY,
-	VPMU_EVENT_LOADS_FROM_L1,
-	VPMU_EVENT_LOADS_FROM_L2,
-	VPMU_EVENT_LOADS_FROM_L3,
-	VPMU_EVENT_LOADS_FROM_MEMORY,
-	VPMU_EVENT_STORES_FROM_L1,
-	VPMU_EVENT_STORES_FROM_L2,
-	VPMU_EVENT_STORES_FROM_L3,
-	VPMU_EVENT_STORES_FROM_MEMORY,
-	/* References that miss their first-level TLB: found in the second, or not. */
-	VPMU_EVENT_FETCH_TLB2_HITS,
-	VPMU_EVENT_FETCH_TLB_WALKS,
-	VPMU_EVENT_LOAD_TLB2_HITS,
-	VPMU_EVENT_LOAD_TLB_WALKS,
-	VPMU_EVENT_STORE_TLB2_HITS,
-	VPMU_EVENT_STORE_TLB_WALKS,
-	/* What micro-operations add to the loads and stores: see <vpmu/cost.h>. */
-	VPMU_EVENT_EXTRA_LOADS,
-	VPMU_EVENT_EXTRA_STORES,
+#define VPMU_EVENT_ROW(number, id, ...) VPMU_EVENT_##id = (number),
+#include <vpmu/event-list.h>
+#undef VPMU_EVENT_ROW
 };
 
-/* A set of events is a 64-bit mask. A counter adds up all the events in its set. */
+#define VPMU_EVENT_LIMIT 512
+
+/*
+ * A *set* is a 64-bit mask, the short way to write a sum of early events that each count once.
+ * Later events, and weights, take a struct vpmu_sum: see <vpmu/sum.h>.
+ */
 #define VPMU_MAX_EVENTS 64
 #define VPMU_EVENT_BIT(event) (UINT64_C(1) << (event))
 #define VPMU_EVENT_RANGE(first, last) (2 * VPMU_EVENT_BIT(last) - VPMU_EVENT_BIT(first))
 
+/* These sets never grow. To classify an event, ask vpmu_base_event(). */
 #define VPMU_PREDICTOR_EVENTS \
 	VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN_MISSES, VPMU_EVENT_RETURN_MISSES)
 #define VPMU_CACHE_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_STORE_TLB_WALKS)
@@ -114,7 +70,31 @@ struct vpmu_selector {
 	uint32_t filter;
 };
 
-/* "instructions", "cond-taken" and so on; NULL past the last event. */
+/* What an emulator must watch in order to count an event. */
+enum vpmu_instrumentation {
+	VPMU_INSTRUMENT_BLOCKS, /* only which code runs */
+	VPMU_INSTRUMENT_CLOCK,
+	VPMU_INSTRUMENT_BRANCH_KINDS,
+	VPMU_INSTRUMENT_MEMORY, /* which instructions load and store */
+	VPMU_INSTRUMENT_FLOAT,
+	VPMU_INSTRUMENT_CACHES, /* each reference, for vpmu_uarch_refer() */
+	VPMU_INSTRUMENT_PREDICTOR, /* each branch, for vpmu_uarch_predict() */
+};
+
+/* Constant and owned by the library. Grows only at the end. */
+struct vpmu_base_event_info {
+	const char *name;
+	enum vpmu_fidelity fidelity; /* under emulation */
+	enum vpmu_instrumentation instrumentation;
+	bool one_a_cycle; /* at most */
+	enum vpmu_event group; /* if so, a cycle has at most one of all that have the same here */
+	bool siblings_add_up; /* so it can be counted with VPMU_WITH_SIBLINGS */
+};
+
+/* NULL for a number that is no event's. To visit them all, go up to VPMU_EVENT_LIMIT. */
+const struct vpmu_base_event_info *vpmu_base_event(enum vpmu_event event);
+
+/* "instructions", "cond-taken" and so on; NULL for a number that is no event's. */
 const char *vpmu_event_name(enum vpmu_event event);
 
 /* "exact", "modelled", "timed", "hardware" or "absent". */

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <vpmu/event.h>
+#include <vpmu/sum.h>
 
 struct vpmu_model;
 
@@ -65,14 +65,18 @@ struct vpmu_event_info {
 	const char *name; /* the vendor's, in libpfm4's style */
 	const char *alias; /* perf's generic name, or NULL */
 	uint64_t code; /* as in perf's raw events, rNNN */
-	uint64_t events; /* what it counts; 0 for a well-known event that is absent */
+	uint64_t events; /* vpmu_sum_as_set() of the sum below */
 	const char *description;
+	struct vpmu_sum sum; /* what it counts; empty for a well-known event that is absent */
 };
 
 /* Returns NULL past the last event. A code that is not listed is absent. */
 const struct vpmu_event_info *vpmu_model_event(const struct vpmu_model *model, size_t index);
 
-/* The set of events that a code counts, with unit masks combined: empty if any part is absent. */
+/*
+ * The set of events that a general counter counts for a code, with unit masks combined. It is empty
+ * if any part is absent, or if no set can say it: <vpmu/code.h> has the call for any sum.
+ */
 uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code);
 
 /* How a guest reaches a register. */

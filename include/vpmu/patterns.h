@@ -19,15 +19,15 @@ struct vpmu_event_pattern {
 	/* As in perf's raw events. Bits that only say when to count are outside the mask. */
 	struct vpmu_bit_pattern code;
 	struct vpmu_bit_pattern qualifier; /* an event's second register: perf's config1 */
-	uint64_t events; /* what a source must be able to count */
+	struct vpmu_sum sum; /* what a source must be able to count */
 	bool any_thread; /* on a core of several threads, it also needs VPMU_WITH_SIBLINGS */
 };
 
 typedef void vpmu_pattern_fn(void *opaque, const struct vpmu_event_pattern *pattern);
 
 /*
- * For an x86 or POWER model. Patterns may overlap, and a code that matches none is absent. Those
- * of PEBS's events take it that the PMU has a recorder.
+ * For a model that guests run on. Patterns may overlap, and a code that matches none is absent.
+ * They include the model's fixed_codes. Those of PEBS's events take it that the PMU has a recorder.
  */
 void vpmu_model_each_pattern(const struct vpmu_model *model, vpmu_pattern_fn *visit, void *opaque);
 

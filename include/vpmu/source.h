@@ -8,7 +8,7 @@
 #ifndef VPMU_SOURCE_H
 #define VPMU_SOURCE_H
 
-#include <vpmu/event.h>
+#include <vpmu/sum.h>
 
 /*
  * Two marks that a set of events can carry. They ask what happened within each cycle, which only a
@@ -49,8 +49,8 @@ struct vpmu_source_ops {
 	void (*disarm)(void *source, int channel);
 
 	/*
-	 * Optional. As open(), for a code that has no meaning in the guest's model, or one of
-	 * caches or prediction that open() has refused.
+	 * Optional. As open(), for a code that has no meaning in the guest's model, or one that
+	 * was refused and is of caches or prediction, or has terms.
 	 */
 	int (*open_raw)(void *source, uint64_t code, uint32_t filter, vpmu_deadline_fn *due,
 			void *cookie);
@@ -60,10 +60,20 @@ struct vpmu_source_ops {
 	 * had channels and they counted nothing.
 	 */
 	uint64_t (*waited_ns)(void *source);
+
+	/* Optional. As open(), for a sum that has terms. Without this, such sums are absent. */
+	int (*open_sum)(void *source, const struct vpmu_sum *sum, uint32_t filter,
+			vpmu_deadline_fn *due, void *cookie);
 };
 
-/* The fidelity of a sum of events: that of its weakest part. An empty set is absent. */
+/* The fidelity of a set or a sum is that of its weakest part. An empty one is absent. */
 enum vpmu_fidelity vpmu_source_fidelity(const struct vpmu_source_ops *ops, void *source,
 					uint64_t events);
+enum vpmu_fidelity vpmu_sum_fidelity(const struct vpmu_source_ops *ops, void *source,
+				     const struct vpmu_sum *sum);
+
+/* Opens a channel for any sum, through open() or open_sum(). Returns what they do. */
+int vpmu_source_open(const struct vpmu_source_ops *ops, void *source, const struct vpmu_sum *sum,
+		     uint32_t filter, vpmu_deadline_fn *due, void *cookie);
 
 #endif

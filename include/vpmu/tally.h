@@ -25,9 +25,16 @@ const struct vpmu_source_ops *vpmu_tally_ops(void);
 /*
  * Promises that the emulator will also report the events of the core's other threads, at places
  * with VPMU_WITH_SIBLINGS. Until then a channel that asks for them is refused, and one for their
- * reference cycles, cache misses, mispredictions or VPMU_MARKS always is.
+ * VPMU_MARKS, or for an event that does not add up over siblings, always is.
  */
 void vpmu_tally_hear_siblings(struct vpmu_tally *tally);
+
+/*
+ * Every emulator reports the events up to VPMU_EVENT_EXTRA_STORES. Any other is absent until the
+ * emulator promises it with this call, so a newer library never makes a 0 out of an older
+ * emulator's silence. One that promises an event past the 64th needs vpmu_tally_wide_budget().
+ */
+void vpmu_tally_hear_event(struct vpmu_tally *tally, enum vpmu_event event);
 
 /* Records @count events (less than 2^63) at a place. Calls nobody back. */
 void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event,
@@ -52,5 +59,15 @@ struct vpmu_budget {
  * as every event stays within what is allowed, and none happens at a place not listed.
  */
 void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budgets, size_t count);
+
+/* The same, with room for every event. What is not wanted is not touched, and so costs nothing. */
+struct vpmu_wide_budget {
+	uint32_t place;
+	uint64_t wanted[VPMU_EVENT_LIMIT / 64]; /* event n is bit n % 64 of word n / 64 */
+	uint64_t allowed[VPMU_EVENT_LIMIT];
+};
+
+void vpmu_tally_wide_budget(const struct vpmu_tally *tally, struct vpmu_wide_budget *budgets,
+			    size_t count);
 
 #endif

@@ -113,9 +113,9 @@ static void on_deadline(void *cookie)
 /* Returns 0 if the register has no such part. */
 static uint32_t filter_of_part(const struct pmd *pmd, enum part part)
 {
-	uint32_t filter = pmd->selector.filter;
+	uint32_t filter = pmd->filter;
 
-	if (!pmd->selector.events || is_software(pmd->number) ||
+	if (vpmu_sum_is_empty(&pmd->sum) || is_software(pmd->number) ||
 	    (part != PART_ALL && !(pmd->pmc_flags & VPMU_PMC_SPLIT)))
 		return 0;
 	if (part == PART_USER)
@@ -129,12 +129,13 @@ static void open_channel(struct binding *binding, unsigned int index, enum part 
 {
 	const struct vpmu_cpu_config *cpu = &binding->cpu->config;
 	const struct pmd *pmd = &binding->context->pmds[index];
-	struct vpmu_selector selector = { pmd->selector.events, filter_of_part(pmd, part) };
+	uint32_t filter = filter_of_part(pmd, part);
 	int channel;
 
-	if (!selector.filter)
+	if (!filter)
 		return;
-	channel = cpu->source_ops->open(cpu->source, &selector, on_deadline, binding);
+	channel = vpmu_source_open(cpu->source_ops, cpu->source, &pmd->sum, filter, on_deadline,
+				   binding);
 	if (channel >= 0)
 		binding->feeds[index].channels[part] = channel;
 	else

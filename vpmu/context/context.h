@@ -30,7 +30,8 @@ struct pmd {
 	struct vpmu_pmd_config config;
 	uint32_t pmc; /* or NO_PMC */
 	uint32_t pmc_flags;
-	struct vpmu_selector selector;
+	struct vpmu_sum sum;
+	uint32_t filter;
 
 	uint64_t written, value, overflows;
 	struct counts total;

@@ -151,7 +151,7 @@ void vpmu_cpu_count(struct vpmu_cpu *cpu, enum vpmu_software_event event, uint64
 			const struct pmd *pmd = &binding->context->pmds[i];
 
 			if (is_software(pmd->number) && pmd->set == binding->open_set &&
-			    (pmd->selector.events & bit))
+			    (pmd->sum.set & bit))
 				binding->feeds[i].software_total += count;
 		}
 	}

@@ -175,6 +175,8 @@ static bool check_pmc(struct vpmu_context *context, uint16_t set, unsigned int n
 			      number, pmc->pmd);
 	if (is_software(number) && pmc->flags)
 		return refuse(error, "software events have no privilege to be split by");
+	if (is_software(number) && pmc->terms[0].weight)
+		return refuse(error, "software events have no weights");
 	if (pmd && pmd->pmc != NO_PMC && pmd->pmc != number)
 		return refuse(error, "PMC%u already drives PMD%u", pmd->pmc, pmc->pmd);
 	return true;
@@ -195,12 +197,15 @@ static bool write_pmc(struct vpmu_context *context, uint16_t set, unsigned int n
 	for (end = pmds_of_set(context, set, &first); first < end; first++) {
 		if (context->pmds[first].pmc == number) {
 			context->pmds[first].pmc = NO_PMC;
-			context->pmds[first].selector.events = 0;
+			context->pmds[first].sum = (struct vpmu_sum){ 0 };
 		}
 	}
 	pmd->pmc = number;
 	pmd->pmc_flags = pmc.flags;
-	pmd->selector = pmc.selector;
+	pmd->filter = pmc.selector.filter;
+	pmd->sum = (struct vpmu_sum){ .set = pmc.selector.events };
+	for (size_t i = 0; i < VPMU_MAX_TERMS && pmc.terms[i].weight; i++)
+		pmd->sum.terms[i] = pmc.terms[i];
 	return true;
 }
 

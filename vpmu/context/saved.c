@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Saved contexts, in the format of Documentation/embedding/contexts.md. */
+#include <string.h>
+
 #include "context/context.h"
 #include "core/blob.h"
 
 #define MASK_SIZE (VPMU_REGISTERS / 8)
-#define HEAD_SIZE (1 + 1 + 1 + 2 + 8 + 4 + 4 + 4)
-#define WAITED_SIZE 8 /* follows the head, from format 2 on */
+#define HEAD_SIZE (1 + 1 + 1 + 2 + 8 + 4 + 4 + 4 + 8)
 #define SET_SIZE (2 + 1 + 1 + 2 + 8 + 8 + 8)
 #define PMD_SIZE (2 + 2 + 4 + 4 + 8 + 4 + 4 + 4 * 8 + 4 + 2 * MASK_SIZE + (3 + PARTS) * 8)
+#define TERM_SIZE (2 + 2) /* each register ends in its terms, from format 3 on */
 #define SUBJECT_SIZE (8 + 2 + 8)
 #define COPY_SIZE (8 + 8 + 4 + 1)
 #define FIXED_SIZE (BLOB_HEADER_SIZE + HEAD_SIZE + BLOB_CHECKSUM_SIZE)
@@ -16,14 +18,15 @@ static const struct blob_format format = {
 	.magic = "vpmuctxt",
 	.title = "context",
 	.noun = "context",
-	.version = 2,
+	.version = 3,
+	.oldest_version = 2,
 	.least_size = FIXED_SIZE,
 	.most_size = UINT32_MAX,
 };
 
-static uint64_t blob_size(uint64_t sets, uint64_t pmds, uint64_t subjects)
+static uint64_t blob_size(uint64_t sets, uint64_t pmds, uint64_t terms, uint64_t subjects)
 {
-	return FIXED_SIZE + sets * SET_SIZE + pmds * PMD_SIZE +
+	return FIXED_SIZE + sets * SET_SIZE + pmds * (PMD_SIZE + terms * TERM_SIZE) +
 	       subjects * (SUBJECT_SIZE + pmds * COPY_SIZE);
 }
 
@@ -31,6 +34,7 @@ static uint64_t blob_size(uint64_t sets, uint64_t pmds, uint64_t subjects)
 struct cursor {
 	uint8_t *out; /* NULL when loading */
 	const uint8_t *in;
+	size_t terms; /* that the format has for each register */
 };
 
 static uint64_t transfer(struct cursor *cursor, uint64_t value, size_t size)
@@ -49,6 +53,7 @@ struct head {
 	uint16_t first_set;
 	uint64_t random;
 	uint32_t sets, pmds, subjects;
+	uint64_t waited_ns;
 };
 
 static struct head transfer_head(struct cursor *cursor, struct head head)
@@ -61,6 +66,7 @@ static struct head transfer_head(struct cursor *cursor, struct head head)
 	FIELD(cursor, head.sets, 4);
 	FIELD(cursor, head.pmds, 4);
 	FIELD(cursor, head.subjects, 4);
+	FIELD(cursor, head.waited_ns, 8);
 	return head;
 }
 
@@ -82,8 +88,8 @@ static struct pmd transfer_pmd(struct cursor *cursor, struct pmd pmd)
 	FIELD(cursor, pmd.number, 2);
 	FIELD(cursor, pmd.pmc, 4);
 	FIELD(cursor, pmd.pmc_flags, 4);
-	FIELD(cursor, pmd.selector.events, 8);
-	FIELD(cursor, pmd.selector.filter, 4);
+	FIELD(cursor, pmd.sum.set, 8);
+	FIELD(cursor, pmd.filter, 4);
 	FIELD(cursor, pmd.config.flags, 4);
 	FIELD(cursor, pmd.config.short_reset, 8);
 	FIELD(cursor, pmd.config.long_reset, 8);
@@ -99,6 +105,10 @@ static struct pmd transfer_pmd(struct cursor *cursor, struct pmd pmd)
 	FIELD(cursor, pmd.overflows, 8);
 	for (int part = 0; part < PARTS; part++)
 		FIELD(cursor, pmd.total.of[part], 8);
+	for (size_t i = 0; i < cursor->terms; i++) {
+		FIELD(cursor, pmd.sum.terms[i].event, 2);
+		FIELD(cursor, pmd.sum.terms[i].weight, 2);
+	}
 	return pmd;
 }
 
@@ -120,8 +130,8 @@ static void write_body(struct vpmu_context *context, struct cursor *cursor)
 	transfer_head(cursor,
 		      (struct head){ context->config.mode, context->masked, context->target_gone,
 				     context->first_set, context->random, context->set_count,
-				     context->pmd_count, (uint32_t)context->subject_count });
-	FIELD(cursor, context->waited_ns, WAITED_SIZE);
+				     context->pmd_count, (uint32_t)context->subject_count,
+				     context->waited_ns });
 	for (unsigned int i = 0; i < context->set_count; i++)
 		transfer_set(cursor, context->sets[i]);
 	for (unsigned int i = 0; i < context->pmd_count; i++)
@@ -137,13 +147,14 @@ size_t vpmu_context_save(struct vpmu_context *context, void *blob, size_t capaci
 	uint64_t size;
 
 	context_lock(context);
-	size = WAITED_SIZE +
-	       blob_size(context->set_count, context->pmd_count, context->subject_count);
+	size = blob_size(context->set_count, context->pmd_count, VPMU_MAX_TERMS,
+			 context->subject_count);
 	/* Short totals must not come back looking whole. */
 	if (*context->failure.message || size > format.most_size)
 		size = 0;
 	if (size && size <= capacity) {
-		write_body(context, &(struct cursor){ .out = (uint8_t *)blob + BLOB_HEADER_SIZE });
+		write_body(context, &(struct cursor){ .out = (uint8_t *)blob + BLOB_HEADER_SIZE,
+						      .terms = VPMU_MAX_TERMS });
 		blob_seal(&format, blob, size);
 	}
 	context_unlock(context, true);
@@ -168,15 +179,19 @@ static bool load_pmd(struct vpmu_context *context, struct cursor *cursor, unsign
 		     struct vpmu_error *error)
 {
 	struct pmd pmd = transfer_pmd(cursor, (struct pmd){ .config.size = sizeof(pmd.config) });
-	struct vpmu_pmc pmc = { sizeof(pmc), pmd.pmc_flags, pmd.number, pmd.selector };
+	struct vpmu_pmc pmc = { .size = sizeof(pmc),
+				.flags = pmd.pmc_flags,
+				.pmd = pmd.number,
+				.selector = { pmd.sum.set, pmd.filter } };
 
+	memcpy(pmc.terms, pmd.sum.terms, sizeof(pmc.terms));
 	if (!vpmu_context_configure_pmd(context, pmd.set, pmd.number, &pmd.config, error) ||
 	    (pmd.pmc != NO_PMC && !vpmu_context_write_pmc(context, pmd.set, pmd.pmc, &pmc, error)))
 		return false;
 	if (context->pmd_count != index + 1 ||
 	    find_pmd(context, pmd.set, pmd.number, NULL) != context->pmds + index)
 		return refuse(error, "its registers are out of order");
-	if (pmd.pmc == NO_PMC && pmd.selector.events)
+	if (pmd.pmc == NO_PMC && !vpmu_sum_is_empty(&pmd.sum))
 		return refuse(error, "PMD%u has events but no PMC", pmd.number);
 	context->pmds[index] = pmd;
 	return true;
@@ -201,17 +216,16 @@ static bool load_body(struct vpmu_context *context, const uint8_t *blob, size_t 
 		      struct vpmu_error *error)
 {
 	const uint8_t *version = blob + BLOB_MAGIC_SIZE;
-	size_t waited_size = blob_get(&version, 4) > 1 ? WAITED_SIZE : 0;
-	struct cursor cursor = { .in = blob + BLOB_HEADER_SIZE };
+	struct cursor cursor = { .in = blob + BLOB_HEADER_SIZE,
+				 .terms = blob_get(&version, 4) > 2 ? VPMU_MAX_TERMS : 0 };
 	struct head head = transfer_head(&cursor, (struct head){ 0 });
 	bool good = true;
 
 	if (head.mode != context->config.mode)
 		return refuse(error, "it has mode %u, not %u", head.mode, context->config.mode);
 	if (!head.sets || head.pmds > VPMU_MAX_SETS * VPMU_REGISTERS ||
-	    size != waited_size + blob_size(head.sets, head.pmds, head.subjects))
+	    size != blob_size(head.sets, head.pmds, cursor.terms, head.subjects))
 		return refuse(error, "its lists do not fit its size");
-	FIELD(&cursor, context->waited_ns, waited_size);
 	for (unsigned int i = 0; good && i < head.sets; i++)
 		good = load_set(context, &cursor, i, error);
 	for (unsigned int i = 0; good && i < head.pmds; i++)
@@ -222,6 +236,7 @@ static bool load_body(struct vpmu_context *context, const uint8_t *blob, size_t 
 	context->target_gone = head.target_gone;
 	context->first_set = head.first_set;
 	context->random = head.random;
+	context->waited_ns = head.waited_ns;
 	return good && find_set(context, head.first_set, error);
 }
 

@@ -82,5 +82,8 @@ bool blob_check(const struct blob_format *format, const uint8_t *blob, size_t si
 			      "the saved %s is newer than this vpmu: it has format %" PRIu64
 			      ", and only up to %" PRIu32 " are known; upgrade vpmu",
 			      noun, version, format->version);
+	if (version < format->oldest_version)
+		return refuse(error, "the saved %s has format %" PRIu64 ", which no release wrote",
+			      noun, version);
 	return true;
 }

@@ -16,7 +16,7 @@ struct blob_format {
 	const char *magic;
 	const char *title; /* as in "this is not a saved ..." */
 	const char *noun; /* as in "the saved ... is corrupt" */
-	uint32_t version;
+	uint32_t version, oldest_version;
 	size_t least_size, most_size;
 };
 

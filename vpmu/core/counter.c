@@ -28,16 +28,20 @@ uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, 
 	return ((last - value) & highest) + 1;
 }
 
-static uint64_t distance_of(const struct counter *counter)
+/* The events that it can take without overflowing. */
+static uint64_t room_in(const struct counter *counter)
 {
-	return counter->overflows_on_each ? 1 : counter->until_overflow;
+	return counter->overflows_on_each ? 0 : counter->until_overflow - 1;
 }
 
 /* The threads that feed a counter share the distance, so that none passes it unnoticed. */
 static void arm_overflow(struct vpmu *pmu, unsigned int index)
 {
 	const struct unit *unit = pmu->unit;
-	uint64_t share = distance_of(&unit->counters[index]);
+	uint64_t room = room_in(&unit->counters[index]);
+	/* A source takes no deadline that is 2^63 away, so such an overflow is reached in stages.
+	 */
+	uint64_t share = room < INT64_MAX ? room + 1 : INT64_MAX;
 	unsigned int feeders = 0;
 
 	for_each_bit(thread, unit->present)
@@ -60,7 +64,7 @@ static void advance(const struct vpmu_model *model, struct counter *counter, uin
 {
 	counter->counted += events;
 	counter->value = (counter->value + events) & LOW_BITS(counter->width);
-	if (events < distance_of(counter)) {
+	if (events <= room_in(counter)) {
 		counter->until_overflow -= events;
 	} else {
 		counter->until_overflow = events_to_overflow(model, counter->width, counter->value);
@@ -196,33 +200,39 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 	pmu_name_absent(pmu, name);
 }
 
-/* Whether a code that the source cannot count by its meaning may go to it as it is. */
-static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct tap *tap, uint64_t events)
+static bool needs_a_model(const struct vpmu_base_event_info *row)
 {
-	return (!events ||
-		(events & (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS | VPMU_NEVER_EMULATED))) &&
-	       !tap->setup.qualifier && ops->size > offsetof(struct vpmu_source_ops, open_raw) &&
-	       ops->open_raw;
+	return row->instrumentation == VPMU_INSTRUMENT_CACHES ||
+	       row->instrumentation == VPMU_INSTRUMENT_PREDICTOR;
+}
+
+/* Whether a code that the source cannot count by its meaning may go to it as it is. */
+static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct tap *tap,
+			 const struct vpmu_sum *sum)
+{
+	return ops->size > offsetof(struct vpmu_source_ops, open_raw) && ops->open_raw &&
+	       !tap->setup.qualifier &&
+	       (!vpmu_sum_as_set(sum) || (sum->set & VPMU_NEVER_EMULATED) ||
+		sum_has_event(sum, needs_a_model));
 }
 
 static void open_channel(struct vpmu *pmu, struct tap *tap)
 {
-	struct vpmu_selector selector = { tap->setup.events, tap->setup.filter };
+	const struct counter_setup *setup = &tap->setup;
 	const struct vpmu_source_ops *ops = pmu->config.source_ops;
-	int channel = NO_CHANNEL;
+	struct vpmu_sum sum = setup->events ? SUM_OF_SET(setup->events) :
+					      model_decode(pmu->config.model, setup->code);
+	void *source = pmu->config.source;
+	int channel;
 
-	if (!selector.events)
-		selector.events = vpmu_model_decode_event(pmu->config.model, tap->setup.code);
 	/* A physical counter may still take the code as it is. */
-	if ((selector.events & VPMU_BY_CYCLE) &&
-	    vpmu_source_fidelity(ops, pmu->config.source, VPMU_BY_CYCLE) == VPMU_FIDELITY_ABSENT)
-		selector.events = 0;
-	if (selector.events)
-		channel = ops->open(pmu->config.source, &selector, deadline_reached, pmu);
-	if (channel < 0 && may_pass_raw(ops, tap, selector.events))
-		channel = ops->open_raw(pmu->config.source, tap->setup.code, selector.filter,
-					deadline_reached, pmu);
-	tap->events = selector.events;
+	if ((sum.set & VPMU_BY_CYCLE) &&
+	    vpmu_source_fidelity(ops, source, VPMU_BY_CYCLE) == VPMU_FIDELITY_ABSENT)
+		sum = SUM_OF_SET(0);
+	channel = vpmu_source_open(ops, source, &sum, setup->filter, deadline_reached, pmu);
+	if (channel < 0 && may_pass_raw(ops, tap, &sum))
+		channel = ops->open_raw(source, setup->code, setup->filter, deadline_reached, pmu);
+	tap->events = vpmu_sum_as_set(&sum);
 	if (channel >= 0)
 		tap->channel = channel;
 	else

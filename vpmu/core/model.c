@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Look-ups in the models' tables. */
 #include "core/model.h"
+#include "core/error.h"
 
 const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model)
 {
@@ -99,30 +100,61 @@ const struct event_row *model_find_event(const struct vpmu_model *model, uint64_
 	return NULL;
 }
 
-static uint64_t decode_unmodified(const struct vpmu_model *model, uint64_t code)
+static struct vpmu_sum combine_unit_masks(const struct vpmu_model *model, uint64_t code)
 {
-	const struct event_row *listed = model_find_event(model, code);
-	uint64_t unit_mask = model_unit_mask(model);
-	uint64_t events = 0, explained = 0;
+	uint64_t unit_mask = model_unit_mask(model), explained = 0;
+	struct vpmu_sum sum = { 0 };
+	bool fits = true;
 
-	if (listed)
-		return listed->info.events;
 	for_each_event(row, model) {
 		bool same_event = !((row->info.code ^ code) & ~unit_mask);
 
 		if (row->combines && same_event && !(row->info.code & ~code)) {
-			events |= row->info.events;
+			fits &= sum_merge(&sum, &row->info.sum);
 			explained |= row->info.code;
 		}
 	}
-	return bits_if(explained == code, events);
+	return fits && explained == code ? sum : SUM_OF_SET(0);
+}
+
+struct vpmu_sum model_decode(const struct vpmu_model *model, uint64_t code)
+{
+	const struct event_row *listed = model_find_event(model, code);
+	uint64_t plain = code & ~model->family->modifiers;
+	struct vpmu_sum sum;
+
+	if (listed)
+		return listed->info.sum;
+	if (plain == code)
+		return combine_unit_masks(model, code);
+	listed = model_find_event(model, plain);
+	sum = listed ? listed->info.sum : combine_unit_masks(model, plain);
+	return model->family->modify(&sum, code);
 }
 
 uint64_t vpmu_model_decode_event(const struct vpmu_model *model, uint64_t code)
 {
-	const struct family *family = model->family;
+	struct vpmu_sum sum = model_decode(model, code);
 
-	if (!(code & family->modifiers) || model_find_event(model, code))
-		return decode_unmodified(model, code);
-	return family->modify(decode_unmodified(model, code & ~family->modifiers), code);
+	return vpmu_sum_as_set(&sum);
+}
+
+bool vpmu_model_decode(const struct vpmu_model *model, uint64_t code, uint64_t config1,
+		       struct vpmu_sum *sum, struct vpmu_error *error)
+{
+	*sum = SUM_OF_SET(0);
+	if (model->family->decode)
+		return model->family->decode(model, code, config1, sum, error);
+	if (config1)
+		return refuse(error, TAKES_NO_CONFIG1);
+	*sum = model_decode(model, code);
+	return true;
+}
+
+const struct vpmu_format_info *vpmu_model_format(const struct vpmu_model *model)
+{
+	static const struct vpmu_code_field whole[] = { { "event", UINT64_MAX }, { 0 } };
+	static const struct vpmu_format_info plain = { .fields = whole, .event_bits = UINT64_MAX };
+
+	return model->family->format ? model->family->format : &plain;
 }

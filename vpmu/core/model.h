@@ -3,9 +3,10 @@
 #ifndef VPMU_CORE_MODEL_H
 #define VPMU_CORE_MODEL_H
 
+#include <vpmu/code.h>
 #include <vpmu/uarch.h>
 
-#include "core/util.h"
+#include "core/sum.h"
 
 #define MAX_COUNTERS 32
 #define MAX_CONTROLS 128
@@ -22,6 +23,8 @@
 			.bank = BANK_LISTED, .limit = (count), .slot = (first_slot), \
 			.bits = (valid)                                              \
 	}
+
+#define TAKES_NO_CONFIG1 "that event takes none"
 
 /* How many registers a row stands for. */
 enum bank {
@@ -90,7 +93,7 @@ struct event_row {
 struct counter_setup {
 	uint64_t code; /* the event, with any modifiers, as perf would write it */
 	uint64_t qualifier; /* a second register that is part of the event: perf's config1 */
-	uint64_t events; /* if other registers decide what the code counts; or else 0 */
+	uint64_t events; /* a set, if other registers decide what the code counts; or else 0 */
 	uint32_t filter;
 	bool enabled; /* by its own control register */
 	bool held; /* by one that it shares with other counters */
@@ -114,11 +117,15 @@ struct family {
 	 * wrap. */
 	bool overflows_while_negative;
 	bool interrupts_while_flagged; /* the request is a level */
-	uint64_t unit_mask; /* the bits of a code that rows may combine, if not the second byte */
 
-	/* Optional. Bits of a code that change what its event counts, and the set that results. */
+	/* Optional. Bits of a code that change what its event counts, and the sum that results. */
 	uint64_t modifiers;
-	uint64_t (*modify)(uint64_t events, uint64_t code);
+	struct vpmu_sum (*modify)(const struct vpmu_sum *sum, uint64_t code);
+
+	const struct vpmu_format_info *format; /* NULL if a code is one number */
+	/* Optional. vpmu_model_decode(), if some codes mean more to perf than the rows say. */
+	bool (*decode)(const struct vpmu_model *model, uint64_t code, uint64_t config1,
+		       struct vpmu_sum *sum, struct vpmu_error *error);
 
 	/* For a family that guests run on. Passes on all the codes that setup() makes count. */
 	void (*list_patterns)(const struct pattern_sink *sink);
@@ -217,8 +224,11 @@ uint64_t reg_valid_bits(const struct vpmu_model *model, struct reg_ref reg);
 /* The bits of a code that rows may combine. */
 static inline uint64_t model_unit_mask(const struct vpmu_model *model)
 {
-	return model->family->unit_mask ? model->family->unit_mask : UINT64_C(0xff00);
+	return vpmu_model_format(model)->unit_mask_bits;
 }
+
+/* What a general counter counts for a code, with unit masks combined and modifiers applied. */
+struct vpmu_sum model_decode(const struct vpmu_model *model, uint64_t code);
 
 /* The row with just this code, or NULL. */
 const struct event_row *model_find_event(const struct vpmu_model *model, uint64_t code);

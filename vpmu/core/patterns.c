@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "core/patterns.h"
 
-void patterns_add(const struct pattern_sink *sink, uint64_t code, uint64_t mask, uint64_t events)
+void patterns_add(const struct pattern_sink *sink, uint64_t code, uint64_t mask,
+		  struct vpmu_sum sum)
 {
-	if (events)
-		sink->visit(sink->opaque,
-			    &(struct vpmu_event_pattern){ .code = { code & mask, mask },
-							  .events = events });
+	if (!vpmu_sum_is_empty(&sum))
+		sink->visit(sink->opaque, &(struct vpmu_event_pattern){
+						  .code = { code & mask, mask }, .sum = sum });
 }
 
 /* The unit masks that combine with @row's, its own included. 0 unless it is the first of them. */
@@ -25,21 +25,22 @@ static uint64_t combining_bits(const struct vpmu_model *model, const struct even
 }
 
 void patterns_of_rows(const struct pattern_sink *sink,
-		      void (*add)(const struct pattern_sink *sink, uint64_t code, uint64_t events))
+		      void (*add)(const struct pattern_sink *sink, uint64_t code,
+				  struct vpmu_sum sum))
 {
 	const struct vpmu_model *model = sink->model;
 
 	for_each_event(row, model) {
 		uint64_t bits = row->combines ? combining_bits(model, row) : 0;
 
-		if (row->info.events)
-			add(sink, row->info.code, row->info.events);
+		if (!vpmu_sum_is_empty(&row->info.sum))
+			add(sink, row->info.code, row->info.sum);
 		for (uint64_t subset = bits; subset; subset = (subset - 1) & bits) {
 			uint64_t code = (row->info.code & ~bits) | subset;
-			uint64_t events = vpmu_model_decode_event(model, code);
+			struct vpmu_sum sum = model_decode(model, code);
 
-			if (events)
-				add(sink, code, events);
+			if (!vpmu_sum_is_empty(&sum))
+				add(sink, code, sum);
 		}
 	}
 }

@@ -13,11 +13,13 @@ struct pattern_sink {
 	void *opaque;
 };
 
-/* Passes on the codes that match, unless their @events are none. */
-void patterns_add(const struct pattern_sink *sink, uint64_t code, uint64_t mask, uint64_t events);
+/* Passes on the codes that match, unless their @sum is empty. */
+void patterns_add(const struct pattern_sink *sink, uint64_t code, uint64_t mask,
+		  struct vpmu_sum sum);
 
 /* Calls @add with each row's code, and with each way to combine unit masks, if it counts. */
 void patterns_of_rows(const struct pattern_sink *sink,
-		      void (*add)(const struct pattern_sink *sink, uint64_t code, uint64_t events));
+		      void (*add)(const struct pattern_sink *sink, uint64_t code,
+				  struct vpmu_sum sum));
 
 #endif

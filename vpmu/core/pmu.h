@@ -16,7 +16,7 @@
 /* A counter holds @value plus whatever its running taps have gained. */
 struct counter {
 	uint64_t value;
-	uint64_t until_overflow; /* events on top of @value */
+	uint64_t until_overflow; /* events on top of @value; 0 stands for 2^64 */
 	uint64_t overflows;
 	uint64_t counted; /* in all, whatever was written */
 	unsigned int width;
@@ -27,7 +27,7 @@ struct counter {
 struct tap {
 	struct counter_setup setup;
 	int channel; /* open while the counter is enabled and its event is not absent */
-	uint64_t events; /* that the channel counts; 0 for a raw code */
+	uint64_t events; /* the set that the channel counts; 0 for any other sum, or a raw code */
 	uint64_t seen; /* of the channel's total */
 	uint64_t share; /* events on top of @seen, up to the channel's deadline */
 };
@@ -135,7 +135,7 @@ static inline bool interrupt_is_withheld(const struct vpmu *pmu)
 	return pmu->late.counters || pmu->interrupt_lost;
 }
 
-/* How many events take a counter from this value to its next overflow. */
+/* How many events take a counter from this value to its next overflow. 0 stands for 2^64. */
 uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, uint64_t value);
 
 /* The counter as it would be if it were read now. */

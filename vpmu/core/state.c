@@ -17,6 +17,7 @@ static const struct blob_format format = {
 	.title = "PMU state",
 	.noun = "state",
 	.version = 1,
+	.oldest_version = 1,
 	.least_size = HEADER_SIZE + BLOB_CHECKSUM_SIZE,
 	.most_size = VPMU_MAX_STATE_SIZE,
 };
@@ -171,8 +172,8 @@ static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8
 	counter->until_overflow = blob_get(next, 8);
 	counter->until_interrupt = (uint32_t)blob_get(next, 4);
 	if (counter->value > LOW_BITS(width) ||
-	    counter->until_overflow - 1 >=
-		    events_to_overflow(pmu->config.model, width, counter->value) ||
+	    counter->until_overflow - 1 >
+		    events_to_overflow(pmu->config.model, width, counter->value) - 1 ||
 	    counter->until_interrupt > MAX_SKID)
 		return refuse(error, "the saved state is corrupt: counter %u is out of range",
 			      index);

@@ -2,17 +2,16 @@
 /* The emulator source. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <vpmu/tally.h>
 
-#include "core/util.h"
+#include "core/sum.h"
 
-#define UARCH_EVENTS (VPMU_PREDICTOR_EVENTS | VPMU_CACHE_EVENTS)
-/* The time for which either of two threads ran is not a sum, and threads share no modelled cache.
- */
-#define THREAD_ONLY_EVENTS (BIT(VPMU_EVENT_REF_CYCLES) | UARCH_EVENTS | VPMU_MARKS)
+#define ALWAYS_HEARD VPMU_EVENT_RANGE(VPMU_EVENT_INSTRUCTIONS, VPMU_EVENT_EXTRA_STORES)
 
 struct channel {
-	struct vpmu_selector selector; /* with no events if the channel is free */
+	uint32_t filter; /* 0 while the channel is free, so that it counts nowhere */
+	uint32_t weight; /* of all the events that can bring its deadline nearer */
 	uint64_t total;
 	/*
 	 * With VPMU_CYCLES_WITHOUT: cycles less events, signed, on top of @total. The two are told
@@ -20,15 +19,17 @@ struct channel {
 	 */
 	uint64_t balance;
 	uint64_t deadline;
-	bool armed;
+	bool open, armed;
 	vpmu_deadline_fn *due;
 	void *cookie;
+	struct vpmu_sum sum;
 };
 
 struct vpmu_tally {
 	struct channel *channels;
 	int count;
 	bool hears_siblings;
+	uint64_t heard[VPMU_EVENT_LIMIT / 64]; /* on top of ALWAYS_HEARD */
 };
 
 struct vpmu_tally *vpmu_tally_new(void)
@@ -48,14 +49,20 @@ void vpmu_tally_hear_siblings(struct vpmu_tally *tally)
 	tally->hears_siblings = true;
 }
 
+void vpmu_tally_hear_event(struct vpmu_tally *tally, enum vpmu_event event)
+{
+	if (vpmu_base_event(event))
+		tally->heard[event / 64] |= BIT(event % 64);
+}
+
 static bool counts_at(const struct channel *channel, uint32_t place)
 {
-	return (channel->selector.filter & place) == place;
+	return (channel->filter & place) == place;
 }
 
 static bool is_inverted(const struct channel *channel)
 {
-	return channel->selector.events & VPMU_CYCLES_WITHOUT;
+	return channel->sum.set & VPMU_CYCLES_WITHOUT;
 }
 
 static uint64_t surplus(const struct channel *channel)
@@ -71,13 +78,6 @@ static uint64_t settled_total(struct channel *channel)
 	return channel->total += gained;
 }
 
-/* The events that can bring its deadline nearer. */
-static uint64_t raising_events(const struct channel *channel)
-{
-	return is_inverted(channel) ? BIT(VPMU_EVENT_CYCLES) :
-				      channel->selector.events & ~VPMU_MARKS;
-}
-
 /* 0 once the deadline is reached. */
 static uint64_t events_to_deadline(const struct channel *channel)
 {
@@ -88,12 +88,16 @@ static uint64_t events_to_deadline(const struct channel *channel)
 
 void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event, uint64_t count)
 {
+	uint64_t bit = bit_in_set(event);
+
 	for (int i = 0; i < tally->count; i++) {
 		struct channel *channel = &tally->channels[i];
-		uint64_t own = bits_if(channel->selector.events & VPMU_EVENT_BIT(event), count);
+		uint64_t own = bits_if(channel->sum.set & bit, count);
 
 		if (!counts_at(channel, place))
 			continue;
+		vpmu_for_each_term(term, &channel->sum)
+			own += bits_if(term->event == event, count * term->weight);
 		if (is_inverted(channel))
 			channel->balance += bits_if(event == VPMU_EVENT_CYCLES, count) - own;
 		else
@@ -121,70 +125,121 @@ bool vpmu_tally_expire(struct vpmu_tally *tally)
 bool vpmu_tally_splits_activity(const struct vpmu_tally *tally)
 {
 	for (int i = 0; i < tally->count; i++) {
-		const struct vpmu_selector *selector = &tally->channels[i].selector;
+		const struct channel *channel = &tally->channels[i];
 
-		if (selector->events && (selector->filter & VPMU_ANY_ACTIVITY) != VPMU_ANY_ACTIVITY)
+		if (channel->open && (channel->filter & VPMU_ANY_ACTIVITY) != VPMU_ANY_ACTIVITY)
 			return true;
 	}
 	return false;
 }
 
-/* What each of the channel's events may reach at each place, with their sum still short. */
-static uint64_t fair_share(const struct channel *channel, const struct vpmu_budget *budgets,
-			   size_t count)
-{
-	uint64_t distance = events_to_deadline(channel), sharers = 0;
+/* Either kind of budget. */
+struct budget {
+	uint32_t place;
+	uint64_t *wanted, *allowed;
+};
 
-	if (!channel->armed)
-		return VPMU_UNLIMITED;
-	for (size_t i = 0; i < count; i++) {
-		if (counts_at(channel, budgets[i].place))
-			sharers += (uint64_t)__builtin_popcountll(raising_events(channel));
-	}
-	return distance && sharers ? (distance - 1) / sharers : 0;
+typedef struct budget budget_fn(void *budgets, size_t index);
+
+static void limit_budget(struct budget budget, uint64_t event, uint64_t share)
+{
+	uint64_t *wanted = &budget.wanted[event / 64];
+
+	if (!(*wanted & BIT(event % 64)) || share < budget.allowed[event])
+		budget.allowed[event] = share;
+	*wanted |= BIT(event % 64);
 }
 
-static void limit_budget(struct vpmu_budget *budget, uint64_t events, uint64_t share)
+/* What each of the channel's events may reach at each of its places, with their sum still short. */
+static uint64_t fair_share(const struct channel *channel, uint64_t places)
 {
-	for_each_bit(event, events) {
-		if (!(budget->wanted & BIT(event)) || share < budget->allowed[event])
-			budget->allowed[event] = share;
+	uint64_t distance = events_to_deadline(channel), weight = places * channel->weight;
+
+	return distance && weight ? (distance - 1) / weight : 0;
+}
+
+/* Inlined, so that each kind of budget has a loop of its own without calls. */
+static inline __attribute__((always_inline)) void share_out(const struct channel *channel,
+							    budget_fn *budget_at, void *budgets,
+							    size_t count, unsigned int event_limit)
+{
+	uint64_t places = 0, share = VPMU_UNLIMITED;
+
+	if (channel->armed) {
+		for (size_t i = 0; i < count; i++)
+			places += counts_at(channel, budget_at(budgets, i).place);
+		share = fair_share(channel, places);
 	}
-	budget->wanted |= events;
+	for (size_t i = 0; i < count; i++) {
+		struct budget budget = budget_at(budgets, i);
+		uint64_t own_share = is_inverted(channel) ? VPMU_UNLIMITED : share;
+
+		if (!counts_at(channel, budget.place))
+			continue;
+		if (is_inverted(channel))
+			limit_budget(budget, VPMU_EVENT_CYCLES, share);
+		for_each_bit(event, channel->sum.set & ~VPMU_MARKS)
+			limit_budget(budget, event, own_share);
+		vpmu_for_each_term(term, &channel->sum) {
+			if (term->event < event_limit)
+				limit_budget(budget, term->event, own_share);
+		}
+	}
+}
+
+static struct budget narrow_budget(void *budgets, size_t index)
+{
+	struct vpmu_budget *budget = (struct vpmu_budget *)budgets + index;
+
+	return (struct budget){ budget->place, &budget->wanted, budget->allowed };
 }
 
 void vpmu_tally_budget(const struct vpmu_tally *tally, struct vpmu_budget *budgets, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		budgets[i].wanted = 0;
-
-	for (int c = 0; c < tally->count; c++) {
-		const struct channel *channel = &tally->channels[c];
-		uint64_t share = fair_share(channel, budgets, count);
-
-		for (size_t i = 0; i < count; i++) {
-			if (!counts_at(channel, budgets[i].place))
-				continue;
-			limit_budget(&budgets[i], raising_events(channel), share);
-			if (is_inverted(channel))
-				limit_budget(&budgets[i], channel->selector.events & ~VPMU_MARKS,
-					     VPMU_UNLIMITED);
-		}
+	for (int i = 0; i < tally->count; i++) {
+		if (tally->channels[i].open)
+			share_out(&tally->channels[i], narrow_budget, budgets, count,
+				  VPMU_MAX_EVENTS);
 	}
+}
+
+static struct budget wide_budget(void *budgets, size_t index)
+{
+	struct vpmu_wide_budget *budget = (struct vpmu_wide_budget *)budgets + index;
+
+	return (struct budget){ budget->place, budget->wanted, budget->allowed };
+}
+
+void vpmu_tally_wide_budget(const struct vpmu_tally *tally, struct vpmu_wide_budget *budgets,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		memset(budgets[i].wanted, 0, sizeof(budgets[i].wanted));
+	for (int i = 0; i < tally->count; i++) {
+		if (tally->channels[i].open)
+			share_out(&tally->channels[i], wide_budget, budgets, count,
+				  VPMU_EVENT_LIMIT);
+	}
+}
+
+static bool hears(const struct vpmu_tally *tally, enum vpmu_event event)
+{
+	return (bit_in_set(event) & ALWAYS_HEARD) || !tally ||
+	       (tally->heard[event / 64] & BIT(event % 64));
 }
 
 static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
 {
-	(void)source;
-	if ((unsigned int)event < VPMU_MAX_EVENTS && (BIT(event) & VPMU_MARKS))
+	const struct vpmu_base_event_info *row = vpmu_base_event(event);
+
+	if (row)
+		return hears(source, event) ? row->fidelity : VPMU_FIDELITY_ABSENT;
+	if (bit_in_set(event) & VPMU_MARKS)
 		return VPMU_FIDELITY_MODELLED;
-	if ((unsigned int)event < VPMU_MAX_EVENTS && BIT(event) == VPMU_NEVER_EMULATED)
-		return VPMU_FIDELITY_EXACT;
-	if (!vpmu_event_name(event))
-		return VPMU_FIDELITY_ABSENT;
-	if (BIT(event) & (BIT(VPMU_EVENT_CYCLES) | UARCH_EVENTS | VPMU_EXTRA_EVENTS))
-		return VPMU_FIDELITY_MODELLED;
-	return event == VPMU_EVENT_REF_CYCLES ? VPMU_FIDELITY_TIMED : VPMU_FIDELITY_EXACT;
+	return bit_in_set(event) == VPMU_NEVER_EMULATED ? VPMU_FIDELITY_EXACT :
+							  VPMU_FIDELITY_ABSENT;
 }
 
 static int free_channel(struct vpmu_tally *tally)
@@ -192,7 +247,7 @@ static int free_channel(struct vpmu_tally *tally)
 	struct channel *grown;
 
 	for (int i = 0; i < tally->count; i++) {
-		if (!tally->channels[i].selector.events)
+		if (!tally->channels[i].open)
 			return i;
 	}
 	grown = realloc(tally->channels, ((size_t)tally->count + 1) * sizeof(*grown));
@@ -202,22 +257,27 @@ static int free_channel(struct vpmu_tally *tally)
 	return tally->count++;
 }
 
-static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
-		      void *cookie)
+static bool is_of_one_thread(const struct vpmu_base_event_info *row)
 {
-	struct vpmu_tally *tally = source;
-	int channel;
+	return !row->siblings_add_up;
+}
 
-	if (((selector->filter & VPMU_WITH_SIBLINGS) &&
-	     (!tally->hears_siblings || (selector->events & THREAD_ONLY_EVENTS))) ||
-	    vpmu_source_fidelity(vpmu_tally_ops(), tally, selector->events) == VPMU_FIDELITY_ABSENT)
-		return -ENOTSUP;
+static bool can_count(struct vpmu_tally *tally, const struct vpmu_sum *sum, uint32_t filter)
+{
+	if ((filter & VPMU_WITH_SIBLINGS) && (!tally->hears_siblings || (sum->set & VPMU_MARKS) ||
+					      sum_has_event(sum, is_of_one_thread)))
+		return false;
+	return vpmu_sum_fidelity(vpmu_tally_ops(), tally, sum) != VPMU_FIDELITY_ABSENT;
+}
 
-	channel = free_channel(tally);
-	if (channel >= 0)
-		tally->channels[channel] =
-			(struct channel){ .selector = *selector, .due = due, .cookie = cookie };
-	return channel;
+static uint32_t raising_weight(const struct vpmu_sum *sum)
+{
+	uint32_t weight = (uint32_t)__builtin_popcountll(sum->set & ~VPMU_MARKS);
+
+	vpmu_for_each_term(term, sum)
+		weight += term->weight;
+	/* Only cycles raise an inverted count. */
+	return sum->set & VPMU_CYCLES_WITHOUT ? 1 : weight;
 }
 
 static struct channel *channel_of(void *source, int channel)
@@ -225,9 +285,33 @@ static struct channel *channel_of(void *source, int channel)
 	return &((struct vpmu_tally *)source)->channels[channel];
 }
 
-static void tally_close(void *source, int channel)
+static int tally_open_sum(void *source, const struct vpmu_sum *sum, uint32_t filter,
+			  vpmu_deadline_fn *due, void *cookie)
 {
-	*channel_of(source, channel) = (struct channel){ 0 };
+	int number = can_count(source, sum, filter) ? free_channel(source) : -ENOTSUP;
+
+	if (number >= 0)
+		*channel_of(source, number) = (struct channel){ .filter = filter,
+								.weight = raising_weight(sum),
+								.open = true,
+								.due = due,
+								.cookie = cookie,
+								.sum = *sum };
+	return number;
+}
+
+static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
+		      void *cookie)
+{
+	return tally_open_sum(source, &SUM_OF_SET(selector->events), selector->filter, due, cookie);
+}
+
+static void tally_close(void *source, int number)
+{
+	struct channel *channel = channel_of(source, number);
+
+	channel->filter = 0;
+	channel->open = channel->armed = false;
 }
 
 static uint64_t tally_total(void *source, int channel)
@@ -256,6 +340,7 @@ const struct vpmu_source_ops *vpmu_tally_ops(void)
 		.total = tally_total,
 		.arm = tally_arm,
 		.disarm = tally_disarm,
+		.open_sum = tally_open_sum,
 	};
 
 	return &ops;

@@ -10,8 +10,8 @@
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB(n) ((n)*1024u)
 #define MIB(n) (KIB(n) * 1024u)
-/* For @n below 64. */
-#define LOW_BITS(n) (BIT(n) - 1)
+/* For @n up to 64. */
+#define LOW_BITS(n) (((uint64_t)((n) < 64) << (n) % 64) - 1)
 
 /* Visits the set bits of @mask from the lowest up. */
 #define for_each_bit(bit, mask)                                                   \

@@ -23,7 +23,8 @@ static uint32_t add_wraps(struct thread *thread)
 	for_each_channel(i, thread) {
 		struct channel *channel = &thread->channels[i];
 
-		channel->base += bits_if(wrapped & BIT(channel->counter), BIT(channel->width));
+		channel->base +=
+			bits_if(wrapped & BIT(channel->counter), LOW_BITS(channel->width) + 1);
 	}
 	return wrapped;
 }

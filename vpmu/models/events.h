@@ -39,9 +39,12 @@
 #define ABSENT 0
 
 /* References to lines. A set is one of each: LOAD_LINES & PAST_L2 are the loads that miss L2. */
-#define FETCH_LINES VPMU_EVENT_RANGE(VPMU_EVENT_FETCHES_FROM_L2, VPMU_EVENT_FETCHES_FROM_MEMORY)
-#define LOAD_LINES VPMU_EVENT_RANGE(VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_LOADS_FROM_MEMORY)
-#define STORE_LINES VPMU_EVENT_RANGE(VPMU_EVENT_STORES_FROM_L1, VPMU_EVENT_STORES_FROM_MEMORY)
+#define LINES_PAST_L1(use)                                                   \
+	(BIT(VPMU_EVENT_##use##_FROM_L2) | BIT(VPMU_EVENT_##use##_FROM_L3) | \
+	 BIT(VPMU_EVENT_##use##_FROM_MEMORY))
+#define FETCH_LINES LINES_PAST_L1(FETCHES)
+#define LOAD_LINES (BIT(VPMU_EVENT_LOADS_FROM_L1) | LINES_PAST_L1(LOADS))
+#define STORE_LINES (BIT(VPMU_EVENT_STORES_FROM_L1) | LINES_PAST_L1(STORES))
 #define DATA_LINES (LOAD_LINES | STORE_LINES)
 
 #define DATA_FROM(place) (BIT(VPMU_EVENT_LOADS_FROM_##place) | BIT(VPMU_EVENT_STORES_FROM_##place))
@@ -69,8 +72,17 @@
 #define TAKEN_MISSES (MISPREDICTS & ~NOT_TAKEN_MISSES)
 
 /* clang-format off */
-#define EVENT(code, name, alias, events, text) { { name, alias, code, events, text }, false }
-#define UMASK(code, name, events, text) { { name, NULL, code, events, text }, true }
+/* A row that counts a set. A UMASK can be ORed with others of the same event. */
+#define EVENT(code, name, alias, events, text) \
+	{ { name, alias, code, events, text, { .set = (events) } }, false }
+#define UMASK(code, name, events, text) \
+	{ { name, NULL, code, events, text, { .set = (events) } }, true }
+/* The same for any other sum, such as TERM(4, VPMU_EVENT_CYCLES), TERM(1, VPMU_EVENT_LOADS). */
+#define EVENT_SUM(code, name, alias, text, ...) \
+	{ { name, alias, code, 0, text, { .terms = { __VA_ARGS__ } } }, false }
+#define UMASK_SUM(code, name, text, ...) \
+	{ { name, NULL, code, 0, text, { .terms = { __VA_ARGS__ } } }, true }
+#define TERM(weight, event) { event, weight }
 #define LACKING(feature, code, name) \
 	UMASK(code, name, VPMU_NEVER_EMULATED, "Always 0: the emulated CPU has no " feature)
 #define END_OF_EVENTS EVENT(0, NULL, NULL, 0, NULL)

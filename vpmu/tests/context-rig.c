@@ -91,7 +91,9 @@ void vm_update(struct vm *vm)
 
 void vm_program(struct vm *vm, uint16_t set, unsigned int number, unsigned int event)
 {
-	struct vpmu_pmc pmc = { sizeof(pmc), 0, number, { BIT64(event), EVERYWHERE } };
+	struct vpmu_pmc pmc = { .size = sizeof(pmc),
+				.pmd = number,
+				.selector = { BIT64(event), EVERYWHERE } };
 	struct vpmu_error error;
 
 	insist(vpmu_context_write_pmc(vm->context, set, number, &pmc, &error), &error);

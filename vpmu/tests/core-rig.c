@@ -152,9 +152,10 @@ void core_start_driven(struct core *core, const char *model, unsigned int thread
 void core_program(struct core *core, unsigned int thread, unsigned int number, uint64_t events,
 		  uint32_t filter)
 {
-	struct vpmu_pmc pmc = {
-		sizeof(pmc), 0, number, { events, filter | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY }
-	};
+	struct vpmu_pmc pmc = { .size = sizeof(pmc),
+				.pmd = number,
+				.selector = { events,
+					      filter | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY } };
 
 	require(vpmu_context_write_pmc(core->threads[thread].context, 0, number, &pmc, NULL),
 		"write PMC", number);

@@ -17,7 +17,9 @@
 static bool drive(struct vpmu_context *context, unsigned int pmc, unsigned int pmd,
 		  struct vpmu_error *error)
 {
-	struct vpmu_pmc value = { sizeof(value), 0, pmd, { BIT64(0), EVERYWHERE } };
+	struct vpmu_pmc value = { .size = sizeof(value),
+				  .pmd = pmd,
+				  .selector = { BIT64(0), EVERYWHERE } };
 
 	return vpmu_context_write_pmc(context, 0, pmc, &value, error);
 }
@@ -69,7 +71,10 @@ TEST(the_guest_and_a_context_do_not_see_each_other)
 
 TEST(user_kernel_and_interrupt_counts_are_kept_apart)
 {
-	struct vpmu_pmc pmc = { sizeof(pmc), VPMU_PMC_SPLIT, 0, { BIT64(0), EVERYWHERE } };
+	struct vpmu_pmc pmc = { .size = sizeof(pmc),
+				.flags = VPMU_PMC_SPLIT,
+				.pmd = 0,
+				.selector = { BIT64(0), EVERYWHERE } };
 	struct vpmu_reading reading;
 	struct vm vm;
 

@@ -30,6 +30,16 @@ static void list_patterns(const struct vpmu_model *model)
 	vpmu_model_each_pattern(model, keep, NULL);
 }
 
+/* No general counter takes these. */
+static bool is_fixed_code(const struct vpmu_model_info *info, uint64_t code)
+{
+	for (unsigned int i = 0; i < info->fixed_counters; i++) {
+		if (info->fixed_codes[i] && info->fixed_codes[i] == (code & ~ANY_THREAD))
+			return true;
+	}
+	return false;
+}
+
 static bool matches(uint64_t code, uint64_t qualifier)
 {
 	for (const struct vpmu_event_pattern *p = patterns; p < patterns + pattern_count; p++) {
@@ -84,7 +94,7 @@ TEST(codes_in_and_around_the_patterns_count_just_if_they_match)
 			uint64_t response = near(pattern->qualifier, OFFCORE_BITS, &seed);
 			bool match = matches(code, response);
 
-			ASSERT_EQ(counts(&rig, code, response), match)
+			ASSERT_EQ(counts(&rig, code, response) || is_fixed_code(info, code), match)
 			TH_LOG("%s r%lx config1=%#lx", info->name, code, response);
 			counted += match;
 		}
@@ -108,6 +118,16 @@ TEST(no_event_and_unit_mask_that_count_are_left_out)
 		}
 		rig_stop(&rig);
 	}
+}
+
+TEST(the_codes_that_linux_makes_up_for_fixed_counters_match)
+{
+	list_patterns(vpmu_model_find("skylake"));
+	EXPECT_TRUE(matches(0x300, 0) && matches(0x300 | ANY_THREAD, 0));
+	EXPECT_FALSE(matches(0x100, 0) || matches(0x400, 0));
+	list_patterns(vpmu_model_find("icelake"));
+	EXPECT_TRUE(matches(0x300, 0) && matches(0x100, 0));
+	EXPECT_FALSE(matches(0x400, 0));
 }
 
 TEST(the_other_models_match_their_events_that_count)

@@ -2,11 +2,12 @@
 /* One thread's models together, and what their misses cost. */
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "core/sum.h"
 #include "uarch/hierarchy.h"
 #include "uarch/predictor.h"
 
-#define TLB_EVENTS VPMU_EVENT_RANGE(VPMU_EVENT_FETCH_TLB2_HITS, VPMU_EVENT_STORE_TLB_WALKS)
+#define TLB_MISSES(use) (BIT(VPMU_EVENT_##use##_TLB2_HITS) | BIT(VPMU_EVENT_##use##_TLB_WALKS))
+#define TLB_EVENTS (TLB_MISSES(FETCH) | TLB_MISSES(LOAD) | TLB_MISSES(STORE))
 #define HIT_EVENTS (BIT(VPMU_EVENT_LOADS_FROM_L1) | BIT(VPMU_EVENT_STORES_FROM_L1))
 #define RECENT 8
 
@@ -146,6 +147,6 @@ uint32_t vpmu_miss_penalty(enum vpmu_event event)
 	case VPMU_EVENT_STORE_TLB_WALKS:
 		return 30;
 	default:
-		return VPMU_EVENT_BIT(event) & VPMU_PREDICTOR_EVENTS ? 15 : 0;
+		return bit_in_set(event) & VPMU_PREDICTOR_EVENTS ? 15 : 0;
 	}
 }

@@ -191,13 +191,13 @@ static uint64_t selected_code(const struct vpmu *pmu, unsigned int counter)
 }
 
 /* The inverse of selected_code(). A code that names no PMC counts on any. */
-static void add_selection(const struct pattern_sink *sink, uint64_t code, uint64_t events)
+static void add_selection(const struct pattern_sink *sink, uint64_t code, struct vpmu_sum sum)
 {
 	uint64_t mask = 0xf0ff | (model_has(sink->model, POWER_ISA_300) ? 0xc00 : 0x800);
 
 	if ((code & mask) == RELOADS_CODE)
 		mask |= UINT64_C(0x7fff) << CODE_MMCR3_SHIFT;
-	patterns_add(sink, code, mask | bits_if(code & CODE_PMC, CODE_PMC), events);
+	patterns_add(sink, code, mask | bits_if(code & CODE_PMC, CODE_PMC), sum);
 }
 
 static void power_list_patterns(const struct pattern_sink *sink)

@@ -114,6 +114,7 @@ const struct family amd_family = {
 	.drops_reserved_bits = true,
 	.modifiers = EVTSEL_THRESHOLD,
 	.modify = x86_apply_threshold,
+	.format = &x86_evtsel_format,
 	.list_patterns = x86_list_patterns,
 	.reserves = x86_reserves,
 	.reset = amd_reset,

@@ -73,6 +73,27 @@ bool vpmu_x86_claimed_msrs(const struct vpmu_model *model, size_t index,
 	return false;
 }
 
+static const struct vpmu_code_field code_fields[] = {
+	{ "event", EVTSEL_EVENT | EVTSEL_EVENT_HIGH },
+	{ "umask", EVTSEL_UNIT_MASK },
+	{ "cmask", EVTSEL_CMASK },
+	{ "edge", EVTSEL_EDGE },
+	{ "inv", EVTSEL_INV },
+	{ 0 },
+};
+
+const struct vpmu_format_info x86_evtsel_format = {
+	.fields = code_fields,
+	.config1_names =
+		(const char *const[]){ "config1", "offcore_rsp", "ldlat", "frontend", NULL },
+	.event_bits = EVTSEL_EVENT | EVTSEL_EVENT_HIGH,
+	.unit_mask_bits = EVTSEL_UNIT_MASK,
+	.threshold_bits = EVTSEL_THRESHOLD,
+	.user_bits = EVTSEL_USR,
+	.kernel_bits = EVTSEL_OS,
+	.other_control_bits = EVTSEL_INT | EVTSEL_EN,
+};
+
 struct counter_setup x86_evtsel_setup(uint64_t evtsel)
 {
 	return (struct counter_setup){

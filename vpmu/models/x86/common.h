@@ -10,6 +10,7 @@
 #include "models/events.h"
 
 #define EVTSEL_EVENT UINT64_C(0xff)
+#define EVTSEL_UNIT_MASK UINT64_C(0xff00)
 #define EVTSEL_USR BIT(16)
 #define EVTSEL_OS BIT(17)
 #define EVTSEL_EDGE BIT(18)
@@ -21,7 +22,7 @@
 #define EVTSEL_EVENT_HIGH (UINT64_C(0xf) << 32) /* AMD's */
 #define EVTSEL_THRESHOLD (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK)
 /* With the event and its unit mask: all that changes what is counted. */
-#define EVTSEL_CODE (UINT64_C(0xffff) | EVTSEL_THRESHOLD)
+#define EVTSEL_CODE (EVTSEL_EVENT | EVTSEL_UNIT_MASK | EVTSEL_THRESHOLD)
 
 /* clang-format off */
 #define MSR(address, name, text, ...) { name, text, VPMU_SPACE_MSR, address, __VA_ARGS__ }
@@ -39,6 +40,8 @@
 #define AVX2_CPU_FLAGS                                                                            \
 	"cx16 lahf_lm ssse3 sse4_1 sse4_2 popcnt aes pclmulqdq xsave xsaveopt avx avx2 f16c fma " \
 	"bmi1 bmi2 movbe rdrand fsgsbase rdtscp"
+
+extern const struct vpmu_format_info x86_evtsel_format;
 
 bool x86_reserves(enum vpmu_space space, uint32_t address);
 

@@ -2,12 +2,14 @@
 /* Intel's architectural performance monitoring, versions 2 to 5. */
 #include "models/x86/intel.h"
 
+#include "core/error.h"
 #include "models/x86/pebs.h"
 #include "models/x86/threshold.h"
 
 _Static_assert(INTEL_CONTROLS <= MAX_CONTROLS, "the LBR stack needs room");
 
 #define EVTSEL_ANY_THREAD BIT(21)
+#define FRONTEND_CODE 0x01c6
 
 /* Each fixed counter has four bits in FIXED_CTRL. */
 #define FIXED_OS BIT(0)
@@ -50,7 +52,13 @@ static const uint16_t architectural_events[] = {
 	0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x01a4,
 };
 
-static const uint16_t fixed_counter_events[] = { 0x00c0, 0x003c, 0x013c };
+/* What each fixed counter counts, as a general counter's code. Any further one is absent. */
+static uint64_t fixed_counter_code(unsigned int fixed)
+{
+	static const uint16_t codes[] = { 0x00c0, 0x003c, 0x013c, 0x01a4 };
+
+	return fixed < ARRAY_SIZE(codes) ? codes[fixed] : 0;
+}
 
 static uint64_t global_bit(const struct vpmu_model *model, unsigned int counter)
 {
@@ -118,10 +126,10 @@ static uint64_t evtsel_of(const struct vpmu *pmu, unsigned int counter)
 	unsigned int fixed = counter - general;
 	uint64_t field;
 
-	if (counter < general || fixed >= ARRAY_SIZE(fixed_counter_events))
+	if (counter < general)
 		return pmu->controls[INTEL_EVTSEL0 + counter];
 	field = pmu->controls[INTEL_FIXED_CTRL] >> (fixed * FIXED_CTRL_BITS);
-	return fixed_counter_events[fixed] | EVTSEL_EN | bits_if(field & FIXED_OS, EVTSEL_OS) |
+	return fixed_counter_code(fixed) | EVTSEL_EN | bits_if(field & FIXED_OS, EVTSEL_OS) |
 	       bits_if(field & FIXED_USR, EVTSEL_USR) |
 	       bits_if(field & FIXED_ANY_THREAD, EVTSEL_ANY_THREAD) |
 	       bits_if(field & FIXED_PMI, EVTSEL_INT);
@@ -168,16 +176,17 @@ static const struct vpmu_field evtsel_fields[] = {
 static const struct vpmu_field fixed_ctrl_fields[] = {
 	{ "os0", 0, 1 }, { "usr0", 1, 1 }, { "any0", 2, 1 }, { "pmi0", 3, 1 },
 	{ "os1", 4, 1 }, { "usr1", 5, 1 }, { "any1", 6, 1 }, { "pmi1", 7, 1 },
-	{ "os2", 8, 1 }, { "usr2", 9, 1 }, { "any2", 10, 1 }, { "pmi2", 11, 1 }, { 0 },
+	{ "os2", 8, 1 }, { "usr2", 9, 1 }, { "any2", 10, 1 }, { "pmi2", 11, 1 },
+	{ "os3", 12, 1 }, { "usr3", 13, 1 }, { "any3", 14, 1 }, { "pmi3", 15, 1 }, { 0 },
 };
 
 static const struct vpmu_field global_fields[] = {
-	{ "pmc", 0, 8 }, { "fixed", 32, 3 }, { "lbrs-frozen", 58, 1 }, { "frozen", 59, 1 },
+	{ "pmc", 0, 8 }, { "fixed", 32, 4 }, { "lbrs-frozen", 58, 1 }, { "frozen", 59, 1 },
 	{ "sgx", 60, 1 }, { "uncore", 61, 1 }, { "buffer", 62, 1 }, { "changed", 63, 1 }, { 0 },
 };
 
 static const struct vpmu_field inuse_fields[] = {
-	{ "pmc", 0, 8 }, { "fixed", 32, 3 }, { "pmi", 63, 1 }, { 0 },
+	{ "pmc", 0, 8 }, { "fixed", 32, 4 }, { "pmi", 63, 1 }, { 0 },
 };
 
 static const struct vpmu_field debugctl_fields[] = {
@@ -288,6 +297,61 @@ static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int cou
 	return setup;
 }
 
+/* 0 if Linux has made up none for that fixed counter. */
+static uint64_t made_up_code(const struct vpmu_model *model, unsigned int fixed)
+{
+	return model->info.fixed_codes ? model->info.fixed_codes[fixed] : 0;
+}
+
+static uint64_t general_code_for(const struct vpmu_model *model, uint64_t code)
+{
+	for (unsigned int i = 0; code && i < model->info.fixed_counters; i++) {
+		if (code == made_up_code(model, i))
+			return fixed_counter_code(i);
+	}
+	return code;
+}
+
+/* The MSR that Linux puts an event's config1 into, or 0. */
+static uint32_t config1_msr(uint64_t code)
+{
+	switch (code & (EVTSEL_EVENT | EVTSEL_UNIT_MASK)) {
+	case OFFCORE_CODE_0:
+		return 0x1a6;
+	case OFFCORE_CODE_1:
+		return 0x1a7;
+	case LOAD_LATENCY_CODE:
+		return 0x3f6;
+	case FRONTEND_CODE:
+		return 0x3f7;
+	default:
+		return 0;
+	}
+}
+
+static bool intel_decode(const struct vpmu_model *model, uint64_t code, uint64_t config1,
+			 struct vpmu_sum *sum, struct vpmu_error *error)
+{
+	struct reg_ref reg = model_find_reg(model, VPMU_SPACE_MSR, config1_msr(code));
+
+	if (!config1) {
+		*sum = model_decode(model, general_code_for(model, code));
+		return true;
+	}
+	if (!config1_msr(code))
+		return refuse(error, TAKES_NO_CONFIG1);
+	/* Without its register, the event is absent. */
+	if (!reg.row)
+		return true;
+	if (config1 & ~reg_valid_bits(model, reg))
+		return refuse(error, "it sets bits that this PMU reserves");
+	if (code == OFFCORE_CODE_0 || code == OFFCORE_CODE_1)
+		sum->set = offcore_events(model, config1);
+	else if (code == LOAD_LATENCY_CODE)
+		sum->set = loads_slower_than(config1);
+	return true;
+}
+
 static void add_with_any_thread(void *opaque, const struct vpmu_event_pattern *pattern)
 {
 	const struct pattern_sink *sink = opaque;
@@ -308,6 +372,11 @@ static void intel_list_patterns(const struct pattern_sink *outer)
 	if (model_has(model, INTEL_V3) && !model_has(model, INTEL_V5))
 		sink = (struct pattern_sink){ model, add_with_any_thread, &next };
 	x86_list_patterns(&sink);
+	for (unsigned int i = 0; i < model->info.fixed_counters; i++) {
+		if (made_up_code(model, i))
+			patterns_add(&sink, made_up_code(model, i), EVTSEL_CODE,
+				     model_decode(model, fixed_counter_code(i)));
+	}
 	if (model_has(model, INTEL_OFFCORE))
 		offcore_list_patterns(&sink);
 	if (model_has(model, RECORDING))
@@ -347,6 +416,8 @@ const struct family intel_family = {
 	.reg_count = ARRAY_SIZE(regs),
 	.modifiers = EVTSEL_THRESHOLD,
 	.modify = x86_apply_threshold,
+	.format = &x86_evtsel_format,
+	.decode = intel_decode,
 	.list_patterns = intel_list_patterns,
 	.reserves = x86_reserves,
 	.reset = intel_reset,
@@ -361,10 +432,9 @@ static uint32_t absent_architectural_events(const struct vpmu *pmu, unsigned int
 	uint32_t absent = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
-		uint64_t events =
-			vpmu_model_decode_event(pmu->config.model, architectural_events[i]);
+		struct vpmu_sum sum = model_decode(pmu->config.model, architectural_events[i]);
 
-		if (vpmu_source_fidelity(pmu->config.source_ops, pmu->config.source, events) ==
+		if (vpmu_sum_fidelity(pmu->config.source_ops, pmu->config.source, &sum) ==
 		    VPMU_FIDELITY_ABSENT)
 			absent |= 1u << i;
 	}

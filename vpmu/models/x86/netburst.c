@@ -230,17 +230,17 @@ static void select_event(const struct vpmu *pmu, uint32_t escr_address, uint64_t
 
 #define CODE_BITS (NETBURST_CODE(UNLISTED, 0xffff) | CCCR_ANY_ACTIVE)
 
-static void add_unfiltered(const struct pattern_sink *sink, uint64_t code, uint64_t events)
+static void add_unfiltered(const struct pattern_sink *sink, uint64_t code, struct vpmu_sum sum)
 {
 	if (!(code & CCCR_FILTERS))
-		patterns_add(sink, code | CCCR_ANY_ACTIVE, CODE_BITS | CCCR_COMPARE, events);
+		patterns_add(sink, code | CCCR_ANY_ACTIVE, CODE_BITS | CCCR_COMPARE, sum);
 }
 
 static void netburst_list_patterns(const struct pattern_sink *sink)
 {
 	patterns_of_rows(sink, add_unfiltered);
 	patterns_add(sink, CCCR_ANY_ACTIVE | CCCR_EVERY_CYCLE, CCCR_ANY_ACTIVE | CCCR_FILTERS,
-		     CYCLES);
+		     SUM_OF_SET(CYCLES));
 }
 
 static uint32_t cascade_links(const struct vpmu *pmu, unsigned int counter)
@@ -288,12 +288,30 @@ static bool netburst_flagged(const struct vpmu *pmu, unsigned int counter)
 	return cccr_of(pmu, counter) & CCCR_OVF;
 }
 
+static const struct vpmu_code_field code_fields[] = {
+	{ "cccr", UINT32_MAX },
+	{ "escr", ESCR_BITS << 32 },
+	{ 0 },
+};
+
+static const struct vpmu_format_info format = {
+	.fields = code_fields,
+	.event_bits = NETBURST_CODE(UNLISTED, 0),
+	.unit_mask_bits = ESCR_MASK << 32,
+	.threshold_bits = CCCR_FILTERS,
+	.user_bits = (ESCR_USR(0) | ESCR_USR(1)) << 32,
+	.kernel_bits = (ESCR_OS(0) | ESCR_OS(1)) << 32,
+	.other_control_bits =
+		CCCR_ENABLE | (ESCR_SELECTS - 1) << CCCR_SELECT_SHIFT | CCCR_ANY_ACTIVE,
+	.packs_two_registers = true,
+};
+
 const struct family netburst_family = {
 	.regs = regs,
 	.reg_count = ARRAY_SIZE(regs),
 	.drops_reserved_bits = true,
 	.interrupts_while_flagged = true,
-	.unit_mask = ESCR_MASK << 32,
+	.format = &format,
 	.list_patterns = netburst_list_patterns,
 	.reserves = netburst_reserves,
 	.setup = netburst_setup,

@@ -75,10 +75,10 @@ static void add_responses(const struct pattern_sink *sink, uint64_t response, ui
 		struct vpmu_event_pattern pattern = {
 			.code = { OFFCORE_CODE_0, EVTSEL_CODE },
 			.qualifier = { response | demands, mask },
-			.events = offcore_events(sink->model, response | demands),
+			.sum.set = offcore_events(sink->model, response | demands),
 		};
 
-		if (!pattern.events)
+		if (!pattern.sum.set)
 			continue;
 		sink->visit(sink->opaque, &pattern);
 		pattern.code.value = OFFCORE_CODE_1;

@@ -10,12 +10,8 @@
 /* More than the cycles of any instruction, each of which can overflow a counter. */
 #define MAX_RECORDS_AT_ONCE 4096
 
-#define LOAD_EVENTS                                                                             \
-	(LOAD_UOPS | VPMU_EVENT_RANGE(VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_LOADS_FROM_MEMORY) | \
-	 VPMU_EVENT_RANGE(VPMU_EVENT_LOAD_TLB2_HITS, VPMU_EVENT_LOAD_TLB_WALKS))
-#define STORE_EVENTS                                                                               \
-	(STORE_UOPS | VPMU_EVENT_RANGE(VPMU_EVENT_STORES_FROM_L1, VPMU_EVENT_STORES_FROM_MEMORY) | \
-	 VPMU_EVENT_RANGE(VPMU_EVENT_STORE_TLB2_HITS, VPMU_EVENT_STORE_TLB_WALKS))
+#define LOAD_EVENTS (LOAD_UOPS | LOAD_LINES | TLB1_MISSES(LOAD))
+#define STORE_EVENTS (STORE_UOPS | STORE_LINES | TLB1_MISSES(STORE))
 
 #define SOURCE_STORE_HIT_L1 BIT(0)
 #define SOURCE_MISSED_TLB2 BIT(4)
@@ -46,7 +42,7 @@ static uint64_t latency_of(enum vpmu_found found, enum vpmu_translated translate
 }
 
 /* No event tells of both cache and TLB, so a slow translation alone does not make a load count. */
-static uint64_t loads_slower_than(uint64_t threshold)
+uint64_t loads_slower_than(uint64_t threshold)
 {
 	uint64_t events = 0;
 
@@ -72,9 +68,10 @@ void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct count
 
 void pebs_list_patterns(const struct pattern_sink *sink)
 {
-	patterns_add(sink, LOAD_LATENCY_CODE, EVTSEL_CODE, LOAD_LINES | VPMU_BY_CYCLE);
+	patterns_add(sink, LOAD_LATENCY_CODE, EVTSEL_CODE, SUM_OF_SET(LOAD_LINES | VPMU_BY_CYCLE));
 	if (pebs_format(sink->model) == 2)
-		patterns_add(sink, ALL_CYCLES_BY_UOPS, EVTSEL_CODE, CYCLES | VPMU_BY_CYCLE);
+		patterns_add(sink, ALL_CYCLES_BY_UOPS, EVTSEL_CODE,
+			     SUM_OF_SET(CYCLES | VPMU_BY_CYCLE));
 }
 
 static bool is_precise(const struct vpmu *pmu, unsigned int counter)
@@ -153,15 +150,15 @@ static bool record_and_reload(struct vpmu *pmu, unsigned int counter, struct ds_
 {
 	uint64_t record[RECORD_WORDS] = { 0 }, highest = counter_highest(pmu, counter);
 	uint64_t value = counter_read(pmu, counter);
+	uint64_t reload = buffer->words[DS_RELOAD0 + counter] & highest;
 	size_t length = make_record(pmu, counter, moment, record);
 	bool pending = true;
 
 	for (int i = 0; pending && i < MAX_RECORDS_AT_ONCE; i++) {
 		if (!ds_append(pmu, buffer, record, length, false))
 			break;
-		value += buffer->words[DS_RELOAD0 + counter] & highest;
-		pending = value > highest;
-		value &= highest;
+		pending = reload > highest - value;
+		value = (value + reload) & highest;
 		if (ds_at_threshold(buffer)) {
 			pmu->controls[INTEL_STATUS] |= STATUS_BUFFER;
 			pmu->interrupting |= (uint32_t)BIT(counter);

@@ -12,6 +12,9 @@ static inline unsigned int pebs_format(const struct vpmu_model *model)
 	return model_has(model, INTEL_V4) ? 3 : 2;
 }
 
+/* The set that LOAD_LATENCY_CODE counts. */
+uint64_t loads_slower_than(uint64_t threshold);
+
 /* Adds what PEBS's registers say to what an event select asks for. */
 void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct counter_setup *setup);
 

@@ -76,7 +76,7 @@ static bool is_too_short(const struct vpmu *pmu, unsigned int index)
 	const struct counter_setup *setup = &pmu->taps[index].setup;
 
 	return setup->enabled && setup->code == INST_RETIRED_PREC_DIST &&
-	       counter_peek(pmu, index).until_overflow < SHORTEST_SAFE_PERIOD;
+	       counter_peek(pmu, index).until_overflow - 1 < SHORTEST_SAFE_PERIOD - 1;
 }
 
 static uint64_t keep_short_status(struct vpmu *pmu, struct reg_ref reg, uint64_t value)

@@ -4,8 +4,8 @@
 
 #include "models/x86/common.h"
 
-/* What @events become under the EVTSEL_THRESHOLD bits of @code. */
-uint64_t x86_apply_threshold(uint64_t events, uint64_t code);
+/* What a sum becomes under the EVTSEL_THRESHOLD bits of @code. */
+struct vpmu_sum x86_apply_threshold(const struct vpmu_sum *sum, uint64_t code);
 
 /* Passes on the rows' codes, each under the thresholds with which it counts. */
 void x86_list_patterns(const struct pattern_sink *sink);
