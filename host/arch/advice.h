@@ -6,9 +6,10 @@
 #include <glib.h>
 #include <vpmu/model.h>
 
-void advise_older_cpu(GString *text, const struct vpmu_model *model);
-
-const char *cpu_for(const struct vpmu_model *pmu);
-const char *compiler_option_for(const struct vpmu_model *pmu);
+static inline void advise_older_cpu(GString *text, const struct vpmu_model *model)
+{
+	g_string_append_printf(text, "; if it was built for a newer CPU, build with %s",
+			       vpmu_model_info(model)->compiler_option);
+}
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "arch/advice.h"
 #include "base/text.h"
 #include "vm/guest-parts.h"
 #include "vm/qemu-args.h"
@@ -44,7 +43,7 @@ static void append_list(GString *option, const char *property, GPtrArray *items)
 static char *cpu_option(const struct vm_config *config)
 {
 	const struct vpmu_model_info *model = vpmu_model_info(vm_cpu_model(config));
-	GString *option = g_string_new(cpu_for(vm_cpu_model(config)));
+	GString *option = g_string_new(model->qemu_cpu);
 
 	g_string_append(option, architecture_of(config->pmu)->cpu_properties);
 	if (config->pmu)
@@ -53,9 +52,7 @@ static char *cpu_option(const struct vm_config *config)
 		g_string_append(option, ",pmu=off");
 	/* Under KVM it would be the host's, and a guest would look for that vendor's PMU. */
 	if (config->pmu && config->kvm)
-		g_string_append_printf(option, ",vendor=%s",
-				       model->vendor == VPMU_VENDOR_INTEL ? "GenuineIntel" :
-									    "AuthenticAMD");
+		g_string_append_printf(option, ",vendor=%s", model->cpuid_vendor);
 	if (config->strict_events)
 		g_string_append(option, ",vpmu-strict-events=on");
 	if (config->miss_penalties)

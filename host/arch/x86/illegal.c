@@ -3,48 +3,44 @@
 #include "arch/advice.h"
 #include "arch/x86/illegal.h"
 
-#define FROM_HASWELL "haswell, skylake, icelake, zen2, zen4"
-#define FROM_SKYLAKE "skylake, icelake, zen2, zen4"
-#define ZEN "zen2, zen4"
-
 /* What only some PMUs' CPUs have under TCG. All have SSE3, and none has any other extension. */
 static const struct extension {
 	ZydisISASet set;
 	const char *name; /* NULL for the decoder's */
-	const char *pmus;
+	const char *flag; /* among a model's cpu_flags */
 } extensions[] = {
-	{ ZYDIS_ISA_SET_LAHF, NULL, "core2, k8, " FROM_HASWELL },
-	{ ZYDIS_ISA_SET_SSSE3, NULL, "core2, " FROM_HASWELL },
-	{ ZYDIS_ISA_SET_SSSE3MMX, "SSSE3", "core2, " FROM_HASWELL },
-	{ ZYDIS_ISA_SET_SSE4, "SSE4.1", "core2, " FROM_HASWELL },
-	{ ZYDIS_ISA_SET_SSE42, "SSE4.2", FROM_HASWELL },
-	{ ZYDIS_ISA_SET_POPCNT, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_AES, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_PCLMULQDQ, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_XSAVE, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_XSAVEOPT, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_AVX, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_AVXAES, "AVX and AES", FROM_HASWELL },
-	{ ZYDIS_ISA_SET_AVX2, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_AVX2GATHER, "AVX2", FROM_HASWELL },
-	{ ZYDIS_ISA_SET_F16C, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_FMA, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_BMI1, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_BMI2, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_MOVBE, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_RDRAND, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_RDWRFSGS, "FSGSBASE", FROM_HASWELL },
-	{ ZYDIS_ISA_SET_RDTSCP, NULL, FROM_HASWELL },
-	{ ZYDIS_ISA_SET_ADOX_ADCX, "ADX", FROM_SKYLAKE },
-	{ ZYDIS_ISA_SET_RDSEED, NULL, FROM_SKYLAKE },
-	{ ZYDIS_ISA_SET_CLFLUSHOPT, NULL, "icelake, " ZEN },
-	{ ZYDIS_ISA_SET_CLWB, NULL, "icelake, " ZEN },
-	{ ZYDIS_ISA_SET_SHA, NULL, "icelake, " ZEN },
-	{ ZYDIS_ISA_SET_RDPID, NULL, "icelake, " ZEN },
-	{ ZYDIS_ISA_SET_PKU, NULL, "icelake, zen4" },
-	{ ZYDIS_ISA_SET_VAES, NULL, "icelake, zen4" },
-	{ ZYDIS_ISA_SET_SSE4A, NULL, ZEN },
-	{ ZYDIS_ISA_SET_CMPXCHG16B, NULL, "core2, p4, k8, " FROM_HASWELL },
+	{ ZYDIS_ISA_SET_LAHF, NULL, "lahf_lm" },
+	{ ZYDIS_ISA_SET_SSSE3, NULL, "ssse3" },
+	{ ZYDIS_ISA_SET_SSSE3MMX, "SSSE3", "ssse3" },
+	{ ZYDIS_ISA_SET_SSE4, "SSE4.1", "sse4_1" },
+	{ ZYDIS_ISA_SET_SSE42, "SSE4.2", "sse4_2" },
+	{ ZYDIS_ISA_SET_POPCNT, NULL, "popcnt" },
+	{ ZYDIS_ISA_SET_AES, NULL, "aes" },
+	{ ZYDIS_ISA_SET_PCLMULQDQ, NULL, "pclmulqdq" },
+	{ ZYDIS_ISA_SET_XSAVE, NULL, "xsave" },
+	{ ZYDIS_ISA_SET_XSAVEOPT, NULL, "xsaveopt" },
+	{ ZYDIS_ISA_SET_AVX, NULL, "avx" },
+	{ ZYDIS_ISA_SET_AVXAES, "AVX and AES", "avx" },
+	{ ZYDIS_ISA_SET_AVX2, NULL, "avx2" },
+	{ ZYDIS_ISA_SET_AVX2GATHER, "AVX2", "avx2" },
+	{ ZYDIS_ISA_SET_F16C, NULL, "f16c" },
+	{ ZYDIS_ISA_SET_FMA, NULL, "fma" },
+	{ ZYDIS_ISA_SET_BMI1, NULL, "bmi1" },
+	{ ZYDIS_ISA_SET_BMI2, NULL, "bmi2" },
+	{ ZYDIS_ISA_SET_MOVBE, NULL, "movbe" },
+	{ ZYDIS_ISA_SET_RDRAND, NULL, "rdrand" },
+	{ ZYDIS_ISA_SET_RDWRFSGS, "FSGSBASE", "fsgsbase" },
+	{ ZYDIS_ISA_SET_RDTSCP, NULL, "rdtscp" },
+	{ ZYDIS_ISA_SET_ADOX_ADCX, "ADX", "adx" },
+	{ ZYDIS_ISA_SET_RDSEED, NULL, "rdseed" },
+	{ ZYDIS_ISA_SET_CLFLUSHOPT, NULL, "clflushopt" },
+	{ ZYDIS_ISA_SET_CLWB, NULL, "clwb" },
+	{ ZYDIS_ISA_SET_SHA, NULL, "sha_ni" },
+	{ ZYDIS_ISA_SET_RDPID, NULL, "rdpid" },
+	{ ZYDIS_ISA_SET_PKU, NULL, "pku" },
+	{ ZYDIS_ISA_SET_VAES, NULL, "vaes" },
+	{ ZYDIS_ISA_SET_SSE4A, NULL, "sse4a" },
+	{ ZYDIS_ISA_SET_CMPXCHG16B, NULL, "cx16" },
 };
 
 static const struct extension *extension_of(const ZydisDecodedInstruction *instruction)
@@ -65,13 +61,20 @@ static const char *extension_name(const ZydisDecodedInstruction *instruction)
 	return extension && extension->name ? extension->name : name;
 }
 
+static bool has_extension(const struct vpmu_model *model, const struct extension *extension)
+{
+	g_auto(GStrv) flags = g_strsplit(vpmu_model_info(model)->cpu_flags ?: "", " ", -1);
+
+	return g_strv_contains((const char *const *)flags, extension->flag);
+}
+
 static bool cpu_lacks(const struct illegal_instruction *illegal,
 		      const ZydisDecodedInstruction *instruction)
 {
 	const struct extension *extension = extension_of(instruction);
 
 	if (extension)
-		return !strstr(extension->pmus, vpmu_model_info(illegal->model)->name);
+		return !has_extension(illegal->model, extension);
 	switch (instruction->meta.isa_ext) {
 	case ZYDIS_ISA_EXT_BASE:
 	case ZYDIS_ISA_EXT_LONGMODE:
@@ -104,6 +107,19 @@ static bool is_deliberate(const ZydisDecodedInstruction *instruction)
 	       instruction->mnemonic == ZYDIS_MNEMONIC_UD2;
 }
 
+static void offer_models(GString *text, const struct extension *extension)
+{
+	const char *before = ", or give --pmu one of ";
+	const struct vpmu_model *model;
+
+	for (size_t i = 0; (model = vpmu_model_at(i)); i++) {
+		if (has_extension(model, extension)) {
+			g_string_append_printf(text, "%s%s", before, vpmu_model_info(model)->name);
+			before = ", ";
+		}
+	}
+}
+
 static void advise_on_extension(GString *text, const struct illegal_instruction *illegal,
 				const ZydisDecodedInstruction *instruction)
 {
@@ -117,9 +133,10 @@ static void advise_on_extension(GString *text, const struct illegal_instruction 
 				       vpmu_model_info(illegal->model)->name);
 	else
 		g_string_append(text, "no emulated CPU has");
-	g_string_append_printf(text, "; build with %s", compiler_option_for(illegal->model));
+	g_string_append_printf(text, "; build with %s",
+			       vpmu_model_info(illegal->model)->compiler_option);
 	if (extension)
-		g_string_append_printf(text, ", or give --pmu one of %s", extension->pmus);
+		offer_models(text, extension);
 }
 
 bool x86_explain_illegal(GString *text, const struct illegal_instruction *illegal)

@@ -239,3 +239,14 @@ def test_an_output_that_is_another_of_the_files_is_refused(place, line, victim):
     assert re.fullmatch(f"vpmu: .* would replace .*{victim}.*; give -.* another file\n",
                         result.stderr)
     assert files(place) == before
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["stat", "-e", "stalled-cycles-backend"], "absent"),
+    (["record", "-o", "/dev/stdout"], "cannot go to a pipe"),
+])
+def test_a_command_that_cannot_be_measured_is_not_run(place, arguments, cause):
+    result = place.vpmu(*arguments, "--", "touch", "ran", status=125)
+    [line] = result.stderr.splitlines()
+    assert cause in line
+    assert not (place.path / "ran").exists()
