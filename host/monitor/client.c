@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* One client's requests. Nothing that it sends is trusted. */
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,20 +9,26 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "monitor/client.h"
 #include "monitor/error.h"
-#include "monitor/monitor.h"
-#include "monitor/sampler.h"
+#include "sources/clocks.h"
 
-struct client *client_new(struct vpmu_monitor *monitor, int fd)
+/* Past this many bytes waiting, a client's requests wait too. */
+#define MAX_REPLY_BACKLOG (MAX_BACKLOG + CONTROL_MAX_PAYLOAD)
+#define END_PATIENCE_MS 2000
+
+struct client *client_new(struct monitor_vm *vm, int epoll, int fd, uint64_t number)
 {
 	struct client *client = malloc(sizeof(*client));
 
 	if (client) {
-		*client = (struct client){ .monitor = monitor,
+		*client = (struct client){ .vm = vm,
 					   .fd = fd,
+					   .epoll = epoll,
 					   .polled = EPOLLIN,
-					   .number = monitor->arrivals++ };
-		pthread_mutex_init(&client->lock, NULL);
+					   .number = number,
+					   .measurement = { .vm = vm, .queue = &client->queue } };
+		send_queue_init(&client->queue);
 	}
 	return client;
 }
@@ -32,7 +38,7 @@ static void disconnect(struct client *client)
 	if (client->fd < 0)
 		return;
 	/* A forked child may have a copy, and then closing would not do this. */
-	epoll_ctl(client->monitor->epoll, EPOLL_CTL_DEL, client->fd, NULL);
+	epoll_ctl(client->epoll, EPOLL_CTL_DEL, client->fd, NULL);
 	close(client->fd);
 	client->fd = -1;
 }
@@ -42,69 +48,22 @@ void client_free(struct client *client)
 	if (!client)
 		return;
 	disconnect(client);
-	if (client->context)
-		vpmu_context_detach(client->context);
-	vpmu_context_unref(client->context);
-	sampler_free(client->sampler);
-	free(client->outbox.bytes);
-	pthread_mutex_destroy(&client->lock);
+	measurement_destroy(&client->measurement);
+	send_queue_destroy(&client->queue);
 	free(client);
-}
-
-static void stop_measuring(struct client *client)
-{
-	vpmu_context_detach(client->context);
-	client->stopped = true;
-}
-
-static void end_hold(struct vpmu_monitor *monitor)
-{
-	if (monitor->held && monitor->config.resume)
-		monitor->config.resume(monitor->config.opaque);
-	monitor->held = false;
 }
 
 static void hang_up(struct client *client)
 {
 	disconnect(client);
-	client->awaited_round = 0;
-	if (client->context) {
-		stop_measuring(client);
-		client->awaited_round = start_round(client->monitor);
+	client->awaited_generation = 0;
+	if (client->measurement.context) {
+		measurement_stop(&client->measurement);
+		client->awaited_generation = monitor_vm_request_update(client->vm);
 	}
 }
 
-void client_send(struct client *client, enum control_type type, const void *payload, size_t size)
-{
-	pthread_mutex_lock(&client->lock);
-	outbox_add(&client->outbox, type, payload, size, NULL, 0);
-	pthread_mutex_unlock(&client->lock);
-}
-
-size_t client_flush(struct client *client)
-{
-	size_t left;
-
-	pthread_mutex_lock(&client->lock);
-	outbox_flush(&client->outbox, client->fd);
-	left = client->outbox.broken ? SIZE_MAX : outbox_length(&client->outbox);
-	pthread_mutex_unlock(&client->lock);
-	return left;
-}
-
-static bool describe(struct client *client, struct control_error *error)
-{
-	if (client->described)
-		return control_refuse(error, CONTROL_BAD_REQUEST,
-				      "the guest has been described already");
-	pthread_mutex_lock(&client->lock);
-	client->layout = client->request.layout;
-	client->described = true;
-	pthread_mutex_unlock(&client->lock);
-	return true;
-}
-
-/* Does the part of a request that comes before the vCPUs' round. */
+/* Does the part of a request that comes before the vCPUs update. */
 static bool begin(struct client *client, struct control_error *error)
 {
 	const union request *request = &client->request;
@@ -123,18 +82,18 @@ static bool begin(struct client *client, struct control_error *error)
 		       control_refuse(error, CONTROL_BAD_REQUEST, "a read takes at most %u bytes",
 				      CONTROL_MAX_READ);
 	case CONTROL_DESCRIBE:
-		return describe(client, error);
+		return measurement_describe(&client->measurement, &request->layout, error);
 	case CONTROL_START:
-		return measurement_start(client, error);
+		return measurement_start(&client->measurement, &request->start, error);
 	case CONTROL_RESUME:
-		end_hold(client->monitor);
+		monitor_vm_end_hold(client->vm);
 		return true;
 	default:
-		if (!client->context)
+		if (!client->measurement.context)
 			return control_refuse(error, CONTROL_BAD_REQUEST,
 					      "nothing has been started");
 		if (client->header.type == CONTROL_STOP)
-			stop_measuring(client);
+			measurement_stop(&client->measurement);
 		return true;
 	}
 }
@@ -146,22 +105,23 @@ static void read_for(struct client *client, const struct view *view)
 
 	if (!bytes)
 		return;
-	client_send(client, CONTROL_READ, bytes, view_read(view, read->address, bytes, read->size));
-	client->errand_done = true;
+	send_queue_add(&client->queue, CONTROL_READ, bytes,
+		       view_read(view, read->address, bytes, read->size));
+	client->answered = true;
 	free(bytes);
 }
 
-void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu)
+void client_run_on_cpu(struct client *client, const struct vpmu_monitor_cpu *cpu)
 {
-	const struct vpmu_monitor *monitor = client->monitor;
+	const struct monitor_vm *vm = client->vm;
 	uint32_t type = client->header.type;
 	struct view view;
 
-	if (client->fd < 0 || !client->awaited_round || client->errand_done ||
+	measurement_diagnose(&client->measurement, cpu);
+	if (client->fd < 0 || !client->awaited_generation || client->answered ||
 	    (type != CONTROL_HELLO && type != CONTROL_READ) ||
-	    cpu->config.index !=
-		    (monitor->held ? monitor->held_cpu : monitor->cpus->config.index) ||
-	    !view_from(cpu, NULL, &view))
+	    cpu->config.index != (vm->held ? vm->held_cpu : vm->cpus->config.index) ||
+	    !monitor_cpu_view(cpu, NULL, &view))
 		return;
 	client->anchor = view.anchor;
 	if (type == CONTROL_READ)
@@ -170,21 +130,21 @@ void client_run_errand(struct client *client, const struct vpmu_monitor_cpu *cpu
 
 static bool welcome(struct client *client, struct control_error *error)
 {
-	const struct vpmu_monitor *monitor = client->monitor;
-	struct control_welcome reply = { .architecture = monitor->view_ops->architecture,
+	const struct monitor_vm *vm = client->vm;
+	struct control_welcome reply = { .architecture = vm->view_ops->architecture,
 					 .anchor = client->anchor };
 
-	if (!monitor->cpus)
+	if (!vm->cpus)
 		return control_refuse(
 			error, CONTROL_FAILED,
 			"the VM's CPUs cannot count; start it with a PMU (vpmu=NAME)");
-	if (monitor->cpus->config.model)
+	if (vm->cpus->config.model)
 		snprintf(reply.model, sizeof(reply.model), "%s",
-			 vpmu_model_info(monitor->cpus->config.model)->name);
-	memcpy(reply.fidelity, monitor->cpus->fidelity, sizeof(reply.fidelity));
-	client_send(client, CONTROL_HELLO, &reply, sizeof(reply));
-	if (monitor->held && !client->greeted)
-		client_send(client, CONTROL_HELD, &monitor->note, sizeof(monitor->note));
+			 vpmu_model_info(vm->cpus->config.model)->name);
+	memcpy(reply.fidelity, vm->cpus->fidelity, sizeof(reply.fidelity));
+	send_queue_add(&client->queue, CONTROL_HELLO, &reply, sizeof(reply));
+	if (vm->held && !client->greeted)
+		send_queue_add(&client->queue, CONTROL_HELD, &vm->note, sizeof(vm->note));
 	client->greeted = true;
 	return true;
 }
@@ -196,14 +156,11 @@ static bool finish(struct client *client, struct control_error *error)
 	if (type == CONTROL_HELLO)
 		return welcome(client, error);
 	if (type == CONTROL_COUNT || type == CONTROL_STOP)
-		return measurement_send_counts(client, type, error);
-	if (type == CONTROL_START) {
-		client->started_ns = client->monitor->now_ns;
-		if (!measurement_check(client, error))
-			return false;
-	}
-	if (!client->errand_done)
-		client_send(client, type, NULL, 0);
+		return measurement_send_counts(&client->measurement, type, error);
+	if (type == CONTROL_START && !measurement_confirm_start(&client->measurement, error))
+		return false;
+	if (!client->answered)
+		send_queue_add(&client->queue, type, NULL, 0);
 	return true;
 }
 
@@ -244,10 +201,10 @@ static bool receive(struct client *client, void *part, size_t offset, size_t siz
 
 static bool advance(struct client *client, struct control_error *error)
 {
-	if (client->awaited_round) {
-		if (!round_is_done(client->monitor, client->awaited_round))
+	if (client->awaited_generation) {
+		if (!monitor_vm_has_reached(client->vm, client->awaited_generation))
 			return true;
-		client->awaited_round = 0;
+		client->awaited_generation = 0;
 		return finish(client, error);
 	}
 	if (!receive(client, &client->header, 0, sizeof(client->header)))
@@ -257,19 +214,20 @@ static bool advance(struct client *client, struct control_error *error)
 	if (!receive(client, &client->request, sizeof(client->header), client->header.size))
 		return true;
 	client->received = 0;
-	client->errand_done = false;
+	client->answered = false;
 	if (!begin(client, error))
 		return false;
-	client->awaited_round = start_round(client->monitor);
+	client->awaited_generation = monitor_vm_request_update(client->vm);
 	/* There may be no vCPU to wake us. */
-	eventfd_write(client->monitor->wakeup, 1);
+	eventfd_write(client->vm->wakeup, 1);
 	return true;
 }
 
 void client_serve(struct client *client)
 {
 	/* One that asks without reading the replies waits, and does not fill our memory. */
-	bool overfed = client_flush(client) > MAX_REPLY_BACKLOG, good = true;
+	bool overfed = send_queue_flush(&client->queue, client->fd) > MAX_REPLY_BACKLOG,
+	     good = true;
 	struct epoll_event wanted = { 0 };
 	struct control_error error = CONTROL_ERROR_INIT;
 	size_t left;
@@ -279,15 +237,44 @@ void client_serve(struct client *client)
 	if (client->fd < 0)
 		return;
 	if (!good)
-		client_send(client, CONTROL_ERROR, &error, sizeof(error));
-	left = client_flush(client);
+		send_queue_add(&client->queue, CONTROL_ERROR, &error, sizeof(error));
+	left = send_queue_flush(&client->queue, client->fd);
 	if (!good || left == SIZE_MAX) {
 		hang_up(client);
 		return;
 	}
 	wanted.events = (left ? EPOLLOUT : 0) |
-			(left > MAX_REPLY_BACKLOG || client->awaited_round ? 0 : EPOLLIN);
+			(left > MAX_REPLY_BACKLOG || client->awaited_generation ? 0 : EPOLLIN);
 	if (wanted.events != client->polled)
-		epoll_ctl(client->monitor->epoll, EPOLL_CTL_MOD, client->fd, &wanted);
+		epoll_ctl(client->epoll, EPOLL_CTL_MOD, client->fd, &wanted);
 	client->polled = wanted.events;
+}
+
+bool client_is_finished(const struct client *client)
+{
+	return client->fd < 0 && monitor_vm_has_reached(client->vm, client->awaited_generation);
+}
+
+void client_announce_hold(struct client *client)
+{
+	if (client->greeted)
+		send_queue_add(&client->queue, CONTROL_HELD, &client->vm->note,
+			       sizeof(client->vm->note));
+}
+
+void client_announce_end(struct client *client, int64_t deadline_ns)
+{
+	struct pollfd room = { .fd = client->fd, .events = POLLOUT };
+	struct control_error error = CONTROL_ERROR_INIT;
+
+	if (!client->measurement.context)
+		send_queue_add(&client->queue, CONTROL_END, NULL, 0);
+	else if (!measurement_send_counts(&client->measurement, CONTROL_END, &error))
+		send_queue_add(&client->queue, CONTROL_ERROR, &error, sizeof(error));
+	while (clock_ns(CLOCK_MONOTONIC) < deadline_ns && poll(&room, 1, END_PATIENCE_MS)) {
+		size_t left = send_queue_flush(&client->queue, client->fd);
+
+		if (!left || left == SIZE_MAX)
+			break;
+	}
 }

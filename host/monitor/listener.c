@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* The control socket's name in the file system. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "monitor/monitor.h"
+#include "monitor/listener.h"
 #include "sources/error.h"
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
@@ -30,12 +29,13 @@ static void remove_if_dead(const struct sockaddr_un *address)
 	close(fd);
 }
 
-bool vpmu_monitor_listen(struct vpmu_monitor *monitor, const char *path, struct vpmu_error *error)
+bool listener_open(struct listener *listener, const char *path, int backlog, int epoll,
+		   struct vpmu_error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int fd;
 
-	if (monitor->listener >= 0)
+	if (listener->fd >= 0)
 		return host_refuse(error, "the monitor has a socket already");
 	if (!*path || strlen(path) >= sizeof(address.sun_path))
 		return host_refuse(error, "a socket's path takes 1 to %zu bytes; give another",
@@ -44,32 +44,31 @@ bool vpmu_monitor_listen(struct vpmu_monitor *monitor, const char *path, struct 
 	remove_if_dead(&address);
 
 	/* Linux gives the file the socket's own mode, so it is never open to others. */
-	fd = monitor->listener = socket(AF_UNIX, SOCKET_TYPE, 0);
+	fd = listener->fd = socket(AF_UNIX, SOCKET_TYPE, 0);
 	if (fd >= 0 && !fchmod(fd, 0600) &&
 	    !bind(fd, (struct sockaddr *)&address, sizeof(address)) &&
-	    (monitor->path = realpath(path, NULL)) && !lstat(path, &monitor->socket_file) &&
-	    !listen(fd, MAX_CLIENTS) &&
-	    !epoll_ctl(monitor->epoll, EPOLL_CTL_ADD, fd,
-		       &(struct epoll_event){ .events = EPOLLIN }))
+	    (listener->path = realpath(path, NULL)) && !lstat(path, &listener->socket_file) &&
+	    !listen(fd, backlog) &&
+	    !epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
 		return true;
 	host_refuse(error, "cannot make the socket %s: %s; give another path", path,
 		    strerror(errno));
-	listener_close(monitor);
+	listener_close(listener);
 	return false;
 }
 
-void listener_close(struct vpmu_monitor *monitor)
+void listener_close(struct listener *listener)
 {
 	struct stat file;
 
 	/* Another VM may have been given the name since. */
-	if (monitor->path && !lstat(monitor->path, &file) &&
-	    file.st_dev == monitor->socket_file.st_dev &&
-	    file.st_ino == monitor->socket_file.st_ino)
-		unlink(monitor->path);
-	free(monitor->path);
-	monitor->path = NULL;
-	if (monitor->listener >= 0)
-		close(monitor->listener);
-	monitor->listener = -1;
+	if (listener->path && !lstat(listener->path, &file) &&
+	    file.st_dev == listener->socket_file.st_dev &&
+	    file.st_ino == listener->socket_file.st_ino)
+		unlink(listener->path);
+	free(listener->path);
+	listener->path = NULL;
+	if (listener->fd >= 0)
+		close(listener->fd);
+	listener->fd = -1;
 }

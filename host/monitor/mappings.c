@@ -31,19 +31,20 @@ struct mappings *mappings_new(void)
 }
 
 static void send_file(const struct view *view, uint64_t task, uint64_t file,
-		      const struct control_file *head, struct outbox *outbox)
+		      const struct control_file *head, struct send_queue *queue)
 {
 	uint64_t inode = GET(view, file, file_f_inode);
 	struct control_file_page page = { 0 };
 	char buffer[GUEST_MAX_PATH];
 	const char *path = linux_file_path(view, task, file, buffer);
 
-	outbox_add(outbox, CONTROL_FILE, head, sizeof(*head), path, strlen(path) + 1);
+	send_queue_add_locked(queue, CONTROL_FILE, head, sizeof(*head), path, strlen(path) + 1);
 	for (; page.offset < head->size; page.offset += GUEST_PAGE) {
 		bool present = linux_file_page(view, inode, page.offset, page.bytes);
 
 		if (present)
-			outbox_add(outbox, CONTROL_FILE_PAGE, &page, sizeof(page), NULL, 0);
+			send_queue_add_locked(queue, CONTROL_FILE_PAGE, &page, sizeof(page), NULL,
+					      0);
 		if (head->origin != FILE_IN_MEMORY ||
 		    (!page.offset && (!present || memcmp(page.bytes, ELFMAG, SELFMAG) != 0)))
 			break;
@@ -52,7 +53,7 @@ static void send_file(const struct view *view, uint64_t task, uint64_t file,
 
 /* Returns its id. A linker may write over a file in place, so the first page is part of that. */
 static uint64_t announce_file(struct mappings *mappings, const struct view *view, uint64_t task,
-			      uint64_t file, struct outbox *outbox)
+			      uint64_t file, struct send_queue *queue)
 {
 	uint64_t inode = GET(view, file, file_f_inode), words[GUEST_PAGE / 8];
 	struct control_file head = { .size = GET(view, inode, inode_i_size) };
@@ -71,16 +72,16 @@ static uint64_t announce_file(struct mappings *mappings, const struct view *view
 	head.origin = linux_file_origin(view, inode);
 	if (head.origin == FILE_IN_MEMORY &&
 	    (head.size > CONTROL_MAX_FILE || head.size > mappings->bytes_left ||
-	     outbox_length(outbox) > MAX_FILE_BACKLOG))
+	     send_queue_length(queue) > MAX_FILE_BACKLOG))
 		head.origin = FILE_OF_GUEST;
 	if (head.origin == FILE_IN_MEMORY)
 		mappings->bytes_left -= head.size;
-	send_file(view, task, file, &head, outbox);
+	send_file(view, task, file, &head, queue);
 	return head.id;
 }
 
 void mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
-		       uint32_t pid, struct outbox *outbox)
+		       uint32_t pid, struct send_queue *queue)
 {
 	struct process *process = &mappings->processes[pid % REMEMBERED];
 	uint64_t mm = GET(view, task, task_struct_mm), stamp = linux_maps_stamp(view, mm), digest;
@@ -101,10 +102,10 @@ void mappings_announce(struct mappings *mappings, const struct view *view, uint6
 		for (size_t i = 0; i < count; i++) {
 			if (maps[i].file >= MAP_FIRST_FILE)
 				maps[i].file =
-					announce_file(mappings, view, task, maps[i].file, outbox);
+					announce_file(mappings, view, task, maps[i].file, queue);
 		}
-		outbox_add(outbox, CONTROL_MAPS, &(struct control_maps){ pid },
-			   sizeof(struct control_maps), maps, count * sizeof(*maps));
+		send_queue_add_locked(queue, CONTROL_MAPS, &(struct control_maps){ pid },
+				      sizeof(struct control_maps), maps, count * sizeof(*maps));
 	}
 	*process = (struct process){ pid, stamp, digest };
 }

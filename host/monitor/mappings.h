@@ -4,13 +4,16 @@
 #define MONITOR_MAPPINGS_H
 
 #include "linux/view.h"
-#include "monitor/outbox.h"
+#include "monitor/send-queue.h"
 
 /* Release it with free(). */
 struct mappings *mappings_new(void);
 
-/* Sends the task's code and the files behind it, unless the client has them as they are. */
+/*
+ * Sends the task's code and the files behind it, unless the client has them as they are. The
+ * caller has the queue's lock.
+ */
 void mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
-		       uint32_t pid, struct outbox *outbox);
+		       uint32_t pid, struct send_queue *queue);
 
 #endif

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* The context that a client asks for, and its results. */
 #include <stdlib.h>
 
 #include "monitor/diagnosis.h"
 #include "monitor/error.h"
-#include "monitor/monitor.h"
+#include "monitor/measurement.h"
+#include "monitor/probes.h"
 #include "monitor/sampler.h"
 
 #define TURN_NS 10000000
 
-static bool check_start(const struct client *client, const struct control_start *start,
+static bool check_start(const struct measurement *measurement, const struct control_start *start,
 			struct control_error *error)
 {
-	const struct vpmu_monitor *monitor = client->monitor;
+	const struct monitor_vm *vm = measurement->vm;
 
-	if (client->context)
+	if (measurement->context)
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "a client starts one measurement");
 	if (start->flags & ~(START_SPLIT | START_CHAINS))
@@ -29,16 +29,16 @@ static bool check_start(const struct client *client, const struct control_start 
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "a period is from %d to 2^62, and at least its random part",
 				      CONTROL_LEAST_PERIOD);
-	if (start->pid && !(client->described && monitor->held && monitor->config.set_probes &&
-			    monitor->cpus && monitor->cpus->config.probes))
+	if (start->pid && !(measurement->described && vm->held && vm->config.set_probes &&
+			    vm->cpus && vm->cpus->config.probes))
 		return control_refuse(error, CONTROL_FAILED,
 				      "this VM's processes cannot be followed");
 	return true;
 }
 
-static bool program(struct client *client, struct vpmu_error *error)
+static bool program(struct measurement *measurement, struct vpmu_error *error)
 {
-	const struct control_start *start = &client->start;
+	const struct control_start *start = &measurement->start;
 	struct vpmu_set_config turn = { sizeof(turn), VPMU_SWITCH_ON_TIME, TURN_NS, false, 0 };
 
 	for (unsigned int i = 0; i < start->event_count; i++) {
@@ -50,59 +50,78 @@ static bool program(struct client *client, struct vpmu_error *error)
 		bool opens_turn =
 			start->event_count > start->events_at_once && !(i % start->events_at_once);
 
-		if ((opens_turn && !vpmu_context_add_set(client->context, set, &turn, error)) ||
-		    !vpmu_context_write_pmc(client->context, set, i, &pmc, error))
+		if ((opens_turn &&
+		     !vpmu_context_add_set(measurement->context, set, &turn, error)) ||
+		    !vpmu_context_write_pmc(measurement->context, set, i, &pmc, error))
 			return false;
 	}
 	return true;
 }
 
-static void set_probes(struct vpmu_monitor *monitor, const struct linux_layout *layout)
+bool measurement_describe(struct measurement *measurement, const struct linux_layout *layout,
+			  struct control_error *error)
 {
-	if (monitor->probing)
-		return;
-	monitor->probing = true;
-	monitor->probed = *layout;
-	monitor->config.set_probes(monitor->config.opaque, layout->probes, PROBES);
+	if (measurement->described)
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "the guest has been described already");
+	measurement->layout = *layout;
+	measurement->described = true;
+	if (measurement->sampler)
+		sampler_set_layout(measurement->sampler, &measurement->layout);
+	return true;
 }
 
-bool measurement_start(struct client *client, struct control_error *error)
+static bool add_sampler(struct measurement *measurement, struct control_error *error)
 {
-	const struct control_start *start = &client->start;
-	struct vpmu_context_config config = { .size = sizeof(config),
-					      .opaque = client,
-					      .sample = sampler_take };
+	measurement->sampler =
+		sampler_new(measurement->vm, &measurement->start, measurement->queue);
+	if (!measurement->sampler)
+		return control_refuse(error, CONTROL_FAILED, "out of memory");
+	if (measurement->described)
+		sampler_set_layout(measurement->sampler, &measurement->layout);
+	return true;
+}
 
-	if (!check_start(client, &client->request.start, error))
+bool measurement_start(struct measurement *measurement, const struct control_start *request,
+		       struct control_error *error)
+{
+	const struct control_start *start = &measurement->start;
+	struct vpmu_context_config config = { .size = sizeof(config), .sample = sampler_take };
+
+	if (!check_start(measurement, request, error))
 		return false;
-	client->start = client->request.start;
+	measurement->start = *request;
+	if (start->period && !add_sampler(measurement, error))
+		return false;
+	config.opaque = measurement->sampler;
 	if (start->pid)
 		config.mode = start->period ? VPMU_SAMPLE_TASK : VPMU_COUNT_TASK;
 	else
 		config.mode = start->period ? VPMU_SAMPLE_VM : VPMU_COUNT_VM;
-	client->context = vpmu_context_new(&config, &error->text);
-	if (!client->context || !program(client, &error->text) ||
-	    (start->period && !sampler_start(client, &error->text)))
+	measurement->context = vpmu_context_new(&config, &error->text);
+	if (!measurement->context || !program(measurement, &error->text) ||
+	    (start->period &&
+	     !sampler_start(measurement->sampler, measurement->context, &error->text)))
 		return false;
 	if (start->pid)
-		set_probes(client->monitor, &client->layout);
-	return vpmu_context_attach(client->context, client->monitor->machine, start->pid,
+		probes_set(measurement->vm, &measurement->layout);
+	return vpmu_context_attach(measurement->context, measurement->vm->machine, start->pid,
 				   start->pid ? VPMU_ATTACH_CHILDREN : 0, &error->text) &&
-	       vpmu_context_start(client->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
+	       vpmu_context_start(measurement->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
 				  &error->text);
 }
 
-static bool read_row(struct client *client, unsigned int event, int cpu, struct control_count *row,
-		     struct control_error *error)
+static bool read_row(struct measurement *measurement, unsigned int event, int cpu,
+		     struct control_count *row, struct control_error *error)
 {
 	struct vpmu_reading reading = { .size = sizeof(reading) };
 
-	if (client->failed) {
-		*error = client->failure;
+	if (measurement->failed) {
+		*error = measurement->failure;
 		return false;
 	}
-	if (!vpmu_context_read(client->context, event / client->start.events_at_once, event, cpu,
-			       &reading, &error->text))
+	if (!vpmu_context_read(measurement->context, event / measurement->start.events_at_once,
+			       event, cpu, &reading, &error->text))
 		return false;
 	*row = (struct control_count){ .event = event,
 				       .cpu = cpu,
@@ -115,47 +134,83 @@ static bool read_row(struct client *client, unsigned int event, int cpu, struct 
 	return true;
 }
 
-bool measurement_check(struct client *client, struct control_error *error)
+static bool check_readable(struct measurement *measurement, struct control_error *error)
 {
 	struct control_count row;
 
-	return read_row(client, 0, VPMU_ALL_CPUS, &row, error);
+	return read_row(measurement, 0, VPMU_ALL_CPUS, &row, error);
 }
 
-void measurement_diagnose(struct client *client, const struct vpmu_monitor_cpu *cpu)
+bool measurement_confirm_start(struct measurement *measurement, struct control_error *error)
+{
+	measurement->started_ns = measurement->vm->now_ns;
+	return check_readable(measurement, error);
+}
+
+void measurement_diagnose(struct measurement *measurement, const struct vpmu_monitor_cpu *cpu)
 {
 	struct control_error error = CONTROL_ERROR_INIT;
 
-	if (!client->context || client->failed || measurement_check(client, &error))
+	if (!measurement->context || measurement->failed || check_readable(measurement, &error))
 		return;
 	/* It will give no more counts, and its channels would be in the way of the trial. */
-	vpmu_context_stop(client->context);
+	vpmu_context_stop(measurement->context);
 	vpmu_cpu_update(cpu->cpu);
-	find_refused_event(&cpu->config, &client->start, &error);
-	client->failure = error;
-	client->failed = true;
+	find_refused_event(&cpu->config, &measurement->start, &error);
+	measurement->failure = error;
+	measurement->failed = true;
 }
 
-bool measurement_send_counts(struct client *client, enum control_type type,
+bool measurement_send_counts(struct measurement *measurement, enum control_type type,
 			     struct control_error *error)
 {
-	const struct vpmu_monitor *monitor = client->monitor;
-	size_t per_event = monitor->cpus_ever + 1, rows = client->start.event_count * per_event;
+	const struct monitor_vm *vm = measurement->vm;
+	size_t per_event = vm->cpus_ever + 1, rows = measurement->start.event_count * per_event;
 	size_t size = sizeof(struct control_counts) + rows * sizeof(struct control_count);
 	struct control_counts *counts = calloc(1, size);
 	bool good = true;
 
 	if (!counts)
 		return control_refuse(error, CONTROL_FAILED, "out of memory");
-	if (monitor->now_ns > client->started_ns)
-		counts->elapsed_ns = monitor->now_ns - client->started_ns;
-	if (client->sampler)
-		sampler_report(client, counts);
+	if (vm->now_ns > measurement->started_ns)
+		counts->elapsed_ns = vm->now_ns - measurement->started_ns;
+	if (measurement->sampler)
+		sampler_report(measurement->sampler, counts);
 	for (size_t i = 0; good && i < rows; i++)
-		good = read_row(client, i / per_event, (int)(i % per_event) - 1, &counts->rows[i],
-				error);
+		good = read_row(measurement, i / per_event, (int)(i % per_event) - 1,
+				&counts->rows[i], error);
 	if (good)
-		client_send(client, type, counts, size);
+		send_queue_add(measurement->queue, type, counts, size);
 	free(counts);
 	return good;
+}
+
+void measurement_stop(struct measurement *measurement)
+{
+	vpmu_context_detach(measurement->context);
+	measurement->stopped = true;
+}
+
+void measurement_destroy(struct measurement *measurement)
+{
+	if (measurement->context)
+		vpmu_context_detach(measurement->context);
+	vpmu_context_unref(measurement->context);
+	sampler_free(measurement->sampler);
+}
+
+static bool is_running(const struct measurement *measurement)
+{
+	return measurement->context && !measurement->stopped;
+}
+
+bool measurement_is_sampling(const struct measurement *measurement)
+{
+	return is_running(measurement) && measurement->start.period;
+}
+
+bool measurement_takes_turns(const struct measurement *measurement)
+{
+	return is_running(measurement) &&
+	       measurement->start.event_count > measurement->start.events_at_once;
 }

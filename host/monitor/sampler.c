@@ -5,7 +5,7 @@
 
 #include "monitor/mappings.h"
 #include "monitor/sampler.h"
-#include "sources/error.h"
+#include "sources/clocks.h"
 
 /* Samples wait for the monitor's tick until there are this many bytes of them. */
 #define BATCH (128u << 10)
@@ -15,6 +15,12 @@
 #define PF_KTHREAD 0x00200000
 
 struct sampler {
+	const struct monitor_vm *vm;
+	const struct control_start *start;
+	struct send_queue *queue; /* whose lock guards what follows, once the context runs */
+	struct vpmu_context *context;
+	const struct linux_layout *layout; /* NULL until the guest is described */
+
 	uint64_t period, lost;
 	struct mappings *mappings;
 
@@ -26,30 +32,47 @@ struct sampler {
 	uint8_t stack[CONTROL_MAX_STACK];
 };
 
-static bool set_period(struct client *client, uint64_t period, struct vpmu_error *error)
+static bool set_period(struct sampler *sampler, uint64_t period, struct vpmu_error *error)
 {
 	struct vpmu_pmd_config config = { .size = sizeof(config),
 					  .short_reset = -period,
-					  .random_mask = client->start.random_mask };
+					  .random_mask = sampler->start->random_mask };
 
-	client->sampler->period = period;
-	return vpmu_context_configure_pmd(client->context, 0, 0, &config, error);
+	sampler->period = period;
+	return vpmu_context_configure_pmd(sampler->context, 0, 0, &config, error);
 }
 
-bool sampler_start(struct client *client, struct vpmu_error *error)
+struct sampler *sampler_new(const struct monitor_vm *vm, const struct control_start *start,
+			    struct send_queue *queue)
 {
-	struct sampler *sampler = client->sampler = calloc(1, sizeof(*sampler));
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
 
-	if (sampler) {
-		sampler->mappings = mappings_new();
-		sampler->sample =
-			malloc(sizeof(*sampler->sample) + MAX_KERNEL_FRAMES * sizeof(uint64_t));
-		sampler->window_start_ns = host_now_ns();
-	}
-	if (!sampler || !sampler->mappings || !sampler->sample)
-		return host_refuse(error, "out of memory");
-	return set_period(client, client->start.period, error) &&
-	       vpmu_context_write_pmd(client->context, 0, 0, -client->start.period, error);
+	if (!sampler)
+		return NULL;
+	sampler->vm = vm;
+	sampler->start = start;
+	sampler->queue = queue;
+	sampler->mappings = mappings_new();
+	sampler->sample = malloc(sizeof(*sampler->sample) + MAX_KERNEL_FRAMES * sizeof(uint64_t));
+	if (sampler->mappings && sampler->sample)
+		return sampler;
+	sampler_free(sampler);
+	return NULL;
+}
+
+bool sampler_start(struct sampler *sampler, struct vpmu_context *context, struct vpmu_error *error)
+{
+	sampler->context = context;
+	sampler->window_start_ns = clock_ns(CLOCK_MONOTONIC);
+	return set_period(sampler, sampler->start->period, error) &&
+	       vpmu_context_write_pmd(context, 0, 0, -sampler->start->period, error);
+}
+
+void sampler_set_layout(struct sampler *sampler, const struct linux_layout *layout)
+{
+	pthread_mutex_lock(&sampler->queue->lock);
+	sampler->layout = layout;
+	pthread_mutex_unlock(&sampler->queue->lock);
 }
 
 void sampler_free(struct sampler *sampler)
@@ -61,7 +84,7 @@ void sampler_free(struct sampler *sampler)
 	free(sampler);
 }
 
-static void name_task(struct client *client, const struct view *view, uint64_t address,
+static void name_task(struct sampler *sampler, const struct view *view, uint64_t address,
 		      struct control_sample *sample)
 {
 	struct vpmu_task task = linux_task(view, address);
@@ -73,8 +96,7 @@ static void name_task(struct client *client, const struct view *view, uint64_t a
 	view_read(view, AT(view, address, task_struct_comm), sample->name,
 		  sizeof(sample->name) - 1);
 	if (sample->flags & SAMPLE_USER_REGISTERS)
-		mappings_announce(client->sampler->mappings, view, address, task.pid,
-				  &client->outbox);
+		mappings_announce(sampler->mappings, view, address, task.pid, sampler->queue);
 }
 
 /* The address space changes before the stack does, so the vCPU's may be the next task's. */
@@ -100,21 +122,20 @@ static bool unwind_kernel(const struct view *view, struct control_sample *sample
 	return true;
 }
 
-static void capture(struct client *client, const struct vpmu_monitor_cpu *cpu, struct view *view,
+static void capture(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu, struct view *view,
 		    struct control_sample *sample)
 {
-	bool chains = client->start.flags & START_CHAINS;
+	bool chains = sampler->start->flags & START_CHAINS;
 	/* The event was user mode's last before it entered the kernel, and belongs there. */
-	bool skidded = !(client->start.events[0].filter & VPMU_IN_KERNEL);
+	bool skidded = !(sampler->start->events[0].filter & VPMU_IN_KERNEL);
 	uint64_t task = 0;
 
 	sample->ip = view->ip;
 	if (view->layout)
 		task = view->user ? linux_current(view) : view->ops->stack_owner(view);
-	/* The probe is not just where the stack changes, and another task's callers would mislead.
-	 */
-	if (client->start.pid && task && task != cpu->task) {
-		name_task(client, view, cpu->task, sample);
+	/* The stack changes a little before the probe, and another task's callers would mislead. */
+	if (sampler->start->pid && task && task != cpu->task) {
+		name_task(sampler, view, cpu->task, sample);
 		return;
 	}
 	if (view->user || !view->layout || !(chains || skidded) || !unwind_kernel(view, sample)) {
@@ -132,7 +153,7 @@ static void capture(struct client *client, const struct vpmu_monitor_cpu *cpu, s
 		return;
 	if (!view->user)
 		enter_space_of(view, task);
-	name_task(client, view, task, sample);
+	name_task(sampler, view, task, sample);
 }
 
 static void copy_stack(const struct view *view, struct sampler *sampler)
@@ -149,92 +170,87 @@ static void copy_stack(const struct view *view, struct sampler *sampler)
 	}
 }
 
-static void send_sample(struct client *client, const struct vpmu_overflow *overflow)
+static void send_sample(struct sampler *sampler, const struct vpmu_overflow *overflow)
 {
 	const struct vpmu_monitor_cpu *cpu = overflow->cpu_opaque;
-	struct sampler *sampler = client->sampler;
 	struct control_sample *sample = sampler->sample;
 	struct view view;
 
-	*sample = (struct control_sample){ .time_ns = client->monitor->config.now_ns(
-						   cpu->config.opaque),
-					   .period = overflow->period,
-					   .cpu = overflow->cpu,
-					   .lost = sampler->lost };
+	*sample =
+		(struct control_sample){ .time_ns = sampler->vm->config.now_ns(cpu->config.opaque),
+					 .period = overflow->period,
+					 .cpu = overflow->cpu,
+					 .lost = sampler->lost };
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
-	if (view_from(cpu, client->described ? &client->layout : NULL, &view) &&
+	if (monitor_cpu_view(cpu, sampler->layout, &view) &&
 	    (!view.layout || view.anchor == view.layout->anchor))
-		capture(client, cpu, &view, sample);
-	if ((client->start.flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
+		capture(sampler, cpu, &view, sample);
+	if ((sampler->start->flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
 		copy_stack(&view, sampler);
-	outbox_add(&client->outbox, CONTROL_SAMPLE, sample,
-		   sizeof(*sample) + sample->frame_count * sizeof(uint64_t), sampler->stack,
-		   sample->stack_size);
+	send_queue_add_locked(sampler->queue, CONTROL_SAMPLE, sample,
+			      sizeof(*sample) + sample->frame_count * sizeof(uint64_t),
+			      sampler->stack, sample->stack_size);
 }
 
-static void double_period(struct client *client)
+static void double_period(struct sampler *sampler)
 {
-	if (client->sampler->period < INT64_MAX / 4)
-		set_period(client, 2 * client->sampler->period, NULL);
+	if (sampler->period < INT64_MAX / 4)
+		set_period(sampler, 2 * sampler->period, NULL);
 }
 
 /* The guest keeps at least half its time. */
-static void judge_cost(struct client *client, uint64_t start_ns, uint64_t end_ns)
+static void judge_cost(struct sampler *sampler, uint64_t start_ns, uint64_t end_ns)
 {
-	struct sampler *sampler = client->sampler;
-
 	sampler->window_busy_ns += end_ns - start_ns;
 	if (++sampler->window_samples < WINDOW)
 		return;
 	if (sampler->window_busy_ns > (end_ns - sampler->window_start_ns) / 2)
-		double_period(client);
+		double_period(sampler);
 	sampler->window_samples = 0;
 	sampler->window_busy_ns = 0;
 	sampler->window_start_ns = end_ns;
 }
 
 /* A client that reads, but too slowly, gets fewer samples. One that has stalled loses them. */
-static void judge_backlog(struct client *client)
+static void judge_backlog(struct sampler *sampler)
 {
-	struct sampler *sampler = client->sampler;
-	size_t backlog = outbox_length(&client->outbox);
+	size_t backlog = send_queue_length(sampler->queue);
 
 	if (backlog > MAX_BACKLOG / 4 && backlog < sampler->judged_backlog + BACKLOG_STEP)
 		return;
-	if (backlog > MAX_BACKLOG / 4 && client->outbox.sent != sampler->judged_sent)
-		double_period(client);
+	if (backlog > MAX_BACKLOG / 4 && sampler->queue->sent != sampler->judged_sent)
+		double_period(sampler);
 	sampler->judged_backlog = backlog;
-	sampler->judged_sent = client->outbox.sent;
+	sampler->judged_sent = sampler->queue->sent;
 }
 
 bool sampler_take(void *opaque, const struct vpmu_overflow *overflow)
 {
-	struct client *client = opaque;
-	struct sampler *sampler = client->sampler;
+	struct sampler *sampler = opaque;
 	uint64_t start_ns;
 	size_t backlog;
 	bool fills_batch;
 
-	pthread_mutex_lock(&client->lock);
-	start_ns = host_now_ns();
-	backlog = outbox_length(&client->outbox);
+	pthread_mutex_lock(&sampler->queue->lock);
+	start_ns = clock_ns(CLOCK_MONOTONIC);
+	backlog = send_queue_length(sampler->queue);
 	if (backlog > MAX_BACKLOG)
 		sampler->lost++;
 	else
-		send_sample(client, overflow);
-	fills_batch = backlog < BATCH && outbox_length(&client->outbox) >= BATCH;
-	judge_backlog(client);
-	judge_cost(client, start_ns, host_now_ns());
-	pthread_mutex_unlock(&client->lock);
+		send_sample(sampler, overflow);
+	fills_batch = backlog < BATCH && send_queue_length(sampler->queue) >= BATCH;
+	judge_backlog(sampler);
+	judge_cost(sampler, start_ns, clock_ns(CLOCK_MONOTONIC));
+	pthread_mutex_unlock(&sampler->queue->lock);
 	if (fills_batch)
-		eventfd_write(client->monitor->wakeup, 1);
+		eventfd_write(sampler->vm->wakeup, 1);
 	return true;
 }
 
-void sampler_report(struct client *client, struct control_counts *counts)
+void sampler_report(struct sampler *sampler, struct control_counts *counts)
 {
-	pthread_mutex_lock(&client->lock);
-	counts->lost = client->sampler->lost;
-	counts->period = client->sampler->period;
-	pthread_mutex_unlock(&client->lock);
+	pthread_mutex_lock(&sampler->queue->lock);
+	counts->lost = sampler->lost;
+	counts->period = sampler->period;
+	pthread_mutex_unlock(&sampler->queue->lock);
 }

@@ -3,21 +3,23 @@
 #ifndef MONITOR_SAMPLER_H
 #define MONITOR_SAMPLER_H
 
-#include "monitor/monitor.h"
-#include "sources/clocks.h"
+#include <vpmu/context.h>
 
-/* Sets the client's context to its period. */
-bool sampler_start(struct client *client, struct vpmu_error *error);
+#include "monitor/send-queue.h"
+#include "monitor/vm.h"
+
+/* Returns NULL for lack of memory. The arguments must outlive it. */
+struct sampler *sampler_new(const struct monitor_vm *vm, const struct control_start *start,
+			    struct send_queue *queue);
 void sampler_free(struct sampler *sampler);
 
-/* The context's callback, whose first argument is the client. */
+/* The callback of a context whose opaque pointer is the sampler. */
 bool sampler_take(void *opaque, const struct vpmu_overflow *overflow);
+/* Sets that context to its period. */
+bool sampler_start(struct sampler *sampler, struct vpmu_context *context, struct vpmu_error *error);
 
-void sampler_report(struct client *client, struct control_counts *counts);
-
-static inline uint64_t host_now_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
+/* These take the queue's lock. The layout must last, and stay as it is. */
+void sampler_set_layout(struct sampler *sampler, const struct linux_layout *layout);
+void sampler_report(struct sampler *sampler, struct control_counts *counts);
 
 #endif

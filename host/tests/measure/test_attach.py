@@ -91,7 +91,7 @@ def test_attach_sample_and_detach(place):
 
 
 def test_a_client_that_dies_leaves_the_guest_running(place):
-    # More of them than there are seats.
+    # More of them than there are slots.
     for _ in range(10):
         with place.started("record", "-g", "-c", 5000, *ATTACH) as recorder:
             place.await_profile(recorder, 5000)

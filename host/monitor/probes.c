@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "monitor/probes.h"
+
+void probes_set(struct monitor_vm *vm, const struct linux_layout *layout)
+{
+	if (vm->probing)
+		return;
+	vm->probing = true;
+	vm->probed = *layout;
+	vm->config.set_probes(vm->config.opaque, layout->probes, PROBES);
+}
+
+static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task)
+{
+	/* This may take the old task's last sample. */
+	vpmu_cpu_switch(cpu->cpu, task);
+	cpu->task = task->key;
+}
+
+void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
+{
+	struct vpmu_task task;
+	struct view view;
+
+	if (!monitor_cpu_view(cpu, &cpu->vm->probed, &view))
+		return;
+	if (probe == PROBE_SWITCH) {
+		/* __switch_to(previous, next) */
+		task = linux_task(&view, view.general[view.ops->arguments[1]]);
+		switch_to(cpu, &task);
+		return;
+	}
+	/* The vCPU may not have switched since the probes were set. */
+	task = linux_task(&view, linux_current(&view));
+	switch_to(cpu, &task);
+	if (probe == PROBE_FORK) {
+		/* wake_up_new_task(child) */
+		task = linux_task(&view, view.general[view.ops->arguments[0]]);
+		vpmu_cpu_fork(cpu->cpu, &task);
+	} else if (probe == PROBE_EXEC) {
+		vpmu_cpu_exec(cpu->cpu);
+	} else if (probe == PROBE_EXIT) {
+		vpmu_cpu_exit(cpu->cpu);
+	}
+}
