@@ -5,7 +5,6 @@
 
 #include <stdbool.h>
 
-#include "agent/mishaps.h"
 #include "agent/protocol.h"
 
 struct agent_arch {
@@ -15,9 +14,9 @@ struct agent_arch {
 	void (*ring_doorbell)(const struct hold_note *note);
 	/*
 	 * Takes each line of the kernel's log, and pieces a death by SIGILL together; a caught one
-	 * leaves nothing there. Returns true when it has filled in @mishap.
+	 * leaves nothing there. Returns true when it has filled in @problem.
 	 */
-	bool (*follow_sigill)(char *line, struct mishap *mishap);
+	bool (*follow_sigill)(char *line, struct problem *problem);
 };
 
 extern const struct agent_arch agent_arch;

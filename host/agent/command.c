@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Starts the user's command in the circumstances that vpmu itself was started in. */
 #include <ctype.h>
 #include <elf.h>
 #include <errno.h>
@@ -16,8 +15,14 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "agent.h"
-#include "arch.h"
+#include "agent/arch.h"
+#include "agent/command.h"
+#include "agent/fail.h"
+#include "agent/hold.h"
+#include "agent/job.h"
+#include "agent/output-file.h"
+#include "agent/protocol.h"
+#include "agent/system.h"
 
 /* Among the flags in /proc/PID/stat. */
 #define PF_FORKNOEXEC 0x40
@@ -189,7 +194,7 @@ void prepare_command(struct command *command, const struct start *start)
 	}
 }
 
-void rehearse_command(struct command *command)
+void start_warmup(struct command *command)
 {
 	int null = must(open("/dev/null", O_RDWR), "open /dev/null");
 	bool has_input = *job_text(JOB_STDIO) == STDIO_FILE;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Attaches the host's BPF program, which refuses absent events, to the kernel's security hook. */
 #include <errno.h>
 #include <linux/bpf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/event-hook.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/protocol.h"
 
 static int bpf(enum bpf_cmd command, union bpf_attr *request)
 {

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: MIT
-/*
- * Refuses absent events on POWER, whose kernels cannot attach a BPF program to a security hook.
- * seccomp holds each perf_event_open() until a thread of init has looked at its event.
- */
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/event-watch.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/protocol.h"
+#include "agent/system.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define DRIVERS_EVENTS "/sys/bus/event_source/devices/cpu/events/"

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/reboot.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/protocol.h"
 
 #define MAX_LINE 1024
 

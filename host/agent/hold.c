@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Has the whole VM wait, in no guest time, while the host gets ready to measure this process. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "agent.h"
-#include "arch.h"
+#include "agent/arch.h"
+#include "agent/fail.h"
+#include "agent/hold.h"
+#include "agent/job.h"
+#include "agent/protocol.h"
 
 static uint64_t read_symbols(char *buffer)
 {

@@ -7,8 +7,21 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include "agent.h"
-#include "link.h"
+#include "agent/command.h"
+#include "agent/event-hook.h"
+#include "agent/event-watch.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/link.h"
+#include "agent/mounts.h"
+#include "agent/notifications.h"
+#include "agent/output-file.h"
+#include "agent/perf-cache.h"
+#include "agent/problems.h"
+#include "agent/protocol.h"
+#include "agent/spool.h"
+#include "agent/system.h"
+#include "agent/thrown-away.h"
 
 struct agent {
 	struct link link;
@@ -16,8 +29,8 @@ struct agent {
 	int child_events;
 	int kernel_log;
 	time_t start_time;
-	unsigned long rehearsals_left;
-	bool rehearsing;
+	unsigned long warmups_left;
+	bool warming_up;
 	bool signalled;
 	bool spooling;
 	struct spool spools[2]; /* stdout and stderr */
@@ -29,10 +42,10 @@ struct agent {
 
 static void run_next(struct agent *agent)
 {
-	agent->rehearsing = agent->rehearsals_left;
-	if (agent->rehearsing) {
-		agent->rehearsals_left--;
-		rehearse_command(&agent->command);
+	agent->warming_up = agent->warmups_left;
+	if (agent->warming_up) {
+		agent->warmups_left--;
+		start_warmup(&agent->command);
 	} else {
 		start_command(&agent->command);
 	}
@@ -45,7 +58,7 @@ static void start(struct agent *agent, const void *payload)
 	memcpy(&request, payload, sizeof(request));
 	must(clock_settime(CLOCK_REALTIME, &request.now), "set the clock");
 	agent->start_time = request.now.tv_sec;
-	agent->rehearsals_left = job_number(JOB_WARMUP);
+	agent->warmups_left = job_number(JOB_WARMUP);
 	prepare_command(&agent->command, &request);
 	for (int i = 0; i < 3; i++) {
 		int fd = agent->command.stdio[i];
@@ -128,11 +141,11 @@ static void reap(struct agent *agent)
 	while ((pid = reap_one(agent, &status)) > 0) {
 		if (pid != agent->command.pid || agent->command_ended)
 			continue;
-		if (agent->rehearsing && !agent->signalled) {
+		if (agent->warming_up && !agent->signalled) {
 			run_next(agent);
 			continue;
 		}
-		if (agent->rehearsing)
+		if (agent->warming_up)
 			release_streams(&agent->command);
 		agent->status = status;
 		agent->command_ended = true;

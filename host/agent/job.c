@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Reads the description of what to run, which the host puts in the initramfs or sends later. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -7,7 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/protocol.h"
 
 static char *records;
 static size_t size;

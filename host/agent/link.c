@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
-#include "link.h"
+#include "agent/link.h"
 
 /* With its header, the most that Linux's virtio console takes in one write. */
 #define MAX_DATA (32768 - sizeof(struct message))

@@ -12,7 +12,7 @@
 #include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include "protocol.h"
+#include "agent/protocol.h"
 
 #define LINK_STREAMS 5
 #define LINK_POLL_FDS (1 + LINK_STREAMS)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stddef.h>
-#include "modes.h"
+#include "agent/modes.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 

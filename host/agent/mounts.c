@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Builds the guest's view of the host's files. */
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -9,10 +8,16 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/mounts.h"
+#include "agent/notifications.h"
+#include "agent/problems.h"
+#include "agent/protocol.h"
+#include "agent/thrown-away.h"
 #include "files/protocol.h"
 
-/* Places in the initramfs. */
+/* Directories of the initramfs. */
 #define VIEWS "/views"
 #define HOST VIEWS "/0" /* READ_ONLY_VIEW */
 #define GUEST "/guest" /* the root to be */
@@ -156,7 +161,7 @@ static void mount_views(void)
 		mount_new("virtiofs", tag, path, view == READ_ONLY_VIEW ? MS_RDONLY : 0, NULL);
 		adopt_view(view, path);
 	}
-	start_chores();
+	start_notifications();
 }
 
 void enter_host_filesystem(void)

@@ -9,8 +9,10 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
-#include "agent.h"
-#include "network.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/network.h"
+#include "agent/sysctl.h"
 
 #define INTERFACE "eth0"
 #define SCRATCH_FILE "/dev/vpmu-etc"

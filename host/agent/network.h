@@ -16,4 +16,7 @@
 #define RESOLVER_ADDRESS "10.0.2.3" /* the host's first IPv4 name server */
 #define GUEST_ADDRESS "10.0.2.15"
 
+/* For init. Does nothing unless the job has a network. */
+void join_network(void);
+
 #endif

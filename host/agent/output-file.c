@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: MIT
-/*
- * A regular file that passes what is written to it into a pipe, in order, however often it is
- * opened or truncated. No file of the kernel's own does that, so this one comes through FUSE, which
- * virtiofs needs anyway.
- */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fuse.h>
@@ -12,7 +7,11 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/output-file.h"
+#include "agent/protocol.h"
+#include "agent/system.h"
 
 #define PATH "/dev/vpmu-stdout"
 #define MAX_WRITE 131072

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* `perf record` keeps the kernel's symbols under $HOME, which may be thrown away. */
 #include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/job.h"
+#include "agent/perf-cache.h"
+#include "agent/protocol.h"
 
 int open_cached_kallsyms(time_t since, char build_id[BUILD_ID_DIGITS])
 {

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <time.h>
-#include "modes.h"
+#include "agent/modes.h"
 
 #define EXIT_VPMU_FAILED 125
 #define EXIT_CANNOT_RUN 126
@@ -61,7 +61,7 @@
 /* POWER has no ports, so there the doorbell is in memory, DOORBELL_PORT bytes past this. */
 #define DOORBELL_WINDOW UINT64_C(0x1f0000000000)
 
-/* Its address goes to the doorbell. */
+/* The note of <vpmu/monitor.h>: its address is what init writes to the doorbell. */
 struct hold_note {
 	uint64_t pid;
 	uint64_t symbols, symbols_size; /* the text of /proc/kallsyms */
@@ -112,7 +112,7 @@ enum message_type {
 	MESSAGE_BOOTED, /* with JOB_LATER */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
-	MESSAGE_MISHAP, /* see mishaps.h */
+	MESSAGE_PROBLEM, /* value: an enum problem_kind; payload: struct problem */
 	MESSAGE_NOT_EXECUTED, /* before MESSAGE_EXIT: the process never became the command */
 	/* value: wait status; payload: KALLSYMS_STREAM's build id. Output may follow. */
 	MESSAGE_EXIT,
@@ -123,6 +123,30 @@ struct message {
 	uint8_t stream;
 	uint16_t length; /* of the payload that follows */
 	uint32_t value;
+};
+
+/* Of each kind in a run, so that they cannot crowd other messages out of the link. */
+#define MAX_PROBLEMS 32
+
+/* What may go wrong for a process because it is in a guest. Init notices, and the host explains. */
+enum problem_kind {
+	PROBLEM_KILLED_FOR_MEMORY,
+	PROBLEM_REFUSED_MEMORY,
+	PROBLEM_FULL, /* a file system in memory */
+	PROBLEM_SIGILL,
+	PROBLEM_KINDS,
+};
+
+struct problem {
+	char process[16];
+	/* The directory that is full, or empty for the overlays' layers; the file with the code. */
+	char path[64];
+
+	/* For PROBLEM_SIGILL. */
+	uint64_t address;
+	uint8_t code[15], code_size; /* none if Linux could not read it */
+	uint8_t trapped; /* else the signal may have been sent, or raised again by its handler */
+	uint8_t is_32_bit;
 };
 
 struct start {

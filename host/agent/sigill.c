@@ -3,10 +3,10 @@
 #include <string.h>
 #include "agent/sigill.h"
 
-void sigill_read_file(struct mishap *mishap, const char *rest)
+void sigill_read_file(struct problem *problem, const char *rest)
 {
 	const char *file = strstr(rest, " in ");
 
 	if (file)
-		sscanf(file, " in %63[^[]", mishap->place);
+		sscanf(file, " in %63[^[]", problem->path);
 }

@@ -3,9 +3,9 @@
 #ifndef AGENT_SIGILL_H
 #define AGENT_SIGILL_H
 
-#include "agent/mishaps.h"
+#include "agent/protocol.h"
 
 /* From "... in FILE[", as the line of a trap ends. */
-void sigill_read_file(struct mishap *mishap, const char *rest);
+void sigill_read_file(struct problem *problem, const char *rest);
 
 #endif

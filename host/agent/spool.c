@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Keeps output in the guest until the command ends, as the host's pace would upset its timing. */
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/spool.h"
 
 #define CHECK_EVERY (1 << 20)
 /* With less, Linux may evict and fetch programs' pages for ever, and kill nothing. */

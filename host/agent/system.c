@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Sets up what a distribution's boot would: drivers, settings, the loopback interface. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -14,7 +13,12 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/network.h"
+#include "agent/protocol.h"
+#include "agent/sysctl.h"
+#include "agent/system.h"
 
 #define PORTS "/sys/class/virtio-ports"
 
@@ -74,33 +78,6 @@ int open_host_port(void)
 	while (poll(&port, 1, -1) < 0 || port.revents & POLLHUP)
 		usleep(1000);
 	return port.fd;
-}
-
-/* As for sysctl(8), a name whose first separator is a slash may have dots in it. */
-void apply_sysctl(const char *setting)
-{
-	bool optional = setting[0] == '-';
-	const char *name = setting + optional;
-	int length = (int)strcspn(name, "=");
-	const char *value = name + length + 1;
-	char path[PATH_MAX];
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/sys/%.*s", length, name);
-	if (name[strcspn(name, "./")] == '.')
-		for (char *dot = path; (dot = strchr(dot, '.'));)
-			*dot = '/';
-
-	fd = open(path, O_WRONLY);
-	if (fd < 0 && !optional)
-		fail("--sysctl %s: %s; 'vpmu run -- /sbin/sysctl -a' lists the guest's settings",
-		     name, strerror(errno));
-	if (fd < 0)
-		return;
-	if (dprintf(fd, "%s\n", value) < 0 && !optional)
-		fail("--sysctl %s: %s; check the value, and the order of the settings", name,
-		     strerror(errno));
-	close(fd);
 }
 
 static void raise_loopback(void)

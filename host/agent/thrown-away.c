@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* Lists what the command changed in directories whose changes the user may expect to be kept. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "agent.h"
+#include "agent/fail.h"
+#include "agent/job.h"
+#include "agent/protocol.h"
+#include "agent/thrown-away.h"
 
 /* $HOME and the three temporary directories. */
 #define MAX_OVERLAYS 4

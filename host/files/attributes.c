@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Reading and changing a file's attributes, plain and extended. */
 #include <linux/xattr.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-#include "operations.h"
+#include "files/attributes.h"
+#include "files/leases.h"
 
 static int reply_attributes(struct request *request, bool for_data)
 {

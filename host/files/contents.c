@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Reading and writing open files, straight between the guest's memory and the host's file. */
 #include <unistd.h>
-#include "operations.h"
+#include "files/attributes.h"
+#include "files/contents.h"
+#include "files/leases.h"
+#include "files/notifications.h"
+#include "files/refresh.h"
 
 /* The whole guest waits meanwhile, and programs go on after a short copy. */
 #define MAX_COPY (64 << 20)

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: MIT
-/*
- * What the guest may cache, and for how long.
- *
- * A request costs as much as many system calls, so the guest gets a lease on each name and its
- * attributes. It is short in a writable directory, unless that is used enough to be watched.
- */
 #include <string.h>
-#include "operations.h"
+#include "files/leases.h"
+#include "files/notifications.h"
 
 #define SECOND (1000 * MILLISECOND)
 #define SHORT_LEASE (10 * MILLISECOND)
@@ -20,7 +15,7 @@
 #define MAX_SHORT_LEASES 262144
 
 #define USES_BEFORE_WATCHING 16
-/* After a change by the host, leases there are short, or the guest would do nothing but chores. */
+/* After a change by the host, leases there are short, or the guest would do nothing but refresh. */
 #define BUSY_SPELL (200 * MILLISECOND)
 
 /* How long a file's times can stay the same while it changes. */
@@ -219,7 +214,7 @@ void lease_moved(struct file_server *server, struct node *directory, const char 
 	if (node && !watched)
 		give_short_lease(server, node, directory, name);
 	else if (watched && (!node || !directory->cached.watch))
-		chore_for_node(server, CHORE_LOOK_UP, directory, name);
+		notify_node(server, NOTIFY_LOOK_UP, directory, name);
 }
 
 /* In a repeatable run, whether the host has a watch to spare must not matter. */

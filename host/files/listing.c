@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Listing a directory, with or without each entry's attributes. */
 #include <dirent.h>
 #include <string.h>
 #include <unistd.h>
-#include "operations.h"
+#include "files/leases.h"
+#include "files/listing.h"
 
 #define MAX_LISTING 65536
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/*
- * Taking, awaiting and giving up locks. A lock orders the holders' use of files, so the guest drops
- * what is old in its caches on gaining one, and writes back its mappings before it lets go.
- */
 #include <sys/file.h>
-#include "operations.h"
+#include "files/locks.h"
+#include "files/notifications.h"
+#include "files/record-locks.h"
+#include "files/refresh.h"
 
 #define TICKS_PER_SIGNAL_CHECK 20
 #define MAX_BLOCKED (FILE_SERVER_QUEUE / 2)
@@ -44,14 +43,14 @@ void locks_tick(struct file_server *server)
 
 	server->retry_blocked = true;
 	/* virtio-fs does not pass signals on, and not even SIGKILL ends a request. */
-	if (++server->ticks % TICKS_PER_SIGNAL_CHECK || worker->done != worker->asked)
+	if (++server->ticks % TICKS_PER_SIGNAL_CHECK || worker->done != worker->queued)
 		return;
 	for (const GList *item = server->blocked.head; item; item = item->next) {
 		const struct request *request = item->data;
 
-		chore_add(server, (struct chore){ .kind = CHORE_CHECK_SIGNALS,
-						  .thread = request->header.pid,
-						  .id = request->header.unique });
+		notify(server, (struct notification){ .kind = NOTIFY_CHECK_SIGNALS,
+						      .thread = request->header.pid,
+						      .id = request->header.unique });
 	}
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Finding, making, moving and removing the names in a directory. */
 #include <stdio.h>
 #include <unistd.h>
-#include "operations.h"
+#include "files/leases.h"
+#include "files/names.h"
+#include "files/refresh.h"
 
 static int reply_entry(struct request *request, const char *name)
 {

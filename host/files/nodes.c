@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-#include "nodes.h"
-#include "protocol.h"
+#include "files/nodes.h"
+#include "files/protocol.h"
 
 /* Of the files' descriptors, and as many of the directories'. */
 #define MAX_USED 512

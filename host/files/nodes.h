@@ -8,9 +8,9 @@
 #define FILES_NODES_H
 
 #include <glib.h>
-#include "host-file.h"
-#include "watches.h"
-#include "zones.h"
+#include "files/host-file.h"
+#include "files/watches.h"
+#include "files/zones.h"
 
 /* The attributes that tell whether a file has changed. */
 struct stamp {

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Opening, creating and closing files. */
 #include <unistd.h>
-#include "operations.h"
+#include "files/attributes.h"
+#include "files/leases.h"
+#include "files/locks.h"
+#include "files/names.h"
+#include "files/notifications.h"
+#include "files/opening.h"
+#include "files/refresh.h"
 
 /* These mean the same on every architecture. O_DIRECT, for one, does not. */
 #define PASSED_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC)

@@ -21,26 +21,26 @@
 /* Each takes a PCI slot. */
 #define MAX_VIEWS 21
 
-/* In virtio-fs a server can only answer, so init does for it what would be notifications. */
-enum chore_kind {
-	CHORE_DROP_PAGES, /* of the node */
-	CHORE_FETCH_ATTRIBUTES, /* of the node */
-	CHORE_LOOK_UP, /* the name, in the node */
-	CHORE_WRITE_BACK, /* all the view's mappings */
-	CHORE_CHECK_SIGNALS, /* of the thread, and FILES_INTERRUPT its request if it has one */
+/* In virtio-fs a server can only answer, so init asks for its notifications and acts on them. */
+enum notify_kind {
+	NOTIFY_DROP_PAGES, /* of the node */
+	NOTIFY_FETCH_ATTRIBUTES, /* of the node */
+	NOTIFY_LOOK_UP, /* the name, in the node */
+	NOTIFY_WRITE_BACK, /* all the view's mappings */
+	NOTIFY_CHECK_SIGNALS, /* of the thread, and FILES_INTERRUPT its request if it has one */
 };
 
 /*
  * Each has a thread. A lookup needs the directory's lock, whose holder may be waiting for a
- * request that waits for chores, so it must hold up no other kind.
+ * request that waits for notifications, so it must hold up no other kind.
  */
-enum chore_queue {
+enum notify_queue {
 	QUEUE_FOR_NODES,
 	QUEUE_FOR_NAMES,
-	CHORE_QUEUES
+	NOTIFY_QUEUES
 };
 
-struct chore {
+struct notification {
 	uint16_t kind;
 	uint16_t view;
 	uint32_t thread;
@@ -48,18 +48,18 @@ struct chore {
 	char name[NAME_MAX + 1];
 };
 
-#define MAX_CHORES 14
+#define MAX_NOTIFICATIONS 14
 
-struct chores {
+struct notification_batch {
 	uint64_t count;
-	struct chore list[MAX_CHORES];
+	struct notification list[MAX_NOTIFICATIONS];
 };
 
 /* Root's ioctls on a view's top. Architectures differ in all but a command's type and number. */
 #define FILES_IOCTL_TYPE 0xfb
 
-/* Says that the last chores of that queue are done, and waits for more. */
-#define FILES_NEXT_CHORES(queue) _IOR(FILES_IOCTL_TYPE, queue, struct chores)
+/* Says that the last notifications of that queue are handled, and waits for more. */
+#define FILES_NEXT_NOTIFICATIONS(queue) _IOR(FILES_IOCTL_TYPE, queue, struct notification_batch)
 /* Returns when the guest can see all that the host has changed. */
 #define FILES_CATCH_UP _IO(FILES_IOCTL_TYPE, 2)
 /* Ends a wait for a lock. The argument is the request's id. */

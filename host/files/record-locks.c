@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
-/*
- * fcntl's locks. The guest's owners are kept apart here, in a list for each file, and one open file
- * description holds all their ranges together against the host.
- */
 #include <unistd.h>
-#include "operations.h"
+#include "files/record-locks.h"
 
 #define MAX_RANGES 16384
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-/*
- * Has the guest drop what is old in its caches, before any lease ends: when a watch reports a
- * change, at an open, and when the guest gains a lock or gets input.
- */
-#include "operations.h"
+#include "files/leases.h"
+#include "files/notifications.h"
+#include "files/refresh.h"
 
 static uint32_t *retry_slot(const struct request *request)
 {
@@ -50,13 +48,13 @@ bool may_keep_pages(struct file_server *server, struct node *node)
 static void ask_to_drop_pages(struct file_server *server, struct node *node)
 {
 	if (node->cached.has_pages)
-		chore_for_node(server, CHORE_DROP_PAGES, node, "");
+		notify_node(server, NOTIFY_DROP_PAGES, node, "");
 	node->cached.has_pages = false;
 }
 
 static void ask_for_attributes(struct file_server *server, struct node *node)
 {
-	chore_for_node(server, CHORE_FETCH_ATTRIBUTES, node, "");
+	notify_node(server, NOTIFY_FETCH_ATTRIBUTES, node, "");
 	node->cached.has_size = node->cached.has_times = node->cached.watched = false;
 }
 
@@ -76,7 +74,7 @@ static bool check_name(struct file_server *server, struct node *node, struct nod
 	bool holds = !node_status_at(&server->nodes, node, directory, name, &status);
 
 	if (!holds)
-		chore_for_node(server, CHORE_LOOK_UP, directory, name);
+		notify_node(server, NOTIFY_LOOK_UP, directory, name);
 	if (with_attributes && (holds ? attributes_are_old(node, &status) : node->handles.length))
 		ask_for_attributes(server, node);
 	return holds;
@@ -100,7 +98,7 @@ static gboolean has_lapsed(void *name, void *id, void *opaque)
 static void on_change(void *opaque, struct watch *watch, const char *name, bool ended)
 {
 	struct file_server *server = opaque;
-	uint64_t chores = chores_asked(server);
+	uint64_t queued = notifications_queued(server);
 	struct change change = { server, watch->directory };
 	uint64_t id = name ? watch_get_name(watch, name) : 0;
 
@@ -110,7 +108,7 @@ static void on_change(void *opaque, struct watch *watch, const char *name, bool 
 		watch_set_name(watch, name, 0);
 	if (change.directory->cached.watched)
 		check_attributes(server, change.directory);
-	if (chores_asked(server) != chores)
+	if (notifications_queued(server) != queued)
 		note_change_by_host(server, change.directory);
 	if (ended) {
 		g_clear_pointer(&change.directory->cached.watch, watch_free);
@@ -165,7 +163,7 @@ int await_host_changes(struct request *request, struct node *locked)
 	forget_old_leases(server);
 	for (const GList *item = server->short_leases.head; item; item = item->next)
 		check_lease(server, item->data);
-	return await_chores(request, true);
+	return await_notifications(request, true);
 }
 
 /* The server hears nothing of mappings, but a writable one needs such a handle. */
@@ -190,9 +188,9 @@ int await_write_back(struct request *request)
 		if (!may_have_stores(handle) || asked[node->view])
 			continue;
 		asked[node->view] = true;
-		chore_for_node(request->server, CHORE_WRITE_BACK, node, "");
+		notify_node(request->server, NOTIFY_WRITE_BACK, node, "");
 	}
-	return await_chores(request, false);
+	return await_notifications(request, false);
 }
 
 int await_dropped_pages(struct request *request)
@@ -200,7 +198,7 @@ int await_dropped_pages(struct request *request)
 	if (request->settled)
 		return 0;
 	ask_to_drop_pages(request->server, request->node);
-	return await_chores(request, false);
+	return await_notifications(request, false);
 }
 
 int await_own_write_back(struct request *request)
@@ -208,5 +206,5 @@ int await_own_write_back(struct request *request)
 	for (const GList *item = request->node->handles.head; item; item = item->next)
 		if (may_have_stores(item->data))
 			return await_dropped_pages(request);
-	return request->settled ? 0 : await_chores(request, false);
+	return request->settled ? 0 : await_notifications(request, false);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <linux/limits.h>
 #include <string.h>
-#include "request.h"
+#include "files/request.h"
 
 /* The longest is an extended attribute. */
 #define MAX_TEXT (XATTR_NAME_MAX + 1 + XATTR_SIZE_MAX)

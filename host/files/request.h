@@ -8,7 +8,7 @@
 #include <linux/fuse.h>
 #include <stdbool.h>
 #include <sys/uio.h>
-#include "protocol.h"
+#include "files/protocol.h"
 
 /* The most that one read or write moves. */
 #define MAX_TRANSFER (1 << 20)
@@ -65,8 +65,8 @@ struct request {
 	struct node *node;
 	struct handle *handle;
 
-	uint64_t awaited[CHORE_QUEUES]; /* it goes on when so many chores are done in all */
-	bool settled; /* it has waited for its chores */
+	uint64_t awaited[NOTIFY_QUEUES]; /* it goes on when each worker's @done has reached this */
+	bool settled; /* it has waited for its notifications */
 	bool has_blocked, granted; /* for a lock */
 	bool interrupted; /* a signal has ended that wait */
 	struct iovec parts[];

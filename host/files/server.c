@@ -1,7 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Checks each request, hands it to its operation, and tries again those that had to wait. */
 #include <string.h>
-#include "operations.h"
+#include "files/attributes.h"
+#include "files/contents.h"
+#include "files/listing.h"
+#include "files/locks.h"
+#include "files/names.h"
+#include "files/notifications.h"
+#include "files/opening.h"
+#include "files/record-locks.h"
+#include "files/refresh.h"
+#include "files/server.h"
+#include "files/session.h"
 
 /* The server has no thread to wait in, so it looks again. */
 #define LOCK_TICK (2 * MILLISECOND)
@@ -266,9 +276,9 @@ void file_server_free(struct file_server *server)
 	g_queue_clear_full(&server->blocked, abandon);
 	g_queue_clear_full(&server->settling, abandon);
 	g_queue_clear_full(&server->short_leases, g_free);
-	for (int queue = 0; queue < CHORE_QUEUES; queue++) {
+	for (int queue = 0; queue < NOTIFY_QUEUES; queue++) {
 		g_clear_pointer(&server->workers[queue].idle, abandon);
-		g_queue_clear_full(&server->workers[queue].chores, g_free);
+		g_queue_clear_full(&server->workers[queue].notifications, g_free);
 	}
 	g_hash_table_iter_init(&nodes, server->nodes.by_id);
 	while (g_hash_table_iter_next(&nodes, NULL, &node))

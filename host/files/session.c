@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Mounting a view, and init's ioctls. */
-#include "operations.h"
+#include "files/locks.h"
+#include "files/notifications.h"
+#include "files/refresh.h"
+#include "files/session.h"
 
 /* That of Linux 6.1. */
 #define MINOR_VERSION 37
@@ -56,10 +58,10 @@ int serve_ioctl(struct request *request)
 	    request->header.nodeid != FUSE_ROOT_ID)
 		return -ENOTTY;
 	switch (_IOC_NR(request->in.ioctl.cmd)) {
-	case _IOC_NR(FILES_NEXT_CHORES(QUEUE_FOR_NODES)):
-		return serve_next_chores(request, QUEUE_FOR_NODES);
-	case _IOC_NR(FILES_NEXT_CHORES(QUEUE_FOR_NAMES)):
-		return serve_next_chores(request, QUEUE_FOR_NAMES);
+	case _IOC_NR(FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NODES)):
+		return serve_next_notifications(request, QUEUE_FOR_NODES);
+	case _IOC_NR(FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NAMES)):
+		return serve_next_notifications(request, QUEUE_FOR_NAMES);
 	case _IOC_NR(FILES_CATCH_UP):
 		result = await_host_changes(request, NULL);
 		break;

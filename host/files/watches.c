@@ -3,7 +3,7 @@
 #include <sys/inotify.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-#include "watches.h"
+#include "files/watches.h"
 
 /* The user's editor and other guests draw on the same allowance. */
 #define SHARE_OF_ALLOWANCE 8

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <unistd.h>
-#include "host-file.h"
-#include "protocol.h"
-#include "zones.h"
+#include "files/host-file.h"
+#include "files/protocol.h"
+#include "files/zones.h"
 
 /* It is both that directory, wherever it is moved, and any that takes its place. */
 struct boundary {

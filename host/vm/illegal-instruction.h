@@ -3,10 +3,10 @@
 #ifndef VM_ILLEGAL_INSTRUCTION_H
 #define VM_ILLEGAL_INSTRUCTION_H
 
-#include "agent/mishaps.h"
+#include "agent/protocol.h"
 #include "vm/config.h"
 
 /* Returns a message, or NULL if the instruction may not be to blame. */
-char *explain_illegal_instruction(const struct vm_config *config, const struct mishap *mishap);
+char *explain_illegal_instruction(const struct vm_config *config, const struct problem *problem);
 
 #endif

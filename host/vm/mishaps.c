@@ -16,21 +16,21 @@ static const char *memory_cure(const struct vm_config *config)
 }
 
 /* NULL for one that needs no word yet. */
-static char *explain(const struct vm_config *config, enum mishap_kind kind,
-		     const struct mishap *mishap)
+static char *explain(const struct vm_config *config, enum problem_kind kind,
+		     const struct problem *problem)
 {
 	switch (kind) {
-	case MISHAP_KILLED_FOR_MEMORY:
+	case PROBLEM_KILLED_FOR_MEMORY:
 		return g_strdup_printf("the guest ran out of its " MEMORY ", and killed '%s'; %s",
-				       config->memory_mib, mishap->process, memory_cure(config));
-	case MISHAP_FULL:
+				       config->memory_mib, problem->process, memory_cure(config));
+	case PROBLEM_FULL:
 		return g_strdup_printf(
 			"%s is full, as it may take only half of the guest's " MEMORY
 			"; raise --mem, or write %s",
-			*mishap->place ? mishap->place : "the room for files that are thrown away",
-			config->memory_mib, *mishap->place ? "elsewhere" : "in a --rw directory");
-	case MISHAP_SIGILL:
-		return explain_illegal_instruction(config, mishap);
+			*problem->path ? problem->path : "the room for files that are thrown away",
+			config->memory_mib, *problem->path ? "elsewhere" : "in a --rw directory");
+	case PROBLEM_SIGILL:
+		return explain_illegal_instruction(config, problem);
 	default:
 		return NULL;
 	}
@@ -49,7 +49,7 @@ static void say_once(struct mishaps *mishaps, char *text)
 }
 
 /* QEMU wrote its line before Linux heard of the instruction, so that is there to be read. */
-static void take_code_from_qemu(struct log *log, struct mishap *mishap)
+static void take_code_from_qemu(struct log *log, struct problem *problem)
 {
 	const char *line;
 	char *next;
@@ -57,31 +57,32 @@ static void take_code_from_qemu(struct log *log, struct mishap *mishap)
 	while (log->fd >= 0 && log_read(log))
 		;
 	line = log_find(log, ILLEGAL_AT);
-	if (!line || g_ascii_strtoull(line + strlen(ILLEGAL_AT), &next, 16) != mishap->address ||
+	if (!line || g_ascii_strtoull(line + strlen(ILLEGAL_AT), &next, 16) != problem->address ||
 	    *next++ != ':')
 		return;
-	while (*next && mishap->code_size < sizeof(mishap->code))
-		mishap->code[mishap->code_size++] = g_ascii_strtoull(next, &next, 16);
+	while (*next && problem->code_size < sizeof(problem->code))
+		problem->code[problem->code_size++] = g_ascii_strtoull(next, &next, 16);
 	/* Another program may have something else at that address. */
 	log_forget(log, ILLEGAL_AT);
 }
 
 bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload)
 {
-	struct mishap mishap;
+	struct problem problem;
 
-	if (message->value >= MISHAP_KINDS || message->length != sizeof(mishap) ||
-	    ++mishaps->counts[message->value] > MAX_MISHAPS)
+	if (message->value >= PROBLEM_KINDS || message->length != sizeof(problem) ||
+	    ++mishaps->counts[message->value] > MAX_PROBLEMS)
 		return false;
-	memcpy(&mishap, payload, sizeof(mishap));
-	mishap.process[sizeof(mishap.process) - 1] = mishap.place[sizeof(mishap.place) - 1] = '\0';
-	if (mishap.code_size > sizeof(mishap.code))
+	memcpy(&problem, payload, sizeof(problem));
+	problem.process[sizeof(problem.process) - 1] = problem.path[sizeof(problem.path) - 1] =
+		'\0';
+	if (problem.code_size > sizeof(problem.code))
 		return false;
-	if (message->value == MISHAP_SIGILL && !mishap.code_size)
-		take_code_from_qemu(mishaps->qemu_log, &mishap);
-	if (message->value == MISHAP_REFUSED_MEMORY)
-		mishaps->refused = mishap;
-	say_once(mishaps, explain(mishaps->config, message->value, &mishap));
+	if (message->value == PROBLEM_SIGILL && !problem.code_size)
+		take_code_from_qemu(mishaps->qemu_log, &problem);
+	if (message->value == PROBLEM_REFUSED_MEMORY)
+		mishaps->refused = problem;
+	say_once(mishaps, explain(mishaps->config, message->value, &problem));
 	return true;
 }
 
@@ -90,12 +91,12 @@ int mishaps_conclude(const struct mishaps *mishaps, int status)
 	const struct vm_config *config = mishaps->config;
 
 	/* Some programs ask for a lot, and then make do with less. */
-	if (status && mishaps->counts[MISHAP_REFUSED_MEMORY])
+	if (status && mishaps->counts[PROBLEM_REFUSED_MEMORY])
 		g_message("the guest, with " MEMORY
 			  ", refused '%s' an allocation; if that is why it failed, raise --mem",
 			  config->memory_mib, mishaps->refused.process);
 	/* Its counts are low, and would pass against any baseline. */
-	if (!status && config->deterministic && mishaps->counts[MISHAP_KILLED_FOR_MEMORY])
+	if (!status && config->deterministic && mishaps->counts[PROBLEM_KILLED_FOR_MEMORY])
 		return W_EXITCODE(EXIT_VPMU_FAILED, 0);
 	return status;
 }

@@ -3,7 +3,6 @@
 #ifndef VM_MISHAPS_H
 #define VM_MISHAPS_H
 
-#include "agent/mishaps.h"
 #include "agent/protocol.h"
 #include "vm/log.h"
 #include "vm/config.h"
@@ -12,12 +11,12 @@
 struct mishaps {
 	const struct vm_config *config;
 	struct log *qemu_log;
-	unsigned int counts[MISHAP_KINDS];
-	struct mishap refused; /* the last MISHAP_REFUSED_MEMORY */
+	unsigned int counts[PROBLEM_KINDS];
+	struct problem refused; /* the last PROBLEM_REFUSED_MEMORY */
 	GPtrArray *said; /* or NULL */
 };
 
-/* For MESSAGE_MISHAP. Returns false if it makes no sense. */
+/* For MESSAGE_PROBLEM. Returns false if it makes no sense. */
 bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload);
 
 /* Given the wait status of a command that ran to its end, returns that of the run. */

@@ -90,7 +90,7 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		run->phase = RUNNING;
 		run->deadline = 0;
 		start_command(run);
-	} else if (message->type == MESSAGE_MISHAP && run->phase != BOOTING) {
+	} else if (message->type == MESSAGE_PROBLEM && run->phase != BOOTING) {
 		return mishaps_take(&run->mishaps, message, payload);
 	} else if (message->type == MESSAGE_NOT_EXECUTED && run->phase == RUNNING) {
 		run->not_executed = true;

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "agent/agent.h"
 #include "agent/arch.h"
+#include "agent/fail.h"
+#include "agent/protocol.h"
 #include "agent/sigill.h"
 
 /* A hash MMU knows only the segments in use. The note and the symbols share the doorbell's. */
@@ -25,16 +26,16 @@ static void ring_doorbell(const struct hold_note *note)
 }
 
 /* Two lines of code follow the trap's, and the second has the instruction, marked. */
-static bool follow_sigill(char *line, struct mishap *mishap)
+static bool follow_sigill(char *line, struct problem *problem)
 {
-	static struct mishap trap;
+	static struct problem trap;
 	static char start[64];
 	static int code_lines;
 	char *found = strstr(line, "]: illegal instruction (4) at ");
 	uint32_t word;
 
 	if (found) {
-		trap = (struct mishap){ .trapped = true };
+		trap = (struct problem){ .trapped = true };
 		sscanf(line, "%15[^[]", trap.process);
 		code_lines = 0;
 		sigill_read_file(&trap, found);
@@ -48,7 +49,7 @@ static bool follow_sigill(char *line, struct mishap *mishap)
 		memcpy(trap.code, &word, sizeof(word));
 		trap.code_size = sizeof(word);
 	}
-	*mishap = trap;
+	*problem = trap;
 	trap.trapped = false;
 	return true;
 }

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/io.h>
-#include "agent/agent.h"
 #include "agent/arch.h"
+#include "agent/fail.h"
+#include "agent/protocol.h"
 #include "agent/sigill.h"
 
 #define USER32_CS 0x23
@@ -24,11 +25,11 @@ static void ring_doorbell(const struct hold_note *note)
 }
 
 /* From "... <62> f1 ...", where the instruction starts at the mark. */
-static void read_code(struct mishap *mishap, char *text)
+static void read_code(struct problem *problem, char *text)
 {
 	text = strchr(text, '<');
-	while (text && *text && mishap->code_size < sizeof(mishap->code)) {
-		mishap->code[mishap->code_size++] = strtoul(text + 1, &text, 16);
+	while (text && *text && problem->code_size < sizeof(problem->code)) {
+		problem->code[problem->code_size++] = strtoul(text + 1, &text, 16);
 		text += *text == '>';
 	}
 }
@@ -37,9 +38,9 @@ static void read_code(struct mishap *mishap, char *text)
  * The trap has a line only if there is neither a handler nor a tracer. The registers follow for any
  * signal that dumps core, with print-fatal-signals.
  */
-static bool follow_sigill(char *line, struct mishap *mishap)
+static bool follow_sigill(char *line, struct problem *problem)
 {
-	static struct mishap trap, dump;
+	static struct problem trap, dump;
 	/* Of the dumps that have begun. Several CPUs may write at once, and mix their lines. */
 	static unsigned int unfinished;
 	static bool mixed, is_sigill;
@@ -47,7 +48,7 @@ static bool follow_sigill(char *line, struct mishap *mishap)
 	char *found;
 
 	if (!strncmp(line, "traps: ", 7) && (found = strstr(line, "] trap invalid opcode ip:"))) {
-		trap = (struct mishap){ .trapped = true };
+		trap = (struct problem){ .trapped = true };
 		sscanf(line, "traps: %15[^[]", trap.process);
 		trap.address = strtoull(strchr(found, ':') + 1, NULL, 16);
 		sigill_read_file(&trap, found);
@@ -55,18 +56,18 @@ static bool follow_sigill(char *line, struct mishap *mishap)
 		mixed = unfinished++;
 		is_sigill =
 			(mixed && is_sigill) || strtol(found + strlen(fatal), NULL, 10) == SIGILL;
-		dump = (struct mishap){ 0 };
+		dump = (struct problem){ 0 };
 	} else if (!strncmp(line, "CPU: ", 5) && (found = strstr(line, " Comm: "))) {
 		sscanf(found, " Comm: %15s", dump.process);
 	} else if (!strncmp(line, "RIP: ", 5)) {
 		dump.is_32_bit = strtoul(line + 5, &found, 16) == USER32_CS;
 		dump.address = strtoull(found + (*found == ':'), NULL, 16);
 	} else if (!strncmp(line, "Code: ", 6) && unfinished && !--unfinished && is_sigill) {
-		*mishap = mixed || trap.address == dump.address ? trap : dump;
-		mishap->is_32_bit = dump.is_32_bit;
+		*problem = mixed || trap.address == dump.address ? trap : dump;
+		problem->is_32_bit = dump.is_32_bit;
 		if (!mixed)
-			read_code(mishap, line);
-		trap = (struct mishap){ 0 };
+			read_code(problem, line);
+		trap = (struct problem){ 0 };
 		return true;
 	}
 	return false;

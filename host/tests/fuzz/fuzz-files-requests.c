@@ -168,9 +168,9 @@ static uint64_t choose_number(struct guest *guest, char field)
 	static const uint32_t flags[] = { 0, 0, 0, O_APPEND, O_TRUNC, O_EXCL, O_SYNC, UINT32_MAX };
 	static const uint32_t modes[] = { 0755,		  06777,	  0,
 					  S_IFREG | 0644, S_IFIFO | 0755, S_IFCHR | 0700 };
-	static const uint32_t ioctls[] = { FILES_NEXT_CHORES(QUEUE_FOR_NODES),
-					   FILES_NEXT_CHORES(QUEUE_FOR_NODES),
-					   FILES_NEXT_CHORES(QUEUE_FOR_NAMES),
+	static const uint32_t ioctls[] = { FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NODES),
+					   FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NODES),
+					   FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NAMES),
 					   FILES_CATCH_UP,
 					   FILES_INTERRUPT,
 					   0 };

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Notices mishaps. Most are in the kernel's log, which costs a healthy command nothing. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,9 +8,11 @@
 #include <sys/statfs.h>
 #include <sys/syslog.h>
 #include <unistd.h>
-#include "agent.h"
-#include "arch.h"
-#include "link.h"
+#include "agent/arch.h"
+#include "agent/fail.h"
+#include "agent/link.h"
+#include "agent/problems.h"
+#include "agent/protocol.h"
 
 /* /run, /dev/shm and the overlays' layers. */
 #define MAX_TMPFS 3
@@ -36,28 +37,28 @@ void watch_tmpfs(const char *mount_point, const char *path)
 	};
 }
 
-static void report(struct link *link, enum mishap_kind kind, const struct mishap *mishap)
+static void report(struct link *link, enum problem_kind kind, const struct problem *problem)
 {
-	static unsigned int reported[MISHAP_KINDS];
+	static unsigned int reported[PROBLEM_KINDS];
 
-	if (reported[kind] == MAX_MISHAPS)
+	if (reported[kind] == MAX_PROBLEMS)
 		return;
 	reported[kind]++;
-	link_send(link, MESSAGE_MISHAP, kind, mishap, sizeof(*mishap));
+	link_send(link, MESSAGE_PROBLEM, kind, problem, sizeof(*problem));
 }
 
 /* Linux logs nothing of it. Init wakes for the command's complaint, and for its end. */
 void report_full_tmpfs(struct link *link)
 {
 	for (struct tmpfs *tmpfs = watched; tmpfs < watched + watched_count; tmpfs++) {
-		struct mishap mishap = { 0 };
+		struct problem problem = { 0 };
 		struct statfs room;
 
 		if (tmpfs->fd < 0 || fstatfs(tmpfs->fd, &room) || !room.f_blocks ||
 		    (room.f_bfree && (room.f_ffree || !room.f_files)))
 			continue;
-		snprintf(mishap.place, sizeof(mishap.place), "%s", tmpfs->path);
-		report(link, MISHAP_FULL, &mishap);
+		snprintf(problem.path, sizeof(problem.path), "%s", tmpfs->path);
+		report(link, PROBLEM_FULL, &problem);
 		close(tmpfs->fd);
 		tmpfs->fd = -1;
 	}
@@ -73,15 +74,15 @@ int open_kernel_log(void)
 
 static void examine(struct link *link, char *line)
 {
-	struct mishap mishap = { 0 };
+	struct problem problem = { 0 };
 
 	/* The kills for a cgroup's limit start otherwise, and --mem would not help them. */
-	if (sscanf(line, "Out of memory%*[^K]Killed process %*d (%15[^)]", mishap.process) == 1)
-		report(link, MISHAP_KILLED_FOR_MEMORY, &mishap);
-	else if (sscanf(line, "__vm_enough_memory: pid: %*d, comm: %15[^,]", mishap.process) == 1)
-		report(link, MISHAP_REFUSED_MEMORY, &mishap);
-	else if (agent_arch.follow_sigill(line, &mishap))
-		report(link, MISHAP_SIGILL, &mishap);
+	if (sscanf(line, "Out of memory%*[^K]Killed process %*d (%15[^)]", problem.process) == 1)
+		report(link, PROBLEM_KILLED_FOR_MEMORY, &problem);
+	else if (sscanf(line, "__vm_enough_memory: pid: %*d, comm: %15[^,]", problem.process) == 1)
+		report(link, PROBLEM_REFUSED_MEMORY, &problem);
+	else if (agent_arch.follow_sigill(line, &problem))
+		report(link, PROBLEM_SIGILL, &problem);
 }
 
 void report_from_kernel_log(struct link *link, int log)

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Has the whole VM wait, in no guest time, while the host gets ready to measure this process. */
+#ifndef AGENT_HOLD_H
+#define AGENT_HOLD_H
+
+/* For the command's process, while it is root. */
+void hold_for_host(void);
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Builds the guest's view of the host's files. */
+#ifndef AGENT_MOUNTS_H
+#define AGENT_MOUNTS_H
+
+void mount_kernel_filesystems(void);
+void enter_host_filesystem(void);
+
+#endif

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* Listing a directory, with or without each entry's attributes. */
+#ifndef FILES_LISTING_H
+#define FILES_LISTING_H
+
+#include "files/state.h"
+
+operation serve_readdir;
+
+#endif
