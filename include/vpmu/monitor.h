@@ -5,6 +5,12 @@
  *
  * The functions that take a monitor are for one thread at a time. Those that take one of its vCPUs
  * belong to the thread that owns that vCPU's source, as in <vpmu/machine.h>.
+ *
+ * A *hold* is a stop of the VM that a guest process asks for, so that a client can get ready to
+ * measure it. The process does so by writing to the *doorbell*, a device register of the
+ * embedder's. What it writes is the address of its *note*, which only the client reads. A *probe*
+ * is a kernel function whose every call the embedder reports, and by which the monitor follows the
+ * guest's tasks.
  */
 #ifndef VPMU_MONITOR_H
 #define VPMU_MONITOR_H
