@@ -14,16 +14,18 @@
 #define LIST(name) &name##_view_ops,
 
 FOR_EACH_ARCHITECTURE(DECLARE)
-static const struct view_ops *const architectures[] = { FOR_EACH_ARCHITECTURE(LIST) };
+static const struct view_ops *const architectures[] = { FOR_EACH_ARCHITECTURE(LIST) NULL };
 
 /* The config grows at its end, so the callbacks of a later architecture override the others. */
 static const struct view_ops *find_view_ops(const struct vpmu_monitor_config *config)
 {
-	for (size_t i = sizeof(architectures) / sizeof(*architectures); i--;) {
-		if (architectures[i]->suits(config))
-			return architectures[i];
+	const struct view_ops *found = NULL;
+
+	for (const struct view_ops *const *ops = architectures; *ops; ops++) {
+		if ((*ops)->suits(config))
+			found = *ops;
 	}
-	return NULL;
+	return found;
 }
 
 bool monitor_vm_init(struct monitor_vm *vm, const struct vpmu_monitor_config *config,
