@@ -5,8 +5,8 @@
 
 #include <linux/perf_event.h>
 #include "measure/given-symbols.h"
-#include "profile/perf-file.h"
 #include "measure/target.h"
+#include "profile/perf-file.h"
 
 struct sampling {
 	struct target target;

@@ -9,7 +9,7 @@
 #include "vm/absent-events.h"
 #include "vm/linux-machine.h"
 #include "vm/memory-size.h"
-#include "vm/mishaps.h"
+#include "vm/problems.h"
 #include "vm/qemu-failure.h"
 #include "vm/run.h"
 
@@ -30,7 +30,7 @@ enum phase {
 struct run {
 	struct linux_machine machine;
 	struct link link;
-	struct mishaps mishaps;
+	struct problems problems;
 	bool sending_job;
 	enum phase phase;
 	int status; /* the command's */
@@ -91,7 +91,7 @@ static bool on_message(void *opaque, const struct message *message, const void *
 		run->deadline = 0;
 		start_command(run);
 	} else if (message->type == MESSAGE_PROBLEM && run->phase != BOOTING) {
-		return mishaps_take(&run->mishaps, message, payload);
+		return problems_take(&run->problems, message, payload);
 	} else if (message->type == MESSAGE_NOT_EXECUTED && run->phase == RUNNING) {
 		run->not_executed = true;
 	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING &&
@@ -198,7 +198,7 @@ static bool check_guest(const struct run *run, GError **error)
 		return true;
 	if (gave_up)
 		return fail_with(error, "%s", gave_up + strlen(AGENT_FAILURE));
-	if (mishaps_explain_crash(&run->mishaps, &run->machine.console, error))
+	if (problems_explain_crash(&run->problems, &run->machine.console, error))
 		return false;
 	log_replay(&run->machine.console);
 	if (panic)
@@ -237,7 +237,7 @@ static int final_status(const struct run *run, GError **error)
 	if (qemu->observer_failed || qemu_has_failed(qemu, error) || !check_guest(run, error) ||
 	    !check_output(&run->link, error))
 		return STATUS_FAILED;
-	status = mishaps_conclude(&run->mishaps, run->status);
+	status = problems_conclude(&run->problems, run->status);
 	return check_counts(qemu, error) ? status : STATUS_FAILED;
 }
 
@@ -290,8 +290,8 @@ static bool start(struct run *run, GError **error)
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
-	run->mishaps.config = machine->qemu.config;
-	run->mishaps.qemu_log = &machine->qemu.log;
+	run->problems.config = machine->qemu.config;
+	run->problems.qemu_log = &machine->qemu.log;
 	run->sending_job = machine->snapshot && machine->snapshot->resumed;
 	expect_answer(run, BOOT_SECONDS);
 	return qemu_start(&machine->qemu, false, error);
@@ -345,7 +345,7 @@ static bool run_once(const struct vm_config *config, char *const *command,
 		close(run->kallsyms);
 	if (run->thrown_away >= 0)
 		close(run->thrown_away);
-	mishaps_free(&run->mishaps);
+	problems_free(&run->problems);
 	linux_machine_free(&run->machine);
 	return concluded;
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "qemu/messages.h"
 #include "vm/illegal-instruction.h"
-#include "vm/mishaps.h"
+#include "vm/problems.h"
 
 #define MEMORY "%" G_GUINT64_FORMAT "M of memory"
 
@@ -37,13 +37,13 @@ static char *explain(const struct vm_config *config, enum problem_kind kind,
 }
 
 /* A build may run one program many times. Frees @text. */
-static void say_once(struct mishaps *mishaps, char *text)
+static void say_once(struct problems *problems, char *text)
 {
-	if (!mishaps->said)
-		mishaps->said = strings_new();
-	if (text && !g_ptr_array_find_with_equal_func(mishaps->said, text, g_str_equal, NULL)) {
+	if (!problems->said)
+		problems->said = strings_new();
+	if (text && !g_ptr_array_find_with_equal_func(problems->said, text, g_str_equal, NULL)) {
 		g_message("%s", text);
-		strings_add(mishaps->said, "%s", text);
+		strings_add(problems->said, "%s", text);
 	}
 	g_free(text);
 }
@@ -66,12 +66,12 @@ static void take_code_from_qemu(struct log *log, struct problem *problem)
 	log_forget(log, ILLEGAL_AT);
 }
 
-bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload)
+bool problems_take(struct problems *problems, const struct message *message, const void *payload)
 {
 	struct problem problem;
 
 	if (message->value >= PROBLEM_KINDS || message->length != sizeof(problem) ||
-	    ++mishaps->counts[message->value] > MAX_PROBLEMS)
+	    ++problems->counts[message->value] > MAX_PROBLEMS)
 		return false;
 	memcpy(&problem, payload, sizeof(problem));
 	problem.process[sizeof(problem.process) - 1] = problem.path[sizeof(problem.path) - 1] =
@@ -79,31 +79,32 @@ bool mishaps_take(struct mishaps *mishaps, const struct message *message, const 
 	if (problem.code_size > sizeof(problem.code))
 		return false;
 	if (message->value == PROBLEM_SIGILL && !problem.code_size)
-		take_code_from_qemu(mishaps->qemu_log, &problem);
+		take_code_from_qemu(problems->qemu_log, &problem);
 	if (message->value == PROBLEM_REFUSED_MEMORY)
-		mishaps->refused = problem;
-	say_once(mishaps, explain(mishaps->config, message->value, &problem));
+		problems->refused = problem;
+	say_once(problems, explain(problems->config, message->value, &problem));
 	return true;
 }
 
-int mishaps_conclude(const struct mishaps *mishaps, int status)
+int problems_conclude(const struct problems *problems, int status)
 {
-	const struct vm_config *config = mishaps->config;
+	const struct vm_config *config = problems->config;
 
 	/* Some programs ask for a lot, and then make do with less. */
-	if (status && mishaps->counts[PROBLEM_REFUSED_MEMORY])
+	if (status && problems->counts[PROBLEM_REFUSED_MEMORY])
 		g_message("the guest, with " MEMORY
 			  ", refused '%s' an allocation; if that is why it failed, raise --mem",
-			  config->memory_mib, mishaps->refused.process);
+			  config->memory_mib, problems->refused.process);
 	/* Its counts are low, and would pass against any baseline. */
-	if (!status && config->deterministic && mishaps->counts[PROBLEM_KILLED_FOR_MEMORY])
+	if (!status && config->deterministic && problems->counts[PROBLEM_KILLED_FOR_MEMORY])
 		return W_EXITCODE(EXIT_VPMU_FAILED, 0);
 	return status;
 }
 
-bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console, GError **error)
+bool problems_explain_crash(const struct problems *problems, const struct log *console,
+			    GError **error)
 {
-	const struct vm_config *config = mishaps->config;
+	const struct vm_config *config = problems->config;
 
 	if (!log_find(console, "not syncing: System is deadlocked on memory") &&
 	    !log_find(console, "not syncing: Out of memory"))
@@ -114,7 +115,7 @@ bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *cons
 	return true;
 }
 
-void mishaps_free(struct mishaps *mishaps)
+void problems_free(struct problems *problems)
 {
-	g_clear_pointer(&mishaps->said, g_ptr_array_unref);
+	g_clear_pointer(&problems->said, g_ptr_array_unref);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Explains what went wrong for a process because it was in a guest. */
-#ifndef VM_MISHAPS_H
-#define VM_MISHAPS_H
+#ifndef VM_PROBLEMS_H
+#define VM_PROBLEMS_H
 
 #include "agent/protocol.h"
-#include "vm/log.h"
 #include "vm/config.h"
+#include "vm/log.h"
 
 /* Zero it, then set the first two members. */
-struct mishaps {
+struct problems {
 	const struct vm_config *config;
 	struct log *qemu_log;
 	unsigned int counts[PROBLEM_KINDS];
@@ -17,15 +17,15 @@ struct mishaps {
 };
 
 /* For MESSAGE_PROBLEM. Returns false if it makes no sense. */
-bool mishaps_take(struct mishaps *mishaps, const struct message *message, const void *payload);
+bool problems_take(struct problems *problems, const struct message *message, const void *payload);
 
 /* Given the wait status of a command that ran to its end, returns that of the run. */
-int mishaps_conclude(const struct mishaps *mishaps, int status);
+int problems_conclude(const struct problems *problems, int status);
 
 /* For a guest that failed: if that was for lack of memory, sets the error and returns true. */
-bool mishaps_explain_crash(const struct mishaps *mishaps, const struct log *console,
-			   GError **error);
+bool problems_explain_crash(const struct problems *problems, const struct log *console,
+			    GError **error);
 
-void mishaps_free(struct mishaps *mishaps);
+void problems_free(struct problems *problems);
 
 #endif
