@@ -2,7 +2,7 @@
 /* The guest's CPUID table. */
 #include <vpmu/x86.h>
 
-#include "kvm/vcpu.h"
+#include "kvm/vcpu-state.h"
 
 #define LEAF_RANGE 0x80000000u
 

@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 #include <vpmu/x86.h>
 
-#include "kvm/vcpu.h"
+#include "kvm/msr.h"
 
 bool msr_access_in_kvm(const struct guest *guest, unsigned long request, uint32_t msr,
 		       uint64_t *value)

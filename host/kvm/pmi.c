@@ -4,7 +4,9 @@
 #include <sys/ioctl.h>
 #include <vpmu/x86.h>
 
-#include "kvm/vcpu.h"
+#include "kvm/msr.h"
+#include "kvm/pmi.h"
+#include "kvm/vcpu-state.h"
 
 #define BASE_X2APIC (1u << 10)
 #define BASE_ENABLED (1u << 11)

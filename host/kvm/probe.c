@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kvm/capability.h"
 #include "kvm/trap.h"
-#include "kvm/vm.h"
 #include "sources/error.h"
 
 #define ANSWER 0x5a

@@ -7,7 +7,9 @@
 #include <time.h>
 #include <vpmu/monitor.h>
 
-#include "kvm/vcpu.h"
+#include "kvm/msr.h"
+#include "kvm/pmi.h"
+#include "kvm/vcpu-state.h"
 #include "sources/config.h"
 #include "sources/error.h"
 

@@ -6,29 +6,13 @@
 #include <sys/ioctl.h>
 #include <vpmu/x86.h>
 
+#include "kvm/capability.h"
 #include "kvm/vm.h"
 #include "sources/error.h"
 
 #define READ_AND_WRITE (KVM_MSR_FILTER_READ | KVM_MSR_FILTER_WRITE)
 
 static const uint32_t windows[VPMU_KVM_FILTER_RANGES] = { 0, 0xc0000000, 0xc0010000 };
-
-static bool enable_capability(int vm_fd, uint32_t capability, uint64_t argument)
-{
-	struct kvm_enable_cap request = { .cap = capability, .args = { argument } };
-
-	return !ioctl(vm_fd, KVM_ENABLE_CAP, &request);
-}
-
-/* A kernel lacks the capability if its PMU is off already, or too old. The probe tells which. */
-bool turn_off_kvm_pmu(int vm_fd, struct vpmu_error *error)
-{
-	if (ioctl(vm_fd, KVM_CHECK_EXTENSION, KVM_CAP_PMU_CAPABILITY) <= 0 ||
-	    enable_capability(vm_fd, KVM_CAP_PMU_CAPABILITY, KVM_PMU_CAP_DISABLE))
-		return true;
-	return host_refuse(error, "cannot turn off KVM's own PMU: %s; do so before making a vCPU",
-			   strerror(errno));
-}
 
 static bool has_bit(const uint8_t *bitmap, uint32_t bit)
 {

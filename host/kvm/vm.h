@@ -16,7 +16,4 @@ struct vpmu_kvm {
 	uint8_t allowed[VPMU_KVM_FILTER_RANGES][WINDOW_MSRS / 8];
 };
 
-/* Must come before the VM's first vCPU. */
-bool turn_off_kvm_pmu(int vm_fd, struct vpmu_error *error);
-
 #endif

@@ -2,8 +2,11 @@
 /* The clock source: cycles and reference cycles are the vCPU thread's time, at the TSC's rate. */
 #include <signal.h>
 
-#include "error.h"
-#include "host-source.h"
+#include "sources/channel.h"
+#include "sources/clock-source.h"
+#include "sources/error.h"
+#include "sources/kick-timer.h"
+#include "sources/log.h"
 
 #define CLOCK_EVENTS (VPMU_EVENT_BIT(VPMU_EVENT_CYCLES) | VPMU_EVENT_BIT(VPMU_EVENT_REF_CYCLES))
 #define THE_METER 0

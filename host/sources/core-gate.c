@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "sources/core-gate.h"
-#include "sources/host-source.h"
 
 /* Bounds the VMM's delay when its kick comes just before the wait begins. */
 #define LONGEST_WAIT (10 * NS_PER_MS)

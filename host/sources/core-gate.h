@@ -7,7 +7,7 @@
 #include <semaphore.h>
 #include <vpmu/smt.h>
 
-#include "clocks.h"
+#include "sources/clocks.h"
 
 struct gate {
 	pid_t vcpu;

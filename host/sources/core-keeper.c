@@ -10,7 +10,6 @@
 #include "sources/core-claim.h"
 #include "sources/core-keeper.h"
 #include "sources/error.h"
-#include "sources/host-source.h"
 
 /* Nothing announces that a read lock has gone, so those who share a core look this often. */
 #define TICKS_PER_SLICE 16

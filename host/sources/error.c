@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "error.h"
+#include "sources/error.h"
 
 bool host_refuse(struct vpmu_error *error, const char *format, ...)
 {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
-#include "filter.h"
+#include "sources/error.h"
+#include "sources/filter.h"
 
 #define SEPARATORS ",:"
 #define MAX_HEX_DIGITS 16

@@ -6,8 +6,8 @@
 #include <vpmu/host-source.h>
 #include <vpmu/x86.h>
 
-#include "error.h"
-#include "host-pmu.h"
+#include "sources/error.h"
+#include "sources/host-pmu.h"
 
 #define CPUID_7_EDX_HYBRID (1u << 15)
 #define MOST_COUNTERS 32

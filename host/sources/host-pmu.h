@@ -5,7 +5,7 @@
 
 #include <vpmu/pmu.h>
 
-#include "perf-counter.h"
+#include "sources/perf-counter.h"
 
 struct host_pmu {
 	const struct vpmu_model *model; /* the one that has its encodings, or NULL */

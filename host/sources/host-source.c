@@ -1,23 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "config.h"
-#include "error.h"
-#include "host-pmu.h"
-#include "host-source.h"
+#include "sources/channel.h"
+#include "sources/clock-source.h"
+#include "sources/config.h"
+#include "sources/error.h"
+#include "sources/host-pmu.h"
+#include "sources/perf-source.h"
 
 #define GUEST_PRIVILEGES (VPMU_IN_USER | VPMU_IN_KERNEL)
-
-static struct channel *channels_end(struct vpmu_host_source *source)
-{
-	return source->channels + MAX_CHANNELS;
-}
 
 const char *vpmu_host_source_name(enum vpmu_host_source_kind kind)
 {
@@ -26,61 +20,6 @@ const char *vpmu_host_source_name(enum vpmu_host_source_kind kind)
 					     [VPMU_HOST_SOURCE_CLOCK] = "clock" };
 
 	return (size_t)kind < sizeof(names) / sizeof(names[0]) ? names[kind] : NULL;
-}
-
-/* A guest chooses the events that messages name, so it must not be able to flood the log. */
-void source_say(struct vpmu_host_source *source, const char *format, ...)
-{
-	char message[256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-
-	for (int i = 0; i < MAX_MESSAGES; i++) {
-		if (!source->said[i]) {
-			source->said[i] = strdup(message);
-			source->config.log(
-				source->config.opaque,
-				i < MAX_MESSAGES - 1 ?
-					message :
-					"too many messages; from now on counts may be short without one");
-			return;
-		}
-		if (!strcmp(source->said[i], message))
-			return;
-	}
-}
-
-static uint64_t channel_total(struct vpmu_host_source *source, const struct channel *channel)
-{
-	if (channel->meter == NO_METER)
-		return 0;
-	return source->backend->read_meter(source, channel->meter) + channel->offset;
-}
-
-/* 0 once the deadline has passed. */
-static uint64_t channel_distance(struct vpmu_host_source *source, const struct channel *channel)
-{
-	uint64_t distance = channel->deadline - channel_total(source, channel);
-
-	return distance > INT64_MAX ? 0 : distance;
-}
-
-uint64_t source_distance(struct vpmu_host_source *source, int meter)
-{
-	uint64_t nearest = NO_DEADLINE;
-
-	for (struct channel *channel = source->channels; channel < channels_end(source);
-	     channel++) {
-		if (channel->armed && channel->meter == meter) {
-			uint64_t distance = channel_distance(source, channel);
-
-			nearest = distance < nearest ? distance : nearest;
-		}
-	}
-	return nearest;
 }
 
 static void expire(struct vpmu_host_source *source)

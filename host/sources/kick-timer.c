@@ -2,7 +2,8 @@
 /* Timers that make a vCPU leave KVM_RUN. */
 #include <signal.h>
 
-#include "host-source.h"
+#include "sources/kick-timer.h"
+#include "sources/log.h"
 
 /* glibc before 2.41 lacks the documented name. */
 #ifndef sigev_notify_thread_id

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <vpmu/event.h>
 
-#include "perf-counter.h"
+#include "sources/perf-counter.h"
 
 #define FIRST_PERIOD (UINT64_C(1) << 40)
 /* Linux goes no lower on x86, and on Intel takes a period of 1 as a request for a branch trace. */

@@ -9,9 +9,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
-#include "host-pmu.h"
-#include "host-source.h"
+#include "sources/channel.h"
+#include "sources/error.h"
+#include "sources/host-pmu.h"
+#include "sources/kick-timer.h"
+#include "sources/log.h"
+#include "sources/perf-source.h"
 
 #define MAX_METERS MAX_CHANNELS
 
@@ -381,13 +384,21 @@ static bool perf_can_count(struct vpmu_host_source *source, uint64_t events)
 	return host_pmu_translate(&perf_of(source)->host, events, &event);
 }
 
+static bool has_codes_of(const struct vpmu_model *host, const struct vpmu_model *guest)
+{
+	const char *replaced = host ? vpmu_model_info(host)->replaces : NULL;
+
+	return host == guest || (replaced && vpmu_model_find(replaced) == guest);
+}
+
 static bool perf_init(struct vpmu_host_source *source, struct vpmu_error *error)
 {
 	struct perf_source *perf = perf_of(source);
 
 	if (!host_pmu_probe(&perf->host, error))
 		return false;
-	if (filter_allows_any_raw(&source->filter) && perf->host.model != source->config.model)
+	if (filter_allows_any_raw(&source->filter) &&
+	    !has_codes_of(perf->host.model, source->config.model))
 		return host_refuse(
 			error,
 			"the codes of %s mean other events on this host, whose PMU is %s; take raw events out of the event filter",

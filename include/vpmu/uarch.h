@@ -118,9 +118,6 @@ void vpmu_uarch_refer(struct vpmu_uarch *uarch, struct vpmu_reference *reference
 void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,
 			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 
-/* What became of the latest reference of this use, if that was among the last 8 of all. */
-struct vpmu_outcome vpmu_uarch_latest(const struct vpmu_uarch *uarch, enum vpmu_use use);
-
 /* The cycles that one such event loses, if misses are to cost any. 0 for all that are not misses.
  */
 uint32_t vpmu_miss_penalty(enum vpmu_event event);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "context/binding.h"
+#include "context/lookup.h"
+#include "context/subject.h"
 
 static uint64_t key_of(const struct binding *binding)
 {

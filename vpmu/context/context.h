@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* A context's state, as types and inline helpers. */
 #ifndef VPMU_CONTEXT_CONTEXT_H
 #define VPMU_CONTEXT_CONTEXT_H
 
@@ -129,33 +130,5 @@ static inline bool context_unlock(struct vpmu_context *context, bool result)
 	pthread_mutex_unlock(&context->lock);
 	return result;
 }
-
-/* All that follows needs the context's lock. */
-
-/* program.c. These return NULL, with a reason, if there is no such thing. */
-struct set *find_set(struct vpmu_context *context, unsigned int id, struct vpmu_error *error);
-struct pmd *find_pmd(struct vpmu_context *context, uint16_t set, unsigned int number,
-		     struct vpmu_error *error);
-
-/* A set's data registers are those from *@first up to the one returned. */
-unsigned int pmds_of_set(const struct vpmu_context *context, uint16_t set, unsigned int *first);
-
-/* Whether every set and register that the programming refers to exists. */
-bool check_references(struct vpmu_context *context, struct vpmu_error *error);
-
-/* subject.c */
-struct subject *subject_find(const struct vpmu_context *context, uint64_t key);
-/* For a key that is not there yet. Returns NULL, and fails the context, if there is no room. */
-struct subject *subject_add(struct vpmu_context *context, uint64_t key);
-void subject_remove(struct vpmu_context *context, uint64_t key);
-void subjects_clear(struct vpmu_context *context);
-
-void subject_enter_next_set(struct vpmu_context *context, struct subject *subject);
-
-/* Resets the register at @index and those that it names. */
-void subject_reset(struct vpmu_context *context, struct subject *subject, unsigned int index,
-		   bool long_reset);
-void subject_add_events(struct vpmu_context *context, struct subject *subject, unsigned int index,
-			uint64_t count);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "context/binding.h"
+#include "context/subject.h"
 #include "core/sized.h"
 
 struct vpmu_machine *vpmu_machine_new(void)

@@ -3,56 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/context.h"
+#include "context/lookup.h"
+#include "context/program.h"
+#include "context/subject.h"
 #include "core/sized.h"
 
 #define FILTER_BITS (VPMU_ANY_PRIVILEGE | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY | VPMU_WITH_SIBLINGS)
-
-struct set *find_set(struct vpmu_context *context, unsigned int id, struct vpmu_error *error)
-{
-	for (unsigned int i = 0; i < context->set_count; i++) {
-		if (context->sets[i].id == id)
-			return &context->sets[i];
-	}
-	refuse(error, "there is no set %d", (int)id);
-	return NULL;
-}
-
-/* Where the register is, or would go. */
-static unsigned int position_of(const struct vpmu_context *context, uint16_t set,
-				unsigned int number)
-{
-	unsigned int low = 0, high = context->pmd_count;
-
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-		const struct pmd *pmd = &context->pmds[middle];
-
-		if (pmd->set < set || (pmd->set == set && pmd->number < number))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-unsigned int pmds_of_set(const struct vpmu_context *context, uint16_t set, unsigned int *first)
-{
-	*first = position_of(context, set, 0);
-	return position_of(context, set, VPMU_REGISTERS);
-}
-
-struct pmd *find_pmd(struct vpmu_context *context, uint16_t set, unsigned int number,
-		     struct vpmu_error *error)
-{
-	unsigned int at = position_of(context, set, number);
-
-	if (at < context->pmd_count && context->pmds[at].set == set &&
-	    context->pmds[at].number == number)
-		return &context->pmds[at];
-	refuse(error, "PMD%u of set %u is not in use", number, set);
-	return NULL;
-}
 
 static bool check_number(const struct vpmu_context *context, const char *kind, unsigned int number,
 			 struct vpmu_error *error)
@@ -84,7 +40,7 @@ static struct pmd *find_or_add_pmd(struct vpmu_context *context, uint16_t set, u
 				   struct vpmu_error *error)
 {
 	struct pmd *pmd = find_pmd(context, set, number, NULL);
-	unsigned int at = position_of(context, set, number);
+	unsigned int at = pmd_position(context, set, number);
 
 	if (pmd || !find_set(context, set, error) || !check_number(context, "PMD", number, error) ||
 	    !may_reshape(context, error))

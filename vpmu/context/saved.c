@@ -2,7 +2,8 @@
 /* Saved contexts, in the format of Documentation/embedding/contexts.md. */
 #include <string.h>
 
-#include "context/context.h"
+#include "context/lookup.h"
+#include "context/subject.h"
 #include "core/blob.h"
 
 #define MASK_SIZE (VPMU_REGISTERS / 8)

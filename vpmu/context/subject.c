@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/context.h"
+#include "context/lookup.h"
+#include "context/subject.h"
 
 static size_t position_of(const struct vpmu_context *context, uint64_t key)
 {

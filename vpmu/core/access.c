@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Register reads and writes, driven by the model's table. */
+#include "core/counter.h"
 #include "core/quirk.h"
+#include "core/register-file.h"
 
 static struct reg_ref find_reg(const struct vpmu *pmu, enum vpmu_space space, uint32_t address)
 {
@@ -51,9 +53,35 @@ static void store(struct vpmu *pmu, struct reg_ref reg, uint64_t value, bool by_
 	}
 }
 
+static bool quirks_admit(struct vpmu *pmu, struct reg_ref reg)
+{
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->hides && pmu->quirk_at[i]->hides(reg))
+			return false;
+	}
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->before_access)
+			pmu->quirk_at[i]->before_access(pmu);
+	}
+	counters_report_overflows(pmu);
+	return true;
+}
+
+/* Returns false if the read faults. */
+static bool quirks_read(struct vpmu *pmu, struct reg_ref reg)
+{
+	if (!quirks_admit(pmu, reg))
+		return false;
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->before_read)
+			pmu->quirk_at[i]->before_read(pmu, reg);
+	}
+	return true;
+}
+
 static enum vpmu_access guest_read(struct vpmu *pmu, struct reg_ref reg, uint64_t *value)
 {
-	if (access_needs_meeting(pmu, reg, NULL))
+	if (access_concerns_sibling(pmu, reg, NULL))
 		return VPMU_ACCESS_NEEDS_MEETING;
 	if (pmu->quirks && !quirks_read(pmu, reg))
 		return VPMU_ACCESS_FAULT;
@@ -78,7 +106,8 @@ enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32
 	return result;
 }
 
-enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+/* A guest's write, by the architecture's rules. */
+static enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t valid;
@@ -103,6 +132,28 @@ enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
 		value |= pmu->controls[reg_slot(model, reg)];
 	store(pmu, reg, value, true);
 	counters_find_negative(pmu);
+	counters_report_overflows(pmu);
+	return VPMU_ACCESS_OK;
+}
+
+static enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value)
+{
+	uint64_t old = 0;
+
+	if (!quirks_admit(pmu, reg))
+		return VPMU_ACCESS_FAULT;
+	if (reg.row->storage == STORAGE_COUNTER)
+		old = counter_peek(pmu, reg_slot(pmu->config.model, reg)).value;
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->before_write)
+			value = pmu->quirk_at[i]->before_write(pmu, reg, value);
+	}
+	if (reg_write(pmu, reg, value) == VPMU_ACCESS_FAULT)
+		return VPMU_ACCESS_FAULT;
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->after_write)
+			pmu->quirk_at[i]->after_write(pmu, reg, value, old);
+	}
 	counters_report_overflows(pmu);
 	return VPMU_ACCESS_OK;
 }
@@ -135,7 +186,7 @@ static enum vpmu_access write_with(write_fn *write, struct vpmu *pmu, enum vpmu_
 	if (!reg.row)
 		return no_such_register(pmu, space, address);
 	pmu_enter(pmu);
-	if (!access_needs_meeting(pmu, reg, &value))
+	if (!access_concerns_sibling(pmu, reg, &value))
 		result = write(pmu, reg, value);
 	pmu_leave(pmu);
 	return result;

@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* Counters: values worked out on demand from their taps' totals, and their overflows. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/quirk.h"
+#include "core/counter.h"
+#include "core/interrupt.h"
+#include "core/register-file.h"
 
-static bool is_running(const struct tap *tap)
+static bool is_running(const struct input *input)
 {
-	return tap->channel != NO_CHANNEL && !tap->setup.held;
+	return input->channel != NO_CHANNEL && !input->setup.held;
 }
 
-static uint64_t source_total(const struct vpmu *pmu, const struct tap *tap)
+static uint64_t source_total(const struct vpmu *pmu, const struct input *input)
 {
-	return pmu->config.source_ops->total(pmu->config.source, tap->channel);
+	return pmu->config.source_ops->total(pmu->config.source, input->channel);
 }
 
-static uint64_t gain_of(const struct vpmu *pmu, const struct tap *tap)
+static uint64_t gain_of(const struct vpmu *pmu, const struct input *input)
 {
-	return is_running(tap) ? source_total(pmu, tap) - tap->seen : 0;
+	return is_running(input) ? source_total(pmu, input) - input->seen : 0;
 }
 
 uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, uint64_t value)
@@ -37,26 +38,26 @@ static uint64_t room_in(const struct counter *counter)
 /* The threads that feed a counter share the distance, so that none passes it unnoticed. */
 static void arm_overflow(struct vpmu *pmu, unsigned int index)
 {
-	const struct unit *unit = pmu->unit;
-	uint64_t room = room_in(&unit->counters[index]);
+	const struct register_file *file = pmu->file;
+	uint64_t room = room_in(&file->counters[index]);
 	/* A source takes no deadline that is 2^63 away, so such an overflow is reached in stages.
 	 */
 	uint64_t share = room < INT64_MAX ? room + 1 : INT64_MAX;
 	unsigned int feeders = 0;
 
-	for_each_bit(thread, unit->present)
-		feeders += is_running(&unit->threads[thread]->taps[index]);
+	for_each_bit(thread, file->present)
+		feeders += is_running(&file->threads[thread]->inputs[index]);
 	if (feeders > 1)
 		share = share > feeders ? share / feeders : 1;
-	for_each_bit(thread, unit->reach) {
-		struct vpmu *feeder = unit->threads[thread];
-		struct tap *tap = &feeder->taps[index];
+	for_each_bit(thread, file->reachable) {
+		struct vpmu *feeder = file->threads[thread];
+		struct input *input = &feeder->inputs[index];
 
-		if (!is_running(tap))
+		if (!is_running(input))
 			continue;
-		tap->share = share;
-		feeder->config.source_ops->arm(feeder->config.source, tap->channel,
-					       tap->seen + share);
+		input->share = share;
+		feeder->config.source_ops->arm(feeder->config.source, input->channel,
+					       input->seen + share);
 	}
 }
 
@@ -74,41 +75,41 @@ static void advance(const struct vpmu_model *model, struct counter *counter, uin
 
 struct counter counter_peek(const struct vpmu *pmu, unsigned int index)
 {
-	const struct unit *unit = pmu->unit;
-	struct counter counter = unit->counters[index];
+	const struct register_file *file = pmu->file;
+	struct counter counter = file->counters[index];
 	uint64_t gained = 0;
 
-	for_each_bit(thread, unit->reach)
-		gained += gain_of(unit->threads[thread], &unit->threads[thread]->taps[index]);
+	for_each_bit(thread, file->reachable)
+		gained += gain_of(file->threads[thread], &file->threads[thread]->inputs[index]);
 	advance(pmu->config.model, &counter, gained);
 	return counter;
 }
 
 static void note_overflow(struct vpmu *pmu, unsigned int index)
 {
-	pmu->unit->overflowed |= (uint32_t)BIT(index);
-	for_each_bit(thread, pmu->unit->reach) {
-		struct vpmu *each = pmu->unit->threads[thread];
+	pmu->file->overflowed |= (uint32_t)BIT(index);
+	for_each_bit(thread, pmu->file->reachable) {
+		struct vpmu *each = pmu->file->threads[thread];
 
 		each->interrupting |=
-			(uint32_t)bits_if(each->taps[index].setup.interrupts, BIT(index));
+			(uint32_t)bits_if(each->inputs[index].setup.interrupts, BIT(index));
 	}
 }
 
 static void catch_up(struct vpmu *pmu, unsigned int index)
 {
-	struct unit *unit = pmu->unit;
-	struct counter *counter = &unit->counters[index];
+	struct register_file *file = pmu->file;
+	struct counter *counter = &file->counters[index];
 	uint64_t overflows = counter->overflows, gained = 0;
 	bool due = false;
 
-	for_each_bit(thread, unit->reach) {
-		struct tap *tap = &unit->threads[thread]->taps[index];
-		uint64_t gain = gain_of(unit->threads[thread], tap);
+	for_each_bit(thread, file->reachable) {
+		struct input *input = &file->threads[thread]->inputs[index];
+		uint64_t gain = gain_of(file->threads[thread], input);
 
-		due |= gain && gain >= tap->share;
-		tap->share -= gain;
-		tap->seen += gain;
+		due |= gain && gain >= input->share;
+		input->share -= gain;
+		input->seen += gain;
 		gained += gain;
 	}
 	if (!gained)
@@ -129,18 +130,18 @@ void counters_catch_up(struct vpmu *pmu, uint32_t counters)
 uint64_t counter_read(struct vpmu *pmu, unsigned int index)
 {
 	catch_up(pmu, index);
-	return pmu->unit->counters[index].value;
+	return pmu->file->counters[index].value;
 }
 
 void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events)
 {
-	pmu->unit->counters[index].until_overflow = events;
+	pmu->file->counters[index].until_overflow = events;
 	arm_overflow(pmu, index);
 }
 
 void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value)
 {
-	struct counter *counter = &pmu->unit->counters[index];
+	struct counter *counter = &pmu->file->counters[index];
 
 	catch_up(pmu, index);
 	counter->value = value;
@@ -153,9 +154,9 @@ static uint32_t due_counters(const struct vpmu *pmu)
 	uint32_t due = 0;
 
 	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
-		const struct tap *tap = &pmu->taps[i];
+		const struct input *input = &pmu->inputs[i];
 
-		if (is_running(tap) && gain_of(pmu, tap) >= tap->share)
+		if (is_running(input) && gain_of(pmu, input) >= input->share)
 			due |= (uint32_t)BIT(i);
 	}
 	return due;
@@ -169,22 +170,16 @@ static void deadline_reached(void *cookie)
 	uint32_t due;
 
 	pmu_enter(pmu);
-	due = pmu->unit->reach == pmu->unit->present ? UINT32_MAX : due_counters(pmu);
-	requests = !pmu->awaits_meeting && counters_concern_sibling(pmu, due);
-	pmu->awaits_meeting |= requests;
-	if (!pmu->awaits_meeting) {
+	due = pmu->file->reachable == pmu->file->present ? UINT32_MAX : due_counters(pmu);
+	requests = !pmu->awaits_stop && counters_concern_sibling(pmu, due);
+	pmu->awaits_stop |= requests;
+	if (!pmu->awaits_stop) {
 		counters_catch_up(pmu, due);
 		counters_report_overflows(pmu);
 	}
 	pmu_leave(pmu);
 	if (requests)
 		pmu->config.request_meeting(pmu->config.opaque);
-}
-
-void pmu_name_absent(const struct vpmu *pmu, const char *what)
-{
-	if (pmu->config.absent_event)
-		pmu->config.absent_event(pmu->config.opaque, what);
 }
 
 static void name_absent_event(const struct vpmu *pmu, const struct counter_setup *setup)
@@ -207,18 +202,18 @@ static bool needs_a_model(const struct vpmu_base_event_info *row)
 }
 
 /* Whether a code that the source cannot count by its meaning may go to it as it is. */
-static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct tap *tap,
+static bool may_pass_raw(const struct vpmu_source_ops *ops, const struct input *input,
 			 const struct vpmu_sum *sum)
 {
 	return ops->size > offsetof(struct vpmu_source_ops, open_raw) && ops->open_raw &&
-	       !tap->setup.qualifier &&
+	       !input->setup.qualifier &&
 	       (!vpmu_sum_as_set(sum) || (sum->set & VPMU_NEVER_EMULATED) ||
 		sum_has_event(sum, needs_a_model));
 }
 
-static void open_channel(struct vpmu *pmu, struct tap *tap)
+static void open_channel(struct vpmu *pmu, struct input *input)
 {
-	const struct counter_setup *setup = &tap->setup;
+	const struct counter_setup *setup = &input->setup;
 	const struct vpmu_source_ops *ops = pmu->config.source_ops;
 	struct vpmu_sum sum = setup->events ? SUM_OF_SET(setup->events) :
 					      model_decode(pmu->config.model, setup->code);
@@ -230,20 +225,20 @@ static void open_channel(struct vpmu *pmu, struct tap *tap)
 	    vpmu_source_fidelity(ops, source, VPMU_BY_CYCLE) == VPMU_FIDELITY_ABSENT)
 		sum = SUM_OF_SET(0);
 	channel = vpmu_source_open(ops, source, &sum, setup->filter, deadline_reached, pmu);
-	if (channel < 0 && may_pass_raw(ops, tap, &sum))
+	if (channel < 0 && may_pass_raw(ops, input, &sum))
 		channel = ops->open_raw(source, setup->code, setup->filter, deadline_reached, pmu);
-	tap->events = vpmu_sum_as_set(&sum);
+	input->events = vpmu_sum_as_set(&sum);
 	if (channel >= 0)
-		tap->channel = channel;
+		input->channel = channel;
 	else
-		name_absent_event(pmu, &tap->setup);
+		name_absent_event(pmu, &input->setup);
 }
 
-static void close_channel(struct vpmu *pmu, struct tap *tap)
+static void close_channel(struct vpmu *pmu, struct input *input)
 {
-	if (tap->channel != NO_CHANNEL)
-		pmu->config.source_ops->close(pmu->config.source, tap->channel);
-	tap->channel = NO_CHANNEL;
+	if (input->channel != NO_CHANNEL)
+		pmu->config.source_ops->close(pmu->config.source, input->channel);
+	input->channel = NO_CHANNEL;
 }
 
 static bool same_channel(const struct counter_setup *a, const struct counter_setup *b)
@@ -265,36 +260,36 @@ static void reshape(struct vpmu *pmu, struct counter *counter, const struct coun
 
 static void apply_setup(struct vpmu *pmu, unsigned int index, const struct counter_setup *setup)
 {
-	struct counter *counter = &pmu->unit->counters[index];
-	struct tap *tap = &pmu->taps[index];
-	bool reopen = !same_channel(&tap->setup, setup);
+	struct counter *counter = &pmu->file->counters[index];
+	struct input *input = &pmu->inputs[index];
+	bool reopen = !same_channel(&input->setup, setup);
 
-	if (!reopen && tap->setup.held == setup->held &&
-	    tap->setup.interrupts == setup->interrupts && tap->setup.records == setup->records &&
-	    tap->setup.width == setup->width &&
+	if (!reopen && input->setup.held == setup->held &&
+	    input->setup.interrupts == setup->interrupts &&
+	    input->setup.records == setup->records && input->setup.width == setup->width &&
 	    counter->overflows_on_each == setup->overflows_on_each)
 		return;
 
 	catch_up(pmu, index);
-	tap->setup = *setup;
+	input->setup = *setup;
 	reshape(pmu, counter, setup);
 	/* Drivers hold all counters round every reload, so a held counter keeps its channel. */
 	if (reopen) {
-		close_channel(pmu, tap);
+		close_channel(pmu, input);
 		if (setup->enabled)
-			open_channel(pmu, tap);
+			open_channel(pmu, input);
 	}
-	if (is_running(tap))
-		tap->seen = source_total(pmu, tap);
-	else if (tap->channel != NO_CHANNEL)
-		pmu->config.source_ops->disarm(pmu->config.source, tap->channel);
+	if (is_running(input))
+		input->seen = source_total(pmu, input);
+	else if (input->channel != NO_CHANNEL)
+		pmu->config.source_ops->disarm(pmu->config.source, input->channel);
 	arm_overflow(pmu, index);
 }
 
 void counters_follow_controls(struct vpmu *pmu)
 {
-	for_each_bit(thread, pmu->unit->reach) {
-		struct vpmu *each = pmu->unit->threads[thread];
+	for_each_bit(thread, pmu->file->reachable) {
+		struct vpmu *each = pmu->file->threads[thread];
 
 		for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
 			struct counter_setup setup = counter_wanted_setup(each, i);
@@ -318,39 +313,35 @@ void counters_find_negative(struct vpmu *pmu)
 
 void counters_report_overflows(struct vpmu *pmu)
 {
-	struct unit *unit = pmu->unit;
+	struct register_file *file = pmu->file;
 
 	/* On a source with skid, freezing the counters can bring more overflows to light. */
-	while (unit->overflowed) {
-		uint32_t counters = unit->overflowed, interrupting[MAX_SHARING_THREADS] = { 0 };
+	while (file->overflowed) {
+		uint32_t counters = file->overflowed, interrupting[MAX_SHARING_THREADS] = { 0 };
 		bool any = false;
 
-		unit->overflowed = 0;
+		file->overflowed = 0;
 		if (pmu_records(pmu))
 			counters = pmu->config.model->family->record(pmu, counters);
-		for_each_bit(thread, unit->reach) {
-			interrupting[thread] = unit->threads[thread]->interrupting;
-			unit->threads[thread]->interrupting = 0;
+		for_each_bit(thread, file->reachable) {
+			interrupting[thread] = file->threads[thread]->interrupting;
+			file->threads[thread]->interrupting = 0;
 			any |= interrupting[thread] != 0;
 		}
 		pmu->config.model->family->overflow(pmu, counters, any);
 		counters_follow_controls(pmu);
-		for_each_bit(thread, unit->reach) {
-			struct vpmu *each = unit->threads[thread];
-
-			if (interrupting[thread] && each->quirks)
-				quirks_interrupt(each, interrupting[thread]);
-			else if (interrupting[thread])
-				each->interrupts_owed++;
+		for_each_bit(thread, file->reachable) {
+			if (interrupting[thread])
+				interrupt_raise(file->threads[thread], interrupting[thread]);
 		}
 	}
 }
 
-void taps_close(struct vpmu *pmu)
+void inputs_close(struct vpmu *pmu)
 {
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++) {
-		close_channel(pmu, &pmu->taps[i]);
-		pmu->taps[i] = (struct tap){ .channel = NO_CHANNEL };
+		close_channel(pmu, &pmu->inputs[i]);
+		pmu->inputs[i] = (struct input){ .channel = NO_CHANNEL };
 	}
 	pmu->interrupting = 0;
 }
@@ -358,17 +349,17 @@ void taps_close(struct vpmu *pmu)
 void counters_clear(struct vpmu *pmu)
 {
 	const struct vpmu_model *model = pmu->config.model;
-	struct unit *unit = pmu->unit;
+	struct register_file *file = pmu->file;
 
-	for_each_bit(thread, unit->reach)
-		taps_close(unit->threads[thread]);
+	for_each_bit(thread, file->reachable)
+		inputs_close(file->threads[thread]);
 	for (unsigned int i = 0; i < model_counters(model); i++) {
 		unsigned int width = vpmu_model_counter_width(model, i);
 
-		unit->counters[i] = (struct counter){
+		file->counters[i] = (struct counter){
 			.width = width,
 			.until_overflow = events_to_overflow(model, width, 0),
 		};
 	}
-	unit->overflowed = 0;
+	file->overflowed = 0;
 }

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
 #include <vpmu/inspect.h>
 
-#include "core/pmu.h"
-
-static void fill(void *theirs, uint32_t their_size, const void *ours, size_t our_size)
-{
-	memset(theirs, 0, their_size);
-	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
-}
+#include "core/counter.h"
+#include "core/register-file.h"
+#include "core/sized.h"
 
 bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space, uint32_t address,
 			   struct vpmu_register_facts *facts)
@@ -25,7 +20,7 @@ bool vpmu_inspect_register(const struct vpmu_model *model, enum vpmu_space space
 	ours.probed_bits = reg.row->probed_bits;
 	ours.recorded = reg.row->recorded;
 	ours.valid_bits = reg_valid_bits(model, reg);
-	fill(facts, ours.size, &ours, sizeof(ours));
+	hand_back(facts, ours.size, &ours, sizeof(ours));
 	return true;
 }
 
@@ -39,7 +34,7 @@ bool vpmu_inspect_counter(const struct vpmu *pmu, unsigned int counter,
 	if (counter >= model_counters(pmu->config.model))
 		return false;
 	pmu_enter(pmu);
-	setup = &pmu->taps[counter].setup;
+	setup = &pmu->inputs[counter].setup;
 	now = counter_peek(pmu, counter);
 	ours.running = setup->enabled && !setup->held;
 	ours.interrupts = setup->interrupts;
@@ -50,6 +45,6 @@ bool vpmu_inspect_counter(const struct vpmu *pmu, unsigned int counter,
 	ours.overflows = now.overflows;
 	ours.records = setup->records;
 	pmu_leave(pmu);
-	fill(facts, ours.size, &ours, sizeof(ours));
+	hand_back(facts, ours.size, &ours, sizeof(ours));
 	return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One vCPU's state, and the counters within it. */
+/* One vCPU's state, as types and inline helpers that all of the core uses. */
 #ifndef VPMU_CORE_PMU_H
 #define VPMU_CORE_PMU_H
 
@@ -13,7 +13,7 @@
 #define MAX_QUIRKS 64
 #define MAX_SKID 1000000
 
-/* A counter holds @value plus whatever its running taps have gained. */
+/* A counter holds @value plus whatever its running inputs have gained. */
 struct counter {
 	uint64_t value;
 	uint64_t until_overflow; /* events on top of @value; 0 stands for 2^64 */
@@ -24,7 +24,7 @@ struct counter {
 };
 
 /* What feeds a counter from one thread's source. */
-struct tap {
+struct input {
 	struct counter_setup setup;
 	int channel; /* open while the counter is enabled and its event is not absent */
 	uint64_t events; /* the set that the channel counts; 0 for any other sum, or a raw code */
@@ -33,19 +33,19 @@ struct tap {
 };
 
 /* One set of registers: a thread's own, or a whole core's. */
-struct unit {
-	pthread_mutex_t lock; /* only for a whole core's; it also covers the threads' taps */
+struct register_file {
+	pthread_mutex_t lock; /* only for a whole core's; it also covers the threads' inputs */
 	uint64_t controls[MAX_CONTROLS];
 	struct counter counters[MAX_COUNTERS];
 	uint32_t overflowed; /* counters of which the family has yet to hear */
 
 	struct vpmu *threads[MAX_SHARING_THREADS];
 	uint32_t present; /* a bit for each */
-	uint32_t reach; /* those whose sources the call in progress may use */
-	bool meeting;
+	uint32_t reachable; /* those whose sources the call in progress may use */
+	bool all_stopped; /* between vpmu_begin_meeting() and vpmu_end_meeting() */
 };
 
-struct late_interrupts {
+struct delayed_interrupts {
 	uint32_t counters; /* that have one on its way */
 	int channel; /* open while there are any */
 	uint64_t due[MAX_COUNTERS];
@@ -61,11 +61,11 @@ struct core {
 struct vpmu {
 	struct vpmu_config config;
 	struct vpmu_recorder recorder; /* all 0 unless the PMU has RECORDING */
-	struct unit *unit;
-	unsigned int thread; /* in the unit */
-	uint64_t *controls; /* the unit's */
-	struct tap taps[MAX_COUNTERS];
-	bool awaits_meeting;
+	struct register_file *file;
+	unsigned int thread; /* in the file */
+	uint64_t *controls; /* the file's */
+	struct input inputs[MAX_COUNTERS];
+	bool awaits_stop; /* it has called request_meeting() */
 
 	/* Both are 0 between calls. */
 	uint32_t interrupting; /* of the counters that overflowed */
@@ -76,32 +76,18 @@ struct vpmu {
 	uint32_t quirk_flags;
 	uint32_t skid;
 	bool interrupt_lost; /* through a quirk */
-	struct late_interrupts late;
+	struct delayed_interrupts delayed;
 	uint64_t leak_marks[MAX_COUNTERS]; /* what each had counted at the last access */
 
 	struct core *core;
 	unsigned int thread_parity;
 };
 
-/* Returns NULL when out of memory. */
-struct unit *unit_new(void);
-/* Fails if it has such a thread already. */
-bool unit_join(struct vpmu *pmu, struct unit *unit);
-/* The last to leave frees it. */
-void unit_leave(struct unit *unit, unsigned int thread);
-
-/* These bracket every entry point. Leaving raises the interrupts that are owed. */
-void pmu_enter(const struct vpmu *pmu);
-void pmu_enter_stopped(const struct vpmu *pmu); /* no sibling runs */
-void pmu_leave(const struct vpmu *pmu);
-
-/* Whether they count for, or interrupt, a thread that is out of reach. */
-bool counters_concern_sibling(const struct vpmu *pmu, uint32_t counters);
-/* @written is NULL for a read. */
-bool access_needs_meeting(struct vpmu *pmu, struct reg_ref reg, const uint64_t *written);
-
-void pmu_enter_reset_state(struct vpmu *pmu);
-void pmu_name_absent(const struct vpmu *pmu, const char *what);
+static inline void pmu_name_absent(const struct vpmu *pmu, const char *what)
+{
+	if (pmu->config.absent_event)
+		pmu->config.absent_event(pmu->config.opaque, what);
+}
 
 static inline bool pmu_records(const struct vpmu *pmu)
 {
@@ -121,37 +107,16 @@ static inline bool reg_accepts(const struct vpmu *pmu, const struct reg *row, ui
 	       (!row->accepts || row->accepts(value));
 }
 
-/* A guest's write, by the architecture's rules. */
-enum vpmu_access reg_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
-
 static inline uint64_t counter_highest(const struct vpmu *pmu, unsigned int index)
 {
-	return LOW_BITS(pmu->unit->counters[index].width);
+	return LOW_BITS(pmu->file->counters[index].width);
 }
 
 /* For a model whose interrupt is a level: whether a quirk keeps it from the CPU. */
 static inline bool interrupt_is_withheld(const struct vpmu *pmu)
 {
-	return pmu->late.counters || pmu->interrupt_lost;
+	return pmu->delayed.counters || pmu->interrupt_lost;
 }
-
-/* How many events take a counter from this value to its next overflow. 0 stands for 2^64. */
-uint64_t events_to_overflow(const struct vpmu_model *model, unsigned int width, uint64_t value);
-
-/* The counter as it would be if it were read now. */
-struct counter counter_peek(const struct vpmu *pmu, unsigned int index);
-
-static inline bool counter_is_negative(const struct vpmu *pmu, unsigned int index)
-{
-	return counter_peek(pmu, index).value > counter_highest(pmu, index) / 2;
-}
-
-void counters_catch_up(struct vpmu *pmu, uint32_t counters);
-uint64_t counter_read(struct vpmu *pmu, unsigned int index);
-void counter_write(struct vpmu *pmu, unsigned int index, uint64_t value);
-
-/* Brings the next overflow forward. Call it right after counter_write(). */
-void counter_overflow_after(struct vpmu *pmu, unsigned int index, uint64_t events);
 
 static inline struct counter_setup counter_wanted_setup(const struct vpmu *pmu, unsigned int index)
 {
@@ -162,24 +127,5 @@ static inline struct counter_setup counter_wanted_setup(const struct vpmu *pmu, 
 	setup.enabled = setup.enabled && (setup.filter & VPMU_ANY_PRIVILEGE);
 	return setup;
 }
-
-/* Makes the counters do what the control registers now say. */
-void counters_follow_controls(struct vpmu *pmu);
-
-/* After a guest's write: finds the overflows that are levels. */
-void counters_find_negative(struct vpmu *pmu);
-
-/* Acts on the overflows that the calls above came across. Every entry point ends with it. */
-void counters_report_overflows(struct vpmu *pmu);
-
-/* Stops and zeroes every counter, and forgets any overflow. */
-void counters_clear(struct vpmu *pmu);
-void taps_close(struct vpmu *pmu);
-
-/* Raises an interrupt after that many instructions, unless the counter has one on its way. */
-void late_interrupt_add(struct vpmu *pmu, unsigned int counter, uint32_t instructions);
-/* In instructions; 0 if there is none. */
-uint32_t late_interrupt_distance(const struct vpmu *pmu, unsigned int counter);
-void late_interrupts_clear(struct vpmu *pmu);
 
 #endif

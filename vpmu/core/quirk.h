@@ -30,10 +30,4 @@ struct quirk {
 	void (*after_load)(struct vpmu *pmu);
 };
 
-/* Call these only if the PMU has quirks. */
-bool quirks_read(struct vpmu *pmu, struct reg_ref reg); /* starts it; false: it faults */
-enum vpmu_access quirks_write(struct vpmu *pmu, struct reg_ref reg, uint64_t value);
-void quirks_interrupt(struct vpmu *pmu, uint32_t counters);
-void quirks_after_load(struct vpmu *pmu);
-
 #endif

@@ -30,4 +30,11 @@ static inline bool adopt(void *ours, size_t size, const void *theirs, size_t lea
 	return true;
 }
 
+/* Fills in a caller's struct of either age. What is unknown here reads as 0. */
+static inline void hand_back(void *theirs, uint32_t their_size, const void *ours, size_t our_size)
+{
+	memset(theirs, 0, their_size);
+	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
+}
+
 #endif

@@ -5,7 +5,11 @@
 #include <vpmu/state.h>
 
 #include "core/blob.h"
+#include "core/counter.h"
+#include "core/interrupt.h"
+#include "core/lifecycle.h"
 #include "core/quirk.h"
+#include "core/register-file.h"
 
 #define NAME_SIZE 16
 #define HEADER_SIZE (BLOB_HEADER_SIZE + NAME_SIZE + 4 + 4)
@@ -101,7 +105,7 @@ static size_t save(const struct vpmu *pmu, void *blob, size_t capacity)
 
 		blob_put(&next, counter.value, 8);
 		blob_put(&next, counter.until_overflow, 8);
-		blob_put(&next, late_interrupt_distance(pmu, i), 4);
+		blob_put(&next, delayed_interrupt_distance(pmu, i), 4);
 	}
 	blob_seal(&format, blob, size);
 	return size;
@@ -188,7 +192,8 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 	const uint8_t *next = (const uint8_t *)name + NAME_SIZE;
 	uint64_t controls = blob_get(&next, 4), counters = blob_get(&next, 4);
 
-	if (strncmp(name, model->info.name, NAME_SIZE) != 0)
+	if (strncmp(name, model->info.name, NAME_SIZE) != 0 &&
+	    (!model->info.replaces || strncmp(name, model->info.replaces, NAME_SIZE) != 0))
 		return refuse(error, "the saved state is of another model: %.*s, not %s", NAME_SIZE,
 			      name, model->info.name);
 	if (controls > MAX_CONTROLS || counters != model_counters(model) ||
@@ -205,6 +210,14 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 			return false;
 	}
 	return true;
+}
+
+static void quirks_after_load(struct vpmu *pmu)
+{
+	for_each_bit(i, pmu->quirks) {
+		if (pmu->quirk_at[i]->after_load)
+			pmu->quirk_at[i]->after_load(pmu);
+	}
 }
 
 bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_error *error)
@@ -224,10 +237,9 @@ bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_erro
 		counter_write(pmu, i, counter->value);
 		counter_overflow_after(pmu, i, counter->until_overflow);
 		if (counter->until_interrupt)
-			late_interrupt_add(pmu, i, counter->until_interrupt);
+			delayed_interrupt_add(pmu, i, counter->until_interrupt);
 	}
-	if (pmu->quirks)
-		quirks_after_load(pmu);
+	quirks_after_load(pmu);
 	pmu_leave(pmu);
 	return true;
 }

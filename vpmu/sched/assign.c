@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Turns each policy's rules into matchings. */
 #include "core/util.h"
-#include "sched/layout.h"
+#include "sched/assign.h"
+#include "sched/route.h"
 
 static bool on_one_thread(const struct demands *demands)
 {

@@ -24,11 +24,4 @@ bool layout_init(struct layout *layout, const struct vpmu_physical_pmu *descript
 struct demand layout_demand(const struct layout *layout, unsigned int thread,
 			    const struct vpmu_request *request);
 
-/* As match(), and also gives each demand a route whose resources no other takes. */
-bool route_and_match(const struct layout *layout, struct demands *demands,
-		     uint64_t shared_counters);
-
-/* Gives each demand a counter within the policy, if that can be done. If not, changes nothing. */
-bool layout_assign(const struct layout *layout, struct demands *demands);
-
 #endif

@@ -18,7 +18,7 @@ static size_t slot_of(uint64_t shared_counters, const struct demand *demand, siz
 }
 
 /* Searches breadth first for a chain of moves that ends in a free slot, and makes them. */
-static bool place(struct demand *newcomer, struct demand **holders, uint64_t shared_counters)
+static bool find_slot(struct demand *newcomer, struct demand **holders, uint64_t shared_counters)
 {
 	struct demand *wanted_by[MAX_SLOTS] = { 0 };
 	struct demand *queue[MAX_SLOTS + 1] = { newcomer };
@@ -55,7 +55,7 @@ bool match(struct demands *demands, uint64_t shared_counters)
 	struct demand *holders[MAX_SLOTS] = { 0 };
 
 	for (size_t i = 0; i < demands->count; i++) {
-		if (!place(&demands->at[i], holders, shared_counters))
+		if (!find_slot(&demands->at[i], holders, shared_counters))
 			return false;
 	}
 	return true;

@@ -5,7 +5,7 @@
  * of the doubt cuts most branches short.
  */
 #include "core/util.h"
-#include "sched/layout.h"
+#include "sched/route.h"
 
 /* The counters that a demand could reach by any of these routes, beside what is @taken. */
 static uint64_t reach(const struct layout *layout, uint64_t routes, uint64_t taken)

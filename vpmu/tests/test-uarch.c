@@ -48,9 +48,10 @@ static uint32_t draw(uint32_t below)
 
 static struct vpmu_outcome refer(models_t *self, enum vpmu_use use, uint64_t address)
 {
-	vpmu_uarch_refer(self->uarch, &(struct vpmu_reference){ .address = address, .use = use }, 1,
-			 self->counts);
-	return vpmu_uarch_latest(self->uarch, use);
+	struct vpmu_reference reference = { .address = address, .use = use };
+
+	vpmu_uarch_refer(self->uarch, &reference, 1, self->counts);
+	return (struct vpmu_outcome){ address, reference.found, reference.translated };
 }
 
 /* Remembers when each line was last used. It hits if few enough of its set were used since. */
@@ -184,24 +185,24 @@ TEST_F(models, lines_that_differ_only_in_high_bits_or_in_space_count_as_plain_lr
 	EXPECT_TRUE(hits > references / 10 && hits < references / 2);
 }
 
-TEST_F(models, the_latest_outcome_is_kept_for_each_use)
+TEST_F(models, each_reference_of_a_batch_gets_its_outcome)
 {
 	struct vpmu_reference batch[] = { { 0x1000, VPMU_USE_LOAD, 0, 0, 0 },
 					  { 0x5000, VPMU_USE_STORE, 0, 0, 0 },
 					  { 0x1008, VPMU_USE_LOAD, 0, 0, 0 } };
-	struct vpmu_outcome load, store;
+	struct vpmu_reference load, store;
 
 	vpmu_uarch_refer(self->uarch, batch, 3, self->counts);
 	EXPECT_EQ(VPMU_FOUND_L2, refer(self, VPMU_USE_FETCH, 0x1000).found);
-	load = vpmu_uarch_latest(self->uarch, VPMU_USE_LOAD);
-	store = vpmu_uarch_latest(self->uarch, VPMU_USE_STORE);
+	load = batch[2];
+	store = batch[1];
 	EXPECT_TRUE(load.address == 0x1008 && load.found == VPMU_FOUND_L1 &&
 		    load.translated == VPMU_TRANSLATED_TLB1);
 	EXPECT_TRUE(store.address == 0x5000 && store.found == VPMU_FOUND_MEMORY &&
 		    store.translated == VPMU_TRANSLATED_WALK);
 }
 
-TEST_F(models, chilling_one_model_leaves_the_other)
+TEST_F(models, emptying_one_model_leaves_the_other)
 {
 	refer(self, VPMU_USE_LOAD, 0);
 	vpmu_uarch_chill(self->uarch, VPMU_PREDICTOR_EVENTS);

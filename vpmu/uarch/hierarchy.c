@@ -88,7 +88,7 @@ struct hierarchy *hierarchy_new(const struct hierarchy_plan *plan,
 	h->plan = plan;
 	h->shift = (unsigned int)__builtin_ctz(geometry->parts[plan->unit].size);
 	h->upper_half = BIT(63 - h->shift);
-	hierarchy_chill(h);
+	hierarchy_flush(h);
 	return h;
 }
 
@@ -104,7 +104,7 @@ void hierarchy_free(struct hierarchy *h)
 	free(h);
 }
 
-void hierarchy_chill(struct hierarchy *h)
+void hierarchy_flush(struct hierarchy *h)
 {
 	for (size_t slot = 0; slot < h->slots; slot++) {
 		h->keys[slot] = EMPTY;

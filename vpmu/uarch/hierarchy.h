@@ -21,7 +21,7 @@ struct hierarchy;
 struct hierarchy *hierarchy_new(const struct hierarchy_plan *plan,
 				const struct vpmu_geometry *geometry);
 void hierarchy_free(struct hierarchy *h);
-void hierarchy_chill(struct hierarchy *h);
+void hierarchy_flush(struct hierarchy *h);
 void hierarchy_set_space(struct hierarchy *h, uint64_t space);
 
 /* Counts the misses, and marks each reference with the number of levels that it missed. */

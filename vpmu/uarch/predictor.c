@@ -95,7 +95,7 @@ struct predictor *predictor_new(const struct vpmu_geometry *geometry)
 		return NULL;
 	}
 	fill_steps(p->steps);
-	predictor_chill(p);
+	predictor_flush(p);
 	return p;
 }
 
@@ -111,7 +111,7 @@ void predictor_free(struct predictor *p)
 	free(p);
 }
 
-void predictor_chill(struct predictor *p)
+void predictor_flush(struct predictor *p)
 {
 	memset(p->by_address, WEAKLY_NO << COUNTER_BITS | WEAKLY_NO, p->direction_count);
 	memset(p->by_history, WEAKLY_NO, p->direction_count);

@@ -10,7 +10,7 @@ struct predictor;
 /* Returns NULL when out of memory. */
 struct predictor *predictor_new(const struct vpmu_geometry *geometry);
 void predictor_free(struct predictor *p);
-void predictor_chill(struct predictor *p);
+void predictor_flush(struct predictor *p);
 void predictor_run(struct predictor *p, struct vpmu_branch *branches, size_t count,
 		   uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 

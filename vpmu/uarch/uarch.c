@@ -9,13 +9,11 @@
 #define TLB_MISSES(use) (BIT(VPMU_EVENT_##use##_TLB2_HITS) | BIT(VPMU_EVENT_##use##_TLB_WALKS))
 #define TLB_EVENTS (TLB_MISSES(FETCH) | TLB_MISSES(LOAD) | TLB_MISSES(STORE))
 #define HIT_EVENTS (BIT(VPMU_EVENT_LOADS_FROM_L1) | BIT(VPMU_EVENT_STORES_FROM_L1))
-#define RECENT 8
 
 struct vpmu_uarch {
 	struct hierarchy *caches, *tlbs;
 	struct predictor *predictor;
 	uint64_t wanted;
-	struct vpmu_outcome latest[VPMU_USES];
 };
 
 static const struct hierarchy_plan caches = {
@@ -68,11 +66,11 @@ void vpmu_uarch_free(struct vpmu_uarch *uarch)
 void vpmu_uarch_chill(struct vpmu_uarch *uarch, uint64_t events)
 {
 	if (events & VPMU_CACHE_EVENTS & ~TLB_EVENTS)
-		hierarchy_chill(uarch->caches);
+		hierarchy_flush(uarch->caches);
 	if (events & TLB_EVENTS)
-		hierarchy_chill(uarch->tlbs);
+		hierarchy_flush(uarch->tlbs);
 	if (events & VPMU_PREDICTOR_EVENTS)
-		predictor_chill(uarch->predictor);
+		predictor_flush(uarch->predictor);
 }
 
 void vpmu_uarch_want(struct vpmu_uarch *uarch, uint64_t events)
@@ -104,25 +102,12 @@ void vpmu_uarch_refer(struct vpmu_uarch *uarch, struct vpmu_reference *reference
 		hierarchy_refer(uarch->tlbs, references, count, counts);
 	if (uarch->wanted & HIT_EVENTS)
 		count_hits(references, references + count, counts);
-
-	/* Whoever asks has stopped at that reference, so it is among the last. */
-	for (size_t i = count > RECENT ? count - RECENT : 0; i < count; i++) {
-		const struct vpmu_reference *r = &references[i];
-
-		uarch->latest[r->use] =
-			(struct vpmu_outcome){ r->address, r->found, r->translated };
-	}
 }
 
 void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,
 			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
 {
 	predictor_run(uarch->predictor, branches, count, counts);
-}
-
-struct vpmu_outcome vpmu_uarch_latest(const struct vpmu_uarch *uarch, enum vpmu_use use)
-{
-	return uarch->latest[use];
 }
 
 /* A store waits in a buffer for its line, but not for its translation. */

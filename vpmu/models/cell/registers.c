@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The Cell Broadband Engine's PMU, with the PPU's instruction signals on its debug bus. */
+#include "core/counter.h"
 #include "models/cell/registers.h"
-#include "core/pmu.h"
 
 enum {
 	STATUS,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The Book3S PMU as a guest sees it, which is never in hypervisor state. */
-#include "models/power/book3s.h"
-
+#include "core/counter.h"
 #include "core/patterns.h"
+#include "models/power/book3s.h"
 
 #define MMCR0_FC BIT(31)
 #define MMCR0_FCS BIT(30)

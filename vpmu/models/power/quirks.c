@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* How POWER silicon misbehaved. Documentation/drivers/repro.md has the stories. */
-#include "models/power/quirks.h"
-
+#include "core/counter.h"
 #include "models/power/book3s.h"
+#include "models/power/quirks.h"
 
 #define ROLLBACK 16
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Intel's two records of branches: the LBR stack, in registers, and BTS, in the debug store. */
+#include "core/counter.h"
+#include "core/register-file.h"
 #include "models/x86/debug-store.h"
 #include "models/x86/pebs.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What an x86 CPU shows of its PMU outside the PMU's own registers, and which PMU it has. */
 #include "core/quirk.h"
+#include "core/register-file.h"
 #include "models/x86/amd.h"
 #include "models/x86/intel.h"
 
@@ -102,7 +103,7 @@ bool vpmu_x86_interrupt_asserted(const struct vpmu *pmu)
 		return false;
 	pmu_enter(pmu);
 	for (unsigned int i = 0; i < model_counters(model); i++)
-		asserted |= pmu->taps[i].setup.interrupts && model->family->flagged(pmu, i);
+		asserted |= pmu->inputs[i].setup.interrupts && model->family->flagged(pmu, i);
 	pmu_leave(pmu);
 	return asserted;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The Pentium 4's PMU. An ESCR picks an event, and a counter's CCCR picks one of a few ESCRs. */
+#include "core/counter.h"
 #include "models/x86/netburst.h"
 
 #define COUNTER_BLOCK 4
@@ -112,7 +113,7 @@ static bool counts_cycles_in_no_mode(const struct vpmu *pmu, unsigned int counte
 static bool changes_event_while_running(const struct vpmu *pmu, unsigned int counter)
 {
 	struct counter_setup now = counter_wanted_setup(pmu, counter);
-	const struct counter_setup *was = &pmu->taps[counter].setup;
+	const struct counter_setup *was = &pmu->inputs[counter].setup;
 
 	return was->enabled && now.enabled && (was->code != now.code || was->filter != now.filter);
 }

@@ -18,7 +18,7 @@
 #define SNOOP_HIT_MODIFIED BIT(36)
 #define SNOOP_ANY_CLEAN (SNOOP_UNKNOWN | SNOOP_NOT_NEEDED | SNOOP_MISSED | SNOOP_HIT_CLEAN)
 
-/* The bits that silicon may report for a line from one place. The models cannot say which. */
+/* The bits that silicon may report for a line from one level. The models cannot say which. */
 struct origin {
 	uint64_t suppliers;
 	uint64_t snoops;

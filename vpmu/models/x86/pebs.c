@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Precise samples: an overflow leaves a record of its instruction, and reloads its counter. */
-#include "models/x86/pebs.h"
-
+#include "core/counter.h"
 #include "models/x86/debug-store.h"
+#include "models/x86/pebs.h"
 
 /* How Linux asks a Haswell for precise cycles: those that retire fewer than 16 micro-operations. */
 #define ALL_CYCLES_BY_UOPS 0x108001c2
@@ -76,12 +76,12 @@ void pebs_list_patterns(const struct pattern_sink *sink)
 
 static bool is_precise(const struct vpmu *pmu, unsigned int counter)
 {
-	return pmu->taps[counter].setup.records && pmu->taps[counter].channel != NO_CHANNEL;
+	return pmu->inputs[counter].setup.records && pmu->inputs[counter].channel != NO_CHANNEL;
 }
 
 static bool counts_only(const struct vpmu *pmu, unsigned int counter, uint64_t family)
 {
-	uint64_t events = pmu->taps[counter].events & ~VPMU_BY_CYCLE;
+	uint64_t events = pmu->inputs[counter].events & ~VPMU_BY_CYCLE;
 
 	return events && !(events & ~family);
 }
@@ -182,7 +182,7 @@ uint32_t pebs_record(struct vpmu *pmu, uint32_t counters)
 	for_each_bit(counter, precise) {
 		if (!record_and_reload(pmu, counter, &buffer, &moment))
 			break;
-		if (pmu->taps[counter].setup.interrupts)
+		if (pmu->inputs[counter].setup.interrupts)
 			continue;
 		counters &= (uint32_t)~BIT(counter);
 		pmu->controls[INTEL_STATUS] &= ~BIT(counter);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* How x86 silicon and hypervisors misbehaved. Documentation/drivers/repro.md has the stories. */
-#include "models/x86/quirks.h"
-
+#include "core/counter.h"
 #include "models/x86/intel.h"
 #include "models/x86/netburst.h"
+#include "models/x86/quirks.h"
 
 #define MSR_GLOBAL_STATUS 0x38e
 #define INST_RETIRED_PREC_DIST 0x01c0
@@ -73,7 +73,7 @@ static void wrap_after_negative(struct vpmu *pmu, struct reg_ref reg, uint64_t v
 
 static bool is_too_short(const struct vpmu *pmu, unsigned int index)
 {
-	const struct counter_setup *setup = &pmu->taps[index].setup;
+	const struct counter_setup *setup = &pmu->inputs[index].setup;
 
 	return setup->enabled && setup->code == INST_RETIRED_PREC_DIST &&
 	       counter_peek(pmu, index).until_overflow - 1 < SHORTEST_SAFE_PERIOD - 1;
@@ -124,8 +124,8 @@ static void exchange_leaks(struct vpmu *pmu)
 		uint64_t value = counter_read(pmu, i), lost = 0,
 			 room = counter_highest(pmu, i) - value;
 		uint64_t gained = atomic_exchange(&pmu->core->leaked[pmu->thread_parity][i], 0);
-		const struct counter *counter = &pmu->unit->counters[i];
-		const struct counter_setup *setup = &pmu->taps[i].setup;
+		const struct counter *counter = &pmu->file->counters[i];
+		const struct counter_setup *setup = &pmu->inputs[i].setup;
 
 		if (corrupts_sibling(setup) && pmu->config.threads_per_core > 1)
 			lost = counter->counted / LEAK_ONE_IN - pmu->leak_marks[i] / LEAK_ONE_IN;

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What the host's sources share: channels, deadlines, the vCPU's thread and the log. */
-#ifndef VPMU_SOURCES_HOST_SOURCE_H
-#define VPMU_SOURCES_HOST_SOURCE_H
+/* The state that the host's sources share, and the operations in which they differ. */
+#ifndef VPMU_SOURCES_BACKEND_H
+#define VPMU_SOURCES_BACKEND_H
 
 #include <pthread.h>
 #include <sys/types.h>
 #include <vpmu/host-source.h>
 
-#include "clocks.h"
-#include "filter.h"
+#include "sources/clocks.h"
+#include "sources/filter.h"
 
 #define MAX_CHANNELS 32
 #define MAX_MESSAGES 64
@@ -54,14 +54,6 @@ struct backend {
 	bool (*after_run)(struct vpmu_host_source *source);
 };
 
-extern const struct backend perf_backend, clock_backend;
-
-/* Sends the kick signal. Made when it is first set. */
-struct kick_timer {
-	timer_t id;
-	bool made;
-};
-
 struct vpmu_host_source {
 	struct vpmu_host_source_config config;
 	const struct backend *backend;
@@ -76,17 +68,5 @@ struct vpmu_host_source {
 
 	char *said[MAX_MESSAGES];
 };
-
-/* How far the meter is from the nearest deadline of its channels, or NO_DEADLINE. */
-uint64_t source_distance(struct vpmu_host_source *source, int meter);
-
-/* Logs a line, unless it has been logged before. */
-void source_say(struct vpmu_host_source *source, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
-
-/* Call it on the vCPU's thread, always with the same clock. A @delay_ns of 0 stops the timer. */
-void kick_timer_set(struct vpmu_host_source *source, struct kick_timer *timer, clockid_t clock,
-		    uint64_t delay_ns, bool repeats);
-void kick_timer_free(struct kick_timer *timer);
 
 #endif

@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "core/error.h"
-#include "sched/layout.h"
+#include "sched/assign.h"
 
 struct vpmu_sched_client {
 	TAILQ_ENTRY(vpmu_sched_client) link;
@@ -130,7 +130,7 @@ static bool serve(struct vpmu_sched *sched, bool only_with_turn, struct client_q
 	return passed_over;
 }
 
-static bool run_round(struct vpmu_sched *sched, bool resuming)
+static bool schedule(struct vpmu_sched *sched, bool resuming)
 {
 	struct client_queue served = TAILQ_HEAD_INITIALIZER(served);
 	struct demands admitted = { 0 };
@@ -156,12 +156,12 @@ static bool run_round(struct vpmu_sched *sched, bool resuming)
  */
 bool vpmu_sched_next_round(struct vpmu_sched *sched)
 {
-	return run_round(sched, false);
+	return schedule(sched, false);
 }
 
 bool vpmu_sched_resume_round(struct vpmu_sched *sched)
 {
-	return run_round(sched, true);
+	return schedule(sched, true);
 }
 
 int vpmu_sched_counter(const struct vpmu_sched_client *client, size_t request)

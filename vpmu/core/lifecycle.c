@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/counter.h"
+#include "core/interrupt.h"
+#include "core/lifecycle.h"
 #include "core/quirk.h"
+#include "core/register-file.h"
 #include "core/sized.h"
 
 static bool adopt_config(struct vpmu_config *ours, const struct vpmu_config *theirs)
@@ -28,11 +32,11 @@ static bool adopt_recorder(struct vpmu_recorder *ours, const struct vpmu_config 
 
 void pmu_enter_reset_state(struct vpmu *pmu)
 {
-	late_interrupts_clear(pmu);
+	delayed_interrupts_clear(pmu);
 	counters_clear(pmu);
 	memset(pmu->leak_marks, 0, sizeof(pmu->leak_marks));
 	pmu->interrupt_lost = false;
-	memset(pmu->controls, 0, sizeof(pmu->unit->controls));
+	memset(pmu->controls, 0, sizeof(pmu->file->controls));
 	if (pmu->config.model->family->reset)
 		pmu->config.model->family->reset(pmu);
 	counters_follow_controls(pmu);
@@ -43,7 +47,7 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	struct vpmu_config adopted = { 0 };
 	struct vpmu_recorder recorder = { 0 };
 	struct vpmu *made;
-	struct unit *unit;
+	struct register_file *file;
 
 	if (!adopt_config(&adopted, config) || !adopt_recorder(&recorder, &adopted))
 		return -EINVAL;
@@ -51,8 +55,8 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	if (!made)
 		return -ENOMEM;
 	made->core = calloc(1, sizeof(*made->core));
-	unit = made->core ? unit_new() : NULL;
-	if (!unit) {
+	file = made->core ? register_file_new() : NULL;
+	if (!file) {
 		free(made->core);
 		free(made);
 		return -ENOMEM;
@@ -62,8 +66,8 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	made->recorder = recorder;
 	made->thread = adopted.model->info.sharing_threads ? adopted.thread : 0;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
-		made->taps[i].channel = NO_CHANNEL;
-	unit_join(made, unit);
+		made->inputs[i].channel = NO_CHANNEL;
+	register_file_join(made, file);
 	pmu_enter_reset_state(made);
 	*pmu = made;
 	return 0;
@@ -77,11 +81,11 @@ static void leave_core(struct vpmu *pmu)
 
 static bool share_registers(struct vpmu *pmu, const struct vpmu *sibling)
 {
-	struct unit *own = pmu->unit;
+	struct register_file *own = pmu->file;
 
-	if (pmu->config.model != sibling->config.model || !unit_join(pmu, sibling->unit))
+	if (pmu->config.model != sibling->config.model || !register_file_join(pmu, sibling->file))
 		return false;
-	unit_leave(own, pmu->thread);
+	register_file_leave(own, pmu->thread);
 	pmu_enter(pmu);
 	counters_follow_controls(pmu);
 	pmu_leave(pmu);
@@ -108,10 +112,10 @@ void vpmu_free(struct vpmu *pmu)
 	/* A sibling keeps what this thread has counted, and hears of any overflow in due course. */
 	pmu_enter(pmu);
 	counters_catch_up(pmu, UINT32_MAX);
-	late_interrupts_clear(pmu);
-	taps_close(pmu);
+	delayed_interrupts_clear(pmu);
+	inputs_close(pmu);
 	pmu_leave(pmu);
-	unit_leave(pmu->unit, pmu->thread);
+	register_file_leave(pmu->file, pmu->thread);
 	leave_core(pmu);
 	free(pmu);
 }

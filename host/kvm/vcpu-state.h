@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef KVM_VCPU_H
-#define KVM_VCPU_H
+#ifndef KVM_VCPU_STATE_H
+#define KVM_VCPU_STATE_H
 
 #include "kvm/trap.h"
 #include "kvm/vm.h"
@@ -25,15 +25,5 @@ struct vpmu_kvm_vcpu {
 		uint64_t value;
 	} written[REMEMBERED_WRITES];
 };
-
-/* For KVM_EXIT_X86_RDMSR and KVM_EXIT_X86_WRMSR. Returns whether the MSR is ours. */
-bool msr_handle_exit(struct vpmu_kvm_vcpu *vcpu);
-
-/* The host's access to one of KVM's own MSRs. @request is KVM_GET_MSRS or KVM_SET_MSRS. */
-bool msr_access_in_kvm(const struct guest *guest, unsigned long request, uint32_t msr,
-		       uint64_t *value);
-
-/* Interrupts a struct vpmu_kvm_vcpu through the LVTPC of KVM's local APIC. */
-void pmi_deliver(void *opaque);
 
 #endif

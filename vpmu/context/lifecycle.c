@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/context.h"
+#include "context/lookup.h"
+#include "context/program.h"
+#include "context/subject.h"
 #include "core/sized.h"
 
 #define ATTACH_FLAGS (VPMU_ATTACH_THREAD | VPMU_ATTACH_CHILDREN | VPMU_ATTACH_RESUME)
@@ -237,6 +239,6 @@ bool vpmu_context_read(struct vpmu_context *context, uint16_t set, unsigned int 
 	context_lock(context);
 	if (!context_unlock(context, take_reading(context, set, pmd, cpu, &ours, error)))
 		return false;
-	memcpy(reading, &ours, ours.size < sizeof(ours) ? ours.size : sizeof(ours));
+	hand_back(reading, ours.size, &ours, sizeof(ours));
 	return true;
 }

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KVM_CAPABILITY_H
+#define KVM_CAPABILITY_H
+
+#include <vpmu/kvm.h>
+
+bool enable_capability(int vm_fd, uint32_t capability, uint64_t argument);
+
+/* Must come before the VM's first vCPU. */
+bool turn_off_kvm_pmu(int vm_fd, struct vpmu_error *error);
+
+#endif
