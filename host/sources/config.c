@@ -9,12 +9,13 @@ bool host_adopt(void *ours, size_t size, const void *theirs, const char *what,
 {
 	uint32_t their_size = *(const uint32_t *)theirs;
 
-	if (their_size < size)
-		return host_refuse(error, "the %s config's size member is too small", what);
+	if (!their_size || their_size % sizeof(void *))
+		return host_refuse(error, "set the %s config's size member to its sizeof", what);
 	while (their_size > size) {
 		if (((const char *)theirs)[--their_size])
 			return host_refuse(error, "the %s config needs a newer libvpmu-host", what);
 	}
-	memcpy(ours, theirs, size);
+	memset(ours, 0, size);
+	memcpy(ours, theirs, their_size);
 	return true;
 }

@@ -21,6 +21,10 @@ def test_engine(name):
     check(run(BUILD / "tests/engine" / name, cwd=ROOT))
 
 
+def test_the_host_library_takes_older_and_newer_configs():
+    check(run(BUILD / "tests/sources/test-configs"))
+
+
 def test_threads_that_share_a_context_do_not_race():
     # ThreadSanitizer cannot start where the kernel randomises addresses widely.
     check(run("setarch", "--addr-no-randomize", "env", "TSAN_OPTIONS=halt_on_error=1",
