@@ -4,7 +4,7 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 HARNESS := $(B)/obj/kselftest/kselftest_harness.h
 UNIT_SOURCES := $(wildcard vpmu/tests/test-*.c)
-UNIT_FLAGS := -std=gnu11 -Iinclude -isystem $(dir $(HARNESS)) $(WARNINGS)
+UNIT_FLAGS := -std=gnu11 -Iinclude -iquote vpmu -isystem $(dir $(HARNESS)) $(WARNINGS)
 UNIT_RIGS := $(wildcard vpmu/tests/*rig.c)
 UNIT_SUPPORT := $(patsubst %.c,$(B)/obj/sanitized/%.o,$(ENGINE_SOURCES) $(UNIT_RIGS))
 
@@ -21,6 +21,7 @@ $(B)/obj/sanitized/%.o: %.c
 
 $(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
 $(addprefix $(B)/tests/engine/test-,state context-saved power shared recording): UNIT_LIBS := -lz
+$(B)/tests/engine/test-sums: UNIT_LIBS := -Wl,--wrap=vpmu_base_event
 
 $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)
 	$(call step,CC)
