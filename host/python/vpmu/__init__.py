@@ -2,9 +2,9 @@
 """Scripts libvpmu's PMU models and contexts. The contracts are those of <vpmu/*.h>."""
 
 from ._library import Error
-from .constants import (Attach, Event, Mode, PmcFlag, PmdFlag, SoftwareEvent, Space, Start, Switch,
-                        Where)
+from .constants import Attach, Mode, PmcFlag, PmdFlag, SoftwareEvent, Space, Start, Switch, Where
 from .context import Context, Overflow, Reading
+from .event import Event
 from .machine import Cpu, Machine, Task
 from .model import Model, ModelEvent, Register, models
 from .pmu import Fault, Pmu

@@ -5,7 +5,7 @@ from ctypes import (CFUNCTYPE, POINTER, Structure, c_bool, c_char, c_char_p, c_u
                     c_uint16, c_uint32, c_uint64, c_void_p, sizeof)
 from typing import Any
 
-from .constants import MAX_EVENTS, REGISTERS
+from .constants import EVENT_LIMIT, MAX_TERMS, REGISTERS
 
 
 def check_range(kind: Any, value: object, what: str) -> None:
@@ -44,8 +44,17 @@ class vpmu_register_info(Struct):
                 ("fields", c_void_p), ("write_only", c_bool), ("first_index", c_uint)]
 
 
-class vpmu_budget(Struct):
-    _fields_ = [("place", c_uint32), ("wanted", c_uint64), ("allowed", c_uint64 * MAX_EVENTS)]
+class vpmu_term(Struct):
+    _fields_ = [("event", c_uint16), ("weight", c_uint16)]
+
+
+class vpmu_sum(Struct):
+    _fields_ = [("set", c_uint64), ("terms", vpmu_term * MAX_TERMS)]
+
+
+class vpmu_wide_budget(Struct):
+    _fields_ = [("place", c_uint32), ("wanted", c_uint64 * (EVENT_LIMIT // 64)),
+                ("allowed", c_uint64 * EVENT_LIMIT)]
 
 
 INTERRUPT = CFUNCTYPE(None, c_void_p)
@@ -97,7 +106,7 @@ class vpmu_selector(Struct):
 
 class vpmu_pmc(Struct):
     _fields_ = [("size", c_uint32), ("flags", c_uint32), ("pmd", c_uint),
-                ("selector", vpmu_selector)]
+                ("selector", vpmu_selector), ("terms", vpmu_term * MAX_TERMS)]
 
 
 class vpmu_register_mask(Struct):

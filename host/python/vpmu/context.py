@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 """<vpmu/context.h>: measures a machine from outside."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import byref
 from dataclasses import dataclass, fields
@@ -10,8 +11,9 @@ from typing import Any
 from ._library import Handle, attempt, call, saved, wrapped
 from ._structs import (NOTIFY, SAMPLE, vpmu_context_config, vpmu_pmc, vpmu_pmd_config, vpmu_reading,
                        vpmu_register_mask, vpmu_selector, vpmu_set_config)
-from .constants import (ALL_CPUS, CURRENT_SET, REGISTERS, Attach, Event, Mode, PmcFlag, PmdFlag,
+from .constants import (ALL_CPUS, CURRENT_SET, REGISTERS, Attach, Mode, PmcFlag, PmdFlag,
                         SoftwareEvent, Start, Switch, Where)
+from .event import Event, as_sum
 from .machine import Machine, Task
 from .model import Model
 from .source import as_filter
@@ -104,12 +106,19 @@ class Context:
         self._do("delete_set", set)
 
     def write_pmc(self, pmc: int, *events: Event | SoftwareEvent, where: Where = Where(0),
-                  pmd: int | None = None, flags: PmcFlag = PmcFlag(0), set: int = 0) -> None:
-        """It counts the sum of the events, and drives the PMD of its own number by default."""
-        selector = vpmu_selector(events=sum({1 << event for event in events}),
-                                 filter=as_filter(where))
+                  pmd: int | None = None, flags: PmcFlag = PmcFlag(0), set: int = 0,
+                  weights: Mapping[Event, int] | None = None) -> None:
+        """
+        It counts the sum of the events and of `weights`, such as {Event.CYCLES: 4}. By default it
+        drives the PMD of its own number.
+        """
+        software = sum({1 << event for event in events if not isinstance(event, Event)})
+        counts = Counter({event: 1 for event in events if isinstance(event, Event)})
+        counts.update(weights or {})
+        total = as_sum(counts)
+        selector = vpmu_selector(events=total.set | software, filter=as_filter(where))
         self._do("write_pmc", set, pmc, byref(vpmu_pmc(
-            flags=flags, pmd=pmc if pmd is None else pmd, selector=selector)))
+            flags=flags, pmd=pmc if pmd is None else pmd, selector=selector, terms=total.terms)))
 
     def configure_pmd(self, pmd: int, *, short_reset: int = 0, long_reset: int = 0,
                       random_mask: int = 0, event_id: int = 0, switch_after: int = 0,

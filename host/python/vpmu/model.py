@@ -6,8 +6,10 @@ from ctypes import byref, c_uint
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
-from ._library import Error, call, text
-from .constants import Event, Space
+from ._library import Error, attempt, call, text
+from ._structs import vpmu_sum
+from .constants import Space
+from .event import Event, weights_in
 
 
 class Register(NamedTuple):
@@ -19,7 +21,7 @@ class ModelEvent(NamedTuple):
     name: str
     alias: str | None
     code: int
-    events: frozenset[Event]  # none, if it is absent
+    events: frozenset[Event]  # none if it is absent, or if only Model.decode() can say it
     description: str
 
 
@@ -53,6 +55,12 @@ class Model:
             if name.lower() in (event.name.lower(), event.alias and event.alias.lower()):
                 return event
         raise Error(f"{self.name} has no event {name!r}; see its .events")
+
+    def decode(self, code: int, config1: int = 0) -> dict[Event, int]:
+        """What perf's raw event counts, as the weight of each event. Empty if it is absent."""
+        total = vpmu_sum()
+        attempt("model_decode", self._pointer, code, config1, byref(total))
+        return weights_in(total)
 
     def _events(self) -> Iterator[ModelEvent]:
         for pointer in _listed("model_event", self._pointer):

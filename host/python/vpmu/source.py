@@ -4,8 +4,9 @@
 from ctypes import byref
 
 from ._library import Handle, call
-from ._structs import vpmu_budget
-from .constants import Event, Where
+from ._structs import vpmu_wide_budget
+from .constants import Where
+from .event import Event
 
 PRIVILEGE = Where.USER | Where.KERNEL | Where.HYPERVISOR
 GROUPS = (PRIVILEGE, Where.HOST | Where.NESTED, Where.TASK | Where.INTERRUPT)
@@ -28,15 +29,17 @@ class Source:
 
     def __init__(self) -> None:
         self._handle = Handle(call("tally_new"), ["tally_free"])
+        for event in Event:
+            call("tally_hear_event", self._handle, event)
 
     def step(self, event: Event, count: int, where: Where = Where.USER) -> int:
         """Makes up to so many events happen, and stops at an overflow. Returns how many did."""
         if not 0 <= count < 2**63:
             raise OverflowError(f"{count} events are out of range; give 0 to 2^63 - 1")
         event = Event(event)
-        budget = vpmu_budget(place=as_place(where))
-        call("tally_budget", self._handle, byref(budget), 1)
-        if budget.wanted >> event & 1:
+        budget = vpmu_wide_budget(place=as_place(where))
+        call("tally_wide_budget", self._handle, byref(budget), 1)
+        if budget.wanted[event // 64] >> event % 64 & 1:
             count = min(count, budget.allowed[event] + 1)
         call("tally_add", self._handle, budget.place, event, count)
         call("tally_expire", self._handle)

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from support.product import BUILD, ROOT, run
+from support.product import ROOT, run
 
 MODULE = ROOT / "host/python"
 sys.path.insert(0, str(MODULE))
@@ -20,7 +20,8 @@ import vpmu  # noqa: E402
 from vpmu import (Attach, Context, Event, Machine, Mode, Pmu, Register, Space, Switch,  # noqa: E402
                   Task, Where, _library, _structs, constants)
 
-HEADERS = "".join(f"#include <vpmu/{name}.h>\n" for name in ("context", "quirk", "state", "tally"))
+HEADERS = "".join(f"#include <vpmu/{name}.h>\n"
+                  for name in ("code", "context", "quirk", "state", "tally"))
 USR_INT_EN = 1 << 16 | 1 << 20 | 1 << 22
 
 
@@ -64,10 +65,9 @@ def test_constants_match_the_headers(tmp_path):
         elif isinstance(value, enum.EnumMeta):
             claims += [f"{value.__doc__}{member.name} == {member.value}" for member in value]
     assert claims
-    compile_c(tmp_path, claims)
-    name_of = ctypes.CDLL(str(BUILD / "lib/libvpmu.so.0")).vpmu_event_name
-    name_of.restype = ctypes.c_char_p
-    assert name_of(len(Event)) is None
+    compile_c(tmp_path, claims + [f"VPMU_EVENT_{event.name} == {event.value}" for event in Event])
+    rows = (ROOT / "include/vpmu/event-list.h").read_text()
+    assert len(Event) == len(re.findall(r"^VPMU_EVENT_ROW\(", rows, re.M))
 
 
 def test_prototypes_match_the_headers(tmp_path):
@@ -141,6 +141,24 @@ def test_a_context_follows_a_process_and_its_children():
     assert (reading.count, reading.user, reading.kernel) == (101, 1, 100)
     assert (context.read(0, cpu=1).count, context.read(256).count) == (100, 1)
     assert Context(Mode.COUNT_TASK, blob=context.save()).read(0).count == 101
+
+
+def test_a_context_counts_a_weighted_sum():
+    machine, context = Machine(), Context()
+    context.write_pmc(0, Event.LOADS, weights={Event.CYCLES: 4})
+    context.attach(machine)
+    context.start()
+    machine.cpus[0].retire(Event.CYCLES, 100)
+    machine.cpus[0].retire(Event.LOADS, 3)
+    assert context.read(0).count == 403
+
+
+def test_a_model_decodes_a_code_with_its_second_register():
+    skylake = vpmu.Model("skylake")
+    assert skylake.decode(0x300) == {Event.REF_CYCLES: 1}
+    assert skylake.decode(0x1b7, 0x10001) == {Event.LOADS_FROM_L3: 1, Event.LOADS_FROM_MEMORY: 1}
+    with pytest.raises(vpmu.Error, match="takes none"):
+        skylake.decode(0xc0, 1)
 
 
 def test_a_full_buffer_masks_until_a_restart():
