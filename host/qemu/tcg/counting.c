@@ -61,7 +61,7 @@ void tcg_vpmu_retire(CPUState *cpu, unsigned int mode, const struct vpmu_cost *c
 {
 	cpu->neg.vpmu_words[mode][WORD_MAIN] += charge_for(cost);
 	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & INSTRUMENT_BRANCH_KINDS))
-		cpu->vpmu->unpacked_left[mode][unpacked_index(cost->branch)]--;
+		cpu->vpmu->unpacked_left[mode][cost->branch]--;
 	tcg_vpmu_replan(cpu);
 }
 
@@ -70,13 +70,14 @@ void tcg_vpmu_retire(CPUState *cpu, unsigned int mode, const struct vpmu_cost *c
  * brings us back to the clock, ever more often as a deadline nears. The other modes get none,
  * which brings us back as soon as the privilege changes.
  */
-static void plan_time(CPUState *cpu, struct vpmu_budget *budgets)
+static void plan_time(CPUState *cpu, struct vpmu_wide_budget *budgets)
 {
 	VPMUCounting *c = cpu->vpmu;
-	uint64_t wanted = 0, ticks_per_cycle;
+	uint64_t ticks_per_cycle;
+	bool wanted = false;
 
 	for (unsigned int mode = 0; mode < c->modes; mode++)
-		wanted |= budgets[mode].wanted & VPMU_EVENT_BIT(VPMU_EVENT_REF_CYCLES);
+		wanted |= budget_wants(&budgets[mode], VPMU_EVENT_REF_CYCLES);
 	if (wanted && !c->timing)
 		c->ticks_reported = cpus_get_elapsed_ticks();
 	c->timing = wanted;
@@ -126,7 +127,7 @@ static void set_instrumentation(CPUState *cpu, uint32_t needed)
 		cpu->cflags_next_tb = (cpu->cflags_next_tb & ~CF_VPMU_MASK) | instrumentation;
 }
 
-static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_budget *budget)
+static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget)
 {
 	VPMUCounting *c = cpu->vpmu;
 	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
@@ -142,16 +143,16 @@ static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_budg
 
 	if (!(cpu->tcg_cflags & INSTRUMENT_UNPACKED))
 		return;
-	for (int i = 0; i < UNPACKED_EVENTS; i++)
-		c->unpacked_left[mode][i] = c->unpacked_reported[mode][i] =
-			(int32_t)budget_allows(budget, unpacked_event(i), FIELD_TOP);
+	for_each_event(event, &unpacked_events)
+		c->unpacked_left[mode][event] = c->unpacked_reported[mode][event] =
+			(int32_t)budget_allows(budget, event, FIELD_TOP);
 }
 
 void tcg_vpmu_plan(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int count = c->modes + (c->thread ? SIBLING_MODES : 0);
-	struct vpmu_budget budgets[MODES + SIBLING_MODES];
+	struct vpmu_wide_budget budgets[MODES + SIBLING_MODES];
 	uint32_t needed = c->trace_instrumentation | c->recording_instrumentation;
 
 	report_counts(cpu, 0);
@@ -159,11 +160,11 @@ void tcg_vpmu_plan(CPUState *cpu)
 	c->counts_as_handler = c->in_handler;
 	for (unsigned int i = 0; i < count; i++)
 		budgets[i].place = place_of_mode(c, i < c->modes ? i : MODE_SIBLING + i - c->modes);
-	vpmu_tally_budget(c->tally, budgets, count);
+	vpmu_tally_wide_budget(c->tally, budgets, count);
 	needed |= models_plan(cpu, budgets);
 	plan_time(cpu, budgets);
 	for (unsigned int mode = 0; mode < c->modes; mode++)
-		needed |= instrumentation_for(mode, budgets[mode].wanted);
+		needed |= instrumentation_for(mode, &budgets[mode]);
 
 	siblings_lock(c);
 	if (c->thread) {
@@ -201,6 +202,7 @@ void tcg_vpmu_init(CPUState *cpu, const TCGTarget *target, bool can_nest)
 	c->tally = vpmu_tally_new();
 	if (!c->tally)
 		g_error("out of memory");
+	events_promise(c->tally);
 	c->target = target;
 	c->geometry = vpmu_model_geometry(NULL);
 	c->modes = can_nest ? MODES : MODE_NESTED;

@@ -14,7 +14,13 @@
 
 #include <vpmu/tally.h>
 
-#define EVENTS (VPMU_EVENT_EXTRA_STORES + 1)
+/* A union is as large as its largest member, so this is the highest event's number plus 1. */
+union VPMUEventNumbers {
+#define VPMU_EVENT_ROW(number, id, ...) char up_to_##id[(number) + 1];
+#include <vpmu/event-list.h>
+#undef VPMU_EVENT_ROW
+};
+#define EVENTS ((int)sizeof(union VPMUEventNumbers))
 
 static const struct {
 	enum vpmu_event event;
@@ -27,55 +33,64 @@ static const struct {
 	{ VPMU_EVENT_STORES, WORD_MEMORY, FIELD_STORES },
 };
 
-#define MODELLED_EVENTS (VPMU_CACHE_EVENTS | VPMU_PREDICTOR_EVENTS)
-#define FIRST_MODELLED_EVENT VPMU_EVENT_COND_TAKEN_MISSES
-#define MODELLED_COUNT (VPMU_EVENT_STORE_TLB_WALKS + 1 - FIRST_MODELLED_EVENT)
+typedef struct VPMUEventList {
+	int count;
+	uint16_t events[EVENTS];
+} VPMUEventList;
 
-/* The unpacked events' indices skip the modelled events. */
-#define FIRST_UNPACKED_EVENT VPMU_EVENT_COND_TAKEN
-#define UNPACKED_EVENTS (EVENTS - MODELLED_COUNT - FIRST_UNPACKED_EVENT)
+#define for_each_event(event, list)                                                              \
+	for (int nth = 0, (event); nth < (list)->count && ((event) = (list)->events[nth], true); \
+	     nth++)
 
-static inline int unpacked_index(int event)
+/* These follow from the engine's rows. They are constant once QEMU has started. */
+extern VPMUEventList modelled_events, unpacked_events;
+extern uint32_t event_instrumentation[EVENTS];
+
+/* Tells a new tally which events it will get. Any other stays absent, and never counts 0. */
+void events_promise(struct vpmu_tally *tally);
+
+static inline bool budget_wants(const struct vpmu_wide_budget *budget, enum vpmu_event event)
 {
-	return event - FIRST_UNPACKED_EVENT - (event < FIRST_MODELLED_EVENT ? 0 : MODELLED_COUNT);
+	return budget->wanted[event / 64] & BIT_ULL(event % 64);
 }
 
-static inline enum vpmu_event unpacked_event(int index)
+/* The first event from @event on that the budget wants, or EVENTS. */
+static inline int budget_next_wanted(const struct vpmu_wide_budget *budget, int event)
 {
-	int event = FIRST_UNPACKED_EVENT + index;
+	for (; event < EVENTS; event = QEMU_ALIGN_DOWN(event, 64) + 64) {
+		uint64_t rest = budget->wanted[event / 64] >> event % 64;
 
-	return event + (event < FIRST_MODELLED_EVENT ? 0 : MODELLED_COUNT);
+		if (rest)
+			return event + ctz64(rest);
+	}
+	return EVENTS;
 }
 
-#define for_each_event(event, events)                                                  \
-	for (uint64_t left = (events), (event); left && ((event) = ctz64(left), true); \
-	     left &= left - 1)
+#define for_each_wanted_event(event, budget)                               \
+	for (int(event) = budget_next_wanted(budget, 0); (event) < EVENTS; \
+	     (event) = budget_next_wanted(budget, (event) + 1))
 
-/* The instrumentation that counts these events in this mode. */
-static inline uint32_t instrumentation_for(unsigned int mode, uint64_t events)
-{
-	uint64_t kinds = VPMU_EVENT_RANGE(VPMU_EVENT_COND_TAKEN, VPMU_EVENT_FAR_BRANCHES);
-	uint64_t memory = VPMU_EVENT_RANGE(VPMU_EVENT_LOADS, VPMU_EVENT_STORES) | VPMU_EXTRA_EVENTS;
-	uint64_t floating = VPMU_EVENT_RANGE(VPMU_EVENT_FP_SCALAR_DOUBLE, VPMU_EVENT_FLOPS);
-
-	return (events ? instrumentation_for_mode(mode) : 0) |
-	       (events & kinds ? INSTRUMENT_BRANCH_KINDS : 0) |
-	       (events & memory ? INSTRUMENT_MEMORY : 0) |
-	       (events & floating ? INSTRUMENT_FLOAT : 0) |
-	       (events & VPMU_CACHE_EVENTS ? INSTRUMENT_CACHES : 0) |
-	       (events & VPMU_PREDICTOR_EVENTS ? INSTRUMENT_PREDICTOR : 0);
-}
-
-static inline uint64_t budget_allows(const struct vpmu_budget *budget, enum vpmu_event event,
+static inline uint64_t budget_allows(const struct vpmu_wide_budget *budget, enum vpmu_event event,
 				     uint64_t most)
 {
-	return budget->wanted & VPMU_EVENT_BIT(event) ? MIN(budget->allowed[event], most) : most;
+	return budget_wants(budget, event) ? MIN(budget->allowed[event], most) : most;
 }
 
-static inline void budget_restrict(struct vpmu_budget *budget, enum vpmu_event event, uint64_t most)
+static inline void budget_restrict(struct vpmu_wide_budget *budget, enum vpmu_event event,
+				   uint64_t most)
 {
 	budget->allowed[event] = budget_allows(budget, event, most);
-	budget->wanted |= VPMU_EVENT_BIT(event);
+	budget->wanted[event / 64] |= BIT_ULL(event % 64);
+}
+
+/* The instrumentation that counts what the budget of this mode wants. */
+static inline uint32_t instrumentation_for(unsigned int mode, const struct vpmu_wide_budget *budget)
+{
+	uint32_t needed = 0;
+
+	for_each_wanted_event(event, budget)
+		needed |= instrumentation_for_mode(mode) | event_instrumentation[event];
+	return needed;
 }
 
 #endif

@@ -68,7 +68,7 @@ static void gen_check(TCGv_i64 word, TCGLabel *then)
 /* The instruction ends its block, so a check after the fact still has no skid. */
 static void gen_unpacked_event(const VPMUBlock *block, int event, int count)
 {
-	size_t index = block->db->tb->vpmu_mode * UNPACKED_EVENTS + unpacked_index(event);
+	size_t index = block->db->tb->vpmu_mode * EVENTS + event;
 	ptrdiff_t offset =
 		(ptrdiff_t)(offsetof(VPMUCounting, unpacked_left) + index * sizeof(int32_t));
 	TCGv_ptr counting = tcg_temp_new_ptr();

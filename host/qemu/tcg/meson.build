@@ -2,6 +2,7 @@
 
 specific_ss.add(files(
   'counting.c',
+  'events.c',
   'exec.c',
   'gen.c',
   'irq-context.c',

@@ -26,7 +26,7 @@ typedef struct VPMULogs {
 	size_t references_read, branches_read;
 	uint64_t unreported[VPMU_ACCOUNTS][VPMU_MAX_EVENTS];
 	uint64_t ever_wanted; /* since the caches were cold */
-	uint64_t limited[MODES]; /* the events that have a budget */
+	VPMUEventList limited[MODES]; /* the modelled events that have a budget */
 	uint64_t allowed[MODES][EVENTS]; /* on top of those reported */
 
 	struct vpmu_reference references[LOG_ENTRIES];
@@ -166,14 +166,14 @@ bool models_report(VPMUCounting *c)
 		uint64_t *unreported = c->logs->unreported[mode], *allowed = c->logs->allowed[mode];
 		uint64_t penalty = 0;
 
-		for (int event = FIRST_MODELLED_EVENT; event < EVENTS; event++) {
+		for_each_event(event, &c->logs->limited[mode])
+			exceeded |= unreported[event] > allowed[event];
+		for_each_event(event, &modelled_events) {
 			if (!unreported[event])
 				continue;
 			totals_report(c, mode, event, unreported[event]);
 			if (c->miss_penalties)
 				penalty += unreported[event] * vpmu_miss_penalty(event);
-			exceeded |= (c->logs->limited[mode] & VPMU_EVENT_BIT(event)) &&
-				    unreported[event] > allowed[event];
 			allowed[event] -= MIN(allowed[event], unreported[event]);
 			unreported[event] = 0;
 		}
@@ -183,21 +183,26 @@ bool models_report(VPMUCounting *c)
 	return exceeded;
 }
 
+static bool is_modelled(enum vpmu_event event)
+{
+	return event_instrumentation[event] & INSTRUMENT_MODELS;
+}
+
 /* Half of the cycles go to the instructions, and half to as many misses of each kind. */
-static void share_cycles(struct vpmu_budget *budget)
+static void share_cycles(struct vpmu_wide_budget *budget)
 {
 	uint64_t half = budget->allowed[VPMU_EVENT_CYCLES] / 2, one_of_each = 0;
 
 	budget->allowed[VPMU_EVENT_CYCLES] = half;
-	for_each_event(event, MODELLED_EVENTS)
+	for_each_event(event, &modelled_events)
 		one_of_each += vpmu_miss_penalty(event);
-	for_each_event(event, MODELLED_EVENTS) {
+	for_each_event(event, &modelled_events) {
 		if (vpmu_miss_penalty(event))
 			budget_restrict(budget, event, half / one_of_each);
 	}
 }
 
-uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[MODES])
+uint32_t models_plan(CPUState *cpu, struct vpmu_wide_budget budgets[MODES])
 {
 	const VPMUCounting *c = cpu->vpmu;
 	uint32_t instrumentation = 0;
@@ -205,12 +210,12 @@ uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[MODES])
 	if (c->logs)
 		empty_logs(cpu);
 	for (unsigned int mode = 0; mode < c->modes; mode++) {
-		if (c->miss_penalties && (budgets[mode].wanted & VPMU_EVENT_BIT(VPMU_EVENT_CYCLES)))
+		if (c->miss_penalties && budget_wants(&budgets[mode], VPMU_EVENT_CYCLES))
 			share_cycles(&budgets[mode]);
-		for_each_event(event, budgets[mode].wanted & MODELLED_EVENTS)
-			instrumentation |= budgets[mode].allowed[event] < LEAST_BATCH ?
-						   INSTRUMENT_EACH_INSN :
-						   0;
+		for_each_wanted_event(event, &budgets[mode]) {
+			if (is_modelled(event) && budgets[mode].allowed[event] < LEAST_BATCH)
+				instrumentation = INSTRUMENT_EACH_INSN;
+		}
 	}
 	return instrumentation;
 }
@@ -221,25 +226,32 @@ static void set_room(CPUState *cpu, unsigned int mode)
 	const VPMULogs *logs = cpu->vpmu->logs;
 	uint64_t *word = &cpu->neg.vpmu_words[mode][WORD_MEMORY], room = BATCH;
 
-	for_each_event(event, cpu->tcg_cflags & INSTRUMENT_EACH_INSN ? 0 : logs->limited[mode]) {
-		uint64_t allowed = logs->allowed[mode][event];
+	if (!(cpu->tcg_cflags & INSTRUMENT_EACH_INSN)) {
+		for_each_event(event, &logs->limited[mode]) {
+			uint64_t allowed = logs->allowed[mode][event];
 
-		room = MIN(room, allowed - MIN(allowed, logs->unreported[mode][event]));
+			room = MIN(room, allowed - MIN(allowed, logs->unreported[mode][event]));
+		}
 	}
 	qatomic_set(word, deposit64(*word, FIELD_LOGGED, FIELD_BITS, FIELD_TOP - 1 - room));
 }
 
-void models_load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_budget *budget)
+void models_load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget)
 {
 	VPMUCounting *c = cpu->vpmu;
 	VPMULogs *logs = c->logs;
+	VPMUEventList *limited = &logs->limited[mode];
 
 	logs->ever_wanted |= c->recording_instrumentation & INSTRUMENT_CACHES ? VPMU_CACHE_EVENTS :
-										budget->wanted;
+										budget->wanted[0];
 	vpmu_uarch_want(c->uarch, logs->ever_wanted);
-	logs->limited[mode] = budget->wanted & MODELLED_EVENTS;
-	for_each_event(event, logs->limited[mode])
+	limited->count = 0;
+	for_each_wanted_event(event, budget) {
+		if (!is_modelled(event))
+			continue;
+		limited->events[limited->count++] = event;
 		logs->allowed[mode][event] = budget->allowed[event];
+	}
 	set_room(cpu, mode);
 }
 
@@ -257,7 +269,7 @@ static bool exceeds_budget(CPUState *cpu)
 
 	models_catch_up(cpu);
 	for (unsigned int mode = 0; mode < cpu->vpmu->modes; mode++) {
-		for_each_event(event, logs->limited[mode]) {
+		for_each_event(event, &logs->limited[mode]) {
 			if (logs->unreported[mode][event] > logs->allowed[mode][event]) {
 				tcg_vpmu_replan(cpu);
 				return true;

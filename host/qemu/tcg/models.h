@@ -39,10 +39,10 @@ struct vpmu_outcome models_running_outcome(const CPUState *cpu, enum vpmu_use us
 
 /* Empties the logs and shares out the cycles with any penalties. Returns the instrumentation that
  * it needs. */
-uint32_t models_plan(CPUState *cpu, struct vpmu_budget budgets[MODES]);
+uint32_t models_plan(CPUState *cpu, struct vpmu_wide_budget budgets[MODES]);
 
 /* These set how much the mode may log. The second first reads and empties the logs. */
-void models_load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_budget *budget);
+void models_load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget);
 void models_make_room(CPUState *cpu, unsigned int mode);
 
 /* Helpers, for INSTRUMENT_EACH_INSN. The second leaves its block if a budget is exceeded. */

@@ -107,7 +107,7 @@ void siblings_report(VPMUThread *thread)
 			/* A sum falls back a little when a block that was reported faults. */
 			if (sums[mode][event] <= *reported)
 				continue;
-			if (thread->wanted && event != VPMU_EVENT_REF_CYCLES)
+			if (thread->wanted && vpmu_base_event(event)->siblings_add_up)
 				totals_report(thread->cpu->vpmu, MODE_SIBLING + mode, event,
 					      sums[mode][event] - *reported);
 			*reported = sums[mode][event];
@@ -125,15 +125,13 @@ static uint64_t cycles_reported(const VPMUThread *thread)
 }
 
 /* No event happens more often than cycles do. */
-static uint64_t cycles_to_deadline(const struct vpmu_budget wants[SIBLING_MODES])
+static uint64_t cycles_to_deadline(const struct vpmu_wide_budget wants[SIBLING_MODES])
 {
 	uint64_t max_cycles = INT64_MAX;
 
 	for (unsigned int mode = 0; mode < SIBLING_MODES; mode++) {
-		for (int event = 0; event < EVENTS; event++) {
-			if (wants[mode].wanted & VPMU_EVENT_BIT(event))
-				max_cycles = MIN(max_cycles, wants[mode].allowed[event]);
-		}
+		for_each_wanted_event(event, &wants[mode])
+			max_cycles = MIN(max_cycles, wants[mode].allowed[event]);
 	}
 	return MAX(max_cycles, MIN_WAKE_CYCLES);
 }
@@ -165,7 +163,7 @@ static void wake_work(CPUState *cpu, run_on_cpu_data unused)
 	cpu->vpmu->thread->wake(cpu);
 }
 
-uint64_t siblings_plan(VPMUThread *thread, const struct vpmu_budget wants[SIBLING_MODES],
+uint64_t siblings_plan(VPMUThread *thread, const struct vpmu_wide_budget wants[SIBLING_MODES],
 		       uint32_t *instrumentation)
 {
 	uint64_t cycles = cycles_reported(thread);
@@ -174,7 +172,7 @@ uint64_t siblings_plan(VPMUThread *thread, const struct vpmu_budget wants[SIBLIN
 
 	thread->wanted = 0;
 	for (unsigned int mode = 0; mode < SIBLING_MODES; mode++)
-		thread->wanted |= instrumentation_for(mode, wants[mode].wanted);
+		thread->wanted |= instrumentation_for(mode, &wants[mode]);
 
 	thread->instrumentation = 0;
 	QLIST_FOREACH(other, &thread->core->threads, link) {

@@ -28,7 +28,7 @@ void siblings_report(VPMUThread *thread);
  * Under the lock: passes on what this thread wants of the others, and adds to @instrumentation what
  * they want of it. Returns the cycles that it may run before it plans again.
  */
-uint64_t siblings_plan(VPMUThread *thread, const struct vpmu_budget wants[SIBLING_MODES],
+uint64_t siblings_plan(VPMUThread *thread, const struct vpmu_wide_budget wants[SIBLING_MODES],
 		       uint32_t *instrumentation);
 
 #endif

@@ -22,11 +22,11 @@ typedef struct TCGTarget {
 } TCGTarget;
 
 typedef struct VPMUCounting {
-	/* Translated code counts these down, and asks for attention below 0. */
-	int32_t unpacked_left[MODES][UNPACKED_EVENTS];
+	/* Translated code counts the unpacked events down here, and asks for attention below 0. */
+	int32_t unpacked_left[MODES][EVENTS];
 
 	/* The values up to which the tally has the counts. */
-	int32_t unpacked_reported[MODES][UNPACKED_EVENTS];
+	int32_t unpacked_reported[MODES][EVENTS];
 	uint64_t words_reported[MODES][WORDS];
 	uint64_t totals[MODES + SIBLING_MODES][EVENTS];
 

@@ -17,9 +17,11 @@ static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unre
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
 		counts[packed_events[i].event] += extract64(
 			gained[packed_events[i].word], (int)packed_events[i].shift, FIELD_BITS);
-	for (int i = 0; i < UNPACKED_EVENTS; i++)
-		counts[unpacked_event(i)] +=
-			c->unpacked_reported[mode][i] - qatomic_read(&c->unpacked_left[mode][i]);
+	if (!(cpu->tcg_cflags & INSTRUMENT_UNPACKED))
+		return;
+	for_each_event(event, &unpacked_events)
+		counts[event] += c->unpacked_reported[mode][event] -
+				 qatomic_read(&c->unpacked_left[mode][event]);
 }
 
 static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
@@ -34,8 +36,9 @@ static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
 	add_unreported(cpu, mode, unretired, counts);
 	c->words_reported[mode][WORD_MAIN] = word;
 	c->words_reported[mode][WORD_MEMORY] = cpu->neg.vpmu_words[mode][WORD_MEMORY];
-	memcpy(c->unpacked_reported[mode], c->unpacked_left[mode],
-	       sizeof(c->unpacked_reported[mode]));
+	if (cpu->tcg_cflags & INSTRUMENT_UNPACKED)
+		memcpy(c->unpacked_reported[mode], c->unpacked_left[mode],
+		       sizeof(c->unpacked_reported[mode]));
 	c->cycles_since_plan += counts[VPMU_EVENT_CYCLES];
 	for (int event = 0; event < EVENTS; event++) {
 		if (counts[event])
