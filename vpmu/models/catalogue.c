@@ -6,6 +6,7 @@
 #define FOR_EACH_MODEL(ROW) \
 	ROW(core2)          \
 	ROW(haswell)        \
+	ROW(broadwell)      \
 	ROW(skylake)        \
 	ROW(icelake)        \
 	ROW(k8)             \

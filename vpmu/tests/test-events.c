@@ -14,6 +14,7 @@ static const struct {
 } pmus[] = {
 	{ "core2", "core" },
 	{ "haswell", "hsw" },
+	{ "broadwell", "bdw" },
 	{ "skylake", "skl" },
 	{ "icelake", "icx" },
 	{ "k8", "amd64_k8_revf" },
@@ -39,8 +40,9 @@ static bool is_linuxs_alone(const char *model, uint64_t code)
 		const char *models;
 		uint64_t codes[8];
 	} lists[] = {
-		{ "haswell skylake", { 0x04c4, 0x04c5 } },
-		{ "haswell", { 0xc124, 0xc224, 0xc424 } },
+		{ "haswell broadwell skylake", { 0x04c4, 0x04c5 } },
+		{ "haswell broadwell", { 0xc124, 0xc224, 0xc424 } },
+		{ "broadwell", { 0x0254 } },
 		{ "icelake", { 0x4f2e, 0x08c5 } },
 		{ "k8", { 0x0141, 0x0746, 0x0385 } },
 		{ "zen2 zen4", { 0x40, 0x80, 0x81, 0xff60, 0xf960, 0xff45, 0xf045, 0xff85 } },
@@ -160,6 +162,18 @@ static enum vpmu_fidelity fidelity_of(const char *model, uint64_t code)
 				    vpmu_model_decode_event(vpmu_model_find(model), code));
 }
 
+TEST(broadwell_counts_floating_point_arithmetic_up_to_256_bits)
+{
+	const struct vpmu_model *model = vpmu_model_find("broadwell");
+
+	/* fp_arith_inst_retired.double, from Linux's list. */
+	EXPECT_EQ(BIT64(VPMU_EVENT_FP_SCALAR_DOUBLE) | BIT64(VPMU_EVENT_FP_128_DOUBLE) |
+			  BIT64(VPMU_EVENT_FP_256_DOUBLE),
+		  vpmu_model_decode_event(model, 0x15c7));
+	EXPECT_EQ(VPMU_FIDELITY_ABSENT, fidelity_of("broadwell", 0x40c7));
+	EXPECT_EQ(VPMU_FIDELITY_ABSENT, fidelity_of("haswell", 0x01c7));
+}
+
 TEST(a_count_of_micro_operations_is_not_exact)
 {
 	for (uint64_t code = 0x81d0; code <= 0x82d0; code += 0x100) {
@@ -180,6 +194,8 @@ TEST(what_cannot_happen_is_an_exact_0_and_what_is_not_modelled_stays_absent)
 		{ "haswell", 0x04c9, true }, /* rtm_retired.aborted */
 		{ "haswell", 0x41bc, true }, /* page_walker_loads.ept_dtlb_l1 */
 		{ "haswell", 0x11bc, false }, /* page_walker_loads.dtlb_l1 */
+		{ "broadwell", 0x104f, true }, /* ept.walk_cycles */
+		{ "broadwell", 0x41bc, false }, /* which only Haswell has */
 		{ "skylake", 0xffc8, true }, /* all of hle_retired */
 		{ "skylake", 0x0254, true }, /* tx_mem.abort_capacity */
 		{ "skylake", 0x025d, true }, /* tx_exec.misc2 */

@@ -23,7 +23,7 @@ struct encoding {
 	const char *counts;
 };
 
-#define BIG_CORES "haswell skylake icelake"
+#define BIG_CORES "haswell broadwell skylake icelake"
 #define ZEN "zen2 zen4"
 #define POWER "power8 power9 power10"
 
@@ -49,18 +49,18 @@ static const struct encoding encodings[] = {
 	{ BIG_CORES, 0x4f2e, MISS_L2("*") },
 	{ BIG_CORES, 0x412e, "*-from-memory" },
 	{ BIG_CORES, 0x0151, MISS_L1(DATA) },
-	{ "haswell", 0x0280, MISS_L1("fetches") },
-	{ "haswell", 0x0108, "load-tlb-walks" },
-	{ "haswell", 0x0149, "store-tlb-walks" },
-	{ "haswell", 0x6085, "fetch-tlb2-hits" },
-	{ "haswell", 0x0185, "fetch-tlb-walks" },
+	{ "haswell broadwell", 0x0280, MISS_L1("fetches") },
+	{ "haswell broadwell", 0x0108, "load-tlb-walks" },
+	{ "haswell broadwell", 0x0149, "store-tlb-walks" },
+	{ "haswell broadwell", 0x6085, "fetch-tlb2-hits" },
+	{ "haswell broadwell", 0x0185, "fetch-tlb-walks" },
 	{ "skylake icelake", 0x0283, MISS_L1("fetches") },
 	{ "skylake icelake", 0x0e08, "load-tlb-walks" },
 	{ "skylake icelake", 0x0e49, "store-tlb-walks" },
 	{ "skylake", 0x2085, "fetch-tlb2-hits" },
 	{ "skylake icelake", 0x0e85, "fetch-tlb-walks" },
 	/* From perf's lists: a mask whose meaning moved, masks ORed, and a page size. */
-	{ "haswell skylake", 0x01c5, "cond-*-misses" },
+	{ "haswell broadwell skylake", 0x01c5, "cond-*-misses" },
 	{ "icelake", 0x01c5, "cond-taken-misses" },
 	{ BIG_CORES, 0xe324, MISS_L1(DATA) },
 	{ BIG_CORES, 0x06d1, "loads-from-l[23]" },

@@ -30,6 +30,11 @@ static const struct {
 	{ "haswell", 0x1fb8000001, 0 }, /* node-load-misses: no memory is remote */
 	{ "haswell", 0x01004007f7, 101010 }, /* all reads, from local memory */
 	{ "haswell", 0x3f803c8fff, 0 }, /* all requests, write-backs among them */
+	{ "broadwell", 0x1fbc000001, 10 }, /* LLC-load-misses */
+	{ "broadwell", 0x1f84000002, 1000 }, /* node-stores */
+	{ "broadwell", 0x3f803c0001, 1 }, /* loads that hit L3 */
+	{ "broadwell", 0x0204000001, 0 }, /* memory, after a snoop that missed */
+	{ "broadwell", 0x1f80400001, 0 }, /* Haswell's bit for local memory */
 	{ "skylake", 0x3fc0010001, 11 }, /* LLC-loads */
 	{ "skylake", 0x3ffc020001, 10 }, /* LLC-load-misses */
 	{ "skylake", 0x3fc0010002, 1100 }, /* LLC-stores */

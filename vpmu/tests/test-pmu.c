@@ -15,7 +15,12 @@ TEST(models_are_found_in_any_letter_case)
 TEST(each_cpu_gets_the_model_of_its_generation)
 {
 	EXPECT_EQ(vpmu_model_find("core2"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 23));
-	EXPECT_EQ(vpmu_model_find("haswell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 61));
+	EXPECT_EQ(vpmu_model_find("haswell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 58));
+	EXPECT_EQ(vpmu_model_find("haswell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 60));
+	EXPECT_EQ(vpmu_model_find("broadwell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 61));
+	EXPECT_EQ(vpmu_model_find("broadwell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 71));
+	EXPECT_EQ(vpmu_model_find("broadwell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 79));
+	EXPECT_EQ(vpmu_model_find("broadwell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 86));
 	EXPECT_EQ(vpmu_model_find("skylake"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 85));
 	EXPECT_EQ(vpmu_model_find("icelake"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 106));
 	EXPECT_EQ(vpmu_model_find("k8"), vpmu_x86_model_for_cpu(VPMU_VENDOR_AMD, 15, 107));

@@ -194,6 +194,20 @@ TEST(another_models_state_is_refused)
 	EXPECT_TRUE(refuses("skylake", &blob, "another model: haswell, not skylake"));
 }
 
+/* Before there was a broadwell, its CPUs had a haswell. */
+TEST(broadwell_loads_the_state_of_a_haswell)
+{
+	struct blob blob = stored_blob(vpmu_model_find("haswell"), 1);
+	struct rig rig;
+
+	rig_start(&rig, vpmu_model_find("broadwell"));
+	ASSERT_TRUE(vpmu_load(rig.pmu, blob.bytes, blob.size, NULL));
+	EXPECT_EQ(23, rdmsr(&rig, PMC0));
+	blob = save(&rig);
+	EXPECT_TRUE(refuses("haswell", &blob, "another model: broadwell, not haswell"));
+	rig_stop(&rig);
+}
+
 TEST(a_well_sealed_blob_must_still_make_sense)
 {
 	/* Offsets in core2's blob: six controls from 40, five counters from 136. */

@@ -73,6 +73,8 @@ static const struct pmu_model models[] = {
 	{ "core2",   2, 2, 3, 40, .events = core2_events },
 	{ "haswell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
 	  .recording = true },
+	{ "broadwell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
+	  .recording = true },
 	{ "skylake", 4, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
 	  .recording = true },
 	{ "icelake", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true },

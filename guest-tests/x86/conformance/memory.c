@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Intel's loads and stores: Haswell counts micro-operations, and the others instructions. */
+/* Intel's loads and stores: Haswell and Broadwell count micro-operations, the rest instructions. */
 #include "memory-work.h"
 #include "pmi.h"
 #include "test.h"

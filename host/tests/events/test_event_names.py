@@ -11,7 +11,7 @@ from events.test_uarch_counts import SPINNER, counts
 
 TABLES = {"core2": "core", "haswell": "hsw", "skylake": "skl", "icelake": "icx",
           "p4": "netburst_p", "k8": "amd64_k8_revf", "zen2": "amd64_fam17h_zen2",
-          "zen4": "amd64_fam19h_zen4"}
+          "zen4": "amd64_fam19h_zen4", "broadwell": "bdw"}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_every_name_keeps_its_codes_and_its_meaning_in_each_spelling(lister, mod
             assert one.get("second code", "config1=0") == f"config1={second}", name
 
 
-@pytest.mark.parametrize("model", ["core2", "haswell", "skylake", "icelake"])
+@pytest.mark.parametrize("model", ["core2", "haswell", "broadwell", "skylake", "icelake"])
 def test_reference_cycles_have_linuxs_code(model):
     names = ["UNHALTED_REFERENCE_CYCLES", "UNHALTED_REFERENCE_CYCLES:u=1", "ref-cycles", "r300"]
     for rows in described(model, names):

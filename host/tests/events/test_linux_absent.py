@@ -14,8 +14,9 @@ REFUSED, NOT_COUNTED = "<not supported>", "<not counted>"
 # Write-backs from L2, AMD's fills by the prefetcher, the Pentium 4's x87 operations, and stalls.
 ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "r40f0",
           "k8": "r167", "zen2": "rff5a", "zen4": "rff5a", "p4": "r2d00000000000000",
-          "power8": "r4000a", "power9": "r1e054", "power10": "r100f8"}
-BOOTS = [one_boot(model, kernel, full_only=(row + column) % 2 or model in ("power8", "power10"))
+          "power8": "r4000a", "power9": "r1e054", "power10": "r100f8", "broadwell": "r40f0"}
+BOOTS = [one_boot(model, kernel,
+                  full_only=(row + column) % 2 or model in ("power8", "power10", "broadwell"))
          for row, model in enumerate(ABSENT) for column, kernel in enumerate(KERNELS)]
 # Of each model's metrics, which can be hundreds, unless the run is a full one.
 METRICS_SAMPLED = 3

@@ -64,6 +64,7 @@ STALLS = {"stalled-cycles-frontend": ABSENT, "stalled-cycles-backend": ABSENT}
 EXPECTED = {
     "skylake": ICELAKE | {"iTLB-loads": 0},
     "haswell": ICELAKE | {"iTLB-loads": 0},
+    "broadwell": ICELAKE | {"iTLB-loads": 0},
     "icelake": ICELAKE,
     "core2": CORE2,
     "p4": STALLS | {

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.bare_metal import TCG_MODES, power_qemu_arguments, qemu_arguments
-from support.product import MODELS, QEMU_POWER
+from support.product import LOOKALIKES, MODELS, QEMU_POWER
 from support.qmp import running_qemu
 
 WARM_UP_ROUNDS = 5
@@ -16,7 +16,8 @@ ROUNDS = 40
 GROWTH_KIB = 512
 STDERR_LINES = 100
 
-CASES = [(model, "threads") for model in MODELS] + [("skylake", "icount"), ("zen4", "icount")]
+CASES = [pytest.param(model, "threads", marks=[pytest.mark.full_only] * (model in LOOKALIKES))
+         for model in MODELS] + [("skylake", "icount"), ("zen4", "icount")]
 
 
 def run_rounds(qemu, count):

@@ -146,7 +146,9 @@ def run_survival(directory, model, mode, quirk=None, append=""):
 
 
 every_machine = pytest.mark.parametrize(
-    "model, mode", [(model, "threads") for model in product.MODELS] + [("skylake", "icount")])
+    "model, mode", [pytest.param(model, "threads",
+                                 marks=[pytest.mark.full_only] * (model in product.LOOKALIKES))
+                    for model in product.MODELS] + [("skylake", "icount")])
 
 
 @every_machine

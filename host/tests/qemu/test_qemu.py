@@ -19,7 +19,8 @@ def boot_on(cpu, model):
 @pytest.mark.parametrize("cpu, model", [
     ("max", "k8"),
     ("core2duo,pmu=on", "core2"),
-    ("Broadwell,pmu=on", "haswell"),
+    ("Haswell,pmu=on", "haswell"),
+    ("Broadwell,pmu=on", "broadwell"),
     ("Cascadelake-Server,pmu=on", "skylake"),
     ("Icelake-Server,pmu=on", "icelake"),
     ("EPYC-Milan,pmu=on", "zen2"),

@@ -11,6 +11,7 @@ POWER_KERNELS = BUILD / "guest-tests/powerpc"
 CPUS = {
     "core2": "Penryn",
     "haswell": "Haswell-noTSX",
+    "broadwell": "Broadwell-noTSX",
     "skylake": "Skylake-Client-noTSX-IBRS",
     "icelake": "Icelake-Server-v4",
     "k8": "Opteron_G2",

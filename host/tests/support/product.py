@@ -16,9 +16,11 @@ VPMU = BUILD / "bin/vpmu"
 QEMU = BUILD / "bin/vpmu-qemu-x86_64"
 QEMU_POWER = BUILD / "bin/vpmu-qemu-ppc64"
 
-INTEL_MODELS = ["core2", "haswell", "skylake", "icelake"]
+INTEL_MODELS = ["core2", "haswell", "broadwell", "skylake", "icelake"]
 AMD_MODELS = ["k8", "zen2", "zen4"]
 MODELS = INTEL_MODELS + AMD_MODELS
+# So like another model that the usual run leaves them out of its slow tests.
+LOOKALIKES = ["broadwell"]
 POWER_MODELS = ["power8", "power9", "power10"]
 
 # Only there to end a hang: no test may depend on how fast the machine is.

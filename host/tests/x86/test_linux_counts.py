@@ -12,7 +12,8 @@ PROGRAMS = ["loop", "long_loop", "page_faults", "sync_signals", "async_signals",
             "fork", "threads"]
 # Debian's kernels take turns, so that each model meets both.
 BOOTS = [one_boot(model, mode, ["6.1", "6.12"][(row + column) % 2],
-                  full_only=mode == "icount" and model not in ("skylake", "zen2"))
+                  full_only=model in product.LOOKALIKES
+                  or mode == "icount" and model not in ("skylake", "zen2"))
          for row, model in enumerate(product.MODELS)
          for column, mode in enumerate(["threaded", "icount"])]
 

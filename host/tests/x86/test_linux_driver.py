@@ -26,6 +26,8 @@ DRIVERS = {
     "core2": Driver("Core2 events, Intel PMU driver.", 2, 40, 2, 3),
     "haswell": Driver("PEBS fmt2+, Haswell events, 16-deep LBR, full-width counters, "
                       "Intel PMU driver.", 3, 48, 4, 3, 32),
+    "broadwell": Driver("PEBS fmt2+, Broadwell events, 16-deep LBR, full-width counters, "
+                        "Intel PMU driver.", 3, 48, 4, 3),
     "skylake": Driver("PEBS fmt3+, Skylake events, 32-deep LBR, full-width counters, "
                       "Intel PMU driver.", 4, 48, 4, 3),
     "icelake": Driver("Icelake events, AnyThread deprecated, full-width counters, "
@@ -74,7 +76,8 @@ class Machine(NamedTuple):
 
 
 @pytest.fixture(scope="module",
-                params=[one_boot(model, kernel, full_only=(row + column) % 2 == 1)
+                params=[one_boot(model, kernel,
+                                 full_only=(row + column) % 2 == 1 or model in product.LOOKALIKES)
                         for row, model in enumerate(product.MODELS)
                         for column, kernel in enumerate(KERNELS)])
 def booted(request, tmp_path_factory):

@@ -21,6 +21,7 @@ SKID = 37
     one_boot("haswell", "6.12", "precise", full_only=True),
     one_boot("skylake", "6.12", "precise", full_only=True),
     one_boot("haswell", "6.1", "precise", full_only=True),
+    one_boot("broadwell", "6.12", "precise", full_only=True),
 ])
 def booted(request, tmp_path_factory):
     model, kernel, _ = request.param
