@@ -9,7 +9,9 @@
 
 #define ALWAYS_HEARD VPMU_EVENT_RANGE(VPMU_EVENT_INSTRUCTIONS, VPMU_EVENT_EXTRA_STORES)
 
+/* Nearly every sum is just a set, so terms are kept out of the way of the hot loops. */
 struct channel {
+	uint64_t set;
 	uint32_t filter; /* 0 while the channel is free, so that it counts nowhere */
 	uint32_t weight; /* of all the events that can bring its deadline nearer */
 	uint64_t total;
@@ -22,25 +24,59 @@ struct channel {
 	bool open, armed;
 	vpmu_deadline_fn *due;
 	void *cookie;
-	struct vpmu_sum sum;
+	struct vpmu_sum *weighted; /* a copy of its sum, if that has terms */
 };
 
 struct vpmu_tally {
 	struct channel *channels;
 	int count;
+	int weighted_count; /* of channels that have terms */
+	uint64_t countable; /* the bits of a set that are not absent */
 	bool hears_siblings;
 	uint64_t heard[VPMU_EVENT_LIMIT / 64]; /* on top of ALWAYS_HEARD */
 };
 
+static bool hears(const struct vpmu_tally *tally, enum vpmu_event event)
+{
+	return (bit_in_set(event) & ALWAYS_HEARD) || !tally ||
+	       (tally->heard[event / 64] & BIT(event % 64));
+}
+
+static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
+{
+	const struct vpmu_base_event_info *row = vpmu_base_event(event);
+
+	if (row)
+		return hears(source, event) ? row->fidelity : VPMU_FIDELITY_ABSENT;
+	if (bit_in_set(event) & VPMU_MARKS)
+		return VPMU_FIDELITY_MODELLED;
+	return bit_in_set(event) == VPMU_NEVER_EMULATED ? VPMU_FIDELITY_EXACT :
+							  VPMU_FIDELITY_ABSENT;
+}
+
+static void find_countable(struct vpmu_tally *tally)
+{
+	for_each_bit(bit, ~tally->countable)
+		tally->countable |=
+			bits_if(tally_fidelity(tally, bit) != VPMU_FIDELITY_ABSENT, BIT(bit));
+}
+
 struct vpmu_tally *vpmu_tally_new(void)
 {
-	return calloc(1, sizeof(struct vpmu_tally));
+	struct vpmu_tally *tally = calloc(1, sizeof(*tally));
+
+	if (tally)
+		find_countable(tally);
+	return tally;
 }
 
 void vpmu_tally_free(struct vpmu_tally *tally)
 {
-	if (tally)
-		free(tally->channels);
+	if (!tally)
+		return;
+	for (int i = 0; i < tally->count; i++)
+		free(tally->channels[i].weighted);
+	free(tally->channels);
 	free(tally);
 }
 
@@ -51,8 +87,10 @@ void vpmu_tally_hear_siblings(struct vpmu_tally *tally)
 
 void vpmu_tally_hear_event(struct vpmu_tally *tally, enum vpmu_event event)
 {
-	if (vpmu_base_event(event))
-		tally->heard[event / 64] |= BIT(event % 64);
+	if (!vpmu_base_event(event))
+		return;
+	tally->heard[event / 64] |= BIT(event % 64);
+	find_countable(tally);
 }
 
 static bool counts_at(const struct channel *channel, uint32_t place)
@@ -62,7 +100,7 @@ static bool counts_at(const struct channel *channel, uint32_t place)
 
 static bool is_inverted(const struct channel *channel)
 {
-	return channel->sum.set & VPMU_CYCLES_WITHOUT;
+	return channel->set & VPMU_CYCLES_WITHOUT;
 }
 
 static uint64_t surplus(const struct channel *channel)
@@ -86,22 +124,41 @@ static uint64_t events_to_deadline(const struct channel *channel)
 	return distance > INT64_MAX ? 0 : distance;
 }
 
-void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event, uint64_t count)
+/* @own is what the channel's sum makes of @count such events. */
+static void add_to_channel(struct channel *channel, enum vpmu_event event, uint64_t count,
+			   uint64_t own)
 {
-	uint64_t bit = bit_in_set(event);
+	if (is_inverted(channel))
+		channel->balance += bits_if(event == VPMU_EVENT_CYCLES, count) - own;
+	else
+		channel->total += own;
+}
 
+static __attribute__((noinline)) void add_to_sums(struct vpmu_tally *tally, uint32_t place,
+						  enum vpmu_event event, uint64_t count)
+{
 	for (int i = 0; i < tally->count; i++) {
 		struct channel *channel = &tally->channels[i];
-		uint64_t own = bits_if(channel->sum.set & bit, count);
+		uint64_t weight = channel->weighted ? vpmu_sum_weight(channel->weighted, event) :
+						      (channel->set & bit_in_set(event)) != 0;
 
-		if (!counts_at(channel, place))
-			continue;
-		vpmu_for_each_term(term, &channel->sum)
-			own += bits_if(term->event == event, count * term->weight);
-		if (is_inverted(channel))
-			channel->balance += bits_if(event == VPMU_EVENT_CYCLES, count) - own;
-		else
-			channel->total += own;
+		if (counts_at(channel, place))
+			add_to_channel(channel, event, count, count * weight);
+	}
+}
+
+void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event, uint64_t count)
+{
+	if (tally->weighted_count || event >= VPMU_MAX_EVENTS) {
+		add_to_sums(tally, place, event, count);
+		return;
+	}
+	for (int i = 0; i < tally->count; i++) {
+		struct channel *channel = &tally->channels[i];
+
+		if (counts_at(channel, place))
+			add_to_channel(channel, event, count,
+				       bits_if(channel->set & BIT(event), count));
 	}
 }
 
@@ -141,13 +198,25 @@ struct budget {
 
 typedef struct budget budget_fn(void *budgets, size_t index);
 
-static void limit_budget(struct budget budget, uint64_t event, uint64_t share)
+/* @events are bits of that word of the wanted ones. */
+static inline void limit_budget(struct budget budget, size_t word, uint64_t events, uint64_t share)
 {
-	uint64_t *wanted = &budget.wanted[event / 64];
+	uint64_t *allowed = budget.allowed + 64 * word, wanted = budget.wanted[word];
 
-	if (!(*wanted & BIT(event % 64)) || share < budget.allowed[event])
-		budget.allowed[event] = share;
-	*wanted |= BIT(event % 64);
+	for_each_bit(event, events) {
+		if (!(wanted & BIT(event)) || share < allowed[event])
+			allowed[event] = share;
+	}
+	budget.wanted[word] = wanted | events;
+}
+
+static __attribute__((noinline)) void limit_terms(const struct vpmu_sum *sum, struct budget budget,
+						  unsigned int event_limit, uint64_t share)
+{
+	vpmu_for_each_term(term, sum) {
+		if (term->event < event_limit)
+			limit_budget(budget, term->event / 64, BIT(term->event % 64), share);
+	}
 }
 
 /* What each of the channel's events may reach at each of its places, with their sum still short. */
@@ -163,7 +232,8 @@ static inline __attribute__((always_inline)) void share_out(const struct channel
 							    budget_fn *budget_at, void *budgets,
 							    size_t count, unsigned int event_limit)
 {
-	uint64_t places = 0, share = VPMU_UNLIMITED;
+	uint64_t places = 0, share = VPMU_UNLIMITED, events = channel->set & ~VPMU_MARKS;
+	bool inverted = is_inverted(channel);
 
 	if (channel->armed) {
 		for (size_t i = 0; i < count; i++)
@@ -172,18 +242,15 @@ static inline __attribute__((always_inline)) void share_out(const struct channel
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct budget budget = budget_at(budgets, i);
-		uint64_t own_share = is_inverted(channel) ? VPMU_UNLIMITED : share;
 
 		if (!counts_at(channel, budget.place))
 			continue;
-		if (is_inverted(channel))
-			limit_budget(budget, VPMU_EVENT_CYCLES, share);
-		for_each_bit(event, channel->sum.set & ~VPMU_MARKS)
-			limit_budget(budget, event, own_share);
-		vpmu_for_each_term(term, &channel->sum) {
-			if (term->event < event_limit)
-				limit_budget(budget, term->event, own_share);
-		}
+		if (inverted)
+			limit_budget(budget, 0, BIT(VPMU_EVENT_CYCLES), share);
+		limit_budget(budget, 0, events, inverted ? VPMU_UNLIMITED : share);
+		if (channel->weighted)
+			limit_terms(channel->weighted, budget, event_limit,
+				    inverted ? VPMU_UNLIMITED : share);
 	}
 }
 
@@ -224,24 +291,6 @@ void vpmu_tally_wide_budget(const struct vpmu_tally *tally, struct vpmu_wide_bud
 	}
 }
 
-static bool hears(const struct vpmu_tally *tally, enum vpmu_event event)
-{
-	return (bit_in_set(event) & ALWAYS_HEARD) || !tally ||
-	       (tally->heard[event / 64] & BIT(event % 64));
-}
-
-static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
-{
-	const struct vpmu_base_event_info *row = vpmu_base_event(event);
-
-	if (row)
-		return hears(source, event) ? row->fidelity : VPMU_FIDELITY_ABSENT;
-	if (bit_in_set(event) & VPMU_MARKS)
-		return VPMU_FIDELITY_MODELLED;
-	return bit_in_set(event) == VPMU_NEVER_EMULATED ? VPMU_FIDELITY_EXACT :
-							  VPMU_FIDELITY_ABSENT;
-}
-
 static int free_channel(struct vpmu_tally *tally)
 {
 	struct channel *grown;
@@ -262,22 +311,10 @@ static bool is_of_one_thread(const struct vpmu_base_event_info *row)
 	return !row->siblings_add_up;
 }
 
-static bool can_count(struct vpmu_tally *tally, const struct vpmu_sum *sum, uint32_t filter)
+static bool siblings_can_report(const struct vpmu_tally *tally, const struct vpmu_sum *sum)
 {
-	if ((filter & VPMU_WITH_SIBLINGS) && (!tally->hears_siblings || (sum->set & VPMU_MARKS) ||
-					      sum_has_event(sum, is_of_one_thread)))
-		return false;
-	return vpmu_sum_fidelity(vpmu_tally_ops(), tally, sum) != VPMU_FIDELITY_ABSENT;
-}
-
-static uint32_t raising_weight(const struct vpmu_sum *sum)
-{
-	uint32_t weight = (uint32_t)__builtin_popcountll(sum->set & ~VPMU_MARKS);
-
-	vpmu_for_each_term(term, sum)
-		weight += term->weight;
-	/* Only cycles raise an inverted count. */
-	return sum->set & VPMU_CYCLES_WITHOUT ? 1 : weight;
+	return tally->hears_siblings && !(sum->set & VPMU_MARKS) &&
+	       !sum_has_event(sum, is_of_one_thread);
 }
 
 static struct channel *channel_of(void *source, int channel)
@@ -285,33 +322,71 @@ static struct channel *channel_of(void *source, int channel)
 	return &((struct vpmu_tally *)source)->channels[channel];
 }
 
-static int tally_open_sum(void *source, const struct vpmu_sum *sum, uint32_t filter,
-			  vpmu_deadline_fn *due, void *cookie)
+static inline int open_channel(struct vpmu_tally *tally, uint64_t set, uint32_t filter,
+			       vpmu_deadline_fn *due, void *cookie)
 {
-	int number = can_count(source, sum, filter) ? free_channel(source) : -ENOTSUP;
+	int number = free_channel(tally);
+	/* Only cycles raise an inverted count. */
+	int weight = set & VPMU_CYCLES_WITHOUT ? 1 : __builtin_popcountll(set & ~VPMU_MARKS);
 
 	if (number >= 0)
-		*channel_of(source, number) = (struct channel){ .filter = filter,
-								.weight = raising_weight(sum),
-								.open = true,
-								.due = due,
-								.cookie = cookie,
-								.sum = *sum };
+		tally->channels[number] = (struct channel){ .set = set,
+							    .filter = filter,
+							    .weight = (uint32_t)weight,
+							    .open = true,
+							    .due = due,
+							    .cookie = cookie };
 	return number;
 }
 
 static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_deadline_fn *due,
 		      void *cookie)
 {
-	return tally_open_sum(source, &SUM_OF_SET(selector->events), selector->filter, due, cookie);
+	struct vpmu_tally *tally = source;
+
+	if (!selector->events || (selector->events & ~tally->countable) ||
+	    ((selector->filter & VPMU_WITH_SIBLINGS) &&
+	     !siblings_can_report(tally, &SUM_OF_SET(selector->events))))
+		return -ENOTSUP;
+	return open_channel(tally, selector->events, selector->filter, due, cookie);
+}
+
+static int tally_open_sum(void *source, const struct vpmu_sum *sum, uint32_t filter,
+			  vpmu_deadline_fn *due, void *cookie)
+{
+	struct vpmu_tally *tally = source;
+	struct channel *channel;
+	struct vpmu_sum *copy;
+	int number;
+
+	if (vpmu_sum_fidelity(vpmu_tally_ops(), tally, sum) == VPMU_FIDELITY_ABSENT ||
+	    ((filter & VPMU_WITH_SIBLINGS) && !siblings_can_report(tally, sum)))
+		return -ENOTSUP;
+	copy = malloc(sizeof(*copy));
+	number = copy ? open_channel(tally, sum->set, filter, due, cookie) : -ENOMEM;
+	if (number < 0) {
+		free(copy);
+		return number;
+	}
+	*copy = *sum;
+	channel = channel_of(tally, number);
+	channel->weighted = copy;
+	tally->weighted_count++;
+	vpmu_for_each_term(term, sum)
+		channel->weight += is_inverted(channel) ? 0 : term->weight;
+	return number;
 }
 
 static void tally_close(void *source, int number)
 {
-	struct channel *channel = channel_of(source, number);
+	struct vpmu_tally *tally = source;
+	struct channel *channel = channel_of(tally, number);
 
-	channel->filter = 0;
-	channel->open = channel->armed = false;
+	if (channel->weighted) {
+		free(channel->weighted);
+		tally->weighted_count--;
+	}
+	*channel = (struct channel){ 0 };
 }
 
 static uint64_t tally_total(void *source, int channel)
