@@ -49,7 +49,7 @@ struct vpmu_config {
 	/* Optional. The guest has spoilt a count. @line is a constant, and may come again. */
 	void (*warn)(void *opaque, const char *line);
 
-	/* Optional. Gives haswell and skylake PEBS, BTS and LBRs: see <vpmu/recording.h>. */
+	/* Optional. Gives PEBS, BTS and LBRs to a model with them: see <vpmu/recording.h>. */
 	const struct vpmu_recorder *recorder;
 };
 
