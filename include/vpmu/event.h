@@ -86,8 +86,8 @@ struct vpmu_base_event_info {
 	const char *name;
 	enum vpmu_fidelity fidelity; /* under emulation */
 	enum vpmu_instrumentation instrumentation;
-	bool one_a_cycle; /* at most */
-	enum vpmu_event group; /* if so, a cycle has at most one of all that have the same here */
+	enum vpmu_event group; /* names those that never share a cycle, if the next is true */
+	bool one_a_cycle; /* at most, of all the events in its group */
 	bool siblings_add_up; /* so it can be counted with VPMU_WITH_SIBLINGS */
 };
 

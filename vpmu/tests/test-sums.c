@@ -20,7 +20,7 @@ const struct vpmu_base_event_info *any_row(enum vpmu_event event) __asm__("__wra
 const struct vpmu_base_event_info *any_row(enum vpmu_event event)
 {
 	static const struct vpmu_base_event_info far = {
-		"far", VPMU_FIDELITY_TIMED, VPMU_INSTRUMENT_BLOCKS, true, FAR_EVENT, false
+		"far", VPMU_FIDELITY_TIMED, VPMU_INSTRUMENT_BLOCKS, FAR_EVENT, true, false
 	};
 
 	return event == FAR_EVENT ? &far : real_row(event);

@@ -3,7 +3,7 @@
 
 from enum import IntEnum, IntFlag
 
-MAX_EVENTS = 64
+CYCLES_WITHOUT = 1 << 62
 MAX_TERMS = 16
 EVENT_LIMIT = 512
 MAX_CPUS = 4096

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ._library import Error, attempt, call, text
 from ._structs import vpmu_sum
-from .constants import Space
+from .constants import CYCLES_WITHOUT, Space
 from .event import Event, weights_in
 
 
@@ -57,9 +57,11 @@ class Model:
         raise Error(f"{self.name} has no event {name!r}; see its .events")
 
     def decode(self, code: int, config1: int = 0) -> dict[Event, int]:
-        """What perf's raw event counts, as the weight of each event. Empty if it is absent."""
+        """What perf's raw event counts, as the weight of each event. Empty if it stays at 0."""
         total = vpmu_sum()
         attempt("model_decode", self._pointer, code, config1, byref(total))
+        if total.set & CYCLES_WITHOUT:
+            raise Error(f"r{code:x} counts the cycles that lack its events, which is no sum")
         return weights_in(total)
 
     def _events(self) -> Iterator[ModelEvent]:

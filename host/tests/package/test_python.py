@@ -159,6 +159,8 @@ def test_a_model_decodes_a_code_with_its_second_register():
     assert skylake.decode(0x1b7, 0x10001) == {Event.LOADS_FROM_L3: 1, Event.LOADS_FROM_MEMORY: 1}
     with pytest.raises(vpmu.Error, match="takes none"):
         skylake.decode(0xc0, 1)
+    with pytest.raises(vpmu.Error, match="cycles that lack"):
+        skylake.decode(0x18000c0)
 
 
 def test_a_full_buffer_masks_until_a_restart():
