@@ -58,7 +58,7 @@ void list_events(const struct vpmu_model *model)
 
 static void describe(const struct event *event)
 {
-	uint32_t privilege = event->selector.filter & BOTH_PRIVILEGES;
+	uint32_t privilege = event->filter & BOTH_PRIVILEGES;
 	const struct vpmu_event_info *entry = event_entry(event);
 	g_autofree char *meanings = meanings_in(&event->sum), *qualified = NULL;
 	g_autoptr(GPtrArray) rows = strings_new();

@@ -275,8 +275,7 @@ bool event_parse(struct event *event, const char *name, uint32_t privilege, GErr
 				 MAX_EVENT_NAME);
 	if (!parse_name(event, &privilege, error))
 		return false;
-	event->selector.events = vpmu_sum_as_set(&event->sum);
-	event->selector.filter = privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY;
+	event->filter = privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY;
 	return true;
 }
 

@@ -13,7 +13,7 @@
 struct event {
 	char *name; /* as typed */
 	struct vpmu_sum sum; /* empty if it is absent */
-	struct vpmu_selector selector; /* with vpmu_sum_as_set() of that */
+	uint32_t filter;
 	uint64_t code; /* as in rNNN; NO_CODE for an event of vpmu's own that the model has none for
 			*/
 	uint64_t config1; /* perf's name for the value of an event's second register, or 0 */

@@ -105,8 +105,8 @@ static bool parse_register(struct parser *p)
 
 static bool take_event(struct parser *p, enum vpmu_event *event)
 {
-	for (enum vpmu_event each = 0; vpmu_event_name(each); each++) {
-		if (take(p, vpmu_event_name(each))) {
+	for (enum vpmu_event each = 0; each < VPMU_EVENT_LIMIT; each++) {
+		if (vpmu_event_name(each) && take(p, vpmu_event_name(each))) {
 			*event = each;
 			return true;
 		}
@@ -129,8 +129,10 @@ static bool expected_event_or_place(const struct parser *p)
 {
 	g_autoptr(GString) what = g_string_new("user, kernel or an event (");
 
-	for (enum vpmu_event event = 0; vpmu_event_name(event); event++)
-		g_string_append_printf(what, "%s%s", event ? ", " : "", vpmu_event_name(event));
+	for (enum vpmu_event event = 0; event < VPMU_EVENT_LIMIT; event++)
+		if (vpmu_event_name(event))
+			g_string_append_printf(what, "%s%s", event ? ", " : "",
+					       vpmu_event_name(event));
 	return expected(p, g_string_append_c(what, ')')->str);
 }
 

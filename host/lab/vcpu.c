@@ -71,6 +71,8 @@ struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsig
 	if (!config.source || vpmu_new(&config, &vcpu->pmu))
 		g_error("out of memory");
 	vpmu_tally_hear_siblings(config.source);
+	for (enum vpmu_event event = 0; event < VPMU_EVENT_LIMIT; event++)
+		vpmu_tally_hear_event(config.source, event);
 	vcpu->model = model;
 	vcpu->tally = config.source;
 	vcpu->lvtpc = LVTPC_AT_START;
@@ -136,16 +138,17 @@ uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)
 {
 	/* A branch of any kind is also a branch. */
 	struct term step[] = { *term, { term->place, VPMU_EVENT_BRANCHES, 0 } };
-	bool is_kind =
-		term->event >= VPMU_EVENT_COND_TAKEN && term->event <= VPMU_EVENT_FAR_BRANCHES;
+	bool is_kind = vpmu_base_event(term->event)->group == VPMU_EVENT_COND_TAKEN;
 	unsigned int count = is_kind ? 2 : 1;
-	struct vpmu_budget budget = { .place = term->place };
-	const struct vcpu *owner = owner_of(vcpu, &budget.place);
+	uint32_t place = term->place;
+	const struct vcpu *owner = owner_of(vcpu, &place);
+	struct vpmu_wide_budget budget;
 	uint64_t now = term->count;
 
-	vpmu_tally_budget(owner->tally, &budget, 1);
+	budget.place = place;
+	vpmu_tally_wide_budget(owner->tally, &budget, 1);
 	for (unsigned int i = 0; i < count; i++) {
-		if ((budget.wanted & VPMU_EVENT_BIT(step[i].event)) &&
+		if ((budget.wanted[step[i].event / 64] >> step[i].event % 64 & 1) &&
 		    budget.allowed[step[i].event] < now)
 			now = budget.allowed[step[i].event] + 1;
 	}

@@ -62,7 +62,7 @@ static void note(json_object *setup, const char *key, char *text)
 /* Whether vpmu 0.1.0 counted it otherwise. Documentation/users/ci.md has the list. */
 static bool has_second_meaning(const struct target *target, const struct event *event)
 {
-	uint64_t events = event->selector.events;
+	uint64_t events = event->sum.set;
 	bool stores = (events & VPMU_EVENT_BIT(VPMU_EVENT_STORES)) &&
 		      !(events & VPMU_EVENT_BIT(VPMU_EVENT_EXTRA_STORES));
 
@@ -119,7 +119,7 @@ bool baseline_describe(struct baseline *run, const struct target *target, GError
 	for (guint i = 0; i < target->events->len; i++) {
 		const struct event *event = &g_array_index(target->events, struct event, i);
 
-		if (!event->selector.events)
+		if (vpmu_sum_is_empty(&event->sum))
 			return fail_with(
 				error, "event %s is absent, and so could never rise; leave it out",
 				event->name);

@@ -300,12 +300,12 @@ struct perf_event_attr sampling_perf_event(const struct sampling *sampling)
 		.config1 = event->config1,
 		.sample_period = sampling->start.period,
 		.sample_type = sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0,
-		.exclude_user = !(event->selector.filter & VPMU_IN_USER),
-		.exclude_kernel = !(event->selector.filter & VPMU_IN_KERNEL),
+		.exclude_user = !(event->filter & VPMU_IN_USER),
+		.exclude_kernel = !(event->filter & VPMU_IN_KERNEL),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(generic); i++) {
-		if (event->selector.events == VPMU_EVENT_BIT(generic[i].ours)) {
+		if (vpmu_sum_as_set(&event->sum) == VPMU_EVENT_BIT(generic[i].ours)) {
 			attr.type = PERF_TYPE_HARDWARE;
 			attr.config = generic[i].theirs;
 		}

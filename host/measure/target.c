@@ -189,10 +189,13 @@ bool target_measure(struct target *target, bool needs_symbols, measure_fn *measu
 
 enum vpmu_fidelity target_fidelity(const struct target *target, const struct event *event)
 {
-	unsigned int weakest = event->selector.events ? VPMU_FIDELITY_EXACT : VPMU_FIDELITY_ABSENT;
+	unsigned int weakest = VPMU_FIDELITY_EXACT;
 
-	for (int number = 0; number < VPMU_MAX_EVENTS; number++)
-		if (event->selector.events & VPMU_EVENT_BIT(number))
+	if (vpmu_sum_is_empty(&event->sum) ||
+	    (!vpmu_sum_as_set(&event->sum) && !target->welcome.takes_terms))
+		return VPMU_FIDELITY_ABSENT;
+	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
+		if (vpmu_sum_weight(&event->sum, number))
 			weakest = MAX(weakest, target->welcome.fidelity[number]);
 	return MIN(weakest, VPMU_FIDELITY_ABSENT);
 }
@@ -211,14 +214,15 @@ bool target_choose_events(struct target *target, struct control_start *start, GE
 			start->events_at_once =
 				PHYSICAL_COUNTERS / (start->flags & START_SPLIT ? 3 : 1);
 		if (fidelity == VPMU_FIDELITY_TIMED && by_the_clock &&
-		    (event->selector.filter & BOTH_PRIVILEGES) != BOTH_PRIVILEGES)
+		    (event->filter & BOTH_PRIVILEGES) != BOTH_PRIVILEGES)
 			return fail_with(
 				error,
 				"the clock source cannot split %s by privilege; count both modes, or use --accel tcg",
 				event->name);
 		if (fidelity != VPMU_FIDELITY_ABSENT) {
 			target->control.event_names[start->event_count] = event->name;
-			start->events[start->event_count++] = event->selector;
+			start->events[start->event_count++] =
+				(struct control_event){ event->sum, event->filter };
 		} else if (target->config.strict_events) {
 			return fail_with(
 				error,

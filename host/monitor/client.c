@@ -143,6 +143,7 @@ static bool welcome(struct client *client, struct control_error *error)
 	if (vm->cpus->config.model)
 		snprintf(reply.model, sizeof(reply.model), "%s",
 			 vpmu_model_info(vm->cpus->config.model)->name);
+	reply.takes_terms = vm->cpus->takes_terms;
 	memcpy(reply.fidelity, vm->cpus->fidelity, sizeof(reply.fidelity));
 	send_queue_add(&client->queue, CONTROL_HELLO, &reply, sizeof(reply));
 	if (vm->held && !client->greeted)

@@ -32,20 +32,20 @@ static bool explain(struct control_error *error, unsigned int cpu, int result, b
 	return control_refuse(error, CONTROL_CANNOT_COUNT, "vCPU %u cannot count this event", cpu);
 }
 
-static bool open_event(struct trial *trial, const struct vpmu_selector *event, bool split,
+static bool open_event(struct trial *trial, const struct control_event *event, bool split,
 		       struct control_error *error)
 {
 	const struct vpmu_monitor_cpu_config *cpu = trial->cpu;
 
-	for (size_t part = 0; event->events && part < (split ? PARTS : 1); part++) {
-		struct vpmu_selector selector = *event;
+	for (size_t part = 0; !vpmu_sum_is_empty(&event->sum) && part < (split ? PARTS : 1);
+	     part++) {
+		uint32_t filter = event->filter & ~left_out[part];
 		int channel;
 
-		selector.filter &= ~left_out[part];
-		if (!(selector.filter & VPMU_ANY_PRIVILEGE) ||
-		    !(selector.filter & VPMU_ANY_ACTIVITY))
+		if (!(filter & VPMU_ANY_PRIVILEGE) || !(filter & VPMU_ANY_ACTIVITY))
 			continue;
-		channel = cpu->source_ops->open(cpu->source, &selector, never_due, NULL);
+		channel = vpmu_source_open(cpu->source_ops, cpu->source, &event->sum, filter,
+					   never_due, NULL);
 		if (channel < 0)
 			return explain(error, cpu->index, channel, part);
 		trial->channels[trial->open++] = channel;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <string.h>
 
 #include "monitor/diagnosis.h"
 #include "monitor/error.h"
@@ -42,14 +43,16 @@ static bool program(struct measurement *measurement, struct vpmu_error *error)
 	struct vpmu_set_config turn = { sizeof(turn), VPMU_SWITCH_ON_TIME, TURN_NS, false, 0 };
 
 	for (unsigned int i = 0; i < start->event_count; i++) {
+		const struct control_event *event = &start->events[i];
 		struct vpmu_pmc pmc = { .size = sizeof(pmc),
 					.flags = start->flags & START_SPLIT ? VPMU_PMC_SPLIT : 0,
 					.pmd = i,
-					.selector = start->events[i] };
+					.selector = { event->sum.set, event->filter } };
 		uint16_t set = i / start->events_at_once;
 		bool opens_turn =
 			start->event_count > start->events_at_once && !(i % start->events_at_once);
 
+		memcpy(pmc.terms, event->sum.terms, sizeof(pmc.terms));
 		if ((opens_turn &&
 		     !vpmu_context_add_set(measurement->context, set, &turn, error)) ||
 		    !vpmu_context_write_pmc(measurement->context, set, i, &pmc, error))

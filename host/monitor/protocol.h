@@ -13,7 +13,7 @@
 #include "linux/maps.h"
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 3
+#define CONTROL_VERSION 4
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
@@ -87,7 +87,8 @@ struct control_welcome {
 	uint64_t architecture; /* an enum vpmu_architecture */
 	/* As in struct view. */
 	uint64_t anchor;
-	uint8_t fidelity[VPMU_MAX_EVENTS];
+	uint64_t takes_terms; /* or else a sum that has any is absent */
+	uint8_t fidelity[VPMU_EVENT_LIMIT]; /* of each event, and of each mark by its bit */
 };
 
 struct control_read {
@@ -97,6 +98,11 @@ struct control_read {
 #define START_SPLIT (1u << 0)
 #define START_CHAINS (1u << 1)
 
+struct control_event {
+	struct vpmu_sum sum;
+	uint32_t filter;
+};
+
 struct control_start {
 	uint32_t flags;
 	uint32_t pid; /* measured with its children, from its exec; 0 for the whole VM */
@@ -104,7 +110,7 @@ struct control_start {
 	uint64_t random_mask;
 	uint32_t events_at_once; /* more take turns */
 	uint32_t event_count;
-	struct vpmu_selector events[CONTROL_MAX_EVENTS];
+	struct control_event events[CONTROL_MAX_EVENTS];
 };
 
 struct control_count {

@@ -60,6 +60,22 @@ static uint64_t read_clock(void *opaque)
 	return cpu->vm->config.now_ns(cpu->config.opaque);
 }
 
+static void survey_source(struct vpmu_monitor_cpu *cpu)
+{
+	const struct vpmu_source_ops *ops = cpu->config.source_ops;
+
+	for (uint16_t event = 0; event < VPMU_EVENT_LIMIT; event++) {
+		struct vpmu_sum as_term = { .terms = { { event, 1 } } };
+		enum vpmu_fidelity fidelity = vpmu_sum_fidelity(ops, cpu->config.source, &as_term);
+
+		cpu->takes_terms |= fidelity != VPMU_FIDELITY_ABSENT;
+		if (event < VPMU_MAX_EVENTS)
+			fidelity = vpmu_source_fidelity(ops, cpu->config.source,
+							VPMU_EVENT_BIT(event));
+		cpu->fidelity[event] = fidelity;
+	}
+}
+
 static bool set_up(struct vpmu_monitor_cpu *cpu, const struct vpmu_monitor_cpu_config *given,
 		   struct vpmu_error *error)
 {
@@ -72,9 +88,8 @@ static bool set_up(struct vpmu_monitor_cpu *cpu, const struct vpmu_monitor_cpu_c
 							   config->index, config->source_ops,
 							   config->source, cpu, read_clock },
 				error);
-	for (int event = 0; cpu->cpu && event < VPMU_MAX_EVENTS; event++)
-		cpu->fidelity[event] = vpmu_source_fidelity(config->source_ops, config->source,
-							    VPMU_EVENT_BIT(event));
+	if (cpu->cpu)
+		survey_source(cpu);
 	return cpu->cpu;
 }
 

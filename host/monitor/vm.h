@@ -12,7 +12,8 @@ struct vpmu_monitor_cpu {
 	struct vpmu_monitor_cpu *next;
 	struct vpmu_monitor_cpu_config config;
 	struct vpmu_cpu *cpu;
-	uint8_t fidelity[VPMU_MAX_EVENTS];
+	uint8_t fidelity[VPMU_EVENT_LIMIT];
+	bool takes_terms;
 	uint64_t generation; /* the VM's, at its latest update */
 	uint64_t task; /* that its events count for, according to the latest probe */
 };

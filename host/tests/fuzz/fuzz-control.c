@@ -116,7 +116,7 @@ static void behave(struct guest *guest)
 				       .period = CONTROL_LEAST_PERIOD,
 				       .events_at_once = 1,
 				       .event_count = 1,
-				       .events = { { 1, KERNEL } } };
+				       .events = { { { .set = 1 }, KERNEL } } };
 	struct linux_layout layout;
 
 	fill(guest, 256, &layout, sizeof(layout));

@@ -28,26 +28,32 @@ static void choose_model(uint8_t choice)
 	events_init(vpmu_model_at(choice % models));
 }
 
-static struct vpmu_selector meaning_of(const char *name)
+static struct event meaning_of(const char *name)
 {
 	struct event event;
 	bool parsed = event_parse(&event, name, BOTH_PRIVILEGES, NULL);
 
 	assert(parsed);
 	g_free(event.name);
-	return event.selector;
+	event.name = NULL;
+	return event;
+}
+
+static bool same_sum(struct vpmu_sum a, struct vpmu_sum b)
+{
+	return a.set == b.set && !memcmp(a.terms, b.terms, sizeof(a.terms));
 }
 
 static void check_event(const struct event *event)
 {
 	g_autofree char *capitals = g_ascii_strup(event->name, -1);
 	g_autofree char *raw = g_strdup_printf("r%" G_GINT64_MODIFIER "x", event->code);
-	struct vpmu_selector again = meaning_of(capitals);
+	struct event again = meaning_of(capitals);
 
-	assert(event->selector.filter & BOTH_PRIVILEGES);
-	assert(again.events == event->selector.events && again.filter == event->selector.filter);
+	assert(event->filter & BOTH_PRIVILEGES);
+	assert(same_sum(again.sum, event->sum) && again.filter == event->filter);
 	assert(event->code == NO_CODE || event->config1 ||
-	       meaning_of(raw).events == event->selector.events);
+	       same_sum(meaning_of(raw).sum, event->sum));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

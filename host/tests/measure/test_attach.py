@@ -25,14 +25,15 @@ pytestmark = pytest.mark.xdist_group("attach")
 ATTACH = ["--attach", "vm.sock"]
 
 # From host/monitor/protocol.h.
-VERSION = 3
-TYPE_HELLO, TYPE_START, TYPE_ERROR = 1, 4, 8
+VERSION = 4
+TYPE_HELLO, TYPE_START, TYPE_COUNT, TYPE_ERROR = 1, 4, 6, 8
 WRONG_VERSION, BAD_REQUEST, CANNOT_COUNT = 1, 2, 4
 NO_EVENT = 2**32 - 1
 ERROR = struct.Struct("<256sII")
+COUNTS_HEAD, ROW = 24, struct.Struct("<IiQ40x")
 # From <vpmu/event.h>.
 EVERYWHERE = 0xf7
-UNDEFINED_EVENT = 1 << 60
+INSTRUCTIONS, UNDEFINED_EVENT = 0, 300
 
 
 def message(kind, payload):
@@ -43,10 +44,18 @@ def hello(version=VERSION):
     return message(TYPE_HELLO, struct.pack("<4sI", b"vpmu", version))
 
 
-def start(*events):
-    """Counts each of these sets of events everywhere, and all at once."""
-    selectors = b"".join(struct.pack("<QI4x", bits, EVERYWHERE) for bits in events)
-    return message(TYPE_START, struct.pack("<IIQQII512s", 0, 0, 0, 0, 32, len(events), selectors))
+def start(*terms):
+    """Counts each of these pairs of an event and its weight everywhere, and all at once."""
+    events = b"".join(struct.pack("<8xHH60xI4x", *term, EVERYWHERE) for term in terms)
+    return message(TYPE_START, struct.pack("<IIQQII2560s", 0, 0, 0, 0, 32, len(terms), events))
+
+
+def next_reply(replies, wanted):
+    kind = None
+    while kind != wanted:
+        kind, size = struct.unpack("<II", replies.read(8))
+        payload = replies.read(size)
+    return payload
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +97,18 @@ def test_attach_sample_and_detach(place):
         paths = place.folded()
         assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)
         assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
+
+
+def test_a_weight_multiplies_the_count(place):
+    with connect(place) as client, client.makefile("rb") as replies:
+        client.sendall(hello() + start((INSTRUCTIONS, 1), (INSTRUCTIONS, 3)))
+        next_reply(replies, TYPE_START)
+        once = 0
+        while not once:
+            client.sendall(message(TYPE_COUNT, b""))
+            rows = ROW.iter_unpack(next_reply(replies, TYPE_COUNT)[COUNTS_HEAD:])
+            once, thrice = (count for _, cpu, count in rows if cpu == -1)
+    assert thrice == 3 * once
 
 
 def test_a_client_that_dies_leaves_the_guest_running(place):
@@ -133,17 +154,14 @@ def test_rubbish_and_silence_leave_the_guest_running(place):
 @pytest.mark.parametrize("requests, code, event, text", [
     (hello(VERSION - 1), WRONG_VERSION, NO_EVENT, f"the VM speaks version {VERSION} "),
     (hello() + start(), BAD_REQUEST, NO_EVENT, "count 1 to 32 events"),
-    (hello() + start(1, 1, UNDEFINED_EVENT, 1), CANNOT_COUNT, 2, "vCPU 0 cannot count this event"),
+    (hello() + start(*[(INSTRUCTIONS, 1)] * 2, (UNDEFINED_EVENT, 1), (INSTRUCTIONS, 1)),
+     CANNOT_COUNT, 2, "vCPU 0 cannot count this event"),
 ], ids=["version", "request", "event"])
 def test_an_error_has_its_text_first_and_then_a_code_and_an_event(place, requests, code, event,
                                                                   text):
     with connect(place) as client, client.makefile("rb") as replies:
         client.sendall(requests)
-        kind = None
-        while kind != TYPE_ERROR:
-            kind, size = struct.unpack("<II", replies.read(8))
-            payload = replies.read(size)
-    said, *data = ERROR.unpack(payload)
+        said, *data = ERROR.unpack(next_reply(replies, TYPE_ERROR))
     assert said.startswith(text.encode()) and data == [code, event]
     assert_guest_runs(place)
 
