@@ -152,7 +152,7 @@ void tcg_vpmu_plan(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int count = c->modes + (c->thread ? SIBLING_MODES : 0);
-	struct vpmu_wide_budget budgets[MODES + SIBLING_MODES];
+	struct vpmu_wide_budget *budgets = c->budgets;
 	uint32_t needed = c->trace_instrumentation | c->recording_instrumentation;
 
 	report_counts(cpu, 0);

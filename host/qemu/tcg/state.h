@@ -77,6 +77,9 @@ typedef struct VPMUCounting {
 	uint64_t interrupted_sp;
 
 	struct VPMUThread *thread; /* NULL unless the core has several */
+
+	/* For tcg_vpmu_plan(). On its stack, QEMU's hardening would clear them every time. */
+	struct vpmu_wide_budget budgets[MODES + SIBLING_MODES];
 } VPMUCounting;
 
 /* The place, as <vpmu/event.h> defines it, at which the tally hears of a mode's events. */
