@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The second CPU takes timer interrupts, and the first prints their number 50 times a second. */
+/* The second CPU takes timer interrupts, and counts them where the host can read it. */
 #include "powerpc/trap.h"
 
 #define H_RTAS 0xf000
 #define RTAS_START_CPU 0x2006 /* QEMU's token */
 #define TICKS_PER_SECOND 512000000
+#define COUNT_ADDRESS 0x800000
 #define BIG_ENDIAN_WORD(value) __builtin_bswap32((uintptr_t)(value))
 
 static _Alignas(16) char stack[STACK_SIZE];
-static volatile unsigned int interrupts;
 
 /* A CPU starts in big-endian mode, with its argument in r3. */
 static const uint32_t entry[] = {
@@ -23,7 +23,7 @@ static const uint32_t entry[] = {
 static void count_interrupt(struct trap_frame *frame)
 {
 	(void)frame;
-	interrupts++;
+	++*(volatile uint32_t *)COUNT_ADDRESS;
 	mtspr(SPR_DEC, TICKS_PER_SECOND / 1000);
 }
 
@@ -44,11 +44,6 @@ int main(void)
 {
 	set_trap_handler(VECTOR_DECREMENTER, count_interrupt);
 	start_second_cpu();
-	for (;;) {
-		uint64_t start = __builtin_ppc_get_timebase();
-
-		while (__builtin_ppc_get_timebase() - start < TICKS_PER_SECOND / 50)
-			;
-		printf("interrupts %u\n", interrupts);
-	}
+	for (;;)
+		;
 }

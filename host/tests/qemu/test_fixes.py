@@ -5,11 +5,11 @@ With QEMU_PREFIX=/usr/bin/qemu-system- they run on another QEMU, and show which 
 """
 
 import contextlib
-import itertools
 import os
 import re
 import signal
 import socket
+import time
 
 import pytest
 
@@ -105,11 +105,14 @@ def test_the_log_names_an_event_based_branch(tmp_path):
 
 
 def interrupts_keep_coming(qemu):
-    """Gives them ten seconds of the guest's time. A migration may have cut the first line."""
-    lines = itertools.islice(iter(qemu.serial_line, None), 500)
-    counts = (int(match[1]) for line in lines if (match := re.match(r"interrupts (\d+)", line)))
-    first = next(counts)
-    return any(count > first + 2 for count in counts)
+    """One is due every millisecond, and they get half a minute."""
+    counts = set()
+    for _ in range(3000):
+        counts.add(human_command(qemu, "xp /1wx 0x800000"))
+        if len(counts) > 3:
+            return True
+        time.sleep(0.01)
+    return False
 
 
 def test_a_second_pseries_cpu_takes_interrupts_after_a_migration(tmp_path):
