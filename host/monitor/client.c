@@ -117,10 +117,7 @@ void client_run_on_cpu(struct client *client, const struct vpmu_monitor_cpu *cpu
 	uint32_t type = client->header.type;
 	struct view view;
 
-	if (client->fd < 0)
-		return;
-	measurement_diagnose(&client->measurement, cpu);
-	if (!client->awaited_generation || client->answered ||
+	if (client->fd < 0 || !client->awaited_generation || client->answered ||
 	    (type != CONTROL_HELLO && type != CONTROL_READ) ||
 	    cpu->config.index != (vm->held ? vm->held_cpu : vm->cpus->config.index) ||
 	    !monitor_cpu_view(cpu, NULL, &view))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "monitor/diagnosis.h"
 #include "monitor/error.h"
 #include "monitor/measurement.h"
 #include "monitor/probes.h"
@@ -114,18 +114,32 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 				  &error->text);
 }
 
+/* After a read has failed. Each event's PMC has the event's own index. Returns false. */
+static bool blame_event(struct vpmu_context *context, struct control_error *error)
+{
+	struct vpmu_refusal refusal = { .size = sizeof(refusal) };
+
+	if (!vpmu_context_refusal(context, &refusal))
+		return false;
+	error->event = refusal.pmc;
+	if (refusal.error != -ENOTSUP)
+		return control_refuse(error, CONTROL_NO_COUNTER_LEFT,
+				      "vCPU %u has no counter left for this event", refusal.cpu);
+	if (refusal.of_split)
+		return control_refuse(error, CONTROL_CANNOT_SPLIT,
+				      "vCPU %u cannot split this event", refusal.cpu);
+	return control_refuse(error, CONTROL_CANNOT_COUNT, "vCPU %u cannot count this event",
+			      refusal.cpu);
+}
+
 static bool read_row(struct measurement *measurement, unsigned int event, int cpu,
 		     struct control_count *row, struct control_error *error)
 {
 	struct vpmu_reading reading = { .size = sizeof(reading) };
 
-	if (measurement->failed) {
-		*error = measurement->failure;
-		return false;
-	}
 	if (!vpmu_context_read(measurement->context, event / measurement->start.events_at_once,
 			       event, cpu, &reading, &error->text))
-		return false;
+		return blame_event(measurement->context, error);
 	*row = (struct control_count){ .event = event,
 				       .cpu = cpu,
 				       .count = reading.count,
@@ -137,31 +151,12 @@ static bool read_row(struct measurement *measurement, unsigned int event, int cp
 	return true;
 }
 
-static bool check_readable(struct measurement *measurement, struct control_error *error)
+bool measurement_confirm_start(struct measurement *measurement, struct control_error *error)
 {
 	struct control_count row;
 
-	return read_row(measurement, 0, VPMU_ALL_CPUS, &row, error);
-}
-
-bool measurement_confirm_start(struct measurement *measurement, struct control_error *error)
-{
 	measurement->started_ns = measurement->vm->now_ns;
-	return check_readable(measurement, error);
-}
-
-void measurement_diagnose(struct measurement *measurement, const struct vpmu_monitor_cpu *cpu)
-{
-	struct control_error error = CONTROL_ERROR_INIT;
-
-	if (!measurement->context || measurement->failed || check_readable(measurement, &error))
-		return;
-	/* It will give no more counts, and its channels would be in the way of the trial. */
-	vpmu_context_stop(measurement->context);
-	vpmu_cpu_update(cpu->cpu);
-	find_refused_event(&cpu->config, &measurement->start, &error);
-	measurement->failure = error;
-	measurement->failed = true;
+	return read_row(measurement, 0, VPMU_ALL_CPUS, &row, error);
 }
 
 bool measurement_send_counts(struct measurement *measurement, enum control_type type,

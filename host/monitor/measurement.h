@@ -19,8 +19,6 @@ struct measurement {
 	struct sampler *sampler; /* NULL if it only counts */
 	uint64_t started_ns;
 	bool stopped;
-	bool failed;
-	struct control_error failure;
 };
 
 void measurement_destroy(struct measurement *measurement);
@@ -34,9 +32,6 @@ bool measurement_confirm_start(struct measurement *measurement, struct control_e
 void measurement_stop(struct measurement *measurement);
 bool measurement_send_counts(struct measurement *measurement, enum control_type type,
 			     struct control_error *error);
-
-/* On a vCPU's thread, after its update: if the context has just failed, finds out why. */
-void measurement_diagnose(struct measurement *measurement, const struct vpmu_monitor_cpu *cpu);
 
 bool measurement_is_sampling(const struct measurement *measurement);
 /* Whether it is running with more events than are counted at once. */

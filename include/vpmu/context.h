@@ -189,6 +189,17 @@ struct vpmu_reading {
 bool vpmu_context_read(struct vpmu_context *context, uint16_t set, unsigned int pmd, int cpu,
 		       struct vpmu_reading *reading, struct vpmu_error *error);
 
+struct vpmu_refusal {
+	uint32_t size;
+	unsigned int cpu, set, pmc;
+	int error; /* what the source's open() returned */
+	bool of_split; /* it counts the whole event, but not the parts of VPMU_PMC_SPLIT */
+};
+
+/* If reads fail because a vCPU's source has refused a PMC, gives the first such. Otherwise false.
+ */
+bool vpmu_context_refusal(struct vpmu_context *context, struct vpmu_refusal *refusal);
+
 /*
  * A context's programming, totals and subjects as an opaque blob, which any later release loads on
  * any host. Returns its size, and writes it if that is at most @capacity. Returns 0 for a context

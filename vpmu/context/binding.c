@@ -127,6 +127,23 @@ static uint32_t filter_of_part(const struct pmd *pmd, enum part part)
 	return (filter & VPMU_ANY_PRIVILEGE) && (filter & VPMU_ANY_ACTIVITY) ? filter : 0;
 }
 
+static void note_refusal(struct vpmu_context *context, unsigned int cpu, const struct pmd *pmd,
+			 enum part part, int error)
+{
+	if (context->refusal.error)
+		return;
+	context->refusal = (struct vpmu_refusal){ .cpu = cpu,
+						  .set = pmd->set,
+						  .pmc = pmd->pmc,
+						  .error = error,
+						  .of_split = part != PART_ALL };
+	refuse(&context->failure, "vCPU %u %s PMC%u of set %u", cpu,
+	       error != -ENOTSUP ? "has no counter left for" :
+	       part == PART_ALL	 ? "cannot count" :
+				   "cannot split",
+	       pmd->pmc, pmd->set);
+}
+
 static void open_channel(struct binding *binding, unsigned int index, enum part part)
 {
 	const struct vpmu_cpu_config *cpu = &binding->cpu->config;
@@ -141,11 +158,7 @@ static void open_channel(struct binding *binding, unsigned int index, enum part 
 	if (channel >= 0)
 		binding->feeds[index].channels[part] = channel;
 	else
-		refuse(&binding->context->failure, "vCPU %u %s PMC%u of set %u", cpu->index,
-		       channel != -ENOTSUP ? "has no counter left for" :
-		       part == PART_ALL	   ? "cannot count" :
-					     "cannot split",
-		       pmd->pmc, pmd->set);
+		note_refusal(binding->context, cpu->index, pmd, part, channel);
 }
 
 static void open_set(struct binding *binding, int set)

@@ -91,6 +91,8 @@ struct vpmu_context {
 	bool masked;
 	uint16_t first_set;
 	struct vpmu_error failure; /* empty if there is none */
+	struct vpmu_refusal
+		refusal; /* the first since the attach; its error is 0 if there is none */
 };
 
 struct vpmu_machine {

@@ -92,6 +92,7 @@ bool vpmu_context_attach(struct vpmu_context *context, struct vpmu_machine *mach
 		context->target = id;
 		context->attach_flags = flags;
 		context->failure = (struct vpmu_error){ "" };
+		context->refusal.error = 0;
 		context->next = machine->contexts;
 		machine->contexts = vpmu_context_ref(context);
 		machine->attaches++;
@@ -240,5 +241,18 @@ bool vpmu_context_read(struct vpmu_context *context, uint16_t set, unsigned int 
 	if (!context_unlock(context, take_reading(context, set, pmd, cpu, &ours, error)))
 		return false;
 	hand_back(reading, ours.size, &ours, sizeof(ours));
+	return true;
+}
+
+bool vpmu_context_refusal(struct vpmu_context *context, struct vpmu_refusal *refusal)
+{
+	struct vpmu_refusal ours;
+
+	context_lock(context);
+	ours = context->refusal;
+	if (!context_unlock(context, ours.error))
+		return false;
+	ours.size = refusal->size;
+	hand_back(refusal, ours.size, &ours, sizeof(ours));
 	return true;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Contexts: their registers, counting and sampling. */
+#include <errno.h>
 #include <kselftest_harness.h>
 #include <pthread.h>
 
@@ -134,13 +135,18 @@ TEST(calls_out_of_order_are_refused)
 TEST(an_event_that_the_source_lacks_fails_the_read_and_the_save)
 {
 	struct vpmu_reading reading = { .size = sizeof(reading) };
+	struct vpmu_refusal refusal = { .size = sizeof(refusal) };
 	struct vm vm;
 
 	vm_start(&vm, VPMU_COUNT_VM);
 	vm_program(&vm, 0, 2, 60);
+	EXPECT_TRUE(!vpmu_context_refusal(vm.context, &refusal));
 	vm_measure(&vm, 0, 0);
 	EXPECT_REFUSED(vpmu_context_read(vm.context, 0, 2, VPMU_ALL_CPUS, &reading, &error),
 		       "cannot count PMC2");
+	EXPECT_TRUE(vpmu_context_refusal(vm.context, &refusal));
+	EXPECT_EQ(2, refusal.pmc);
+	EXPECT_TRUE(refusal.error == -ENOTSUP && !refusal.of_split);
 	EXPECT_EQ(0, vpmu_context_save(vm.context, NULL, 0));
 	vm_stop(&vm);
 }

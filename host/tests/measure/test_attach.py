@@ -166,6 +166,22 @@ def test_an_error_has_its_text_first_and_then_a_code_and_an_event(place, request
     assert_guest_runs(place)
 
 
+def test_a_refused_event_is_named_as_it_was_typed(tmp_path):
+    welcome = struct.pack("<16sQQQ512x", b"skylake", 0, 0, 1)
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(tmp_path / "vm.sock"))
+        server.listen()
+        server.settimeout(TIMEOUT)
+        with Place(tmp_path).started("stat", "-e", "cycles,Branches:u", *ATTACH) as counter, \
+                server.accept()[0] as client:
+            assert client.recv(len(hello()), socket.MSG_WAITALL) == hello()
+            client.sendall(message(TYPE_HELLO, welcome))
+            assert client.recv(4, socket.MSG_WAITALL) == struct.pack("<I", TYPE_START)
+            client.sendall(message(TYPE_ERROR, ERROR.pack(b"not PMC0", CANNOT_COUNT, 1)))
+            assert counter.wait(TIMEOUT) == 125
+            assert counter.stderr.read().startswith("vpmu: Branches:u: not PMC0; count fewer")
+
+
 @pytest.mark.parametrize("more", [b"", bytes(300)], ids=["older", "newer"])
 def test_the_refusal_of_a_monitor_of_another_version_is_shown(tmp_path, more):
     with socket.socket(socket.AF_UNIX) as server:
