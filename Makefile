@@ -25,7 +25,8 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench fuzz soak install deb abi-check abi-baseline lint clean $(TIDY)
+.PHONY: all test-inputs demo check check-rr bench fuzz soak install deb abi-check abi-baseline lint lint-layers \
+	clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -82,8 +83,10 @@ SHELL_SOURCES = $(shell grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell=)' $(SOURC
 PYTHON_SOURCES = $(filter %.py,$(SOURCES))
 UNTIDIED = $(filter-out $(TIDY:tidy/%=%),$(filter %.c,$(SOURCES)))
 
-lint:
+lint-layers:
 	$(Q)$(PYTHON) -B scripts/layers.py .
+
+lint: lint-layers
 	$(Q)scripts/install-packages build test lint
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
 	$(Q)clang-format --dry-run --Werror $(filter %.c %.h,$(SOURCES))
