@@ -6,6 +6,8 @@
 #define CRASHED "the guest crashed: "
 #define COUNTS_ZERO " is absent and counts 0"
 #define SPOILT_COUNT "a count is wrong: "
+/* After this line QEMU would stay paused for ever. */
+#define KVM_FAILED "KVM cannot run the guest any further"
 /* Then an address and the bytes there, in hexadecimal. */
 #define ILLEGAL_AT "a guest's process met an illegal instruction at 0x"
 

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include "agent/protocol.h"
 #include "base/error.h"
+#include "qemu/messages.h"
 #include "vm/qemu-failure.h"
 
 /* What QEMU said, less its warnings and its own name, as one line. */

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "qemu/messages.h"
 #include "vm/hang-report.h"
 #include "vm/observer.h"
 #include "vm/qemu.h"

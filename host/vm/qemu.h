@@ -11,8 +11,6 @@
 
 /* Starts the lines that the patched QEMU means for the user. */
 #define OUR_LINES "vpmu: "
-/* After this line, from host/qemu/kvm-failure.c, QEMU would stay paused for ever. */
-#define KVM_FAILED "KVM cannot run the guest any further"
 
 /* What QMP's events have told. */
 struct qemu_events {

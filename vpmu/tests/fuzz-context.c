@@ -7,15 +7,18 @@
 
 #define FORMAT_OFFSET 8
 #define MODE_OFFSET 16
-#define ADDED_IN_FORMAT_2 8
+/* To each register. */
+#define ADDED_IN_FORMAT_3 (VPMU_MAX_TERMS * sizeof(struct vpmu_term))
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void exercise(struct vm *vm, size_t size)
+static void exercise(struct vm *vm, size_t size, uint8_t format)
 {
 	uint32_t id = vm->config.mode >= VPMU_COUNT_TASK ? 10 : 0;
+	size_t saved = vpmu_context_save(vm->context, NULL, 0);
 
-	assert(vpmu_context_save(vm->context, NULL, 0) == size);
+	assert(format == 2 ? saved >= size && !((saved - size) % ADDED_IN_FORMAT_3) :
+			     saved == size);
 	if (!vpmu_context_attach(vm->context, vm->machine, id, VPMU_ATTACH_RESUME, NULL))
 		return;
 	vpmu_context_start(vm->context, VPMU_CURRENT_SET, 0, NULL);
@@ -42,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	vm.context = vpmu_context_load(&vm.config, blob.bytes, size, &error);
 	assert(vm.context || *error.message);
 	if (vm.context)
-		exercise(&vm, size + (data[FORMAT_OFFSET] == 1 ? ADDED_IN_FORMAT_2 : 0));
+		exercise(&vm, size, data[FORMAT_OFFSET]);
 	vm_stop(&vm);
 	return 0;
 }

@@ -52,14 +52,12 @@ static void read_rows(void)
 	}
 }
 
-type_init(read_rows)
-
-	/*
-	 * The models name the events that they find, and an instruction's cost names its kind of
-	 * branch or of arithmetic, so a new row of those needs no code here. A row of any other
-	 * kind does.
-	 */
-	void events_promise(struct vpmu_tally *tally)
+/*
+ * The models name the events that they find, and an instruction's cost names its kind of
+ * branch or of arithmetic, so a new row of those needs no code here. A row of any other
+ * kind does.
+ */
+void events_promise(struct vpmu_tally *tally)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
 		vpmu_tally_hear_event(tally, packed_events[i].event);
@@ -70,3 +68,5 @@ type_init(read_rows)
 			vpmu_tally_hear_event(tally, event);
 	}
 }
+
+type_init(read_rows)

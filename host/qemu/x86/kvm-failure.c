@@ -8,10 +8,12 @@
 #include "qemu/module.h"
 #include "system/runstate.h"
 
+#include "qemu/messages.h"
+
 static void announce_failure(void *opaque, bool running, RunState state)
 {
 	if (state == RUN_STATE_INTERNAL_ERROR)
-		error_report("KVM cannot run the guest any further");
+		error_report(KVM_FAILED);
 }
 
 static void watch_for_failure(void)

@@ -102,7 +102,8 @@ def test_the_libraries_export_just_what_the_headers_declare(user, suffix, table)
     headers = output("cc", "-E", f"-I{user.prefix}/include", *user.prefix.glob("include/vpmu/*"))
     symbols = output("nm", table, "--defined-only", *user.prefix.glob(f"lib/*.{suffix}"))
     declared = re.findall(r"(vpmu_\w+)\(", re.sub(r"typedef[^;]*;", "", headers))
-    assert set(re.findall(r" [^A] (\w+)", symbols)) == set(declared)
+    inline = re.findall(r"static inline [^(]*?(vpmu_\w+)\(", headers)
+    assert set(re.findall(r" [^A] (\w+)", symbols)) == set(declared) - set(inline)
 
 
 @pytest.mark.parametrize("static", [[], ["--static"]])
