@@ -57,7 +57,7 @@ static bool load(struct qemu *qemu, const char *path, struct image *image, GErro
 	line = command_line(qemu, image);
 	qemu_option(qemu->args, "-kernel", "%s", path);
 	qemu_option(qemu->args, "-append", "%s", line);
-	qemu->boots_image = true;
+	qemu->boots_image = qemu->needs_qmp = true;
 	return true;
 }
 

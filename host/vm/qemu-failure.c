@@ -5,8 +5,7 @@
 #include "qemu/messages.h"
 #include "vm/qemu-failure.h"
 
-/* What QEMU said, less its warnings and its own name, as one line. */
-static char *complaints(const struct qemu *qemu)
+char *qemu_last_words(const struct qemu *qemu)
 {
 	g_autofree char *name = g_strdup_printf("%s: ", qemu->architecture->qemu);
 	GString *all = g_string_new(NULL);
@@ -21,7 +20,7 @@ static char *complaints(const struct qemu *qemu)
 
 bool qemu_has_failed(const struct qemu *qemu, GError **error)
 {
-	g_autofree char *said = complaints(qemu);
+	g_autofree char *said = qemu_last_words(qemu);
 	int status = qemu->status;
 
 	if (log_find(&qemu->log, KVM_FAILED)) {

@@ -5,6 +5,9 @@
 
 #include "vm/qemu.h"
 
+/* What QEMU said, less its warnings and its own name, as one line after ": ". May be empty. */
+char *qemu_last_words(const struct qemu *qemu);
+
 /*
  * After qemu_stop(): whether QEMU failed or somebody else ended it. Sets no error if QEMU has told
  * the user why.

@@ -34,6 +34,7 @@ bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error
 		.architecture = architecture_of(config->pmu),
 		.args = qemu_machine_args(config),
 		.inherited = g_array_new(FALSE, FALSE, sizeof(int)),
+		.qmp = { .fd = -1 },
 		.signals = -1,
 	};
 	return !access(qemu->args->pdata[0], X_OK) ||
@@ -87,7 +88,6 @@ static bool add_qmp(struct qemu *qemu, GError **error)
 {
 	struct vm_observer *observer = qemu->config->observer;
 	bool user_pauses = g_strv_contains((const char **)qemu->config->qemu_args->pdata, "-S");
-	bool observer_pauses = observer && qemu->boots_image;
 	int fd = qemu_add_channel(qemu, "vpmu-qmp", error);
 
 	if (fd < 0)
@@ -95,9 +95,11 @@ static bool add_qmp(struct qemu *qemu, GError **error)
 	qemu_option(qemu->args, "-mon", "chardev=vpmu-qmp,mode=control");
 	strings_add(qemu->args, "-S");
 	qmp_open(&qemu->qmp, fd, on_event, &qemu->events);
-	if (observer)
-		observer->paused = observer_pauses && !user_pauses ? &qemu->qmp : NULL;
-	if (!observer_pauses && !user_pauses)
+	if (user_pauses)
+		return true;
+	if (observer && qemu->boots_image)
+		observer->paused = &qemu->qmp;
+	else
 		qmp_send(&qemu->qmp, "cont");
 	return true;
 }
@@ -209,7 +211,7 @@ bool qemu_start(struct qemu *qemu, bool with_stdio, GError **error)
 {
 	const GPtrArray *extra = qemu->config->qemu_args;
 
-	if (!add_qmp(qemu, error) || !add_monitor(qemu, error))
+	if ((qemu->needs_qmp && !add_qmp(qemu, error)) || !add_monitor(qemu, error))
 		return false;
 	for (guint i = 0; i < extra->len; i++)
 		strings_add(qemu->args, "%s", (char *)extra->pdata[i]);

@@ -12,7 +12,7 @@
 /* Starts the lines that the patched QEMU means for the user. */
 #define OUR_LINES "vpmu: "
 
-/* What QMP's events have told. */
+/* What QMP's events have told, if there is QMP. */
 struct qemu_events {
 	bool guest_shut_down; /* by powering off, or through the exit device */
 	bool host_signalled;
@@ -25,6 +25,7 @@ struct qemu {
 	GPtrArray *args;
 	GArray *inherited; /* descriptors */
 	bool boots_image; /* and so has no init to ring the doorbell */
+	bool needs_qmp; /* for the caller to set. Under icount, QMP's thread takes 4% of the time */
 
 	GPid pid; /* 0 once it has ended */
 	int status;

@@ -193,6 +193,7 @@ static bool check_guest(const struct run *run, GError **error)
 	const char *gave_up = log_find(&run->machine.console, AGENT_FAILURE);
 	const char *panic = log_find(&run->machine.console, "Kernel panic");
 	const char *when = run->phase == BOOTING ? "while booting" : "before the command ended";
+	g_autofree char *said = qemu_last_words(&run->machine.qemu);
 
 	if (is_complete(run) || killed_on_request(run))
 		return true;
@@ -207,6 +208,8 @@ static bool check_guest(const struct run *run, GError **error)
 	if (run->link.garbled)
 		return fail_with(error, "the guest garbled its link to vpmu %s; leave %s to init",
 				 when, AGENT_PORT);
+	if (*said && !run->machine.qemu.stopped_by_us)
+		return fail_with(error, "QEMU ended %s%s", when, said);
 	return fail_with(error, "the guest %s %s; -v shows all its messages",
 			 run->machine.qemu.stopped_by_us ? "hung" : "powered off or reset", when);
 }

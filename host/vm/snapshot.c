@@ -115,6 +115,7 @@ static bool prepare_to_take(struct snapshot *snapshot, struct qemu *qemu)
 		return false;
 	}
 	qemu_inherit(qemu, snapshot->file);
+	qemu->needs_qmp = true;
 	qemu_option(qemu->args, "-global", "migration.x-max-bandwidth=1T");
 	return true;
 }

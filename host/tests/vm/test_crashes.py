@@ -2,15 +2,16 @@
 """`vpmu boot` tells a guest that crashed from one that ended on purpose."""
 
 import os
+import signal
 import subprocess
-from pathlib import PosixPath
+from pathlib import Path, PosixPath
 
 import pytest
 
 from support.bare_metal import KERNELS, POWER_KERNELS
 from support.linux_guest import symbols
 from support.migration import write_archive
-from support.product import BUILD, vpmu
+from support.product import BUILD, TIMEOUT, VPMU, vpmu
 from support.profiling import Place
 
 ENDING = KERNELS / "ending"
@@ -114,3 +115,21 @@ def test_an_image_that_is_cut_short_is_refused(tmp_path, image, pmu, part):
     for command in ["boot", "--pmu", pmu, "image"], ["run", "--pmu", pmu, "--kernel=image", "true"]:
         said = place.vpmu(*command, status=125).stderr
         assert f"'image' is cut short: the file lacks some of its {part};" in said
+
+
+@pytest.mark.parametrize("arguments", [
+    ["run", "--", "sh", "-c", "echo started; sleep 600"],
+    ["boot", "--append", "pmu=skylake", KERNELS / "kvm/ticker"],
+], ids=["run", "boot"])
+def test_a_qemu_that_another_process_stops_is_a_failure(arguments):
+    with subprocess.Popen([VPMU, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.read(1)
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+            os.kill(int(children), signal.SIGTERM)
+            said = process.communicate(timeout=TIMEOUT)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 125
+    assert f"signal 15 from pid {os.getpid()}" in said.splitlines()[-1]
