@@ -14,6 +14,15 @@ sigset_t ending_signals(void)
 	return ending;
 }
 
+bool ending_signal_is_pending(void)
+{
+	sigset_t ending = ending_signals(), pending;
+
+	sigpending(&pending);
+	sigandset(&pending, &pending, &ending);
+	return !sigisemptyset(&pending);
+}
+
 GThread *thread_without_signals(const char *name, GThreadFunc function, void *data)
 {
 	sigset_t all, old;

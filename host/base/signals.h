@@ -5,9 +5,12 @@
 
 #include <glib.h>
 #include <signal.h>
+#include <stdbool.h>
 
 /* The signals with which people end a program, less those that our parent left ignored. */
 sigset_t ending_signals(void);
+/* Whether one of those has come while blocked. */
+bool ending_signal_is_pending(void);
 /* Signals are for the thread that runs the guest. */
 GThread *thread_without_signals(const char *name, GThreadFunc function, void *data);
 

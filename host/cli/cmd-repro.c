@@ -38,6 +38,7 @@ static void print_tap(const struct repro_case *bug, const struct repro_result *r
 static enum repro_verdict run_case(const struct request *request, const struct repro_case *bug)
 {
 	struct repro_result result = repro_run(bug, &request->options);
+	enum repro_verdict verdict = result.verdict;
 
 	if (result.signal)
 		exit_like(W_EXITCODE(0, result.signal));
@@ -48,7 +49,7 @@ static enum repro_verdict run_case(const struct request *request, const struct r
 	else
 		tell_story(bug, &result);
 	repro_result_clear(&result);
-	return result.verdict;
+	return verdict;
 }
 
 static enum repro_verdict run_all(const struct request *request)

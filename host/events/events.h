@@ -14,8 +14,7 @@ struct event {
 	char *name; /* as typed */
 	struct vpmu_sum sum; /* empty if it is absent */
 	uint32_t filter;
-	uint64_t code; /* as in rNNN; NO_CODE for an event of vpmu's own that the model has none for
-			*/
+	uint64_t code; /* as in rNNN, or NO_CODE if the model has none for it */
 	uint64_t config1; /* perf's name for the value of an event's second register, or 0 */
 };
 

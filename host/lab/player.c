@@ -319,8 +319,8 @@ static void fill_seats(struct player *p, unsigned int cpu)
 	if (p->threads < 2 || !vpmu_model_info(p->script.model)->sharing_threads)
 		return;
 	fill_seat(p, cpu ^ 1);
-	p->seats[cpu].vcpu->partner = p->seats[cpu ^ 1].vcpu;
-	p->seats[cpu ^ 1].vcpu->partner = p->seats[cpu].vcpu;
+	p->seats[cpu].vcpu->sibling = p->seats[cpu ^ 1].vcpu;
+	p->seats[cpu ^ 1].vcpu->sibling = p->seats[cpu].vcpu;
 }
 
 static bool run(struct player *p, struct statement *s, GError **error)

@@ -99,8 +99,7 @@ static bool restore(struct guest *guest, GError **error)
 	return true;
 }
 
-/* From QEMU's start to its end. *@saved says whether there is a state to restore, then and after.
- */
+/* Until QEMU has gone. *@saved says whether there is a state to restore, before and after. */
 static bool run_to_end(struct guest *guest, GPtrArray *transcript, bool *saved, GError **error)
 {
 	g_autoptr(GError) cause = NULL;

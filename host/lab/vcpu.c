@@ -110,10 +110,10 @@ enum vpmu_access vcpu_write(struct vcpu *vcpu, struct location reg, uint64_t val
 /* Where the registers are shared, a sibling's events go to its own source. */
 static struct vcpu *owner_of(struct vcpu *vcpu, uint32_t *place)
 {
-	if (!vcpu->partner || !(*place & VPMU_WITH_SIBLINGS))
+	if (!vcpu->sibling || !(*place & VPMU_WITH_SIBLINGS))
 		return vcpu;
 	*place &= ~VPMU_WITH_SIBLINGS;
-	return vcpu->partner;
+	return vcpu->sibling;
 }
 
 void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int count)
@@ -130,8 +130,8 @@ void vcpu_add_events(struct vcpu *vcpu, const struct term *terms, unsigned int c
 			owner->user_instructions += term->count;
 	}
 	vpmu_tally_expire(vcpu->tally);
-	if (vcpu->partner)
-		vpmu_tally_expire(vcpu->partner->tally);
+	if (vcpu->sibling)
+		vpmu_tally_expire(vcpu->sibling->tally);
 }
 
 uint64_t vcpu_retire_some(struct vcpu *vcpu, const struct term *term)

@@ -14,7 +14,7 @@ struct vcpu {
 	struct vpmu *pmu;
 	uint64_t lvtpc;
 	struct memory memory;
-	struct vcpu *partner; /* that shares its registers, or NULL */
+	struct vcpu *sibling; /* that shares its registers, or NULL */
 
 	/* Totals, which nothing resets. */
 	uint64_t instructions;

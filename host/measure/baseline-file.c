@@ -42,13 +42,14 @@ static bool check_members(const struct baseline *baseline, GError **error)
 	if (!json_object_is_type(baseline->setup, json_type_object) ||
 	    !json_object_is_type(baseline->counts, json_type_object))
 		return fail_with(error, "it needs the objects \"setup\" and \"counts\"");
-	json_object_object_foreachC(baseline->setup, member) if (
-		!json_object_is_type(
-			member.val,
-			json_type_string)) return fail_with(error, "its %.256s is not a string",
-							    member.key);
-	json_object_object_foreachC(baseline->counts, member) if (!is_count(member.val)) return fail_with(
-		error, "its count of %.256s is not a whole number below 2^63 - 1", member.key);
+	json_object_object_foreachC(baseline->setup, member)
+		if (!json_object_is_type(member.val, json_type_string))
+			return fail_with(error, "its %.256s is not a string", member.key);
+	json_object_object_foreachC(baseline->counts, member)
+		if (!is_count(member.val))
+			return fail_with(error,
+					 "its count of %.256s is not a whole number below 2^63 - 1",
+					 member.key);
 	return true;
 }
 
@@ -101,8 +102,9 @@ static const char *extra_key(const json_object *object, const json_object *other
 {
 	json_object_iter member;
 
-	json_object_object_foreachC(
-		object, member) if (!json_object_object_get(other, member.key)) return member.key;
+	json_object_object_foreachC(object, member)
+		if (!json_object_object_get(other, member.key))
+			return member.key;
 	return NULL;
 }
 
@@ -111,8 +113,7 @@ bool baseline_fits(const struct baseline *stored, const struct baseline *run, GE
 	json_object_iter ours;
 	const char *key;
 
-	json_object_object_foreachC(run->setup, ours)
-	{
+	json_object_object_foreachC(run->setup, ours) {
 		json_object *theirs = json_object_object_get(stored->setup, ours.key);
 
 		if (!theirs)

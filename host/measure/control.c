@@ -28,6 +28,13 @@ void control_fail(struct control *control, const char *format, ...)
 	control->ended = true;
 }
 
+static const char *cure_for(enum control_error_code code)
+{
+	if (code == CONTROL_NO_COUNTER_LEFT)
+		return "count fewer events";
+	return code == CONTROL_CANNOT_SPLIT ? "leave out --split" : "count a plainer event";
+}
+
 static void refused(struct control *control, const char *payload, size_t size)
 {
 	g_autofree char *text = g_strndup(payload, size);
@@ -39,8 +46,8 @@ static void refused(struct control *control, const char *payload, size_t size)
 	if (error.event >= CONTROL_MAX_EVENTS || !control->event_names[error.event])
 		control_fail(control, "%s", text);
 	else
-		control_fail(control, "%s: %s; count fewer or plainer events, or use --accel tcg",
-			     control->event_names[error.event], text);
+		control_fail(control, "%s: %s; %s, or use --accel tcg",
+			     control->event_names[error.event], text, cure_for(error.code));
 }
 
 static bool take(struct control *control, struct control_header header, const void *payload)

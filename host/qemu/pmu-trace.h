@@ -21,7 +21,7 @@ void pmu_trace_events(PMUTrace *trace);
 /* The same from within a block, with those that the tally has yet to see. */
 void pmu_trace_events_so_far(PMUTrace *trace);
 
-/* Round an access and its line, so that those of siblings are written in the order they took. */
+/* Around an access and its line, so that those of siblings are written in the order they took. */
 void pmu_trace_begin_access(PMUTrace *trace);
 void pmu_trace_end_access(void);
 

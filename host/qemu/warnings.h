@@ -6,8 +6,7 @@
 /* QEMU's status after a "vpmu: " line that says why it ends. */
 #define EXIT_VPMU_FAILED 125
 
-/* These serve as callbacks of a PMU. The first needs a GuestPMU, and ends QEMU if that is strict.
- */
+/* Callbacks of a PMU. The first needs a GuestPMU, and ends QEMU if that is strict. */
 void warn_of_absent_event(void *opaque, const char *event);
 void warn_of_wrong_count(void *opaque, const char *line);
 void warn_once(void *opaque, const char *line);

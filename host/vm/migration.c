@@ -8,12 +8,15 @@
 static json_object *await_status(struct qmp *qmp, const char *query, const char *const *passing,
 				 GError **error)
 {
-	for (;; g_usleep(POLL_MICROSECONDS)) {
+	for (gint64 deadline = qmp_deadline(); g_get_monotonic_time() < deadline;) {
 		g_autoptr(json_object) state = qmp_execute(qmp, query, NULL, error);
 
 		if (!state || !g_strv_contains(passing, qmp_text(state, "status")))
 			return g_steal_pointer(&state);
+		g_usleep(POLL_MICROSECONDS);
 	}
+	fail_with(error, "QEMU's migration does not end");
+	return NULL;
 }
 
 static bool migrate(struct qmp *qmp, const char *command, int file, GError **error)

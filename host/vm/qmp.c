@@ -4,7 +4,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 #include "base/error.h"
+#include "base/signals.h"
 #include "vm/qmp.h"
+
+#define PATIENCE_SECONDS 120
+#define SIGNAL_CHECK_MS 100
 
 const char *qmp_text(const json_object *object, const char *key)
 {
@@ -109,16 +113,24 @@ void qmp_drain(struct qmp *qmp)
 		qmp_read(qmp);
 }
 
+gint64 qmp_deadline(void)
+{
+	return g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+}
+
 json_object *qmp_execute(struct qmp *qmp, const char *command, const char *const *arguments,
 			 GError **error)
 {
+	gint64 deadline = qmp_deadline();
 	struct pollfd readable = { .fd = qmp->fd, .events = POLLIN };
 	g_autoptr(json_object) reply = NULL;
 
 	qmp->awaited = command;
 	send_request(qmp, command, arguments, true);
-	while (!qmp->reply && !qmp->hung_up && poll(&readable, 1, QMP_ANSWER_SECONDS * 1000))
-		qmp_read(qmp);
+	while (!qmp->reply && !qmp->hung_up && !ending_signal_is_pending() &&
+	       g_get_monotonic_time() < deadline)
+		if (poll(&readable, 1, SIGNAL_CHECK_MS) > 0)
+			qmp_read(qmp);
 	qmp->awaited = NULL;
 	reply = g_steal_pointer(&qmp->reply);
 	if (reply)

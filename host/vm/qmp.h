@@ -9,8 +9,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
-#define QMP_ANSWER_SECONDS 120
-
 /*
  * A command's @arguments are names and texts in turn, up to a NULL. For none they may be NULL.
  * QMP_ARGUMENTS("uri", uri) makes such a list.
@@ -49,7 +47,10 @@ void qmp_drain(struct qmp *qmp);
 /* Waits for nothing, and ignores the reply. Any thread may call it. */
 void qmp_send(const struct qmp *qmp, const char *command);
 
-/* Waits for what the command returns. */
+/* The monotonic time at which to give up on what QEMU starts now. */
+gint64 qmp_deadline(void);
+
+/* Waits for what the command returns. Gives up if a signal that would end vpmu is pending. */
 json_object *qmp_execute(struct qmp *qmp, const char *command, const char *const *arguments,
 			 GError **error);
 

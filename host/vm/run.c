@@ -209,7 +209,8 @@ static bool check_guest(const struct run *run, GError **error)
 		return fail_with(error, "the guest garbled its link to vpmu %s; leave %s to init",
 				 when, AGENT_PORT);
 	if (*said && !run->machine.qemu.stopped_by_us)
-		return fail_with(error, "QEMU ended %s%s", when, said);
+		return fail_with(error, "the guest powered off or reset %s, or QEMU was stopped%s",
+				 when, said);
 	return fail_with(error, "the guest %s %s; -v shows all its messages",
 			 run->machine.qemu.stopped_by_us ? "hung" : "powered off or reset", when);
 }

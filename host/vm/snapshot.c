@@ -12,7 +12,8 @@
 
 /* Each takes about 130 MB of disk. */
 #define MAX_SNAPSHOTS 8
-#define BOOT_SECONDS 120
+/* Longer than a guest may take to boot. */
+#define STALE_SECONDS 600
 
 /* Whoever asks for these wants to see or to change the boot itself, or to repeat it exactly. */
 static bool may_skip_boot(const struct vm_config *config)
@@ -169,7 +170,7 @@ static void remove_least_used(const char *newest)
 		g_ptr_array_add(paths, path);
 		/* An empty one is for a guest that is still booting. */
 		if (!lstat(path, &file) && !g_str_equal(path, newest) &&
-		    (file.st_size || file.st_mtime < time(NULL) - BOOT_SECONDS))
+		    (file.st_size || file.st_mtime < time(NULL) - STALE_SECONDS))
 			g_array_append_vals(files, &(struct aged_file){ file.st_mtime, path }, 1);
 	}
 	g_array_sort(files, latest_first);

@@ -22,8 +22,7 @@ struct vpmu_format_info {
 	/* Bits of the control register that say when to count, and so are no part of a code. */
 	uint64_t user_bits, kernel_bits, other_control_bits;
 
-	/* A code holds two registers, the first in its upper half, with Linux's own event numbers.
-	 */
+	/* A code holds two registers, the first in its upper half, with Linux's event numbers. */
 	bool packs_two_registers;
 };
 

@@ -196,8 +196,7 @@ struct vpmu_refusal {
 	bool of_split; /* it counts the whole event, but not the parts of VPMU_PMC_SPLIT */
 };
 
-/* If reads fail because a vCPU's source has refused a PMC, gives the first such. Otherwise false.
- */
+/* If reads fail because a vCPU's source has refused a PMC, gives the first such PMC. */
 bool vpmu_context_refusal(struct vpmu_context *context, struct vpmu_refusal *refusal);
 
 /*

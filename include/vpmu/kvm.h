@@ -119,7 +119,7 @@ bool vpmu_kvm_amend_cpuid(const struct vpmu_kvm_vcpu *vcpu, struct kvm_cpuid2 *t
 			  uint32_t capacity);
 
 /*
- * Call these round every KVM_RUN, after any change to the vCPU's registers, and with no lock that
+ * Call these around every KVM_RUN, after any change to the vCPU's registers, and with no lock that
  * others need. The first may wait for a core under the exclusive policy; if it gets none, it sets
  * immediate_exit. The second may raise the PMU's interrupt, and preserves errno.
  */

@@ -43,17 +43,14 @@ struct vpmu_model_info {
 	unsigned int first_counter; /* the number that the vendor gives to general counter 0 */
 
 	/* Each of the next is NULL for a model that has no such thing. */
-	const char
-		*qemu_cpu; /* for QEMU's -cpu, with any properties; Linux picks its driver by it */
-	const char
-		*cpu_flags; /* on x86, that CPU's extensions past SSE3 under TCG, as in cpuinfo */
+	const char *qemu_cpu; /* for -cpu, with any properties; Linux picks its driver by it */
+	const char *cpu_flags; /* on x86, its extensions past SSE3 under TCG, as in cpuinfo */
 	const char *compiler_option; /* that makes code which runs on that CPU under TCG */
 	const char *cpuid_vendor; /* on x86 */
 	const char *libpfm_name; /* of libpfm4's table of its events */
 	const uint64_t *fixed_codes; /* for each fixed counter, a code that Linux makes up, or 0 */
 
-	/* A model that once served this one's CPUs, and whose saved states this one loads; or NULL.
-	 */
+	/* A model that once served these CPUs, and whose saved states this one loads; or NULL. */
 	const char *replaces;
 
 	/* On silicon, some codes also count what never retires, and so more than they do here. */

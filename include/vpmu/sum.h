@@ -28,8 +28,7 @@ static inline bool vpmu_sum_is_empty(const struct vpmu_sum *sum)
 	return !sum->set && !sum->terms[0].weight;
 }
 
-/* For whatever takes only sets. A sum that has terms gives the empty set, never a part of itself.
- */
+/* For whatever takes only sets. A sum with terms gives the empty set, never a part of itself. */
 static inline uint64_t vpmu_sum_as_set(const struct vpmu_sum *sum)
 {
 	return sum->terms[0].weight ? 0 : sum->set;

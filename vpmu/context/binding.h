@@ -47,7 +47,7 @@ void binding_free(struct binding *binding);
 /* The subject that the vCPU runs, or NULL. */
 struct subject *binding_subject(const struct binding *binding);
 
-/* Credits the events so far, and handles their overflows. Drops the lock round callbacks. */
+/* Credits the events so far, and handles their overflows. Drops the lock around callbacks. */
 void binding_collect(struct binding *binding);
 
 /* After a collection: sets channels and deadlines for what the context now wants of this vCPU. */

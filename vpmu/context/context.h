@@ -91,8 +91,7 @@ struct vpmu_context {
 	bool masked;
 	uint16_t first_set;
 	struct vpmu_error failure; /* empty if there is none */
-	struct vpmu_refusal
-		refusal; /* the first since the attach; its error is 0 if there is none */
+	struct vpmu_refusal refusal; /* the first since the attach; with an error of 0, none */
 };
 
 struct vpmu_machine {

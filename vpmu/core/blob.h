@@ -24,7 +24,7 @@ void blob_put(uint8_t **next, uint64_t value, size_t size);
 void blob_put_text(uint8_t **next, const char *text, size_t size);
 uint64_t blob_get(const uint8_t **next, size_t size);
 
-/* Writes the envelope round a body. */
+/* Writes the envelope around a body. */
 void blob_seal(const struct blob_format *format, uint8_t *blob, size_t size);
 bool blob_check(const struct blob_format *format, const uint8_t *blob, size_t size,
 		struct vpmu_error *error);

@@ -40,8 +40,7 @@ static void arm_overflow(struct vpmu *pmu, unsigned int index)
 {
 	const struct register_file *file = pmu->file;
 	uint64_t room = room_in(&file->counters[index]);
-	/* A source takes no deadline that is 2^63 away, so such an overflow is reached in stages.
-	 */
+	/* A source takes no deadline 2^63 away, so such an overflow is reached in stages. */
 	uint64_t share = room < INT64_MAX ? room + 1 : INT64_MAX;
 	unsigned int feeders = 0;
 
@@ -273,7 +272,7 @@ static void apply_setup(struct vpmu *pmu, unsigned int index, const struct count
 	catch_up(pmu, index);
 	input->setup = *setup;
 	reshape(pmu, counter, setup);
-	/* Drivers hold all counters round every reload, so a held counter keeps its channel. */
+	/* Drivers hold all counters around every reload, so a held counter keeps its channel. */
 	if (reopen) {
 		close_channel(pmu, input);
 		if (setup->enabled)

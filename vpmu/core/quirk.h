@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A quirk is a few hooks round the core's operations. The models know nothing of them. */
+/* A quirk is a few hooks around the core's operations. The models know nothing of them. */
 #ifndef VPMU_CORE_QUIRK_H
 #define VPMU_CORE_QUIRK_H
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* SVM's instructions outside a nested guest, and INTO, which raises its exception as VMMCALL does.
- */
+/* SVM's instructions outside a nested guest, and INTO, which raises an exception like VMMCALL. */
 #include "test.h"
 #include "x86/trap.h"
 

@@ -25,8 +25,7 @@ struct VPMUThread {
 	uint64_t reported[SIBLING_MODES][EVENTS];
 
 	/* As one of the others. */
-	uint32_t instrumentation; /* that its blocks have, or will have before any listener runs on
-				   */
+	uint32_t instrumentation; /* that its blocks have, or get before any listener runs on */
 	uint64_t wake_listeners_at; /* a total of its own cycles */
 };
 

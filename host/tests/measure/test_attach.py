@@ -179,7 +179,7 @@ def test_a_refused_event_is_named_as_it_was_typed(tmp_path):
             assert client.recv(4, socket.MSG_WAITALL) == struct.pack("<I", TYPE_START)
             client.sendall(message(TYPE_ERROR, ERROR.pack(b"not PMC0", CANNOT_COUNT, 1)))
             assert counter.wait(TIMEOUT) == 125
-            assert counter.stderr.read().startswith("vpmu: Branches:u: not PMC0; count fewer")
+            assert counter.stderr.read().startswith("vpmu: Branches:u: not PMC0; count a plainer")
 
 
 @pytest.mark.parametrize("more", [b"", bytes(300)], ids=["older", "newer"])

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Stands in for a VMM with one vCPU, so that the SMT policies can be tested without KVM. It takes
- * orders from a shared file, and notes there what happened. host/tests/sources/test_smt.py has the layout.
+ * orders from a shared file, and notes there what happened. test_smt.py has the layout.
  */
 #include <err.h>
 #include <fcntl.h>

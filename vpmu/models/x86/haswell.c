@@ -55,8 +55,7 @@ const struct vpmu_model haswell_model = {
 	/* From Nehalem on, version 3 has the same codes for what is not absent. */
 	.similar_cpus = CPU_LIST(
 		CPU(6, 0x1a), CPU(6, 0x1e), CPU(6, 0x1f), CPU(6, 0x2e), CPU(6, 0x25), CPU(6, 0x2c),
-		CPU(6, 0x2f), CPU(6, 0x2a), CPU(6, 0x2d), CPU(6, 0x3a), CPU(6, 0x3e), CPU(6, 0x3d),
-		CPU(6, 0x47), CPU(6, 0x4f), CPU(6, 0x56)),
+		CPU(6, 0x2f), CPU(6, 0x2a), CPU(6, 0x2d), CPU(6, 0x3a), CPU(6, 0x3e)),
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_before_skylake,
