@@ -113,7 +113,10 @@ def check_rally(place, *options):
     idle = [path for path in paths if "do_idle" in path]
     assert all(path[0].startswith("swapper/") for path in idle)
     if "-a" not in options:
-        assert {path[0] for path in paths} <= {"init", "rally", *marks}
+        # Linux copies a new name over the old one a byte at a time.
+        renames = [("init", "rally"), *(("rally", task) for task in marks)]
+        assert {path[0] for path in paths} <= {new[:done] + old[done:] for old, new in renames
+                                               for done in range(len(new) + 1)}
     assert "guest" not in {path[0] for path in paths}
 
 

@@ -51,15 +51,16 @@ def run_migrating(guest, perf, echo, hops=HOPS):
     # Only the program echoes, so each hop lies between two moments at which it was running.
     guest.start(f"{perf} /echo 3>tally; echo")
     hear_echo("\n")
-    addresses = []
-    for _ in range(hops):
-        addresses += guest.hop()
+    made, met_the_program = 0, False
+    # A task that is off its CPU has its counts in memory, where they would prove nothing.
+    while made < hops or not met_the_program:
+        assert made < hops + 20, "no hop has found the program on a CPU"
+        met_the_program |= any(echo["spin"] <= ip < echo["spin_end"] for ip in guest.hop())
+        made += 1
         hear_echo("\n")
     guest.qemu.serial_send(".")
     output = guest.finish().removeprefix(".").strip()
 
-    # A task that is off its CPU has its counts in memory, where they would prove nothing.
-    assert any(echo["spin"] <= address < echo["spin_end"] for address in addresses)
     return output, int(guest.run("wc -c <tally"))
 
 
