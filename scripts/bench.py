@@ -3,8 +3,8 @@
 
 Guests with the same CPU stay up, one for each set-up. In each round they take turns at each
 workload, timed from the host. A ratio compares runs from one round, which are seconds apart at
-most, so that a slow spell of the machine falls on both. Documentation/users/performance.md describes the
-set-ups.
+most, so that a slow spell of the machine falls on both. Documentation/users/performance.md
+describes the set-ups.
 """
 
 import argparse
