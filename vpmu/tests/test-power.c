@@ -96,6 +96,23 @@ TEST(a_frozen_pmu_wants_no_events)
 	rig_stop(&rig);
 }
 
+TEST(a_pmc_whose_selector_is_0_is_off_whatever_its_other_fields)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(models); i++) {
+		struct rig rig;
+
+		rig_start(&rig, vpmu_model_find(models[i]));
+		mtspr(&rig, MMCR1, UINT64_C(0xffffffff00000000));
+		mtspr(&rig, MMCR0, 0);
+		retire(&rig, USER, VPMU_EVENT_INSTRUCTIONS, 100);
+		EXPECT_EQ(0, mfspr(&rig, PMC1));
+		EXPECT_EQ(0, rig.absent_events);
+		mtspr(&rig, MMCR1, UINT64_C(0xffffffff01000000));
+		EXPECT_EQ(1, rig.absent_events);
+		rig_stop(&rig);
+	}
+}
+
 static void random_mtspr(struct rig *rig, uint64_t seed)
 {
 	static const uint32_t sprs[] = { CTRL, MMCR0, MMCR0, MMCR0 - 16, MMCR1, 785, 1024 };

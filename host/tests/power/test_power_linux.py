@@ -53,6 +53,12 @@ def test_counts_are_the_calculated_ones(guest, program):
     assert counts == expected
 
 
+def test_closing_one_event_before_the_others_selects_no_absent_one(guest):
+    """Linux leaves the unit of an event that it has removed, while the rest count on."""
+    guest.run("perf", "stat", "-a", "-o", "/dev/null", "-e", "branches,instructions,cycles", "true")
+    assert "absent" not in guest.stderr()
+
+
 @pytest.mark.one_in(3)
 def test_every_user_sample_is_at_the_instruction_after_the_overflow(guest):
     trace = trace_of_sampled("powerpc/sampled")

@@ -177,7 +177,11 @@ static uint64_t selected_code(const struct vpmu *pmu, unsigned int counter)
 
 	if (counter >= PROGRAMMABLE)
 		return counter == PROGRAMMABLE ? PMC5_CODE : PMC6_CODE;
-	code = (mmcr1 >> (24 - 8 * counter) & 0xff) | (mmcr1 >> (60 - 4 * counter) & 0xf) << 12;
+	code = mmcr1 >> (24 - 8 * counter) & 0xff;
+	/* Linux turns a PMC off by its selector alone, and leaves the event's other fields. */
+	if (!code)
+		return 0;
+	code |= (mmcr1 >> (60 - 4 * counter) & 0xf) << 12;
 	if (model_has(model, POWER_ISA_300))
 		code |= (mmcr1 >> (38 - 2 * counter) & 3) << 10;
 	else
@@ -185,7 +189,7 @@ static uint64_t selected_code(const struct vpmu *pmu, unsigned int counter)
 	if (code == RELOADS_CODE)
 		code |= (pmu->controls[POWER_MMCR3] >> (49 - 15 * counter) & 0x7fff)
 			<< CODE_MMCR3_SHIFT;
-	if (!code || model_find_event(model, code))
+	if (model_find_event(model, code))
 		return code;
 	return code | (counter + 1) << POWER_PMC_SHIFT;
 }
