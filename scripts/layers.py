@@ -51,10 +51,8 @@ PRINTS_OR_EXITS = re.compile(
 
 ARCHITECTURE_FOLDERS = {"x86", "power", "ppc", "cell", "itanium"}
 NAMES_AN_ARCHITECTURE = re.compile(
-    r"\b(?:VPMU_ARCHITECTURE_(?!NONE)\w+|VPMU_VENDOR_\w+|EM_(?:386|X86_64|PPC64)"
+    r"\b(?:VPMU_ARCHITECTURE_(?!NONE)\w+|EM_(?:386|X86_64|PPC64)"
     r"|TARGET_(?:I386|X86_64|PPC\w*)|__(?:x86_64|i386|powerpc\w*|PPC\w*)__)\b")
-# These define the names, or work on nothing but an x86 host and its guests.
-MAY_NAME_ARCHITECTURES = ["include", "host/kvm", "host/sources"]
 
 INCLUDE = re.compile(r'^\s*#\s*include\s+["<]([^">]+)[">]', re.M)
 COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
@@ -125,7 +123,8 @@ def check_words(sources: dict[Path, str]) -> Iterator[str]:
         if within(path, QUIET):
             for found in find_in_code(path, text, PRINTS_OR_EXITS):
                 yield f"{found} is for host/cli; return a GError, or call g_message()"
-        if not ARCHITECTURE_FOLDERS & set(path.parts) and not within(path, MAY_NAME_ARCHITECTURES):
+        # The public headers define the names.
+        if not ARCHITECTURE_FOLDERS & set(path.parts) and not path.is_relative_to("include"):
             for found in find_in_code(path, text, NAMES_AN_ARCHITECTURE):
                 yield f"{found} is for an architecture's own folder; add to its descriptor"
 

@@ -25,7 +25,7 @@
 #define JOB_MODULE "module" /* a file to load; after a '-', one that may fail to */
 #define JOB_EVENT_HOOK "event-hook" /* on x86, the BTF id of where to refuse absent events */
 #define JOB_HOOK_INSTRUCTION "bpf" /* of the program that does so, as one number */
-#define JOB_COUNTING_CODE "counts" /* on POWER, VALUE MASK of codes that are not absent */
+#define JOB_COUNTING_CODE "counts" /* with no hook, VALUE MASK of codes that are not absent */
 #define JOB_LATER "later" /* the rest comes through the port: a uint32_t size, then the records */
 #define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
 #define JOB_SOURCE "source" /* for each mount, its place among the file server's views */
@@ -57,9 +57,6 @@
 #define HOLD_WITH_SYMBOLS "symbols"
 #define DOORBELL_PORT 0x5f0
 #define MAX_KALLSYMS (128u << 20)
-
-/* POWER has no ports, so there the doorbell is in memory, DOORBELL_PORT bytes past this. */
-#define DOORBELL_WINDOW UINT64_C(0x1f0000000000)
 
 /* The note of <vpmu/monitor.h>: its address is what init writes to the doorbell. */
 struct hold_note {

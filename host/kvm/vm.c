@@ -42,9 +42,13 @@ static void claim_msrs(struct vpmu_kvm *vm)
 		claim(vm, MSR_MISC_ENABLE);
 }
 
-static bool check_model(const struct vpmu_model_info *info, struct vpmu_error *error)
+static bool check_model(const struct vpmu_model *model, struct vpmu_error *error)
 {
-	if (info->architecture != VPMU_ARCHITECTURE_X86)
+	const struct vpmu_model_info *info = vpmu_model_info(model);
+	unsigned int count;
+
+	/* MSRs are all that this front end traps. */
+	if (vpmu_model_register(model, 0, &count)->space != VPMU_SPACE_MSR)
 		return host_refuse(error, "%s is no x86 PMU: choose another", info->name);
 	/* The front end sees no write to LVTPC, and cannot stop a sibling to read its counts. */
 	if (info->sharing_threads)
@@ -58,7 +62,7 @@ struct vpmu_kvm *vpmu_kvm_new(int kvm_fd, int vm_fd, const struct vpmu_model *mo
 {
 	struct vpmu_kvm *vm;
 
-	if (!check_model(vpmu_model_info(model), error) || !vpmu_kvm_probe(kvm_fd, error) ||
+	if (!check_model(model, error) || !vpmu_kvm_probe(kvm_fd, error) ||
 	    !turn_off_kvm_pmu(vm_fd, error))
 		return NULL;
 	vm = enable_capability(vm_fd, KVM_CAP_X86_USER_SPACE_MSR, KVM_MSR_EXIT_REASON_FILTER) ?

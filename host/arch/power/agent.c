@@ -12,6 +12,9 @@
 #include "agent/protocol.h"
 #include "agent/sigill.h"
 
+/* POWER has no ports, so there the doorbell is in memory, DOORBELL_PORT bytes past this. */
+#define DOORBELL_WINDOW UINT64_C(0x1f0000000000)
+
 /* A hash MMU knows only the segments in use. The note and the symbols share the doorbell's. */
 static void ring_doorbell(const struct hold_note *note)
 {
