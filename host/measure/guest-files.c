@@ -28,21 +28,46 @@ static GError **error_of(struct guest_files *files)
 	return files->error ? NULL : &files->error;
 }
 
+/* A copy that lacks a part would still have the file's build id, so it is given up. */
+static void keep_copy_if(struct guest_files *files, int *copy, long result)
+{
+	if (call_succeeded(result, "copy a guest's file", error_of(files)))
+		return;
+	close(*copy);
+	*copy = -1;
+}
+
+/* Returns -1 on failure. It gets its size first, so that no later write can be a short one. */
+static int start_copy(struct guest_files *files, uint64_t size)
+{
+	int copy = memory_file("guest file", error_of(files));
+
+	if (copy >= 0)
+		keep_copy_if(files, &copy, ftruncate(copy, (off_t)size));
+	return copy;
+}
+
+static void write_copy(struct guest_files *files, int *copy, const void *bytes, size_t size,
+		       uint64_t offset)
+{
+	if (*copy >= 0)
+		keep_copy_if(files, copy, pwrite(*copy, bytes, size, (off_t)offset));
+}
+
 void guest_files_set_vdso(struct guest_files *files, GBytes *image)
 {
 	struct object *object = code_object(files->code, VDSO_NAME);
-	int fd;
+	int copy;
 
 	/* With no build id, perf would use the host's own vDSO. */
 	object->id = build_id_for(VDSO_NAME, strlen(VDSO_NAME));
 	if (!image)
 		return;
-	fd = memory_file("vDSO", error_of(files));
-	if (fd < 0)
+	copy = start_copy(files, g_bytes_get_size(image));
+	write_copy(files, &copy, g_bytes_get_data(image, NULL), g_bytes_get_size(image), 0);
+	if (copy < 0)
 		return;
-	call_succeeded(write(fd, g_bytes_get_data(image, NULL), g_bytes_get_size(image)),
-		       "copy the vDSO", error_of(files));
-	object->file = elf_file_new(fd);
+	object->file = elf_file_new(copy);
 	if (object->file && object->file->id.size)
 		object->id = object->file->id;
 }
@@ -88,8 +113,6 @@ static struct elf_file *find_contents(struct guest_files *files, const struct bu
 		int copy = files->copy;
 
 		files->copy = -1;
-		call_succeeded(ftruncate(copy, (off_t)files->pending->size), "copy a guest's file",
-			       error_of(files));
 		return elf_file_new(copy);
 	}
 	file = open_if_pending(files, "", id);
@@ -153,7 +176,7 @@ bool guest_files_begin(struct guest_files *files, const struct control_file *fil
 	if (file->origin == FILE_IN_MEMORY && file->size <= CONTROL_MAX_FILE &&
 	    files->copied + file->size <= MAX_COPIED) {
 		files->copied += file->size;
-		files->copy = memory_file("guest file", error_of(files));
+		files->copy = start_copy(files, file->size);
 	}
 	return true;
 }
@@ -167,9 +190,8 @@ bool guest_files_add_page(struct guest_files *files, const struct control_file_p
 		files->first_page = *page;
 		files->has_first_page = true;
 	}
-	if (files->copy >= 0)
-		call_succeeded(pwrite(files->copy, page->bytes, GUEST_PAGE, (off_t)page->offset),
-			       "copy a guest's file", error_of(files));
+	write_copy(files, &files->copy, page->bytes,
+		   MIN(GUEST_PAGE, files->pending->size - page->offset), page->offset);
 	return true;
 }
 

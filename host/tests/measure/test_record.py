@@ -4,6 +4,7 @@
 import csv
 import json
 import re
+import resource
 import shutil
 import signal
 import struct
@@ -94,6 +95,26 @@ def test_a_file_is_whole_even_if_its_pages_were_locked(linux):
                if path[-1] == "in_copy" or "memfd" in path[-1]]
     assert {tuple(end) for _, end in weights} == {("runs_copy", "in_copy")}
     assert sum(weight for weight, _ in weights) == pytest.approx(60 * 500014, rel=0.1)
+
+
+def test_a_file_that_could_not_be_copied_whole_stays_out_of_perfs_cache(place):
+    limit = 32 << 20
+    source = (f"char padding[{limit}] = {{ 1 }};"
+              "int main(void) { for (volatile int i = 0; i < 1000000; i++); }")
+    place.run("cc", "-o", "big", "-xc", "-", input=source, check=True)
+    record = ["record", "-e", "instructions:u", "-c", 100003, "--", "sh", "-ec",
+              "cp big /run; /run/big"]
+
+    def cached_copies():
+        files = (place.path / "home/.debug/[vpmu]").glob("*/elf")
+        return [path.read_bytes() for path in files if path.stat().st_size > limit // 2]
+
+    said = place.vpmu(*record, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE,
+                                                                     (limit, limit))).stderr
+    assert "some samples may have no symbols" in said and "File too large" in said
+    assert not cached_copies()
+    place.vpmu(*record)
+    assert cached_copies() == [(place.path / "big").read_bytes()]
 
 
 def check_rally(place, *options):
