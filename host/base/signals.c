@@ -23,6 +23,17 @@ bool ending_signal_is_pending(void)
 	return !sigisemptyset(&pending);
 }
 
+void restore_mask_without_sigpipe(const sigset_t *mask)
+{
+	static const struct timespec no_wait;
+	sigset_t broken_pipe;
+
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	sigtimedwait(&broken_pipe, NULL, &no_wait);
+	pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
 GThread *thread_without_signals(const char *name, GThreadFunc function, void *data)
 {
 	sigset_t all, old;

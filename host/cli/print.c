@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include "agent/protocol.h"
+#include "base/signals.h"
 #include "cli/print.h"
 
 static const char *line_end(void)
@@ -14,11 +15,17 @@ static const char *line_end(void)
 	return !tcgetattr(STDERR_FILENO, &modes) && !(modes.c_oflag & OPOST) ? "\r\n" : "\n";
 }
 
+/* A line that nobody reads must not end vpmu, which may have a result yet to save. */
 void print_line(const char *text)
 {
 	g_autofree char *plain = plain_text(text, "\t");
+	sigset_t broken_pipe, old;
 
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &broken_pipe, &old);
 	fprintf(stderr, "%s%s", plain, line_end());
+	restore_mask_without_sigpipe(&old);
 }
 
 static void G_GNUC_PRINTF(1, 0) complain_with(const char *format, va_list args)

@@ -300,13 +300,7 @@ int qemu_stop(struct qemu *qemu)
 
 static void release_signals(const struct qemu *qemu)
 {
-	static const struct timespec no_wait;
-	sigset_t broken_pipe;
-
-	sigemptyset(&broken_pipe);
-	sigaddset(&broken_pipe, SIGPIPE);
-	sigtimedwait(&broken_pipe, NULL, &no_wait);
-	sigprocmask(SIG_SETMASK, &qemu->old_mask, NULL);
+	restore_mask_without_sigpipe(&qemu->old_mask);
 	close(qemu->signals);
 }
 

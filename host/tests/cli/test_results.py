@@ -109,6 +109,21 @@ def test_a_crash_keeps_its_trace_and_a_profile_that_replaces_nothing(place):
     place.vpmu("report")
 
 
+@pytest.mark.parametrize("arguments, status, reader", [
+    (["record", "-o", "new", *CRASH], 125, ["report", "-i", "new"]),
+    (["trace", "-o", "new", *CRASH], 125, ["replay", "new"]),
+    (["stat", "--deterministic", "--save-baseline", "new", *BRIEFLY], 0,
+     ["stat", "--deterministic", "--baseline", "new", *BRIEFLY]),
+], ids=["record", "trace", "baseline"])
+def test_a_result_is_saved_though_nobody_reads_stderr(place, arguments, status, reader):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    with open(write_end) as stderr:
+        assert subprocess.call([VPMU, *arguments], stdin=subprocess.DEVNULL, stderr=stderr,
+                               timeout=TIMEOUT, **place.options) == status
+    place.vpmu(*reader)
+
+
 def test_a_killed_recording_leaves_nothing(any_place):
     with any_place.started("record", "-o", "out", "-c", 10000, *FOREVER) as recorder:
         any_place.await_profile(recorder, 5000)
