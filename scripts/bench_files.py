@@ -53,7 +53,7 @@ def on_host(command: str, directory: Path) -> None:
 def copy_qemu_source(top: Path) -> None:
     """A real project, from the build's cache. Its firmware is in repositories of its own."""
     source = Path(subprocess.check_output(
-        ["bash", "-c", '. scripts/lib/common.sh; printf %s "$cache/qemu-source/source"'],
+        ["bash", "-c", '. scripts/lib/common.sh; printf %s "$cache/$qemu_source_entry/source"'],
         cwd=ROOT, text=True))
     files = sorted(path.relative_to(source) for path in source.rglob("*") if path.is_file())
     chosen = [path for path in files if path.parts[0] != "roms"][:FILES]

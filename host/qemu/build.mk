@@ -14,7 +14,8 @@ include $(wildcard host/qemu/*/build.mk)
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/* include/vpmu/*) \
-		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) scripts/build-qemu | $(LIBVPMU) $(LIBVPMU_HOST)
+		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) \
+		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)
 

@@ -3,6 +3,10 @@
 # Helpers for the build scripts: messages, and the cache that outlives a checkout.
 
 cache=${VPMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vpmu}
+# The Debian release whose QEMU is built, and the cache's entry for its source.
+qemu_suite=trixie
+# shellcheck disable=SC2034
+qemu_source_entry=qemu-source-$qemu_suite
 
 say() {
 	printf '  %-7s %s\n' "$1" "$2" >&2

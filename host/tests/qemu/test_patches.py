@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The patches are a series that git takes, with the plain fixes first."""
 
-import os
 import re
 import shutil
 from pathlib import Path
@@ -16,8 +15,8 @@ FIXES = [patch for patch in PATCHES if "vpmu" not in patch.name.lower()]
 
 @pytest.fixture(scope="module")
 def source():
-    cache = os.environ.get("VPMU_CACHE") or f"{os.environ['XDG_CACHE_HOME']}/vpmu"
-    return Path(os.environ.get("QEMU_SRC") or f"{cache}/qemu-source/source")
+    script = '. scripts/lib/common.sh; printf %s "${QEMU_SRC:-$cache/$qemu_source_entry/source}"'
+    return Path(run("bash", "-c", script, cwd=ROOT, check=True).stdout)
 
 
 def git(tree, *arguments):
