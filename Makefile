@@ -22,7 +22,9 @@ step = @printf '  %-7s %s\n' $(1) $@; mkdir -p $(@D)
 # $(call tidy,SOURCES,FLAGS) has `make lint` check the sources as compiled with the flags.
 tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TIDY_FLAGS = $(2))
 
-include vpmu/build.mk vpmu/tests/build.mk $(sort $(wildcard host/*/build.mk guest-tests/*/build.mk))
+# The test kernels' library comes before its users: make calls an unknown function silently.
+FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
+include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
 .PHONY: all test-inputs demo check check-rr bench fuzz soak install deb abi-check abi-baseline lint lint-layers \

@@ -51,8 +51,8 @@ PRINTS_OR_EXITS = re.compile(
 
 ARCHITECTURE_FOLDERS = {"x86", "power", "ppc", "cell", "itanium"}
 NAMES_AN_ARCHITECTURE = re.compile(
-    r"\b(?:VPMU_ARCHITECTURE_(?!NONE)\w+|EM_(?:386|X86_64|PPC64)"
-    r"|TARGET_(?:I386|X86_64|PPC\w*)|__(?:x86_64|i386|powerpc\w*|PPC\w*)__)\b")
+    r"\b(?:(?:VPMU_ARCHITECTURE|EM)_(?!NONE)\w+|TARGET_(?:I386|X86_64|PPC\w*|ARM|AARCH64)"
+    r"|__(?:x86_64|i386|powerpc\w*|PPC\w*|arm|aarch64)__)\b")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s+["<]([^">]+)[">]', re.M)
 COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)

@@ -46,8 +46,9 @@ def test_includes_that_go_down_and_words_in_comments_pass(lint):
       "host/vm/b.h": "", "host/vm/c.h": '#include "a.h"'}, "a circle of includes"),
     ({"host/vm/log.c": "void quit(void) { exit(1); }"}, "exit is for host/cli"),
     ({"host/measure/target.c": "#ifdef __x86_64__"}, "__x86_64__ is for an architecture's own"),
+    ({"host/profile/code.c": "int machine = EM_AARCH64;"}, "EM_AARCH64 is for an architecture's"),
 ], ids=["up", "up-by-dots", "into-the-engine", "up-in-the-engine", "no-layer", "circle-of-two",
-        "circle-of-three", "exit", "architecture"])
+        "circle-of-three", "exit", "architecture", "new-architecture"])
 def test_lint_fails_on(lint, lines, complaint):
     output = lint(lines)
     assert complaint in output
