@@ -9,19 +9,6 @@
 /* An event select without its privilege, interrupt and enable bits. */
 #define CODE_BITS UINT64_C(0xfff84ffff)
 
-static const struct {
-	const char *model, *libpfm_name;
-} pmus[] = {
-	{ "core2", "core" },
-	{ "haswell", "hsw" },
-	{ "broadwell", "bdw" },
-	{ "skylake", "skl" },
-	{ "icelake", "icx" },
-	{ "k8", "amd64_k8_revf" },
-	{ "zen2", "amd64_fam17h_zen2" },
-	{ "zen4", "amd64_fam19h_zen4" },
-};
-
 static uint64_t libpfm_code(const char *pmu, const char *event)
 {
 	uint64_t code = 0;
@@ -64,16 +51,17 @@ TEST(events_have_the_codes_that_libpfm_gives_their_names)
 {
 	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
 	ASSERT_EQ(PFM_SUCCESS, pfm_initialize());
-	for (size_t p = 0; p < ARRAY_LENGTH(pmus); p++) {
-		const struct vpmu_model *model = vpmu_model_find(pmus[p].model);
+	for_each_x86_model(model)
+	{
+		const struct vpmu_model_info *info = vpmu_model_info(model);
 		const struct vpmu_event_info *event;
 
 		for (size_t i = 0; (event = vpmu_model_event(model, i)); i++) {
-			uint64_t code = libpfm_code(pmus[p].libpfm_name, event->name);
+			uint64_t code = libpfm_code(info->libpfm_name, event->name);
 
-			if (code == event->code || is_linuxs_alone(pmus[p].model, event->code))
+			if (code == event->code || is_linuxs_alone(info->name, event->code))
 				continue;
-			EXPECT_EQ(event->code, code) TH_LOG("%s on %s", event->name, pmus[p].model);
+			EXPECT_EQ(event->code, code) TH_LOG("%s on %s", event->name, info->name);
 		}
 	}
 	pfm_terminate();

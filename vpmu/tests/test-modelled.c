@@ -194,6 +194,19 @@ TEST(each_code_counts_its_meaning_or_is_named_as_absent)
 	}
 }
 
+TEST(every_x86_model_has_encodings_to_check)
+{
+	for_each_x86_model(model)
+	{
+		const char *name = vpmu_model_info(model)->name;
+		size_t rows = 0;
+
+		for (size_t i = 0; i < ARRAY_LENGTH(encodings); i++)
+			rows += !!strstr(encodings[i].models, name);
+		EXPECT_GT(rows, 0) TH_LOG("%s has none", name);
+	}
+}
+
 /* The first row would hide the second. */
 TEST(no_model_has_a_code_or_an_alias_twice)
 {

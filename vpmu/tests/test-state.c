@@ -16,13 +16,30 @@ static void start_busy(struct rig *rig, const struct vpmu_model *model)
 	retire(rig, USER, VPMU_EVENT_INSTRUCTIONS, 123);
 }
 
+static void name_stored_blob(char *path, size_t size, const struct vpmu_model *model, int format)
+{
+	snprintf(path, size, "vpmu/tests/states/%s.%d", vpmu_model_info(model)->name, format);
+}
+
 static struct blob stored_blob(const struct vpmu_model *model, int format)
 {
 	char path[100];
 
-	snprintf(path, sizeof(path), "vpmu/tests/states/%s.%d", vpmu_model_info(model)->name,
-		 format);
+	name_stored_blob(path, sizeof(path), model, format);
 	return read_blob(path);
+}
+
+/* For a new model: with STORE_STATES set, its file is made. None is ever replaced. */
+static void store_blob_if_asked(const struct vpmu_model *model, const struct rig *busy)
+{
+	struct blob blob = save(busy);
+	char path[100];
+	FILE *file;
+
+	name_stored_blob(path, sizeof(path), model, 1);
+	file = getenv("STORE_STATES") ? fopen(path, "wx") : NULL;
+	if (file)
+		require(fwrite(blob.bytes, blob.size, 1, file) == 1 && !fclose(file), "store", 0);
 }
 
 /* Those files are what released versions wrote after start_busy(). Never change one. */
@@ -30,12 +47,14 @@ TEST(stored_blobs_still_load)
 {
 	for_each_x86_model(model)
 	{
-		struct blob blob = stored_blob(model, 1);
 		struct snapshot wanted, got;
 		struct rig rig, busy;
+		struct blob blob;
 
 		rig_start(&rig, model);
 		start_busy(&busy, model);
+		store_blob_if_asked(model, &busy);
+		blob = stored_blob(model, 1);
 		ASSERT_TRUE(vpmu_load(rig.pmu, blob.bytes, blob.size, NULL));
 		wanted = take_snapshot(&busy);
 		got = take_snapshot(&rig);

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.product import ROOT, run, vpmu
+from support.product import INTEL_MODELS, MODELS, ROOT, run, vpmu
 from events.test_uarch_counts import SPINNER, counts
 
 TABLES = {"core2": "core", "haswell": "hsw", "skylake": "skl", "icelake": "icx",
@@ -29,7 +29,7 @@ def described(model, names):
             for block in result.stdout.split("\n\n")]
 
 
-@pytest.mark.parametrize("model", TABLES)
+@pytest.mark.parametrize("model", [*MODELS, "p4"])
 def test_every_name_keeps_its_codes_and_its_meaning_in_each_spelling(lister, model):
     listing = run("env", f"LIBPFM_FORCE_PMU={TABLES[model]}", lister).stdout
     names, selects, seconds = zip(*map(str.split, listing.splitlines()))
@@ -45,7 +45,7 @@ def test_every_name_keeps_its_codes_and_its_meaning_in_each_spelling(lister, mod
             assert one.get("second code", "config1=0") == f"config1={second}", name
 
 
-@pytest.mark.parametrize("model", ["core2", "haswell", "broadwell", "skylake", "icelake"])
+@pytest.mark.parametrize("model", INTEL_MODELS)
 def test_reference_cycles_have_linuxs_code(model):
     names = ["UNHALTED_REFERENCE_CYCLES", "UNHALTED_REFERENCE_CYCLES:u=1", "ref-cycles", "r300"]
     for rows in described(model, names):

@@ -15,6 +15,7 @@ REFUSED, NOT_COUNTED = "<not supported>", "<not counted>"
 ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "r40f0",
           "k8": "r167", "zen2": "rff5a", "zen4": "rff5a", "p4": "r2d00000000000000",
           "power8": "r4000a", "power9": "r1e054", "power10": "r100f8", "broadwell": "r40f0"}
+assert set(ABSENT) == set(product.LINUX_MODELS)
 BOOTS = [one_boot(model, kernel,
                   full_only=(row + column) % 2 or model in ("power8", "power10", "broadwell"))
          for row, model in enumerate(ABSENT) for column, kernel in enumerate(KERNELS)]

@@ -105,7 +105,7 @@ def program_for(model):
 
 
 @pytest.mark.full_only
-@pytest.mark.parametrize("model", EXPECTED)
+@pytest.mark.parametrize("model", product.LINUX_MODELS)
 def test_each_listed_event_has_its_calculated_count_or_is_refused(model, directory):
     with guest_shell([product.VPMU, "run", *vm_options(model), "--"], cwd=directory) as guest:
         listed = set(guest.script("perf list --raw-dump hw; perf list --raw-dump cache").split())

@@ -22,6 +22,7 @@ MODELS = INTEL_MODELS + AMD_MODELS
 # So like another model that the usual run leaves them out of its slow tests.
 LOOKALIKES = ["broadwell"]
 POWER_MODELS = ["power8", "power9", "power10"]
+LINUX_MODELS = [*MODELS, "p4", *POWER_MODELS]
 
 # Only there to end a hang: no test may depend on how fast the machine is.
 TIMEOUT = 600
