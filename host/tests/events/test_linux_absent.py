@@ -17,7 +17,8 @@ ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "
           "power8": "r4000a", "power9": "r1e054", "power10": "r100f8", "broadwell": "r40f0"}
 assert set(ABSENT) == set(product.LINUX_MODELS)
 BOOTS = [one_boot(model, kernel,
-                  full_only=(row + column) % 2 or model in ("power8", "power10", "broadwell"))
+                  full_only=(row + column) % 2 or model in ["power8", "power10",
+                                                            *product.LOOKALIKES])
          for row, model in enumerate(ABSENT) for column, kernel in enumerate(KERNELS)]
 # Of each model's metrics, which can be hundreds, unless the run is a full one.
 METRICS_SAMPLED = 3

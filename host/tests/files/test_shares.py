@@ -15,9 +15,9 @@ from support.ordinary_user import ordinary_user
 from vm.test_run import succeeded
 
 # Those of stress-ng's that work on files alone, and can verify what they find.
-STRESSORS = """access chmod copy-file dentry dir dirdeep dirmany fallocate fcntl filename flock
-               fsize fstat hdd iomix link locka lockf lockofd mknod mmap msync readahead rename
-               revio seek symlink sync-file touch utime xattr""".split()
+DATA_STRESSORS = "copy-file fallocate hdd iomix mmap msync readahead revio seek sync-file".split()
+OTHER_STRESSORS = """access chmod dentry dir dirdeep dirmany fcntl filename flock fsize fstat link
+                     locka lockf lockofd mknod rename symlink touch utime xattr""".split()
 
 
 @pytest.fixture
@@ -176,13 +176,16 @@ def test_git_finds_nothing_changed_and_many_files_need_few_descriptors(user):
 
 
 @pytest.mark.parametrize("kernel", ["6.12", pytest.param("6.1", marks=pytest.mark.full_only)])
-def test_stress_ng_verifies_its_files(user, kernel):
+@pytest.mark.parametrize("stressors", [
+    pytest.param(DATA_STRESSORS, id="data"),
+    pytest.param(OTHER_STRESSORS, id="others", marks=pytest.mark.full_only)])
+def test_stress_ng_verifies_its_files(user, kernel, stressors):
     sizes = [f"--{name}-bytes=4M" for name in ("fallocate", "hdd", "iomix", "mmap", "msync",
                                                "readahead", "revio", "sync-file")]
     result = user.vpmu("run", "--kernel", kernel, "--", "stress-ng", "--sequential=1",
                        "--timeout=1", "--verify", "--metrics-brief", "--mmap-file", *sizes,
-                       "--seek-size=4M", *(f"--{name}=1" for name in STRESSORS))
+                       "--seek-size=4M", *(f"--{name}=1" for name in stressors))
     assert result.returncode == 0 and "fail" not in result.stderr, result.stderr
     # How many operations each gets through depends on the machine.
     done = dict(re.findall(r"metrc: \S+ (\S+) +(\d+) ", result.stderr))
-    assert set(done) == set(STRESSORS) and any(map(int, done.values()))
+    assert set(done) == set(stressors) and any(map(int, done.values()))

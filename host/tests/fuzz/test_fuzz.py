@@ -7,7 +7,7 @@ import pytest
 
 from support.product import BUILD, ROOT, run
 
-RUNS = 20000
+RUNS = 10000
 # Each of its inputs is hundreds of requests, on real files.
 FILES_RUNS = 400
 

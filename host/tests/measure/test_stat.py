@@ -139,10 +139,11 @@ def test_a_command_that_never_ran_has_no_count(place):
     assert "cannot run './missing'" in said and "cycles" not in said
 
 
+@pytest.mark.one_in(2)
 @pytest.mark.parametrize("command", [
-    ["gcc", "-O2", "-o", "/tmp/demo", "demo.c"],
     ["python3", "script.py"],
-], ids=["gcc", "python"])
+    ["gcc", "-O2", "-o", "/tmp/demo", "demo.c"],
+], ids=["python", "gcc"])
 def test_deterministic_runs_give_one_count(place, command, request):
     shutil.copy(ROOT / "guest-tests/linux/demo.c", place.path)
     (place.path / "script.py").write_text(THREADS_CLOCK_AND_CHANCE)

@@ -42,7 +42,7 @@ def calculated(echo, rounds):
             for event in EVENTS}
 
 
-def run_migrating(guest, perf, echo, hops=HOPS):
+def run_migrating(guest, perf, echo, hops):
     """Measures the echo program. Returns perf's output, and how many rounds the hops took."""
     def hear_echo(text):
         guest.qemu.serial_send(text)
@@ -77,7 +77,8 @@ def samples(guest):
 @pytest.mark.one_in(2)
 @pytest.mark.parametrize("model, kernel, cpus", [("skylake", "6.12", "2"), ("zen4", "6.1", "1")])
 def test_perf_reports_the_same_with_and_without_migration(tmp_path, initramfs, echo, model, kernel,
-                                                          cpus):
+                                                          cpus, pytestconfig):
+    hops = HOPS if pytestconfig.getoption("--full") else 5
     # With this period no overflow falls on a SYSCALL, where perf would drop the sample.
     period, remainder = divmod(echo["round_instructions"], SAMPLES_PER_ROUND)
     assert remainder == 0
@@ -85,8 +86,8 @@ def test_perf_reports_the_same_with_and_without_migration(tmp_path, initramfs, e
               f"-e instructions:u -c {period} -o perf.data")
 
     with Linux(tmp_path, initramfs, model, kernel, cpus) as guest:
-        migrated_stat, stat_rounds = run_migrating(guest, PERF_STAT, echo)
-        _, record_rounds = run_migrating(guest, record, echo)
+        migrated_stat, stat_rounds = run_migrating(guest, PERF_STAT, echo, hops)
+        _, record_rounds = run_migrating(guest, record, echo, hops)
         migrated_samples = samples(guest)
 
     with Linux(tmp_path, initramfs, model, kernel, cpus) as guest:

@@ -22,7 +22,7 @@ SETTINGS = [one_boot("host", "-", "user"),
             *(one_boot(*setting, full_only=not usual) for setting, usual in [
                 (("x86", "6.12", "root"), True), (("x86", "6.12", "user"), False),
                 (("x86", "6.1", "root"), False), (("x86", "6.1", "user"), True),
-                (("power", "6.12", "root"), False), (("power", "6.12", "user"), True),
+                (("power", "6.12", "root"), False), (("power", "6.12", "user"), False),
                 (("power", "6.1", "root"), False), (("power", "6.1", "user"), False)])]
 
 

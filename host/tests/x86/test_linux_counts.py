@@ -10,10 +10,12 @@ from support.ordinary_user import ordinary_user
 
 PROGRAMS = ["loop", "long_loop", "page_faults", "sync_signals", "async_signals", "rep", "syscalls",
             "fork", "threads"]
+# The usual run checks the other models' counts without Linux, and their drivers apart.
+USUAL = [("skylake", "threaded"), ("skylake", "icount"), ("icelake", "threaded"),
+         ("zen4", "threaded")]
 # Debian's kernels take turns, so that each model meets both.
 BOOTS = [one_boot(model, mode, ["6.1", "6.12"][(row + column) % 2],
-                  full_only=model in product.LOOKALIKES
-                  or mode == "icount" and model not in ("skylake", "zen2"))
+                  full_only=(model, mode) not in USUAL)
          for row, model in enumerate(product.MODELS)
          for column, mode in enumerate(["threaded", "icount"])]
 

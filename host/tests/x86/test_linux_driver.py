@@ -77,7 +77,7 @@ class Machine(NamedTuple):
 
 @pytest.fixture(scope="module",
                 params=[one_boot(model, kernel,
-                                 full_only=(row + column) % 2 == 1 or model in product.LOOKALIKES)
+                                 full_only=(row + column) % 2 == 1 or model == "broadwell")
                         for row, model in enumerate(product.MODELS)
                         for column, kernel in enumerate(KERNELS)])
 def booted(request, tmp_path_factory):

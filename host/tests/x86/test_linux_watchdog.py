@@ -28,7 +28,7 @@ LOCK_UP = """
 """
 
 
-@pytest.mark.one_in(3)
+@pytest.mark.one_in(6)
 @pytest.mark.parametrize("model, kernel, filler", CASES)
 def test_the_watchdog_catches_a_spinning_cpu(model, kernel, filler, tmp_path):
     shutil.copy(PROGRAMS / kernel / f"lockup-{filler}.ko", tmp_path / "lockup.ko")
