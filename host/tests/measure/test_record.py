@@ -92,7 +92,7 @@ def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
 def test_a_file_is_whole_even_if_its_pages_were_locked(linux):
     """Sixty copies spin for 2 * 250,007 instructions: five samples each, but for interrupts."""
     weights = [(weight, path[-2:]) for path, weight in of_task(linux.folded(), "deep")
-               if path[-1] == "in_copy" or "memfd" in path[-1]]
+               if path[-1] == "in_copy" or "memfd:" in path[-1]]
     assert {tuple(end) for _, end in weights} == {("runs_copy", "in_copy")}
     assert sum(weight for weight, _ in weights) == pytest.approx(60 * 500014, rel=0.1)
 
