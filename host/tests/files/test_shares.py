@@ -23,6 +23,7 @@ OTHER_STRESSORS = """access chmod dentry dir dirdeep dirmany fcntl filename floc
 @pytest.fixture
 def user():
     with ordinary_user() as somebody:
+        somebody.share_snapshots()
         yield somebody
 
 

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Runs the product as somebody other than root, whoever runs the tests."""
 
+import atexit
 import contextlib
+import functools
 import os
 import pwd
 import shutil
@@ -24,8 +26,37 @@ def fetched_on_first_use(directory, _):
     return ["root", "kernels"] if Path(directory).name == "ppc64el" else []
 
 
+def lasting_directory():
+    path = Path(tempfile.mkdtemp(prefix="vpmu-test-", dir="/tmp"))
+    atexit.register(shutil.rmtree, path)
+    return path
+
+
+@functools.cache
+def public_product(with_power_guest):
+    """Made once, since each link changes a file's ctime, and so outdates every snapshot."""
+    top = lasting_directory()
+    for part in "bin", "lib", "share":
+        shutil.copytree(product.BUILD / part, top / part, copy_function=link_or_copy,
+                        ignore=fetched_on_first_use)
+    for directory, _, _ in os.walk(top):
+        os.chmod(directory, 0o755)
+    for part in ["root", "kernels/6.1", "kernels/6.12"] * with_power_guest:
+        place = f"share/vpmu/ppc64el/{part}"
+        shutil.copytree(product.BUILD / place, top / place, symlinks=True,
+                        copy_function=link_or_copy)
+    return top / "bin/vpmu"
+
+
+@functools.cache
+def common_cache(uid):
+    path = lasting_directory()
+    os.chown(path, uid, -1)
+    return path
+
+
 class OrdinaryUser:
-    """A user with a home, a working directory and a way to the product, all under `top`.
+    """A user with a home and a working directory under `top`, and a way to the product.
 
     Root becomes nobody, who gets a copy of the product: the checkout may be out of reach.
     """
@@ -33,17 +64,13 @@ class OrdinaryUser:
     def __init__(self, top):
         self.uid, self.gid, self.groups = os.getuid(), os.getgid(), os.getgroups()
         self.program = product.VPMU
-        self.identity = {}
+        self.identity, self.variables = {}, {}
         if self.uid == 0:
             nobody = pwd.getpwnam("nobody")
             self.uid, self.gid, self.groups = nobody.pw_uid, nobody.pw_gid, [100, 4242]
             self.identity = {"user": self.uid, "group": self.gid, "extra_groups": self.groups}
-            for part in "bin", "lib", "share":
-                shutil.copytree(product.BUILD / part, top / "product" / part,
-                                copy_function=link_or_copy, ignore=fetched_on_first_use)
-            for directory, _, _ in os.walk(top):
-                os.chmod(directory, 0o755)
-            self.program = top / "product/bin/vpmu"
+            top.chmod(0o755)
+            self.program = public_product(with_power_guest=False)
         self.home = self.mkdir(top / "home")
         self.cwd = self.mkdir(top / "work")
 
@@ -54,10 +81,12 @@ class OrdinaryUser:
 
     def lend_power_guest(self):
         """Spares the user a download of their own."""
-        for part in ["root", "kernels/6.1", "kernels/6.12"] * bool(self.identity):
-            place = f"share/vpmu/ppc64el/{part}"
-            shutil.copytree(product.BUILD / place, self.program.parents[1] / place, symlinks=True,
-                            copy_function=link_or_copy)
+        if self.identity:
+            self.program = public_product(with_power_guest=True)
+
+    def share_snapshots(self):
+        """With other tests, to save booting."""
+        self.variables["VPMU_CACHE"] = str(common_cache(self.uid))
 
     def mkdir(self, path):
         path.mkdir()
@@ -71,7 +100,7 @@ class OrdinaryUser:
 
     def options(self, **options):
         """Keyword arguments that make `subprocess` start a program as this user."""
-        env = {"PATH": "/usr/bin:/bin", "HOME": str(self.home)}
+        env = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), **self.variables}
         return {"cwd": self.cwd, "env": env, **self.identity, **options}
 
     def vpmu(self, *arguments, **options):
