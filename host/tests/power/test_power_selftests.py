@@ -31,11 +31,14 @@ FOR_CPU_EVENTS = ["--root", "--sysctl", "kernel.perf_event_paranoid=2"]
 NO_ROTATION = "echo 86400000 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
 # Each of lost_exception_test's eight million yields gives a whole slice to a busy process.
 SHORT_SLICES = "echo 10000 >/sys/kernel/debug/sched/base_slice_ns"
+# This one fills four counters with stalls, which are absent, and never looks at their counts.
+NEEDS_ABSENT_EVENTS = "ebb/multi_counter_test"
 
 
 def assert_pass(model, programs, **options):
     """A test that skips exits with 0 too, so the harness's own word is what counts."""
-    result = vpmu("run", "--pmu", model, *FOR_CPU_EVENTS, "--", "sh", "-c",
+    absent = ["--zero-absent-events"] * (NEEDS_ABSENT_EVENTS in programs)
+    result = vpmu("run", "--pmu", model, *FOR_CPU_EVENTS, *absent, "--", "sh", "-c",
                   f'{NO_ROTATION} && {SHORT_SLICES} && for test; do "./$test"; done', "sh",
                   *programs, cwd=SELFTESTS, **options)
     verdicts = re.findall(r"^(success|failure|skip|error): ", result.stdout, re.MULTILINE)
