@@ -23,13 +23,28 @@ bool ending_signal_is_pending(void)
 	return !sigisemptyset(&pending);
 }
 
+static sigset_t only(int number)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	return set;
+}
+
+sigset_t block_signal(int number)
+{
+	sigset_t blocked = only(number), old;
+
+	pthread_sigmask(SIG_BLOCK, &blocked, &old);
+	return old;
+}
+
 void restore_mask_without_sigpipe(const sigset_t *mask)
 {
 	static const struct timespec no_wait;
-	sigset_t broken_pipe;
+	sigset_t broken_pipe = only(SIGPIPE);
 
-	sigemptyset(&broken_pipe);
-	sigaddset(&broken_pipe, SIGPIPE);
 	sigtimedwait(&broken_pipe, NULL, &no_wait);
 	pthread_sigmask(SIG_SETMASK, mask, NULL);
 }

@@ -87,16 +87,6 @@ static void share_descriptor(struct output *output, int fd)
 	output->fd = must(fcntl(fd, F_DUPFD_CLOEXEC, 0), "share a file");
 }
 
-/* Past 'ulimit -f', a write should fail as on a full disk. The command would inherit SIG_IGN. */
-static void block_size_signal(void)
-{
-	sigset_t size;
-
-	sigemptyset(&size);
-	sigaddset(&size, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &size, NULL);
-}
-
 void output_prepare(struct output *output, const char *option, const char *role)
 {
 	const char *path = output->path;
@@ -108,7 +98,8 @@ void output_prepare(struct output *output, const char *option, const char *role)
 	if (!exists && (errno != ENOENT || !*path || descriptor >= 0))
 		cannot_write(path, errno);
 	output->fd = output->displaced = -1;
-	block_size_signal();
+	/* Past 'ulimit -f', a write should fail as on a full disk. SIG_IGN would be inherited. */
+	block_signal(SIGXFSZ);
 	if (exists && descriptor >= 0 && (S_ISREG(file.st_mode) || S_ISSOCK(file.st_mode))) {
 		claim_output(option, role, path);
 		share_descriptor(output, descriptor);

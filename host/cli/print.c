@@ -19,11 +19,8 @@ static const char *line_end(void)
 void print_line(const char *text)
 {
 	g_autofree char *plain = plain_text(text, "\t");
-	sigset_t broken_pipe, old;
+	sigset_t old = block_signal(SIGPIPE);
 
-	sigemptyset(&broken_pipe);
-	sigaddset(&broken_pipe, SIGPIPE);
-	pthread_sigmask(SIG_BLOCK, &broken_pipe, &old);
 	fprintf(stderr, "%s%s", plain, line_end());
 	restore_mask_without_sigpipe(&old);
 }

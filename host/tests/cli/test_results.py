@@ -3,7 +3,6 @@
 
 import os
 import re
-import resource
 import signal
 import stat
 import subprocess
@@ -12,7 +11,7 @@ import pytest
 
 from support.ordinary_user import ordinary_user
 from support.product import ROOT, TIMEOUT, VPMU, run
-from support.profiling import SPINNER, Place, await_condition
+from support.profiling import SPINNER, Place, await_condition, size_limit
 
 PROFILE = ROOT / "host/tests/stored/profiles/shares.1"
 BRIEFLY = ["--append", "rounds=1", "--boot", SPINNER]
@@ -64,10 +63,6 @@ def any_place(request, place):
 
 def files(place):
     return {path.name: path.read_bytes() for path in place.path.iterdir() if path.is_file()}
-
-
-def size_limit(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 @pytest.mark.parametrize("writer, command, status", [

@@ -4,7 +4,6 @@
 import csv
 import json
 import re
-import resource
 import shutil
 import signal
 import struct
@@ -15,7 +14,7 @@ import pytest
 
 from support.linux_guest import KERNELS, one_boot
 from support.product import ROOT, TIMEOUT
-from support.profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, Place, share
+from support.profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, Place, share, size_limit
 
 THREAD_NAME = '<b>&\\x1b[1m;",\ufffd'
 SHT_SYMTAB = 2
@@ -109,8 +108,7 @@ def test_a_file_that_could_not_be_copied_whole_stays_out_of_perfs_cache(place):
         files = (place.path / "home/.debug/[vpmu]").glob("*/elf")
         return [path.read_bytes() for path in files if path.stat().st_size > limit // 2]
 
-    said = place.vpmu(*record, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE,
-                                                                     (limit, limit))).stderr
+    said = place.vpmu(*record, preexec_fn=size_limit(limit)).stderr
     assert "some samples may have no symbols" in said and "File too large" in said
     assert not cached_copies()
     place.vpmu(*record)

@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -60,6 +61,10 @@ class Place:
 
     def await_profile(self, recorder, size):
         await_profile(recorder, self.path, size)
+
+
+def size_limit(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def draft(process, directory):
