@@ -13,7 +13,8 @@ $(call tidy_glue,host/qemu/tcg,x86_64)
 include $(wildcard host/qemu/*/build.mk)
 
 # The library is linked dynamically, so QEMU depends on its headers alone.
-$(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/* include/vpmu/*) \
+$(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/*) \
+		$(wildcard include/vpmu/*.h include/vpmu/*/*.h) \
 		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) \
 		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)

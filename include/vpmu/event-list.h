@@ -81,5 +81,33 @@ VPMU_EVENT_ROW(44, STORE_TLB_WALKS, "store-tlb-walks", MODELLED, CACHES, MANY, T
 /* What micro-operations add to the loads and stores: see <vpmu/cost.h>. */
 VPMU_EVENT_ROW(45, EXTRA_LOADS, "extra-loads", MODELLED, MEMORY, MANY, CORE)
 VPMU_EVENT_ROW(46, EXTRA_STORES, "extra-stores", MODELLED, MEMORY, ONE_OF(STORES), CORE)
+
+/* The rest need a core of <vpmu/core.h>. A comparison and its branch may be one micro-operation. */
+VPMU_EVENT_ROW(47, UOPS, "uops", MODELLED, CORE, MANY, THREAD)
+
+/*
+ * Each cycle has as many slots as the PMU's formulas assume, and each slot is one of these eight.
+ * The first two retire. A heavy one belongs to an instruction of several micro-operations.
+ */
+VPMU_EVENT_ROW(48, LIGHT_SLOTS, "light-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(49, HEAVY_SLOTS, "heavy-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(50, WRONG_PATH_SLOTS, "wrong-path-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(51, RECOVERY_SLOTS, "recovery-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(52, FETCH_LATENCY_SLOTS, "fetch-latency-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(53, FETCH_BANDWIDTH_SLOTS, "fetch-bandwidth-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(54, MEMORY_BOUND_SLOTS, "memory-bound-slots", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(55, CORE_BOUND_SLOTS, "core-bound-slots", MODELLED, CORE, MANY, THREAD)
+
+/* The slots of recovery, of fetch latency and of the core, in cycles. */
+VPMU_EVENT_ROW(56, RECOVERY_CYCLES, "recovery-cycles", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(57, FETCH_STALLS, "fetch-stalls", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(58, CORE_STALLS, "core-stalls", MODELLED, CORE, MANY, THREAD)
+
+/* And those of memory: for a full store buffer, or for loads, by where they were found. */
+VPMU_EVENT_ROW(59, STORE_STALLS, "store-stalls", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(64, L1_STALLS, "l1-stalls", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(65, L2_STALLS, "l2-stalls", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(66, L3_STALLS, "l3-stalls", MODELLED, CORE, MANY, THREAD)
+VPMU_EVENT_ROW(67, MEMORY_STALLS, "memory-stalls", MODELLED, CORE, MANY, THREAD)
 /* clang-format on */
 #endif

@@ -79,6 +79,7 @@ enum vpmu_instrumentation {
 	VPMU_INSTRUMENT_FLOAT,
 	VPMU_INSTRUMENT_CACHES, /* each reference, for vpmu_uarch_refer() */
 	VPMU_INSTRUMENT_PREDICTOR, /* each branch, for vpmu_uarch_predict() */
+	VPMU_INSTRUMENT_CORE, /* each instruction and reference, for the model of a core */
 };
 
 /* Constant and owned by the library. Grows only at the end. */

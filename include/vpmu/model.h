@@ -55,6 +55,9 @@ struct vpmu_model_info {
 
 	/* On silicon, some codes also count what never retires, and so more than they do here. */
 	bool has_speculative_codes;
+
+	const char *core; /* of <vpmu/core.h>, which times its CPU; or NULL */
+	unsigned int slots; /* in a cycle, as its events and their formulas assume; or 0 */
 };
 
 const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model);

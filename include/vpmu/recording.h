@@ -16,6 +16,7 @@ struct vpmu_moment {
 	uint64_t general[16]; /* in the order of their encodings: ax, cx, dx, bx, sp and so on */
 	uint64_t tsc;
 	struct vpmu_outcome load, store; /* its last, for VPMU_RECORDS_DATA; 0 if unknown */
+	uint32_t load_latency; /* of that load, in cycles; 0 for the usual one of its outcome */
 };
 
 /* Grows only at the end. Each gets the config's @opaque, and must not call into the PMU. */

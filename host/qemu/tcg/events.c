@@ -23,6 +23,7 @@ static uint32_t instrumentation_of(const struct vpmu_base_event_info *row)
 		return INSTRUMENT_PREDICTOR;
 	case VPMU_INSTRUMENT_BLOCKS:
 	case VPMU_INSTRUMENT_CLOCK:
+	case VPMU_INSTRUMENT_CORE:
 		break;
 	}
 	return 0;

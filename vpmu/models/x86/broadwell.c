@@ -31,6 +31,8 @@ const struct vpmu_model broadwell_model = {
 		.fixed_counters = 3,
 		.fixed_codes = (const uint64_t[]){ 0, 0, 0x300 },
 		.qemu_cpu = "Broadwell-noTSX",
+		.core = "broadwell",
+		.slots = 4,
 		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed",
 		.compiler_option = "-march=broadwell",
 		.libpfm_name = "bdw",

@@ -108,6 +108,8 @@ const struct vpmu_model core2_model = {
 		.fixed_codes = (const uint64_t[]){ 0, 0, 0x300 },
 		.has_speculative_codes = true,
 		.qemu_cpu = "Penryn",
+		.core = "core2",
+		.slots = 4,
 		.cpu_flags = "cx16 lahf_lm ssse3 sse4_1",
 		.compiler_option = "-march=core2",
 		.libpfm_name = "core",

@@ -42,6 +42,8 @@ const struct vpmu_model haswell_model = {
 		.fixed_counters = 3,
 		.fixed_codes = (const uint64_t[]){ 0, 0, 0x300 },
 		.qemu_cpu = "Haswell-noTSX",
+		.core = "haswell",
+		.slots = 4,
 		.cpu_flags = AVX2_CPU_FLAGS,
 		.compiler_option = "-march=haswell",
 		.libpfm_name = "hsw",

@@ -65,6 +65,8 @@ const struct vpmu_model icelake_model = {
 		.fixed_codes = (const uint64_t[]){ 0x100, 0, 0x300 },
 		/* Icelake-Server-noTSX has the model number of an Atom. */
 		.qemu_cpu = "Icelake-Server-v4,hle=off,rtm=off",
+		.core = "icelake",
+		.slots = 5,
 		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed clflushopt clwb sha_ni rdpid pku vaes",
 		/* TCG has no AVX-512. */
 		.compiler_option = "-march=skylake",

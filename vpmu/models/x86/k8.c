@@ -83,6 +83,8 @@ const struct vpmu_model k8_model = {
 		AMD_CPU,
 		.general_counters = 4,
 		.qemu_cpu = "Opteron_G2",
+		.core = "k8",
+		.slots = 3,
 		.cpu_flags = "cx16 lahf_lm",
 		.compiler_option = "-march=x86-64",
 		.libpfm_name = "amd64_k8_revf",

@@ -65,6 +65,8 @@ const struct vpmu_model p4_model = {
 		.sharing_threads = 2,
 		/* Family 15, model 6: the last Pentium 4. */
 		.qemu_cpu = "kvm64",
+		.core = "p4",
+		.slots = 3,
 		.cpu_flags = "cx16",
 		.compiler_option = "-march=nocona",
 		.libpfm_name = "netburst_p",

@@ -50,6 +50,8 @@ const struct vpmu_model skylake_model = {
 		.fixed_counters = 3,
 		.fixed_codes = (const uint64_t[]){ 0, 0, 0x300 },
 		.qemu_cpu = "Skylake-Client-noTSX-IBRS",
+		.core = "skylake",
+		.slots = 4,
 		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed",
 		.compiler_option = "-march=skylake",
 		.libpfm_name = "skl",

@@ -39,6 +39,8 @@ const struct vpmu_model zen2_model = {
 		AMD_CPU,
 		.general_counters = 6,
 		.qemu_cpu = "EPYC-Rome",
+		.core = "zen2",
+		.slots = 6,
 		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed clflushopt clwb sha_ni rdpid sse4a",
 		.compiler_option = "-march=znver2",
 		.libpfm_name = "amd64_fam17h_zen2",

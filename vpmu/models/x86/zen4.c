@@ -59,6 +59,8 @@ const struct vpmu_model zen4_model = {
 		AMD_CPU,
 		.general_counters = 6,
 		.qemu_cpu = "EPYC-Genoa",
+		.core = "zen4",
+		.slots = 6,
 		.cpu_flags = AVX2_CPU_FLAGS " adx rdseed clflushopt clwb sha_ni rdpid sse4a pku vaes",
 		/* TCG has no AVX-512. */
 		.compiler_option = "-march=znver3",
