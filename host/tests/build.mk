@@ -67,3 +67,9 @@ $(call tidy,host/tests/sources/fake-vcpu.c,$(FAKE_VCPU_FLAGS))
 $(B)/tests/sources/fake-vcpu: host/tests/sources/fake-vcpu.c $(LIBVPMU_HOST)
 	$(call step,CC)
 	$(Q)$(CC) $(FAKE_VCPU_FLAGS) $(CFLAGS) -MMD -MP -MF $@.d -o $@ $< $(LIBVPMU_HOST_LIBS)
+
+# The x86 decoder is built into QEMU, and here into its tests, under the sanitizers.
+DECODER_SOURCES := $(wildcard host/arch/x86/decode/*.c)
+DECODER_FLAGS := -std=c11 -Iinclude -iquote host $(WARNINGS)
+
+$(call tidy,$(DECODER_SOURCES),$(DECODER_FLAGS))

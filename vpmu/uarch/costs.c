@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <vpmu/cost.h>
 
-#include "uarch/costs.h"
+#include <vpmu/private/costs.h>
 
 unsigned int vpmu_cost_model_version(void)
 {

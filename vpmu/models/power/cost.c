@@ -3,7 +3,7 @@
 #include <vpmu/cost.h>
 
 #include "core/util.h"
-#include "uarch/costs.h"
+#include <vpmu/private/costs.h>
 
 #define PREFIX 1
 #define LINKS(word) ((word)&1)

@@ -3,7 +3,7 @@
 #include "models/x86/cost/float.h"
 #include "models/x86/cost/loads.h"
 #include "models/x86/cost/stores.h"
-#include "uarch/costs.h"
+#include <vpmu/private/costs.h>
 
 static struct vpmu_cost plain(uint32_t cycles)
 {

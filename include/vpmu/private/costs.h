@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The cycles that each kind of instruction is said to take, on any architecture. */
-#ifndef VPMU_UARCH_COSTS_H
-#define VPMU_UARCH_COSTS_H
+#ifndef VPMU_PRIVATE_COSTS_H
+#define VPMU_PRIVATE_COSTS_H
 
 /* Raise the version with any change to these, or to which instruction gets which. */
 #define COST_MODEL_VERSION 1
