@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The POWER cost model: which instructions branch, load or store, and their cycles. */
 #include <vpmu/cost.h>
+#include <vpmu/private/costs.h>
 
 #include "core/util.h"
-#include <vpmu/private/costs.h>
 
 #define PREFIX 1
 #define LINKS(word) ((word)&1)

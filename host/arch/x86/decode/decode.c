@@ -1,34 +1,35 @@
 // SPDX-License-Identifier: MIT
-/* Zydis is slow beside QEMU's translator, so each thread remembers what it has decoded. */
+/*
+ * Zydis is slow beside QEMU's translator, so each thread remembers what it has decoded. The key is
+ * an instruction's head, which ends where its displacement or immediate begins. A program has few
+ * of those. As no head begins with another, a lookup can try ever longer ones until it finds one.
+ */
 #include "arch/x86/decode/decode.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <threads.h>
 
 #include "arch/x86/decode/cost.h"
 #include "arch/x86/decode/dataflow.h"
 
-#define MEMO_BITS 12
+#define MEMO_BITS 14
 
-/* The instruction's bytes from the lowest up, and in the top byte its length and its mode. */
-struct key {
-	uint64_t low, high;
-};
+/* A key is the code's width in one byte, followed by the head. So it is never 0. */
+#define MAX_HEAD_LENGTH (sizeof(uint64_t) - 1)
 
-struct entry {
-	struct key key;
-	struct x86_decoded decoded;
+struct memo {
+	uint64_t keys[1 << MEMO_BITS];
+	struct x86_decoded values[1 << MEMO_BITS];
 };
 
 /* Most of QEMU's threads never translate, so the memo is allocated on first use. */
-static thread_local struct entry *memo;
+static thread_local struct memo *memo;
 static tss_t memo_owner;
 static bool has_memo_owner;
 
-static void free_memo(void *entries)
+static void free_memo(void *owned)
 {
-	free(entries);
+	free(owned);
 	memo = NULL;
 }
 
@@ -44,61 +45,64 @@ static bool create_memo(void)
 	call_once(&once, create_memo_owner);
 	if (!has_memo_owner)
 		return false;
-	memo = calloc(1 << MEMO_BITS, sizeof(*memo));
+	memo = calloc(1, sizeof(*memo));
 	if (memo && tss_set(memo_owner, memo) != thrd_success)
 		free_memo(memo);
 	return memo;
 }
 
-/* Takes only the first @used bytes. No key is 0, as those of empty entries are. */
-static struct key key_of(const uint8_t *code, size_t used, size_t length, unsigned int code_bits)
-{
-	struct key key = { .high = (uint64_t)(code_bits | length) << 56 };
-
-	for (size_t i = 0; i < used && i < 8; i++)
-		key.low |= (uint64_t)code[i] << 8 * i;
-	for (size_t i = 8; i < used; i++)
-		key.high |= (uint64_t)code[i] << 8 * (i - 8);
-	return key;
-}
-
-static struct entry *entry_for(struct key key)
+static size_t slot_of(uint64_t key)
 {
 	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 
-	return &memo[(key.low ^ key.high ^ key.high >> 23) * golden_ratio >> (64 - MEMO_BITS)];
+	return key * golden_ratio >> (64 - MEMO_BITS);
 }
 
-static void describe(const uint8_t *code, size_t length, unsigned int code_bits,
-		     struct x86_decoded *decoded)
+static const struct x86_decoded *recall(const uint8_t *code, size_t length, unsigned int code_bits)
 {
+	uint64_t key = code_bits;
+
+	for (size_t i = 0; i < length && i < MAX_HEAD_LENGTH; i++) {
+		key = key << 8 | code[i];
+		if (memo->keys[slot_of(key)] == key)
+			return &memo->values[slot_of(key)];
+	}
+	return NULL;
+}
+
+static void remember(const uint8_t *head, size_t length, unsigned int code_bits,
+		     const struct x86_decoded *decoded)
+{
+	uint64_t key = code_bits;
+
+	if (!length || length > MAX_HEAD_LENGTH || (!memo && !create_memo()))
+		return;
+	for (size_t i = 0; i < length; i++)
+		key = key << 8 | head[i];
+	memo->keys[slot_of(key)] = key;
+	memo->values[slot_of(key)] = *decoded;
+}
+
+static const struct x86_decoded *decode_afresh(const uint8_t *code, size_t length,
+					       unsigned int code_bits)
+{
+	static const struct x86_decoded unknown = { .cost.cycles = 1, .insn.op = VPMU_OP_ALU };
+	static thread_local struct x86_decoded decoded;
 	struct instruction insn;
 
-	*decoded = (struct x86_decoded){ .cost.cycles = 1, .insn.op = VPMU_OP_ALU };
 	if (!x86_parse(code, length, code_bits, &insn))
-		return;
-	decoded->cost = x86_flat_cost(&insn);
-	decoded->extra_loads = x86_extra_loads(&insn);
-	decoded->insn = x86_dataflow(&insn);
+		return &unknown;
+	decoded.cost = x86_flat_cost(&insn);
+	decoded.extra_loads = x86_extra_loads(&insn);
+	decoded.insn = x86_dataflow(&insn);
+	if (insn.head_length <= length)
+		remember(code, insn.head_length, code_bits, &decoded);
+	return &decoded;
 }
 
 const struct x86_decoded *x86_decode(const uint8_t *code, size_t length, unsigned int code_bits)
 {
-	static thread_local struct x86_decoded unremembered;
-	struct entry *entry;
-	struct key key;
+	const struct x86_decoded *known = memo ? recall(code, length, code_bits) : NULL;
 
-	if (length > ZYDIS_MAX_INSTRUCTION_LENGTH)
-		length = ZYDIS_MAX_INSTRUCTION_LENGTH;
-	if (!memo && !create_memo()) {
-		describe(code, length, code_bits, &unremembered);
-		return &unremembered;
-	}
-	key = key_of(code, length, length, code_bits);
-	entry = entry_for(key);
-	if (entry->key.low != key.low || entry->key.high != key.high) {
-		entry->key = key;
-		describe(code, length, code_bits, &entry->decoded);
-	}
-	return &entry->decoded;
+	return known ? known : decode_afresh(code, length, code_bits);
 }

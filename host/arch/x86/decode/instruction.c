@@ -23,6 +23,40 @@ static bool decode(const uint8_t *bytes, unsigned int code_bits, struct instruct
 						   &insn->info, insn->operands));
 }
 
+static bool decode_respelled(struct spelling spelling, unsigned int code_bits,
+			     struct instruction *insn)
+{
+	for (int attempt = 0; attempt < MAX_RESPELLINGS; attempt++) {
+		spelling = x86_respell(&spelling, code_bits == 64);
+		if (!decode(spelling.bytes, code_bits, insn))
+			continue;
+		/* To AMD, LOCK turns CR0 into CR8. */
+		if (spelling.dropped_lock)
+			insn->info.attributes |= ZYDIS_ATTRIB_HAS_LOCK;
+		insn->head_length = 0;
+		return true;
+	}
+	return false;
+}
+
+static bool is_named_by_immediate(const ZydisDecodedOperand *operand)
+{
+	return operand->encoding == ZYDIS_OPERAND_ENCODING_IS4;
+}
+
+static size_t head_length(const struct instruction *insn)
+{
+	const ZydisDecodedInstructionRaw *raw = &insn->info.raw;
+
+	/* These end with a byte that is an opcode, or a register. */
+	if (insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
+	    has_operand(insn, is_named_by_immediate))
+		return insn->info.length;
+	if (raw->disp.size)
+		return raw->disp.offset;
+	return raw->imm[0].size ? raw->imm[0].offset : insn->info.length;
+}
+
 /* Zydis gives these an operand in memory, but they move no data of the program's. */
 static bool only_names_memory(const struct instruction *insn)
 {
@@ -72,17 +106,13 @@ bool x86_parse(const uint8_t *code, size_t length, unsigned int code_bits, struc
 	/* Padded, as vendors disagree on the length of a branch with an operand-size prefix. */
 	struct spelling spelling = { 0 };
 
-	if (!length)
+	if (!length || length > ZYDIS_MAX_INSTRUCTION_LENGTH)
 		return false;
 	memcpy(spelling.bytes, code, length);
-	if (!decode(spelling.bytes, code_bits, insn)) {
-		spelling = x86_respell(&spelling, code_bits == 64);
-		if (!decode(spelling.bytes, code_bits, insn))
-			return false;
-		/* To AMD, LOCK turns CR0 into CR8. */
-		if (spelling.dropped_lock)
-			insn->info.attributes |= ZYDIS_ATTRIB_HAS_LOCK;
-	}
+	if (decode(spelling.bytes, code_bits, insn))
+		insn->head_length = head_length(insn);
+	else if (!decode_respelled(spelling, code_bits, insn))
+		return false;
 	/* With REX.B, QEMU runs it as an exchange with R8. */
 	if (insn->info.mnemonic == ZYDIS_MNEMONIC_PAUSE &&
 	    (insn->info.attributes & ZYDIS_ATTRIB_HAS_REX) && insn->info.raw.rex.B)

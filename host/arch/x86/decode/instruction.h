@@ -26,9 +26,11 @@ struct instruction {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	/* The first operand in memory that it reads, and the first that it writes; or NULL. */
 	const ZydisDecodedOperand *load, *store;
+	/* How many of its first bytes decide all but its constants; 0 if that is not known. */
+	size_t head_length;
 };
 
-/* Fails if the bytes are no instruction. @length is at most ZYDIS_MAX_INSTRUCTION_LENGTH. */
+/* Fails if the bytes are no instruction. */
 bool x86_parse(const uint8_t *code, size_t length, unsigned int code_bits,
 	       struct instruction *insn);
 

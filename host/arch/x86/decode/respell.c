@@ -26,14 +26,14 @@ enum {
 /* ModRM, SIB, a displacement and an immediate. */
 #define MAX_OPERAND_BYTES 10
 
-static bool may_be_ignored(uint8_t byte)
+static bool is_lock_or_repeat(uint8_t byte)
 {
-	return byte == OPERAND_SIZE || byte == LOCK || byte == REPNE || byte == REP;
+	return byte == LOCK || byte == REPNE || byte == REP;
 }
 
 static bool is_prefix(uint8_t byte, bool code64)
 {
-	return may_be_ignored(byte) || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
+	return is_lock_or_repeat(byte) || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
 	       (code64 && (byte & 0xf0) == REX);
 }
 
@@ -70,13 +70,17 @@ static void respell_vex(const uint8_t *vex, bool code64, uint8_t *out)
 
 struct spelling x86_respell(const struct spelling *refused, bool code64)
 {
-	struct spelling plain = { 0 };
+	struct spelling plain = { .dropped_lock = refused->dropped_lock };
 	const uint8_t *in = refused->bytes;
 	uint8_t *out = plain.bytes;
+	bool keeps_operand_size = false;
 
+	/* The operand-size prefix goes last, as it may be part of the opcode. */
+	for (size_t i = 0; is_prefix(in[i], code64); i++)
+		keeps_operand_size |= is_lock_or_repeat(in[i]);
 	for (; is_prefix(*in, code64); in++) {
 		plain.dropped_lock |= *in == LOCK;
-		if (!may_be_ignored(*in))
+		if (*in == OPERAND_SIZE ? keeps_operand_size : !is_lock_or_repeat(*in))
 			*out++ = *in;
 	}
 	/* Outside 64-bit code these are LES and LDS, unless a register operand follows. */

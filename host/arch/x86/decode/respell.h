@@ -15,7 +15,10 @@ struct spelling {
 	bool dropped_lock;
 };
 
-/* The nearest encoding that Zydis may know, which has the same operand in memory. */
+/* After this many, nothing is left to drop. */
+#define MAX_RESPELLINGS 2
+
+/* A plainer encoding, which has the same operand in memory. */
 struct spelling x86_respell(const struct spelling *refused, bool code64);
 
 #endif
