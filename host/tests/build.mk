@@ -71,5 +71,18 @@ $(B)/tests/sources/fake-vcpu: host/tests/sources/fake-vcpu.c $(LIBVPMU_HOST)
 # The x86 decoder is built into QEMU, and here into its tests, under the sanitizers.
 DECODER_SOURCES := $(wildcard host/arch/x86/decode/*.c)
 DECODER_FLAGS := -std=c11 -Iinclude -iquote host $(WARNINGS)
+DECODER_OBJECTS := $(DECODER_SOURCES:%.c=$(B)/obj/sanitized/%.o)
+DECODER_TESTS := $(wildcard host/tests/decode/test-*.c)
+DECODER_TEST_FLAGS := $(UNIT_FLAGS) -iquote host
 
+TEST_INPUTS += $(DECODER_TESTS:host/%.c=$(B)/%)
 $(call tidy,$(DECODER_SOURCES),$(DECODER_FLAGS))
+$(call tidy,$(DECODER_TESTS),$(DECODER_TEST_FLAGS))
+
+$(DECODER_OBJECTS): $(B)/obj/sanitized/%.o: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(DECODER_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(B)/tests/decode/%: host/tests/decode/%.c $(DECODER_OBJECTS) $(HARNESS)
+	$(call step,CC)
+	$(Q)$(CC) $(DECODER_TEST_FLAGS) $(SANITIZE) -MMD -MP -MF $@.d -o $@ $< $(DECODER_OBJECTS) -lZydis

@@ -21,6 +21,11 @@ def test_engine(name):
     check(run(BUILD / "tests/engine" / name, cwd=ROOT))
 
 
+@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("host/tests/decode/*.c")))
+def test_x86_decoder(name):
+    check(run(BUILD / "tests/decode" / name))
+
+
 def test_the_host_library_takes_older_and_newer_configs():
     check(run(BUILD / "tests/sources/test-configs"))
 

@@ -106,8 +106,10 @@ bool x86_parse(const uint8_t *code, size_t length, unsigned int code_bits, struc
 	/* Padded, as vendors disagree on the length of a branch with an operand-size prefix. */
 	struct spelling spelling = { 0 };
 
-	if (!length || length > ZYDIS_MAX_INSTRUCTION_LENGTH)
+	if (!length)
 		return false;
+	if (length > ZYDIS_MAX_INSTRUCTION_LENGTH)
+		length = ZYDIS_MAX_INSTRUCTION_LENGTH;
 	memcpy(spelling.bytes, code, length);
 	if (decode(spelling.bytes, code_bits, insn))
 		insn->head_length = head_length(insn);

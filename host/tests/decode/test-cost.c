@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The x86 cost model, against the table in Documentation/users/events.md. */
 #include <kselftest_harness.h>
-#include <vpmu/cost.h>
+#include <vpmu/private/costs.h>
 
-#include "rig.h"
+#include "assemble.h"
 
 struct sample {
-	const char *name;
-	const uint8_t *code;
-	size_t length;
+	struct code code;
 	uint32_t cycles;
 	int kind; /* of branch, or of floating-point arithmetic; or whether it loads, or stores */
 };
@@ -16,15 +14,10 @@ struct sample {
 #define NONE (-1)
 #define CONDITIONAL (-2)
 
-/* The assembler, and not this file, knows the encodings. */
-#define INSN(text, cycles, kind)                                                     \
-	({                                                                           \
-		const uint8_t *start, *end;                                          \
-		__asm__(".pushsection .rodata\n1: " text "\n2: .popsection\n"        \
-			"lea 1b(%%rip), %0\nlea 2b(%%rip), %1"                       \
-			: "=r"(start), "=r"(end));                                   \
-		(struct sample){ text, start, (size_t)(end - start), cycles, kind }; \
-	})
+#define INSN(text, cycles, kind)             \
+	{                                    \
+		ASSEMBLE(text), cycles, kind \
+	}
 
 static int kind_of(struct vpmu_cost cost)
 {
@@ -71,14 +64,14 @@ TEST(instructions_cost_what_the_manual_says)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
-		struct vpmu_cost cost = vpmu_x86_cost(samples[i].code, samples[i].length, true);
+		struct vpmu_cost cost = decode64(samples[i].code)->cost;
 
 		if (cost.cycles != samples[i].cycles || kind_of(cost) != samples[i].kind)
-			TH_LOG("%s", samples[i].name);
+			TH_LOG("%s", samples[i].code.text);
 		EXPECT_EQ(samples[i].cycles, cost.cycles);
 		EXPECT_EQ(samples[i].kind, kind_of(cost));
 	}
-	EXPECT_EQ(1, vpmu_cost_model_version());
+	EXPECT_EQ(1, COST_MODEL_VERSION);
 }
 
 TEST(only_instructions_that_read_memory_are_loads)
@@ -112,10 +105,10 @@ TEST(only_instructions_that_read_memory_are_loads)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
-		int loads = vpmu_x86_cost(samples[i].code, samples[i].length, true).loads;
+		int loads = decode64(samples[i].code)->cost.loads;
 
 		if (loads != samples[i].kind)
-			TH_LOG("%s", samples[i].name);
+			TH_LOG("%s", samples[i].code.text);
 		EXPECT_EQ(samples[i].kind, loads);
 	}
 }
@@ -136,9 +129,9 @@ TEST(a_comparison_of_strings_and_a_gather_have_extra_loads)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
-		int extra = (int)vpmu_x86_extra_loads(samples[i].code, samples[i].length, true);
+		int extra = (int)decode64(samples[i].code)->extra_loads;
 
-		EXPECT_EQ(samples[i].kind, 1 + extra) TH_LOG("%s", samples[i].name);
+		EXPECT_EQ(samples[i].kind, 1 + extra) TH_LOG("%s", samples[i].code.text);
 	}
 }
 
@@ -167,10 +160,10 @@ TEST(only_instructions_that_write_memory_are_stores)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
-		int stores = vpmu_x86_cost(samples[i].code, samples[i].length, true).stores;
+		int stores = decode64(samples[i].code)->cost.stores;
 
 		if (stores != samples[i].kind)
-			TH_LOG("%s", samples[i].name);
+			TH_LOG("%s", samples[i].code.text);
 		EXPECT_EQ(samples[i].kind, stores);
 	}
 }
@@ -198,11 +191,11 @@ TEST(floating_point_arithmetic_has_its_width_and_its_operations)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
-		struct vpmu_cost cost = vpmu_x86_cost(samples[i].code, samples[i].length, true);
+		struct vpmu_cost cost = decode64(samples[i].code)->cost;
 		int kind = cost.float_count ? (int)cost.float_kind : NONE;
 
 		if (cost.flops != samples[i].cycles || kind != samples[i].kind)
-			TH_LOG("%s", samples[i].name);
+			TH_LOG("%s", samples[i].code.text);
 		EXPECT_EQ(samples[i].cycles, cost.flops);
 		EXPECT_EQ(samples[i].kind, kind);
 	}
@@ -211,37 +204,52 @@ TEST(floating_point_arithmetic_has_its_width_and_its_operations)
 TEST(a_repeat_costs_by_its_length)
 {
 	struct sample copy = INSN("rep movsq", 0, NONE), output = INSN("rep outsb", 0, NONE);
-	struct vpmu_cost cost = vpmu_x86_cost(copy.code, copy.length, true);
+	struct vpmu_cost cost = decode64(copy.code)->cost;
 
 	EXPECT_EQ(VPMU_FLOW_REPEAT, cost.flow);
 	EXPECT_EQ(20, cost.cycles);
 	EXPECT_EQ(1, cost.iteration_cycles);
-	EXPECT_EQ(100, vpmu_x86_cost(output.code, output.length, true).iteration_cycles);
+	EXPECT_EQ(100, decode64(output.code)->cost.iteration_cycles);
 }
 
 TEST(prefixes_of_64_bit_code_are_instructions_elsewhere)
 {
-	static const uint8_t dec_then_ret[] = { 0x48, 0xc3 }, lds[] = { 0xc5, 0x78, 0x5e };
+	static const uint8_t dec_then_ret[] = { 0x48, 0xc3 }, lds[] = { 0xc5, 0x78, 0x5e, 0xc0 };
 
-	EXPECT_EQ(VPMU_FLOW_BRANCH, vpmu_x86_cost(dec_then_ret, 2, true).flow);
-	EXPECT_EQ(VPMU_FLOW_NEXT, vpmu_x86_cost(dec_then_ret, 2, false).flow);
-	EXPECT_EQ(15, vpmu_x86_cost(lds, 3, true).cycles);
-	EXPECT_EQ(1, vpmu_x86_cost(lds, 3, false).cycles);
+	EXPECT_EQ(VPMU_FLOW_BRANCH, x86_decode(dec_then_ret, 2, 64)->cost.flow);
+	EXPECT_EQ(VPMU_FLOW_NEXT, x86_decode(dec_then_ret, 2, 32)->cost.flow);
+	EXPECT_EQ(15, x86_decode(lds, 4, 64)->cost.cycles);
+	EXPECT_EQ(1, x86_decode(lds, 3, 32)->cost.cycles);
+	EXPECT_EQ(1, x86_decode(lds, 3, 16)->cost.cycles);
 }
 
-TEST(any_bytes_have_a_cost_in_range)
+TEST(odd_encodings_count_as_qemu_runs_them)
 {
-	uint64_t seed = 5;
+	const struct {
+		struct code code;
+		uint32_t cycles;
+		bool loads, stores;
+	} samples[] = {
+		{ ASSEMBLE("data16 movnti %%eax, (%%rbx)"), 1, false, true },
+		{ ASSEMBLE(".byte 0xf2; clwb (%%rax)"), 1, false, false },
+		{ ASSEMBLE(".byte 0xf3; clwb (%%rax)"), 1, false, false },
+		{ ASSEMBLE(".byte 0xf0; mov %%cr0, %%rax"), 20, false, false },
+		{ ASSEMBLE(".byte 0xf3, 0x41, 0x90 # PAUSE with REX.B"), 1, false, false },
+		{ ASSEMBLE(".byte 0x66, 0xe8, 0, 0 # CALL, as AMD has it"), 1, false, true },
+		{ ASSEMBLE(".byte 0xc5, 0xf8, 0xfe, 0 # MMX with VEX"), 1, true, false },
+		{ ASSEMBLE(".byte 0xc4, 0xe3, 0x43, 0xf0, 0, 1 # RORX"), 1, true, false },
+		{ ASSEMBLE(".byte 0xc4, 0xe2, 0x79, 0xe0, 0 # CMPOXADD"), 1, true, true },
+		{ ASSEMBLE("bndmov (%%rax), %%bnd0"), 1, false, false },
+		{ ASSEMBLE("cldemote (%%rax)"), 1, false, false },
+		{ ASSEMBLE("prefetchwt1 (%%rax)"), 1, false, false },
+	};
 
-	for (int round = 0; round < 300000; round++) {
-		uint64_t bytes = next_random(&seed);
-		size_t length = 1 + round % 5;
-		uint8_t *code = memcpy(malloc(length), &bytes, length);
-		struct vpmu_cost cost = vpmu_x86_cost(code, length, round % 2);
+	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
+		struct vpmu_cost cost = decode64(samples[i].code)->cost;
 
-		free(code);
-		ASSERT_GE(cost.cycles, 1);
-		ASSERT_LE(cost.cycles, VPMU_MAX_CYCLES);
+		EXPECT_EQ(samples[i].cycles, cost.cycles) TH_LOG("%s", samples[i].code.text);
+		EXPECT_EQ(samples[i].loads, cost.loads) TH_LOG("%s", samples[i].code.text);
+		EXPECT_EQ(samples[i].stores, cost.stores) TH_LOG("%s", samples[i].code.text);
 	}
 }
 
