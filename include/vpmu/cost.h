@@ -33,12 +33,6 @@ struct vpmu_cost {
 	enum vpmu_event float_kind;
 };
 
-/* @code is one whole instruction. Reads no more than @length bytes, whatever they hold. */
-struct vpmu_cost vpmu_x86_cost(const uint8_t *code, size_t length, bool code64);
-
-/* The operands or elements that it reads besides the first: if it repeats, in each iteration. */
-unsigned int vpmu_x86_extra_loads(const uint8_t *code, size_t length, bool code64);
-
 /* @suffix is the second word of a prefixed instruction, and is otherwise ignored. */
 struct vpmu_cost vpmu_power_cost(uint32_t word, uint32_t suffix);
 
