@@ -36,7 +36,7 @@ LAYERS = [
 ]
 ENGINE_LAYERS = [
     ["vpmu/context", "vpmu/models"],
-    ["vpmu/driver"],
+    ["vpmu/driver", "vpmu/timing"],
     ["vpmu/sched", "vpmu/uarch"],
     ["vpmu/core"],
     ["include"],

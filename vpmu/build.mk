@@ -2,7 +2,8 @@
 # libvpmu, the engine.
 
 ENGINE_SOURCES := $(sort $(shell find vpmu -name '*.c' ! -path 'vpmu/tests/*'))
-ENGINE_FLAGS := -std=c11 -Iinclude -Ivpmu $(WARNINGS)
+ENGINE_FLAGS := -std=c11 -Iinclude -Ivpmu -I$(B)/obj/vpmu $(WARNINGS)
+BUILT_IN_CORES := $(B)/obj/vpmu/built-in-cores.inc
 LIBVPMU := $(B)/lib/libvpmu.so
 # How a program in $(B)/bin links with it.
 LIBVPMU_LIBS := -L$(B)/lib -lvpmu -Wl,-rpath,'$$ORIGIN/../lib'
@@ -12,6 +13,17 @@ LIBVPMU_HOST_LIBS := -lvpmu-host $(LIBVPMU_LIBS)
 
 PRODUCT += $(LIBVPMU) $(LIBVPMU:.so=.a)
 $(call tidy,$(ENGINE_SOURCES),$(ENGINE_FLAGS))
+
+# A row for each core, with its name and the text of its file. The folder changes when one goes.
+$(BUILT_IN_CORES): $(sort $(wildcard vpmu/cores/*.core)) vpmu/cores
+	$(call step,GEN)
+	$(Q)for file in $(filter %.core,$^); do \
+		echo "{ \"$$(basename $$file .core)\"," && \
+		sed '/SPDX/d; s/[\\"]/\\&/g; s/.*/"&\\n"/' $$file && echo '},' || exit; \
+	done >$@
+
+$(patsubst %,$(B)/obj/%/timing/core-file.o,vpmu sanitized/vpmu races/vpmu fuzz/vpmu): $(BUILT_IN_CORES)
+tidy/vpmu/timing/core-file.c: $(BUILT_IN_CORES)
 
 $(B)/obj/vpmu/%.o: vpmu/%.c
 	$(call step,CC)

@@ -3,7 +3,8 @@
 
 FUZZ_SECONDS ?= 600
 FUZZERS := registers state context script control profile symbols events geometry baseline files
-FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -iquote host $(CLI_INCLUDES) $(WARNINGS)
+FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -I$(B)/obj/vpmu -iquote host $(CLI_INCLUDES) \
+	$(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
 FUZZ_BASE := $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/base/*.c))
 FUZZ_SEEDS_state := vpmu/tests/states

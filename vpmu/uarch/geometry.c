@@ -2,16 +2,13 @@
 /* Checks the sizes of caches, TLBs and predictor, and applies a user's changes to them. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/util.h"
+#include "uarch/changes.h"
 #include "uarch/geometry.h"
 
 #define MAX_FIRST_LEVEL_ENTRIES 8192
-#define SEPARATORS "+,"
-#define BLANKS " \t"
 
 /* clang-format off */
 static const struct {
@@ -102,49 +99,29 @@ bool geometry_check(const struct vpmu_geometry *geometry, struct vpmu_error *err
 	return true;
 }
 
-/* Saturates, which leaves the refusal to check_part(). */
-static bool take_number(const char **text, uint32_t *number)
+bool geometry_set(struct vpmu_geometry *geometry, enum vpmu_part part, const char *value,
+		  struct vpmu_error *error)
 {
-	unsigned long long value;
-	char *end;
+	struct vpmu_shape *shape = &geometry->parts[part];
+	bool valid = take_number(&value, &shape->size);
 
-	*text += strspn(*text, BLANKS);
-	if (**text < '0' || **text > '9')
-		return false;
-	value = strtoull(*text, &end, 10);
-	if (value <= UINT32_MAX && (same_letter(*end, 'k') || same_letter(*end, 'm')))
-		value *= same_letter(*end++, 'k') ? KIB(1) : MIB(1);
-	*number = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
-	*text = end + strspn(end, BLANKS);
-	return true;
+	if (valid && has_ways(part) && *value == '/') {
+		value++;
+		valid = take_number(&value, &shape->ways);
+	}
+	return (valid && !*value) ||
+	       refuse(error, "write %s=%s, in decimal with an optional K or M", parts[part].name,
+		      has_ways(part) ? "SIZE or SIZE/WAYS" : "NUMBER");
 }
 
-static bool take_change(struct vpmu_geometry *geometry, const char **text, struct vpmu_error *error)
+static bool change_part(void *geometry, const char *name, const char *value,
+			struct vpmu_error *error)
 {
-	size_t length = strcspn(*text, "=" BLANKS SEPARATORS);
-	enum vpmu_part part = 0;
-	struct vpmu_shape *shape;
-	char name[24];
-	bool valid;
-
-	snprintf(name, sizeof(name), "%.*s", (int)(length < sizeof(name) ? length : sizeof(name)),
-		 *text);
-	while (part < VPMU_PARTS && !same_name(parts[part].name, name))
-		part++;
-	if (part == VPMU_PARTS)
-		return refuse(error, "the geometry has no part '%s'", name);
-
-	shape = &geometry->parts[part];
-	*text += length + strspn(*text + length, BLANKS);
-	valid = *(*text)++ == '=' && take_number(text, &shape->size);
-	if (valid && has_ways(part) && **text == '/') {
-		++*text;
-		valid = take_number(text, &shape->ways);
+	for (enum vpmu_part part = 0; part < VPMU_PARTS; part++) {
+		if (same_name(parts[part].name, name))
+			return geometry_set(geometry, part, value, error);
 	}
-	if (valid && strchr(SEPARATORS, **text))
-		return true;
-	return refuse(error, "write %s=%s, in decimal with an optional K or M", parts[part].name,
-		      has_ways(part) ? "SIZE or SIZE/WAYS" : "NUMBER");
+	return refuse(error, "the geometry has no part '%s'", name);
 }
 
 bool vpmu_geometry_change(struct vpmu_geometry *geometry, const char *changes,
@@ -152,11 +129,8 @@ bool vpmu_geometry_change(struct vpmu_geometry *geometry, const char *changes,
 {
 	struct vpmu_geometry changed = *geometry;
 
-	while (*(changes += strspn(changes, BLANKS SEPARATORS))) {
-		if (!take_change(&changed, &changes, error))
-			return false;
-	}
-	if (!geometry_check(&changed, error))
+	if (!for_each_change(changes, change_part, &changed, error) ||
+	    !geometry_check(&changed, error))
 		return false;
 	*geometry = changed;
 	return true;

@@ -6,6 +6,9 @@
 
 #define MAX_WAYS 128
 
+/* Reads a whole value. Only geometry_check() says whether it is possible. */
+bool geometry_set(struct vpmu_geometry *geometry, enum vpmu_part part, const char *value,
+		  struct vpmu_error *error);
 bool geometry_check(const struct vpmu_geometry *geometry, struct vpmu_error *error);
 
 /* The lines of a cache, or the entries of anything else. */
