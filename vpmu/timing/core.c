@@ -37,6 +37,7 @@ struct setting {
 #define CYCLES(key, member, meaning) { key, FORM_DECIMAL, AT(member), 0, MAX_CYCLES, meaning }
 #define COST(key, member, meaning) { key, FORM_COST, AT(member), 0, MAX_CYCLES, meaning }
 #define OP(key, op, meaning) { key, FORM_OP, AT(ops[VPMU_OP_##op]), 0, MAX_CYCLES, meaning }
+#define QUICK(key, form, member, meaning) { key, FORM_##form, AT(member), 0, MAX_L1_CYCLES, meaning }
 
 static const struct setting table[] = {
 	WHOLE("frequency", megahertz, 100, 10000, "The clock, in MHz"),
@@ -69,11 +70,11 @@ static const struct setting table[] = {
 	WHOLE("store-buffer", store_buffer, 1, MAX_STORE_BUFFER, "Stores that can be in flight"),
 	WHOLE("fill-buffers", fill_buffers, 1, MAX_FILL_BUFFERS, "Cache misses that can be in flight"),
 
-	COST("load", load, "A load from L1, in cycles of latency/interval"),
-	COST("vector-load", vector_load, "The same into a vector register"),
-	COST("store", store, "A store, whose latency is that to a load of its data"),
-	COST("vector-store", vector_store, "The same from a vector register"),
-	CYCLES("renamed-store", renamed_store, "That latency, if both have a base and no index"),
+	QUICK("load", COST, load, "A load from L1, in cycles of latency/interval"),
+	QUICK("vector-load", COST, vector_load, "The same into a vector register"),
+	QUICK("store", COST, store, "A store, whose latency is that to a load of its data"),
+	QUICK("vector-store", COST, vector_store, "The same from a vector register"),
+	QUICK("renamed-store", DECIMAL, renamed_store, "That latency, if both have a base and no index"),
 	CYCLES("failed-forward", failed_forward, "That latency, if the load is the wider"),
 	COST("from-l2", from[VPMU_FOUND_L2], "A load from L2; the interval is for each line of a stream"),
 	COST("from-l3", from[VPMU_FOUND_L3], "A load from L3"),
@@ -82,7 +83,7 @@ static const struct setting table[] = {
 	CYCLES("walk", walk, "Added when both miss, besides loading the page's entry"),
 
 	OP("move", MOVE, "A copy of a register, in latency/interval/micro-operations"),
-	OP("alu", ALU, "Addition and logic; the interval bounds all integer work together"),
+	QUICK("alu", OP, ops[VPMU_OP_ALU], "Addition and logic; the interval bounds all integer work together"),
 	OP("increment", INCREMENT, "Adding a small constant to 64 bits"),
 	OP("shift", SHIFT, "Shifts, rotations and bit tests"),
 	OP("address", ADDRESS, "LEA with three parts or a scale"),
@@ -96,7 +97,7 @@ static const struct setting table[] = {
 	OP("divide-32", DIVIDE_32, "Integer division of up to 32 bits"),
 	OP("divide-64", DIVIDE_64, "Integer division of 64 bits"),
 	OP("crc", CRC, "CRC32"),
-	OP("branch", BRANCH, "A near branch"),
+	QUICK("branch", COST, ops[VPMU_OP_BRANCH], "A near branch"),
 
 	OP("vector-move", VECTOR_MOVE, "A copy of a vector register"),
 	OP("vector", VECTOR, "Integer addition and logic; the interval bounds all vector work"),

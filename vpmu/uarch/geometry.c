@@ -8,7 +8,6 @@
 #include "uarch/changes.h"
 #include "uarch/geometry.h"
 
-#define MAX_FIRST_LEVEL_ENTRIES 8192
 
 /* clang-format off */
 static const struct {

@@ -5,6 +5,7 @@
 #include <vpmu/uarch.h>
 
 #define MAX_WAYS 128
+#define MAX_FIRST_LEVEL_ENTRIES 8192
 
 /* Reads a whole value. Only geometry_check() says whether it is possible. */
 bool geometry_set(struct vpmu_geometry *geometry, enum vpmu_part part, const char *value,

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+/* Turns a block's instructions into steps. */
+#include "timing/block.h"
+
+/* A fetch, a load, the work, a store and a branch. */
+#define MAX_INSN_STEPS 5
+
+_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES, "a step has 16 bits for these");
+
+struct compiler {
+	const struct settings *core;
+	struct step *next;
+	uint16_t offset;
+	unsigned int uops; /* of the current instruction, that no step has yet */
+	bool fuses; /* the instruction before */
+};
+
+static struct step *add_step(struct compiler *c, enum step_kind kind)
+{
+	*c->next = (struct step){ .kind = kind, .offset = c->offset };
+	return c->next++;
+}
+
+static struct step *add_step_with_uops(struct compiler *c, enum step_kind kind, unsigned int most)
+{
+	struct step *step = add_step(c, kind);
+
+	step->uops = (uint8_t)(c->uops < most ? c->uops : most);
+	c->uops -= step->uops;
+	return step;
+}
+
+static uint8_t result_or_unused(uint8_t result)
+{
+	return result ? result : REGISTER_UNUSED;
+}
+
+static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_insn *insn,
+		     hundredths latency, hundredths interval)
+{
+	struct step *step = add_step_with_uops(c, kind, kind == STEP_SIMPLE ? 1 : UINT8_MAX);
+
+	for (size_t i = 0; i < ARRAY_SIZE(insn->sources); i++)
+		step->work.sources[i] = insn->sources[i];
+	for (size_t i = 0; i < ARRAY_SIZE(insn->results); i++)
+		step->work.results[i] = result_or_unused(insn->results[i]);
+	step->work.op = insn->op;
+	step->work.latency = (uint32_t)to_ticks(c->core, latency);
+	step->work.interval = (uint16_t)to_ticks(c->core, interval);
+}
+
+static void add_access(struct compiler *c, enum step_kind kind, const struct vpmu_operand *operand,
+		       uint16_t word, uint8_t data)
+{
+	const struct settings *core = c->core;
+	hundredths latency = (operand->is_vector ? core->vector_load : core->load).latency;
+	hundredths forward = (operand->is_vector ? core->vector_store : core->store).latency;
+	struct vpmu_insn hit = { .sources = { operand->base, operand->index } };
+	struct step *step;
+
+	if (!word) {
+		*(kind == STEP_STORE ? &hit.sources[2] : &hit.results[0]) = data;
+		add_work(c, STEP_SIMPLE, &hit, kind == STEP_LOAD ? latency : 0, 0);
+		return;
+	}
+	step = add_step_with_uops(c, kind, 1);
+	step->access.base = operand->base;
+	step->access.index = operand->index;
+	step->access.data = data;
+	step->access.size = operand->size;
+	step->access.word = word;
+	step->access.is_vector = operand->is_vector;
+	step->access.form = operand->may_rename ? operand->base : 0;
+	step->access.latency = (uint16_t)to_ticks(core, latency);
+	step->access.forward =
+		(uint16_t)to_ticks(core, operand->may_rename ? core->renamed_store : forward);
+}
+
+static bool repeats(const struct vpmu_insn *insn)
+{
+	return insn->op == VPMU_OP_STRING_COPY || insn->op == VPMU_OP_STRING_SCAN;
+}
+
+static void add_repeat(struct compiler *c, const struct vpmu_block_insn *from)
+{
+	const struct vpmu_insn *insn = &from->insn;
+	struct step *step = add_step(c, STEP_REPEAT);
+
+	step->repeat.load_word = from->load_word;
+	step->repeat.store_word = from->store_word;
+	step->repeat.word = from->outcome_word;
+	step->repeat.size = insn->store.size ? insn->store.size : insn->load.size;
+	step->repeat.op = insn->op;
+	for (size_t i = 0; i < ARRAY_SIZE(insn->results); i++) {
+		step->repeat.sources[i] = insn->sources[i];
+		step->repeat.results[i] = result_or_unused(insn->results[i]);
+	}
+}
+
+static enum step_kind branch_step(const struct compiler *c, enum vpmu_event branch)
+{
+	switch (branch) {
+	case VPMU_EVENT_COND_TAKEN:
+		return c->offset ? STEP_CONDITIONAL : STEP_FIRST_CONDITIONAL;
+	case VPMU_EVENT_DIRECT_JUMPS:
+		return STEP_JUMP;
+	case VPMU_EVENT_DIRECT_CALLS:
+		return STEP_CALL;
+	case VPMU_EVENT_RETURNS:
+		return STEP_RETURN;
+	case VPMU_EVENT_FAR_BRANCHES:
+		return STEP_FAR;
+	default:
+		return STEP_INDIRECT;
+	}
+}
+
+static void add_branch(struct compiler *c, const struct vpmu_block_insn *from)
+{
+	const struct vpmu_insn *insn = &from->insn;
+	bool fused = from->branch == VPMU_EVENT_COND_TAKEN && c->fuses;
+	bool near = from->branch != VPMU_EVENT_FAR_BRANCHES;
+	struct step *step;
+
+	c->uops = !fused;
+	if (insn->load.size && near)
+		add_access(c, STEP_LOAD, &insn->load, from->load_word, REGISTER_VALUE);
+	if (insn->store.size && near) {
+		c->uops++;
+		add_access(c, STEP_STORE, &insn->store, from->store_word, 0);
+	}
+	step = add_step_with_uops(c, branch_step(c, from->branch), 1);
+	step->branch.sources[0] = insn->sources[0];
+	step->branch.sources[1] = insn->load.size ? REGISTER_VALUE : insn->sources[1];
+	step->branch.kind = from->branch;
+	step->branch.length = from->length;
+	step->branch.word = from->outcome_word;
+	step->branch.latency =
+		fused ? 0 : (uint16_t)to_ticks(c->core, c->core->ops[VPMU_OP_BRANCH].latency);
+	step->branch.target = from->target;
+}
+
+static void add_op(struct compiler *c, const struct vpmu_insn *insn)
+{
+	const struct cost *cost = &c->core->ops[insn->op], *alu = &c->core->ops[VPMU_OP_ALU];
+	/* A chain of atomics passes through memory, which their latency includes. */
+	hundredths forward = insn->op == VPMU_OP_ATOMIC ? c->core->store.latency : 0;
+	enum step_kind kind = STEP_UNIT;
+
+	if (insn->op == VPMU_OP_SYSTEM || insn->op == VPMU_OP_FAR_BRANCH)
+		kind = STEP_SERIAL;
+	else if (insn->op == VPMU_OP_ATOMIC || insn->op == VPMU_OP_FENCE)
+		kind = STEP_ORDERED;
+	else if (cost->uops == 1 && cost->interval <= alu->interval &&
+		 (insn->op < VPMU_OP_VECTOR_MOVE || !cost->interval))
+		kind = STEP_SIMPLE;
+	add_work(c, kind, insn, (hundredths)past(cost->latency, forward),
+		 kind == STEP_SIMPLE ? cost->interval : 0);
+}
+
+static void add_move(struct compiler *c, const struct vpmu_block_insn *from)
+{
+	const struct vpmu_insn *insn = &from->insn;
+	uint8_t loaded = insn->store.size ? REGISTER_VALUE : result_or_unused(insn->results[0]);
+
+	c->uops = insn->load.size && insn->store.size ? 2 : 1;
+	if (insn->load.size)
+		add_access(c, insn->op == VPMU_OP_PREFETCH ? STEP_PREFETCH : STEP_LOAD, &insn->load,
+			   from->load_word, loaded);
+	if (insn->store.size)
+		add_access(c, STEP_STORE, &insn->store, from->store_word,
+			   insn->load.size ? loaded : insn->sources[0]);
+	if (!insn->load.size && !insn->store.size)
+		add_work(c, STEP_SIMPLE, insn, 0, 0);
+}
+
+/* A load shares its micro-operation with the work on it, and a store has its own. */
+static void add_operation(struct compiler *c, const struct vpmu_block_insn *from)
+{
+	struct vpmu_insn insn = from->insn;
+	struct vpmu_operand store = insn.store;
+
+	c->uops = c->core->ops[insn.op].uops;
+	insn.load.may_rename &= insn.op != VPMU_OP_ATOMIC;
+	if (insn.load.size) {
+		add_access(c, STEP_LOAD, &insn.load, from->load_word, REGISTER_VALUE);
+		insn.sources[2] = REGISTER_VALUE;
+	}
+	if (store.size)
+		insn.results[insn.results[0] != 0] = REGISTER_VALUE;
+	add_op(c, &insn);
+	if (store.size) {
+		c->uops = 1;
+		add_access(c, STEP_STORE, &store, from->store_word, REGISTER_VALUE);
+	}
+}
+
+static void add_insn(struct compiler *c, const struct vpmu_block_insn *from)
+{
+	const struct vpmu_insn *insn = &from->insn;
+
+	if (from->branch)
+		add_branch(c, from);
+	else if (repeats(insn))
+		add_repeat(c, from);
+	else if (insn->op < VPMU_OP_MOVE)
+		add_move(c, from);
+	else
+		add_operation(c, from);
+	c->fuses = insn->fusion != VPMU_FUSES_NEVER && insn->fusion <= c->core->fusion;
+	c->offset += from->length;
+}
+
+size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block_draft *draft,
+			   void *at, size_t room)
+{
+	uint64_t line_size = core->settings.geometry.parts[VPMU_PART_LINE].size, line = UINT64_MAX;
+	struct block *block = at;
+	struct compiler c = { .core = &core->settings, .next = block->steps };
+
+	if (room < sizeof(*block) + ((size_t)draft->count * MAX_INSN_STEPS + 1) * sizeof(*c.next))
+		return 0;
+	block->words = draft->words;
+	block->account = draft->account;
+	for (unsigned int i = 0; i < draft->count; i++) {
+		if ((draft->pc + c.offset) / line_size != line)
+			add_step(&c, STEP_FETCH);
+		line = (draft->pc + c.offset) / line_size;
+		add_insn(&c, &draft->insns[i]);
+	}
+	if (!draft->count || c.next[-1].kind < STEP_CONDITIONAL)
+		add_step(&c, STEP_END)->fuses = c.fuses;
+	return (size_t)((char *)c.next - (char *)at);
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The prefetchers fetch nothing. Each miss only notes which line would come next. If that line is
+ * then asked for, it arrives as if it had been asked for in time. So a useless prefetch costs
+ * neither the modelled core nor the host anything.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "timing/memory.h"
+
+#define USER_ADDRESS_BITS 47
+#define SPACE_BITS 16
+/* Kernels map themselves, and all of memory, with large pages. */
+#define KERNEL_PAGE_SHIFT 21
+#define PAGE_ENTRY_SHIFT 3
+/* The lines of the page tables must not be taken for any others. */
+#define PAGE_TABLES BIT(63)
+
+#define MAX_STRIDE 2048
+/* A stream's lead doubles with each of its lines, until it is this long. */
+#define STEADY_STREAM 7
+/* From here on, a stream's lines count as found in L2. */
+#define CONFIRMED_STREAM 2
+
+static bool init_level(struct outer_level *level, const struct settings *core, enum vpmu_part part)
+{
+	return outer_level_init(level, geometry_entries(&core->geometry, part),
+				core->geometry.parts[part].ways);
+}
+
+bool memory_init(struct memory *m, const struct settings *core)
+{
+	uint8_t page_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_PAGE].size);
+
+	m->line_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_LINE].size);
+	m->page_shifts[0] = page_shift;
+	m->page_shifts[1] = (uint8_t)later(page_shift, KERNEL_PAGE_SHIFT);
+	for (enum vpmu_found level = VPMU_FOUND_L2; level < LEVELS; level++) {
+		/* The load itself adds L1's. */
+		m->latency[level] =
+			to_ticks(core, past(core->from[level].latency, core->load.latency));
+		m->interval[level] = to_ticks(core, core->from[level].interval);
+	}
+	m->from_tlb2 = to_ticks(core, core->from_tlb2);
+	m->walk = to_ticks(core, core->walk + core->load.latency);
+	m->fill_count = core->fill_buffers;
+	return init_level(&m->l2, core, VPMU_PART_L2) && init_level(&m->l3, core, VPMU_PART_L3) &&
+	       init_level(&m->tlb2, core, VPMU_PART_TLB2);
+}
+
+void memory_release(struct memory *m)
+{
+	free(m->l2.tags);
+	free(m->l3.tags);
+	free(m->tlb2.tags);
+}
+
+static void reset_level(struct first_level *level, const struct settings *core, enum vpmu_part part)
+{
+	first_level_reset(level, geometry_entries(&core->geometry, part),
+			  core->geometry.parts[part].ways);
+}
+
+void memory_empty(struct memory *m, const struct settings *core)
+{
+	reset_level(&m->dtlb, core, VPMU_PART_DTLB);
+	reset_level(&m->l1d, core, VPMU_PART_L1D);
+	reset_level(&m->itlb, core, VPMU_PART_ITLB);
+	reset_level(&m->l1i, core, VPMU_PART_L1I);
+	outer_level_empty(&m->l2);
+	outer_level_empty(&m->l3);
+	outer_level_empty(&m->tlb2);
+	memset(m->busy_until, 0, sizeof(m->busy_until));
+	memset(m->fills, 0, sizeof(m->fills));
+	memset(m->streams, 0, sizeof(m->streams));
+	memset(m->strides, 0, sizeof(m->strides));
+}
+
+void memory_set_space(struct memory *m, uint64_t space)
+{
+	m->space = ((space ^ space >> SPACE_BITS) & LOW_BITS(SPACE_BITS)) << USER_ADDRESS_BITS;
+}
+
+/* The outer caches go by physical addresses, among which a page may lie anywhere. */
+static enum vpmu_found find_line(struct memory *m, uint64_t line)
+{
+	unsigned int page_lines = m->page_shifts[0] - m->line_shift;
+	uint64_t frame = (line >> page_lines) * GOLDEN;
+	uint64_t index = line ^ scatter(frame ^ frame >> 29, 32) << page_lines;
+
+	if (outer_level_touch(&m->l2, index, line))
+		return VPMU_FOUND_L2;
+	return outer_level_touch(&m->l3, index, line) ? VPMU_FOUND_L3 : VPMU_FOUND_MEMORY;
+}
+
+static void translate(struct memory *m, const struct request *request, struct response *response)
+{
+	struct first_level *tlb = request->use == VPMU_USE_FETCH ? &m->itlb : &m->dtlb;
+	uint64_t page = memory_page(m, request->address);
+	struct entry *entry = first_level_hint(tlb, page);
+	bool found = entry->key == page;
+
+	if (!found)
+		entry = first_level_take(tlb, page, request->stamp, &found);
+	entry->used = request->stamp;
+	if (!found) {
+		entry->ready = request->start + m->from_tlb2;
+		response->translated = VPMU_TRANSLATED_TLB2;
+		if (!outer_level_touch(&m->tlb2, page, page)) {
+			uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
+
+			entry->ready += m->walk + m->latency[find_line(m, line)];
+			response->translated = VPMU_TRANSLATED_WALK;
+		}
+	}
+	response->start = later(request->start, entry->ready);
+}
+
+static struct stream *stream_at(struct memory *m, uint64_t line)
+{
+	return &m->streams[scatter(line, STREAM_BITS)];
+}
+
+/* An instruction whose misses are evenly spaced goes on so. Any other is taken to go upwards. */
+static uint64_t next_line(struct memory *m, const struct request *request, uint64_t line)
+{
+	struct stride *stride = &m->strides[scatter(request->pc, STRIDE_BITS)];
+	int64_t step = (int64_t)(request->address - stride->address);
+	uint64_t next = (request->address + (uint64_t)step) >> m->line_shift;
+	bool steady = step == stride->step && step >= -MAX_STRIDE && step <= MAX_STRIDE;
+	bool descends = line + 1 == stride->address >> m->line_shift;
+
+	*stride = (struct stride){ request->address, step };
+	return steady && next != line ? next : descends ? line - 1 : line + 1;
+}
+
+/* When the level can deliver another line, to a request that was made @since or later. */
+static ticks take_turn(struct memory *m, enum vpmu_found level, ticks since)
+{
+	return m->busy_until[level] = later(m->busy_until[level], since) + m->interval[level];
+}
+
+static ticks demand_line(struct memory *m, const struct request *request,
+			 const struct response *response)
+{
+	enum vpmu_found level = response->source;
+	ticks start = later(response->start,
+			    take_turn(m, level, request->dispatched) - m->interval[level]);
+	ticks *fill = &m->fills[m->next_fill];
+
+	if (request->use == VPMU_USE_FETCH)
+		return start + m->latency[level];
+	m->next_fill = m->next_fill + 1 < m->fill_count ? m->next_fill + 1 : 0;
+	return *fill = later(start, *fill) + m->latency[level];
+}
+
+static ticks prefetched_line(struct memory *m, const struct request *request,
+			     const struct response *response, const struct stream *stream)
+{
+	enum vpmu_found level = response->source;
+	ticks latency = m->latency[level], pace = latency >> (stream->length - 1);
+	/* A reader that dawdles finds no more than one latency's worth of lines waiting. */
+	ticks arrival = later(stream->arrived + pace, response->start - latency);
+
+	arrival = earlier(arrival, response->start + latency);
+	return later(arrival, take_turn(m, level, request->dispatched - latency));
+}
+
+static void fill_line(struct memory *m, const struct request *request, uint64_t line,
+		      struct response *response)
+{
+	struct stream stream = *stream_at(m, line);
+	bool expected = stream.line == line && request->use != VPMU_USE_FETCH;
+	uint64_t next;
+
+	response->found = response->source = find_line(m, line);
+	stream.length = expected ? stream.length : 0;
+	if (stream.length >= CONFIRMED_STREAM) {
+		response->ready = prefetched_line(m, request, response, &stream);
+		response->found = VPMU_FOUND_L2;
+	} else {
+		response->ready = demand_line(m, request, response);
+	}
+	if (request->use == VPMU_USE_FETCH)
+		return;
+	next = next_line(m, request, line);
+	*stream_at(m, next) = (struct stream){
+		.line = next,
+		.arrived = response->ready,
+		.length = request->streams ? STEADY_STREAM :
+					     stream.length + (stream.length < STEADY_STREAM),
+	};
+}
+
+static void count_misses(enum vpmu_use use, const struct response *response, uint64_t *counts)
+{
+	static const enum vpmu_event from_l2[] = { VPMU_EVENT_FETCHES_FROM_L2,
+						   VPMU_EVENT_LOADS_FROM_L2,
+						   VPMU_EVENT_STORES_FROM_L2 };
+	static const enum vpmu_event from_tlb2[] = { VPMU_EVENT_FETCH_TLB2_HITS,
+						     VPMU_EVENT_LOAD_TLB2_HITS,
+						     VPMU_EVENT_STORE_TLB2_HITS };
+
+	if (response->found)
+		counts[from_l2[use] + response->found - VPMU_FOUND_L2]++;
+	if (response->translated)
+		counts[from_tlb2[use] + response->translated - VPMU_TRANSLATED_TLB2]++;
+}
+
+struct response memory_access(struct memory *m, const struct request *request, uint64_t *counts)
+{
+	struct first_level *cache = request->use == VPMU_USE_FETCH ? &m->l1i : &m->l1d;
+	uint64_t line = request->address >> m->line_shift;
+	struct entry *entry = first_level_hint(cache, line);
+	struct response response = { .asked = request->start };
+	bool found = entry->key == line;
+
+	translate(m, request, &response);
+	if (!found)
+		entry = first_level_take(cache, line, request->stamp, &found);
+	entry->used = request->stamp;
+	if (found) {
+		response.ready = entry->ready;
+	} else {
+		fill_line(m, request, line, &response);
+		entry->ready = response.ready;
+	}
+	if (!request->is_hint)
+		count_misses(request->use, &response, counts);
+	return response;
+}

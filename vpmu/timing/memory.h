@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* The caches, TLBs and prefetchers: where a line is found, and when it arrives. */
+#ifndef VPMU_TIMING_MEMORY_H
+#define VPMU_TIMING_MEMORY_H
+
+#include "timing/cache.h"
+
+#define LEVELS (VPMU_FOUND_MEMORY + 1)
+#define STREAM_BITS 8
+#define STRIDE_BITS 7
+
+struct request {
+	uint64_t address; /* with its space */
+	uint64_t pc;
+	uint64_t stamp; /* never less than that of an earlier one */
+	enum vpmu_use use;
+	bool streams; /* it is part of a string, whose lines are known in advance */
+	bool is_hint; /* software's prefetch, which no event counts */
+	ticks dispatched, start;
+};
+
+struct response {
+	ticks asked, start; /* before and after its translation */
+	ticks ready; /* or 0, if the line has long been there */
+	enum vpmu_found source; /* even if a prefetcher brought it nearer */
+	enum vpmu_found found;
+	enum vpmu_translated translated;
+};
+
+/* A line that a prefetcher expects next. */
+struct stream {
+	uint64_t line;
+	ticks arrived; /* the line before */
+	unsigned int length; /* so far */
+};
+
+struct memory {
+	uint64_t space; /* in bits that a user's address leaves 0, and a kernel's 1 */
+	uint8_t line_shift, page_shifts[2]; /* for the lower and the upper half */
+
+	ticks latency[LEVELS], interval[LEVELS];
+	ticks from_tlb2, walk;
+
+	ticks busy_until[LEVELS]; /* each level's path to the core */
+	ticks fills[MAX_FILL_BUFFERS]; /* when each buffer is free, in the order of use */
+	size_t fill_count, next_fill;
+
+	struct stream streams[1 << STREAM_BITS];
+	struct stride {
+		uint64_t address;
+		int64_t step;
+	} strides[1 << STRIDE_BITS]; /* by instruction */
+
+	struct outer_level l2, l3, tlb2;
+	struct first_level dtlb, l1d, itlb, l1i;
+};
+
+/* It must start as all zeroes, and be emptied before its use. */
+bool memory_init(struct memory *m, const struct settings *core);
+void memory_release(struct memory *m);
+void memory_empty(struct memory *m, const struct settings *core);
+
+void memory_set_space(struct memory *m, uint64_t space);
+
+INLINE uint64_t memory_page(const struct memory *m, uint64_t address)
+{
+	return address >> m->page_shifts[address >> 63];
+}
+
+/* Adds any misses to @counts, by event. */
+struct response memory_access(struct memory *m, const struct request *request, uint64_t *counts);
+
+#endif

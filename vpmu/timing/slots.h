@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Says why dispatch went no faster. Each tick by which it advances gets one reason. */
+#ifndef VPMU_TIMING_SLOTS_H
+#define VPMU_TIMING_SLOTS_H
+
+#include "timing/state.h"
+
+/* Stalls are shared out in lumps of about this size. */
+#define STALL_LUMP (1024 * SLOT)
+
+/* All of these work on the pipeline's own flow. */
+void share_out_stalls(struct vpmu_timing *t);
+
+/* A branch that is resolved at that time turns out to be mispredicted. */
+void recover(struct vpmu_timing *t, ticks resolved);
+
+/* Waits until all has retired, and then for @latency, in which @uops are dispatched. */
+void drain(struct vpmu_timing *t, ticks latency, unsigned int uops);
+
+/* Brings the current account's totals up to date. */
+void settle(struct vpmu_timing *t);
+void switch_account(struct vpmu_timing *t, unsigned int account);
+
+#endif

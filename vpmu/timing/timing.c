@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* The life of a core's model, and its totals. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "timing/fetch.h"
+
+/* The queues behind the decoders and before the units hold about this many cycles of work. */
+#define QUEUE_CYCLES 12
+/* Each group's room is checked at its start, on behalf of its middle. */
+#define HALF_GROUP_UOPS 4
+/* An op cache is wider than dispatch, so that its queue fills again. */
+#define CACHED_UOP_TIME (2 * SLOT / 3)
+/* A load, a store and a fetch, with some to spare for a string. */
+#define MOST_MISSES 2
+
+static struct rates rates_of(const struct settings *core)
+{
+	ticks cycle = to_ticks(core, 100);
+	struct rates rates = {
+		.cycle = cycle,
+		.load_intervals = { to_ticks(core, core->load.interval),
+				    to_ticks(core, core->vector_load.interval) },
+		.store_intervals = { to_ticks(core, core->store.interval),
+				     to_ticks(core, core->vector_store.interval) },
+		.forwards = { to_ticks(core, core->store.latency),
+			      to_ticks(core, core->vector_store.latency) },
+		.failed_forward = to_ticks(core, core->failed_forward),
+		.taken_gap = to_ticks(core, core->taken_branch),
+		.line_gap = earlier(to_ticks(core, core->taken_branch), cycle),
+		.cached_uop = CACHED_UOP_TIME,
+		.decoded_uop = cycle * 100 / core->decode_width,
+		.redirect = to_ticks(core, core->redirect),
+		/* The measured penalty includes the cycle of the branch itself. */
+		.mispredict = past(to_ticks(core, core->mispredict), cycle),
+		.queue = QUEUE_CYCLES * cycle,
+		.window = past(core->window, HALF_GROUP_UOPS),
+		.store_buffer = core->store_buffer - 1,
+	};
+
+	for (size_t op = 0; op < VPMU_OPS; op++)
+		rates.intervals[op] = to_ticks(core, core->ops[op].interval);
+	return rates;
+}
+
+static void empty_pipeline(struct vpmu_timing *t)
+{
+	struct pipeline *p = &t->pipeline;
+
+	memset(p, 0, sizeof(*p));
+	p->flow = (struct flow){ .dispatched = DAWN, .retired = DAWN, .integer_units = DAWN };
+	t->counted = p->flow;
+	t->counted_stores = 0;
+	t->resume = NULL;
+	drain(t, 0, 0);
+}
+
+void vpmu_timing_chill(struct vpmu_timing *t)
+{
+	empty_pipeline(t);
+	fetch_empty(t);
+	memory_empty(&t->memory, &t->core);
+	branches_forget(&t->branches);
+}
+
+struct vpmu_timing *vpmu_timing_new(const struct vpmu_core *core, unsigned int slots)
+{
+	struct vpmu_timing *t = calloc(1, sizeof(*t));
+
+	if (!t)
+		return NULL;
+	t->core = core->settings;
+	t->rates = rates_of(&t->core);
+	t->slots = slots ? slots : t->core.width;
+	t->counts = t->totals[0];
+	if (!fetch_init(t) || !memory_init(&t->memory, &t->core) ||
+	    !branches_init(&t->branches, &t->core)) {
+		vpmu_timing_free(t);
+		return NULL;
+	}
+	vpmu_timing_chill(t);
+	return t;
+}
+
+void vpmu_timing_free(struct vpmu_timing *t)
+{
+	if (!t)
+		return;
+	free(t->taken_branches.tags);
+	memory_release(&t->memory);
+	branches_release(&t->branches);
+	free(t);
+}
+
+void vpmu_timing_set_space(struct vpmu_timing *t, uint64_t space)
+{
+	memory_set_space(&t->memory, space);
+}
+
+void vpmu_timing_interrupt(struct vpmu_timing *t, unsigned int account)
+{
+	drain(t, 0, 0);
+	switch_account(t, account);
+	drain(t, to_ticks(&t->core, t->core.ops[VPMU_OP_SYSTEM].latency), 0);
+	settle(t);
+}
+
+void vpmu_timing_record_branches(struct vpmu_timing *t, struct vpmu_branch **end)
+{
+	t->recorded = end;
+}
+
+struct vpmu_accesses vpmu_timing_accesses(const struct vpmu_timing *t)
+{
+	return t->accesses;
+}
+
+static uint64_t sum_of(const uint64_t *counts, enum vpmu_event first, enum vpmu_event last)
+{
+	uint64_t sum = 0;
+
+	while (first <= last)
+		sum += counts[first++];
+	return sum;
+}
+
+static bool is_slots(enum vpmu_event event)
+{
+	return event >= VPMU_EVENT_LIGHT_SLOTS && event <= VPMU_EVENT_CORE_BOUND_SLOTS;
+}
+
+static bool is_cycles(enum vpmu_event event)
+{
+	return event == VPMU_EVENT_CYCLES || event >= VPMU_EVENT_RECOVERY_CYCLES;
+}
+
+/* In ticks, for an event of slots or of cycles. */
+static uint64_t amount_of(const uint64_t *counts, enum vpmu_event event)
+{
+	switch (event) {
+	case VPMU_EVENT_LOADS_FROM_L1:
+	case VPMU_EVENT_STORES_FROM_L1:
+		return counts[event] - sum_of(counts, event + 1, event + VPMU_FOUND_MEMORY);
+	case VPMU_EVENT_LIGHT_SLOTS:
+		return counts[VPMU_EVENT_UOPS] * SLOT - counts[VPMU_EVENT_HEAVY_SLOTS];
+	case VPMU_EVENT_MEMORY_BOUND_SLOTS:
+		return counts[VPMU_EVENT_STORE_STALLS] +
+		       sum_of(counts, VPMU_EVENT_L1_STALLS, VPMU_EVENT_MEMORY_STALLS);
+	case VPMU_EVENT_CORE_BOUND_SLOTS:
+		return counts[VPMU_EVENT_CORE_STALLS];
+	case VPMU_EVENT_RECOVERY_CYCLES:
+		return counts[VPMU_EVENT_RECOVERY_SLOTS];
+	case VPMU_EVENT_FETCH_STALLS:
+		return counts[VPMU_EVENT_FETCH_LATENCY_SLOTS];
+	default:
+		return counts[event];
+	}
+}
+
+uint64_t vpmu_timing_total(const struct vpmu_timing *t, unsigned int account, enum vpmu_event event)
+{
+	uint64_t amount = amount_of(t->totals[account], event);
+
+	if (is_slots(event))
+		return amount / t->rates.cycle * t->slots +
+		       amount % t->rates.cycle * t->slots / t->rates.cycle;
+	return is_cycles(event) ? amount / t->rates.cycle : amount;
+}
+
+uint64_t vpmu_timing_now(const struct vpmu_timing *t)
+{
+	ticks sum = 0;
+
+	for (unsigned int account = 0; account < VPMU_ACCOUNTS; account++)
+		sum += t->totals[account][VPMU_EVENT_CYCLES];
+	return sum / t->rates.cycle;
+}
+
+uint64_t vpmu_timing_most(const struct vpmu_timing *t, enum vpmu_event event)
+{
+	const struct memory *m = &t->memory;
+	/* A miss to memory, for a page's entry and then for the data. */
+	uint64_t cycles = (2 * m->latency[VPMU_FOUND_MEMORY] + m->walk) / t->rates.cycle;
+
+	for (size_t op = 0; op < VPMU_OPS; op++)
+		cycles = later(cycles,
+			       later(t->core.ops[op].latency, t->core.ops[op].interval) / 100);
+	cycles++;
+	if (is_slots(event) || event == VPMU_EVENT_UOPS)
+		return cycles * t->slots;
+	return is_cycles(event) ? cycles : MOST_MISSES;
+}
