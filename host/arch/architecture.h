@@ -90,7 +90,8 @@ struct architecture {
 	/* A Linux that runs a command. */
 	const char *console;
 	const char *kernel_args;
-	void (*add_clock_args)(GString *command_line, bool icount); /* optional */
+	/* Optional. Tells Linux the rate of the CPU's ticks, which for 0 are the host's. */
+	void (*add_clock_args)(GString *command_line, guint khz);
 	unsigned int least_linux_mib;
 	const char *const *modules; /* to load if the kernel has them, up to a NULL */
 	bool has_bpf_security_hooks; /* in Debian's kernels */

@@ -88,6 +88,7 @@ void claim_guest(const struct vm_config *config, const char *image, char *const 
 
 	claim_input("image", image);
 	claim_input("program", program);
+	claim_input("core", core_path(&config->core));
 	claim_input("control socket", config->control_socket);
 	if (!g_strv_contains(bundled_kernels, config->kernel))
 		claim_input("kernel", config->kernel);

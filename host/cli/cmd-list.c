@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <vpmu/quirk.h>
-#include <vpmu/uarch.h>
+#include "cli/list-cores.h"
 #include "cli/list-events.h"
 #include "cli/options.h"
 #include "cli/print.h"
@@ -74,41 +74,9 @@ static void list_quirks(const struct vpmu_model *only)
 	print_table(rows);
 }
 
-static void list_geometry(const struct vpmu_model *model)
-{
-	static const char *const meanings[VPMU_PARTS] = {
-		[VPMU_PART_L1I] = "First-level instruction cache, in bytes/ways",
-		[VPMU_PART_L1D] = "First-level data cache",
-		[VPMU_PART_L2] = "Second-level cache, for both",
-		[VPMU_PART_L3] = "Third-level cache, or 0",
-		[VPMU_PART_ITLB] = "Instruction TLB, in entries/ways",
-		[VPMU_PART_DTLB] = "Data TLB",
-		[VPMU_PART_TLB2] = "Second-level TLB, for both, or 0",
-		[VPMU_PART_LINE] = "Bytes in a line",
-		[VPMU_PART_PAGE] = "Bytes in a page",
-		[VPMU_PART_DIRECTIONS] =
-			"Counters in each table that predicts conditional branches",
-		[VPMU_PART_HISTORY] = "Conditional branches that the predictor remembers",
-		[VPMU_PART_TARGETS] = "Targets of indirect branches",
-		[VPMU_PART_RETURNS] = "Depth of the return stack",
-	};
-	struct vpmu_geometry geometry = vpmu_model_geometry(model);
-	g_autoptr(GPtrArray) rows = strings_new();
-
-	if (!architecture_of(model))
-		die("no guest runs on %s, so it has no caches", vpmu_model_info(model)->name);
-	strings_add(rows, "PART\tSHAPE\tDESCRIPTION");
-	for (enum vpmu_part part = 0; part < VPMU_PARTS; part++) {
-		char shape[32];
-
-		vpmu_shape_text(geometry.parts[part], shape, sizeof(shape));
-		strings_add(rows, "%s\t%s\t%s", vpmu_part_name(part), shape, meanings[part]);
-	}
-	print_table(rows);
-}
-
 struct listing {
 	const struct vpmu_model *model; /* NULL unless one was named */
+	struct core_choice core;
 	bool verbose;
 	uint32_t privilege;
 };
@@ -116,6 +84,23 @@ struct listing {
 static void set_pmu(void *target, const char *value)
 {
 	((struct listing *)target)->model = find_pmu(value);
+}
+
+static void set_core(void *target, const char *value)
+{
+	((struct listing *)target)->core.name = value;
+}
+
+static const struct core_choice *settled(struct core_choice *choice, const struct vpmu_model *model)
+{
+	GError *error = NULL;
+
+	if (!architecture_of(model))
+		die("no guest runs on %s, so it has no caches", vpmu_model_info(model)->name);
+	choice->changes = strings_new();
+	if (!core_settle(choice, model, &error))
+		die_of(error);
+	return choice;
 }
 
 static void set_verbose(void *target, const char *value G_GNUC_UNUSED)
@@ -133,6 +118,7 @@ static int list_main(const struct subcommand *self, char **argv)
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "whose events, registers and so on (" DEFAULT_PMU ")",
 		  0 },
+		{ "core", "NAME|FILE", set_core, "whose settings (the PMU's own)", 0 },
 		{ "verbose", NULL, set_verbose, "all about each event", 'v' },
 		{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
 		{ 0 },
@@ -161,15 +147,21 @@ static int list_main(const struct subcommand *self, char **argv)
 	else if (g_str_equal(topic, "quirks"))
 		list_quirks(listing.model);
 	else if (g_str_equal(topic, "geometry"))
-		list_geometry(model);
+		list_geometry(settled(&listing.core, model));
+	else if (g_str_equal(topic, "core"))
+		print_core(settled(&listing.core, model));
+	else if (g_str_equal(topic, "cores"))
+		list_cores();
 	else
-		die("cannot list '%s'; choose pmus, events, registers, quirks or geometry", topic);
+		die("cannot list '%s'; choose pmus, events, registers, quirks, cores, core or geometry",
+		    topic);
 	return 0;
 }
 
 const struct subcommand list_subcommand = {
 	.name = "list",
-	.usage = "[pmus | events [-v] [EVENT]... | registers | quirks | geometry] [--pmu NAME]",
-	.summary = "Show the PMUs, or what one of them offers",
+	.usage =
+		"[pmus | events [-v] [EVENT]... | registers | quirks | cores | core | geometry] [OPTION]...",
+	.summary = "Show the PMUs or the cores, or what one of them offers",
 	.main = list_main,
 };

@@ -5,6 +5,7 @@
 #include "cli/print.h"
 #include "cli/stat-baseline.h"
 #include "cli/stat-print.h"
+#include "cli/stat-topdown.h"
 #include "cli/target-options.h"
 #include "measure/counting.h"
 
@@ -16,7 +17,7 @@ struct stat_job {
 	struct stat_format format;
 	struct baseline_job baseline;
 	struct output output;
-	bool per_cpu;
+	bool per_cpu, topdown;
 };
 
 static struct stat_job *job_of(void *target)
@@ -44,6 +45,11 @@ static void set_per_cpu(void *target, const char *value G_GNUC_UNUSED)
 	job_of(target)->per_cpu = true;
 }
 
+static void set_topdown(void *target, const char *value G_GNUC_UNUSED)
+{
+	job_of(target)->topdown = true;
+}
+
 static void set_output(void *target, const char *value)
 {
 	job_of(target)->output.path = value;
@@ -65,22 +71,27 @@ static bool open_output(struct stat_job *job, GError **error)
 static void print_counts(const struct stat_job *job)
 {
 	const struct counting *counting = &job->counting;
-	const GArray *events = counting->target.events;
-	size_t rows = job->per_cpu ? counting_cpus(counting) : 1;
+	const struct target *target = &counting->target;
+	int32_t first_cpu = job->per_cpu ? 0 : VPMU_ALL_CPUS;
+	int32_t last_cpu = job->per_cpu ? (int32_t)counting_cpus(counting) - 1 : VPMU_ALL_CPUS;
+	struct stat_line line = {
+		.interval_end = counting->interval_ms ? counting_seconds(counting) : -1,
+	};
 
-	for (guint i = 0; i < events->len; i++) {
-		const struct event *event = &g_array_index(events, struct event, i);
-		struct stat_line line = {
-			.event = event->name,
-			.fidelity = target_fidelity(&counting->target, event),
-			.interval_end = counting->interval_ms ? counting_seconds(counting) : -1,
-		};
+	for (guint i = 0; i < target->asked_events; i++) {
+		const struct event *event = &g_array_index(target->events, struct event, i);
 
-		for (size_t cpu = 0; cpu < rows; cpu++) {
-			line.row = counting_row(counting, i,
-						job->per_cpu ? (int32_t)cpu : VPMU_ALL_CPUS);
+		line.event = event->name;
+		line.fidelity = target_fidelity(target, event);
+		for (int32_t cpu = first_cpu; cpu <= last_cpu; cpu++) {
+			line.row = counting_row(counting, i, cpu);
 			stat_print(&job->format, &line);
 		}
+	}
+	for (int32_t cpu = first_cpu; job->topdown && cpu <= last_cpu; cpu++) {
+		if (!counting->interval_ms)
+			stat_print_text(&job->format, "%s", "");
+		topdown_print(&job->format, counting, cpu, line);
 	}
 }
 
@@ -103,6 +114,28 @@ static bool has_modelled_event(const struct target *target)
 	return false;
 }
 
+static void print_origin(const struct stat_job *job)
+{
+	const struct target *target = &job->counting.target;
+	const struct vpmu_core *core = target->config.core.core;
+
+	if (!target_has_core(target))
+		stat_print_text(
+			&job->format,
+			" Modelled counts come from cost model %u, and do not predict real hardware.",
+			vpmu_cost_model_version());
+	else if (target->socket)
+		stat_print_text(&job->format, " Modelled counts come from the VM's vpmu-core.");
+	else
+		stat_print_text(
+			&job->format,
+			" Modelled counts are for this core: %s%s. Checked against silicon: %s.",
+			*vpmu_core_description(core) ? vpmu_core_description(core) :
+						       target->config.core.name,
+			target->config.core.changes->len ? ", with changes" : "",
+			target->config.core.changes->len ? "no" : vpmu_core_checked(core));
+}
+
 static void print_summary(struct stat_job *job)
 {
 	const struct target *target = &job->counting.target;
@@ -118,10 +151,7 @@ static void print_summary(struct stat_job *job)
 			counting_seconds(&job->counting));
 	stat_print_text(&job->format, "%s", "");
 	if (has_modelled_event(target))
-		stat_print_text(
-			&job->format,
-			" Modelled counts come from cost model %u, and do not predict real hardware.",
-			vpmu_cost_model_version());
+		print_origin(job);
 }
 
 static void print_result(struct stat_job *job)
@@ -147,6 +177,7 @@ static int stat_main(const struct subcommand *self, char **argv)
 		{ "interval-print", "MS", set_interval, "print the counts of each interval", 'I' },
 		{ "per-cpu", NULL, set_per_cpu, "print a row for each vCPU", 'A' },
 		{ "split", NULL, set_split, "show user, kernel and interrupt counts apart", 0 },
+		{ "topdown", NULL, set_topdown, "also show what limits the core's speed", 0 },
 		{ 0 },
 	};
 	static struct stat_job job;
@@ -169,6 +200,8 @@ static int stat_main(const struct subcommand *self, char **argv)
 	if (job.output.path)
 		output_prepare(&job.output, "-o", "counts");
 	has_baseline = baseline_prepare(&job.baseline, target);
+	if (job.topdown)
+		topdown_prepare(target);
 	counting->on_interval = print_interval;
 	counting->opaque = &job;
 	status = measure_and_report(target, false, counting_measure, counting);

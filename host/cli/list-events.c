@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdio.h>
-#include <vpmu/cost.h>
 #include <vpmu/tally.h>
 #include "cli/print.h"
 #include "events/library.h"
@@ -49,11 +48,11 @@ void list_events(const struct vpmu_model *model)
 			    event->alias ? event->alias : "-", event->code,
 			    fidelity_of(&event->sum), event->description);
 	print_table(rows);
-	printf("\nModelled counts come from cost model %u and the cache and branch models, and do not\n"
-	       "predict real hardware.\n"
+	printf("\nModelled counts come from the model of a core: see 'vpmu list cores'. With the flat\n"
+	       "costs, micro-operations, slots and stalls are absent.\n"
 	       "Any event of %s that is not listed is absent too, and so is not supported.\n"
 	       "With any PMU, stat, record and top also take perf's cache events, and these names:\n  %s\n",
-	       vpmu_cost_model_version(), vpmu_model_info(model)->name, meanings);
+	       vpmu_model_info(model)->name, meanings);
 }
 
 static void describe(const struct event *event)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <vpmu/core.h>
 #include <vpmu/cost.h>
 #include "agent/protocol.h"
 #include "cli/options.h"
@@ -62,7 +63,8 @@ int main(int argc, char **argv)
 	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
 		show_help();
 	else if (g_str_equal(argv[1], "--version"))
-		printf("vpmu " VERSION " (cost model %u)\n", vpmu_cost_model_version());
+		printf("vpmu " VERSION " (cost model %u, or %u when flat)\n",
+		       vpmu_core_model_version(), vpmu_cost_model_version());
 	else
 		die("unknown %s '%s'; see 'vpmu --help'", *argv[1] == '-' ? "option" : "command",
 		    argv[1]);

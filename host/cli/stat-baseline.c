@@ -3,6 +3,7 @@
 #include "cli/claims.h"
 #include "cli/print.h"
 #include "cli/stat-baseline.h"
+#include "cli/vm-options.h"
 
 #define DEFAULT_THRESHOLD "1"
 
@@ -43,7 +44,20 @@ static uint64_t parse_threshold(const char *text)
 	return (uint64_t)(g_ascii_strtod(text, NULL) * MILLION / 100 + 0.5);
 }
 
-bool baseline_prepare(struct baseline_job *job, const struct target *target)
+/* One with the flat costs chooses them, so that it needs no option which its maker lacked. */
+static void read_stored(struct baseline_job *job, struct vm_config *config)
+{
+	GError *error = NULL;
+
+	if (!baseline_read(&job->stored, job->path, &error))
+		die_of(error);
+	if (!config->core.name && !config->model_clock && baseline_is_flat(&job->stored)) {
+		config->core.name = VPMU_FLAT_CORE;
+		vm_options_check(config);
+	}
+}
+
+bool baseline_prepare(struct baseline_job *job, struct target *target)
 {
 	GError *error = NULL;
 
@@ -57,8 +71,10 @@ bool baseline_prepare(struct baseline_job *job, const struct target *target)
 		die("a baseline needs a run that repeats; add --deterministic");
 	claim_input("baseline", job->path);
 	job->allowed_ppm = parse_threshold(job->threshold ?: DEFAULT_THRESHOLD);
+	if (job->path)
+		read_stored(job, &target->config);
 	if (!baseline_describe(&job->run, target, &error) ||
-	    (job->path && !baseline_load(&job->stored, job->path, &job->run, target, &error)))
+	    (job->path && !baseline_check(&job->stored, job->path, &job->run, target, &error)))
 		die_of(error);
 	if (job->saved.path)
 		output_prepare(&job->saved, "--save-baseline", "baseline");
@@ -76,8 +92,9 @@ static void save(struct baseline_job *job)
 	output_commit(&job->saved);
 }
 
-static bool judge(const struct baseline_job *job, const char *event, uint64_t now)
+static bool judge(const struct baseline_job *job, const char *event)
 {
+	uint64_t now = json_object_get_uint64(json_object_object_get(job->run.counts, event));
 	uint64_t before = json_object_get_uint64(json_object_object_get(job->stored.counts, event));
 	bool passes = baseline_allows(before, now, job->allowed_ppm);
 	double change = now == before ? 0 : 100 * ((double)now - (double)before) / (double)before;
@@ -88,13 +105,21 @@ static bool judge(const struct baseline_job *job, const char *event, uint64_t no
 	return passes;
 }
 
-static int compare(const struct baseline_job *job)
+static int compare(const struct baseline_job *job, const struct target *target)
 {
-	json_object_iter count;
 	bool passes = true;
 
-	json_object_object_foreachC(job->run.counts, count)
-		passes &= judge(job, count.key, json_object_get_uint64(count.val));
+	for (guint i = 0; i < target->asked_events; i++) {
+		const struct event *event = &g_array_index(target->events, struct event, i);
+		g_autofree char *key = g_ascii_strdown(event->name, -1);
+
+		if (baseline_compares(&job->stored, event))
+			passes &= judge(job, key);
+		else
+			complain(
+				"not compared: the baseline's %s include miss penalties, which this vpmu lacks",
+				key);
+	}
 	return passes ? 0 : W_EXITCODE(EXIT_REGRESSED, 0);
 }
 
@@ -111,7 +136,7 @@ int baseline_finish(struct baseline_job *job, const struct counting *counting, i
 	if (!baseline_take_counts(&job->run, counting, &error))
 		die_of(error);
 	if (job->path)
-		return compare(job);
+		return compare(job, &counting->target);
 	save(job);
 	return 0;
 }

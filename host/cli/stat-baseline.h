@@ -20,7 +20,7 @@ struct baseline_job {
 extern const struct cli_option baseline_options[];
 
 /* Before the run. Returns whether a baseline was asked for, and exits if it cannot be used. */
-bool baseline_prepare(struct baseline_job *job, const struct target *target);
+bool baseline_prepare(struct baseline_job *job, struct target *target);
 
 /* Saves or compares, if the target's wait status shows success. Returns vpmu's own. */
 int baseline_finish(struct baseline_job *job, const struct counting *counting, int status);

@@ -34,20 +34,27 @@ void stat_print_text(const struct stat_format *format, const char *text, ...)
 		put_line(format, line);
 }
 
+static const char *unit_of(const struct stat_line *line)
+{
+	return line->whole ? "%" : "";
+}
+
 static void as_text(GString *out, const struct figures *figures)
 {
 	const struct stat_line *line = figures->line;
+	int indent = 2 * (int)line->depth;
 
 	if (line->interval_end >= 0)
 		g_string_append_printf(out, "%16.9f ", line->interval_end);
 	if (line->row.cpu != VPMU_ALL_CPUS)
 		g_string_append_printf(out, "CPU%-4d", line->row.cpu);
-	g_string_append_printf(out, "%18s      ", figures->value);
+	g_string_append_printf(out, "%18s %-5s%*s", figures->value, unit_of(line), indent, "");
 	if (figures->part) {
 		g_string_append_printf(out, "  %s", figures->part);
 		return;
 	}
-	g_string_append_printf(out, "%-32s # %s", line->event, vpmu_fidelity_name(line->fidelity));
+	g_string_append_printf(out, "%-*s # %s", 32 - indent, line->event,
+			       vpmu_fidelity_name(line->fidelity));
 	if (line->row.running_ns != line->row.enabled_ns)
 		g_string_append_printf(out, ", scaled up from %.2f%% of the time",
 				       figures->running_percent);
@@ -64,7 +71,7 @@ static void as_fields(GString *out, const struct figures *figures, const struct 
 	if (line->row.cpu != VPMU_ALL_CPUS)
 		strings_add(fields, "CPU%d", line->row.cpu);
 	strings_add(fields, "%s", figures->value);
-	strings_add(fields, "%s", "");
+	strings_add(fields, "%s", unit_of(line));
 	strings_add(fields, "%s", line->event);
 	strings_add(fields, "%" PRIu64, line->row.running_ns);
 	strings_add(fields, "%.2f", figures->running_percent);
@@ -91,7 +98,7 @@ static void as_json(GString *out, const struct figures *figures, const struct st
 	if (line->row.cpu != VPMU_ALL_CPUS)
 		json_object_object_add(object, "cpu", json_object_new_string(cpu));
 	json_object_object_add(object, "counter-value", json_object_new_string(figures->value));
-	json_object_object_add(object, "unit", json_object_new_string(""));
+	json_object_object_add(object, "unit", json_object_new_string(unit_of(line)));
 	json_object_object_add(object, "event", json_object_new_string(line->event));
 	json_object_object_add(object, "event-runtime",
 			       json_object_new_uint64(line->row.running_ns));
@@ -110,7 +117,7 @@ static void as_json(GString *out, const struct figures *figures, const struct st
 }
 
 static void print_part(const struct stat_format *format, const struct stat_line *line,
-		       const char *part, uint64_t count)
+		       const char *part, uint64_t count, uint64_t whole)
 {
 	const struct control_count *row = &line->row;
 	struct figures figures = { line, part, "", 100 };
@@ -120,8 +127,12 @@ static void print_part(const struct stat_format *format, const struct stat_line 
 		figures.running_percent = 100.0 * (double)row->running_ns / (double)row->enabled_ns;
 	if (line->fidelity == VPMU_FIDELITY_ABSENT)
 		g_strlcpy(figures.value, "<not supported>", sizeof(figures.value));
-	else if (!row->running_ns && (row->enabled_ns || line->interval_end < 0))
+	else if (line->whole ? !whole :
+			       !row->running_ns && (row->enabled_ns || line->interval_end < 0))
 		g_strlcpy(figures.value, "<not counted>", sizeof(figures.value));
+	else if (line->whole)
+		g_snprintf(figures.value, sizeof(figures.value), "%.1f",
+			   100 * (double)count / (double)whole);
 	else if (row->running_ns == row->enabled_ns)
 		g_snprintf(figures.value, sizeof(figures.value), "%" PRIu64, count);
 	else
@@ -138,10 +149,12 @@ static void print_part(const struct stat_format *format, const struct stat_line 
 
 void stat_print(const struct stat_format *format, const struct stat_line *line)
 {
-	print_part(format, line, NULL, line->row.count);
+	const struct control_count *whole = line->whole ?: &line->row;
+
+	print_part(format, line, NULL, line->row.count, whole->count);
 	if (!format->split || line->fidelity == VPMU_FIDELITY_ABSENT)
 		return;
-	print_part(format, line, "user", line->row.user);
-	print_part(format, line, "kernel", line->row.kernel);
-	print_part(format, line, "interrupt", line->row.interrupt);
+	print_part(format, line, "user", line->row.user, whole->user);
+	print_part(format, line, "kernel", line->row.kernel, whole->kernel);
+	print_part(format, line, "interrupt", line->row.interrupt, whole->interrupt);
 }

@@ -20,6 +20,8 @@ struct stat_line {
 	enum vpmu_fidelity fidelity;
 	double interval_end; /* in seconds; negative without intervals */
 	struct control_count row;
+	const struct control_count *whole; /* if the row is shown as a share of that; or NULL */
+	unsigned int depth; /* of such a share, below others */
 };
 
 void stat_print(const struct stat_format *format, const struct stat_line *line);

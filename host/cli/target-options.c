@@ -40,9 +40,9 @@ static void set_whole_vm(void *target, const char *value G_GNUC_UNUSED)
 	as_target(target)->whole_vm = true;
 }
 
-static void check_choice(const struct target *target, const char *vm_option)
+static void check_choice(struct target *target, const char *vm_option)
 {
-	const struct vm_config *config = &target->config;
+	struct vm_config *config = &target->config;
 
 	if (!!target->command + !!target->image + !!target->socket + !!target->domain != 1)
 		die("measure one thing: give '-- COMMAND', '--boot IMAGE', '--attach SOCKET' or '--domain NAME'");

@@ -98,12 +98,12 @@ static void add_quirk(void *target, const char *value)
 
 static void add_geometry(void *target, const char *value)
 {
-	strings_add(vm(target)->geometry, "%s", value);
+	strings_add(vm(target)->core.changes, "%s", value);
 }
 
-static void set_miss_penalties(void *target, const char *value G_GNUC_UNUSED)
+static void set_core(void *target, const char *value)
 {
-	vm(target)->miss_penalties = true;
+	vm(target)->core.name = value;
 }
 
 static void set_cold_boot(void *target, const char *value G_GNUC_UNUSED)
@@ -119,6 +119,14 @@ static void set_icount(void *target, const char *value G_GNUC_UNUSED)
 static void set_deterministic(void *target, const char *value G_GNUC_UNUSED)
 {
 	vm(target)->deterministic = vm(target)->icount = true;
+}
+
+static void set_clock(void *target, const char *value)
+{
+	if (g_ascii_strcasecmp(value, "model"))
+		die("unknown clock '%s'; the one choice is 'model'", value);
+	set_deterministic(target, NULL);
+	vm(target)->model_clock = true;
 }
 
 static void set_control_socket(void *target, const char *value)
@@ -219,10 +227,12 @@ const struct cli_option vm_options[] = {
 	{ "append", "TEXT", add_kernel_args, "add to the kernel's command line", 0 },
 	{ "strict-events", NULL, set_strict_events, "fail if the guest uses an absent event", 0 },
 	{ "quirk", "NAME", add_quirk, "make the PMU misbehave; see 'vpmu list quirks'", 0 },
+	{ "core", "NAME|FILE", set_core, "what times it; see 'vpmu list cores' (the PMU's own)",
+	  0 },
 	{ "geometry", "PART=SHAPE", add_geometry, "as l1d=64K/4; see 'vpmu list geometry'", 0 },
-	{ "miss-penalties", NULL, set_miss_penalties, "add modelled misses to the cycles", 0 },
 	{ "icount", NULL, set_icount, "make guest time follow instructions, 1 ns each", 0 },
 	{ "deterministic", NULL, set_deterministic, "make every run the same, on one vCPU", 0 },
+	{ "clock", "model", set_clock, "the same, with time that follows the modelled cycles", 0 },
 	{ "monitor", "SOCKET", set_control_socket, "make a control socket, for --attach", 0 },
 	{ "qemu-arg", "ARG", add_qemu_arg, "pass one more argument to QEMU", 0 },
 	{ "verbose", NULL, set_verbose, "show boot messages and QEMU's own", 'v' },
@@ -255,7 +265,7 @@ void refuse_linux_options(const struct vm_config *config)
 		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --net, --publish, --zero-absent-events and --root are for a command; leave them out with --boot");
 }
 
-void vm_options_check(const struct vm_config *config)
+void vm_options_check(struct vm_config *config)
 {
 	GError *error = NULL;
 

@@ -10,7 +10,7 @@
 extern const struct cli_option vm_options[], linux_options[];
 
 /* Exits if the options contradict each other. */
-void vm_options_check(const struct vm_config *config);
+void vm_options_check(struct vm_config *config);
 
 /* Exits if any of linux_options was given. */
 void refuse_linux_options(const struct vm_config *config);

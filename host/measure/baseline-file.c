@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <vpmu/core.h>
 #include "measure/baseline-file.h"
 
 #define VERSION_KEY "vpmu-baseline"
@@ -53,6 +54,19 @@ static bool check_members(const struct baseline *baseline, GError **error)
 	return true;
 }
 
+/* Version 1 had only the flat costs, and time that follows the instructions. */
+static void migrate_from_1(struct baseline *baseline)
+{
+	json_object *setup = baseline->setup;
+	const char *penalties =
+		json_object_get_string(json_object_object_get(setup, "miss-penalties"));
+
+	baseline->had_penalties = g_strcmp0(penalties, "off");
+	json_object_object_del(setup, "miss-penalties");
+	json_object_object_add(setup, "core", json_object_new_string(VPMU_FLAT_CORE));
+	json_object_object_add(setup, "clock", json_object_new_string("instructions"));
+}
+
 bool baseline_parse(struct baseline *baseline, const char *text, size_t size, GError **error)
 {
 	g_autoptr(json_object) root = NULL;
@@ -74,6 +88,9 @@ bool baseline_parse(struct baseline *baseline, const char *text, size_t size, GE
 	baseline->counts = json_object_object_get(root, "counts");
 	if (!check_members(baseline, error))
 		return false;
+	baseline->had_penalties = false;
+	if (json_object_get_int64(version) == 1)
+		migrate_from_1(baseline);
 	json_object_get(baseline->setup);
 	json_object_get(baseline->counts);
 	return true;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdio.h>
 #include <vpmu/cost.h>
 #include <vpmu/uarch.h>
+#include "base/read.h"
 #include "measure/baseline.h"
 #include "vm/kernel.h"
 
@@ -33,21 +33,34 @@ static char *describe_kernel(const struct target *target, GError **error)
 }
 
 /* In full, so that neither its spelling nor a change of the defaults misleads. */
-static char *describe_geometry(const struct vm_config *config)
+static char *describe_geometry(const struct vpmu_geometry *geometry)
 {
-	g_autofree char *changes = g_strjoinv("+", (char **)config->geometry->pdata);
-	struct vpmu_geometry geometry = vpmu_model_geometry(config->pmu);
 	GString *text = g_string_new(NULL);
 	char shape[32];
 
-	/* The options were checked already. */
-	vpmu_geometry_change(&geometry, changes, NULL);
 	for (int part = 0; part < VPMU_PARTS; part++) {
-		vpmu_shape_text(geometry.parts[part], shape, sizeof(shape));
+		vpmu_shape_text(geometry->parts[part], shape, sizeof(shape));
 		g_string_append_printf(text, "%s%s=%s", part ? "," : "", vpmu_part_name(part),
 				       shape);
 	}
 	return g_string_free(text, FALSE);
+}
+
+/* By its settings, since a file's name and comments make no difference. */
+static char *describe_core(const struct vpmu_core *core)
+{
+	g_autoptr(GString) settings = g_string_new(NULL);
+	g_autofree char *digest = NULL;
+	char value[VPMU_CORE_VALUE_SIZE];
+
+	if (!core)
+		return g_strdup(VPMU_FLAT_CORE);
+	for (size_t i = 0; vpmu_core_key(i); i++) {
+		vpmu_core_value(core, i, value);
+		g_string_append_printf(settings, "%s=%s\n", vpmu_core_key(i), value);
+	}
+	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, settings->str, -1);
+	return g_strconcat("sha256:", digest, NULL);
 }
 
 /* Frees @text. */
@@ -72,7 +85,7 @@ static bool has_second_meaning(const struct target *target, const struct event *
 /* The name of such an event, or NULL. */
 static const char *redefined_event(const struct target *target)
 {
-	for (guint i = 0; i < target->events->len; i++) {
+	for (guint i = 0; i < target->asked_events; i++) {
 		const struct event *event = &g_array_index(target->events, struct event, i);
 
 		if (has_second_meaning(target, event))
@@ -87,14 +100,17 @@ static json_object *describe_setup(const struct target *target, char *kernel)
 	const struct vm_config *config = &target->config;
 	json_object *setup = json_object_new_object();
 
-	note(setup, "cost-model", g_strdup_printf("%u", vpmu_cost_model_version()));
+	note(setup, "cost-model",
+	     g_strdup_printf("%u", config->core.core ? vpmu_core_model_version() :
+						       vpmu_cost_model_version()));
 	/* Only where it matters, so that older baselines of other events still compare. */
 	if (redefined_event(target))
 		note(setup, MEANINGS_KEY, g_strdup("2"));
 	note(setup, "pmu", g_strdup(config->pmu ? vpmu_model_info(config->pmu)->name : "off"));
 	note(setup, "kernel", kernel);
-	note(setup, "geometry", describe_geometry(config));
-	note(setup, "miss-penalties", g_strdup(config->miss_penalties ? "on" : "off"));
+	note(setup, "geometry", describe_geometry(&config->core.geometry));
+	note(setup, "core", describe_core(config->core.core));
+	note(setup, "clock", g_strdup(config->model_clock ? "model" : "instructions"));
 	note(setup, "privilege",
 	     g_strconcat(target->privilege & VPMU_IN_USER ? "u" : "",
 			 target->privilege & VPMU_IN_KERNEL ? "k" : "", NULL));
@@ -116,7 +132,7 @@ bool baseline_describe(struct baseline *run, const struct target *target, GError
 	char *kernel;
 
 	run->counts = json_object_new_object();
-	for (guint i = 0; i < target->events->len; i++) {
+	for (guint i = 0; i < target->asked_events; i++) {
 		const struct event *event = &g_array_index(target->events, struct event, i);
 
 		if (vpmu_sum_is_empty(&event->sum))
@@ -131,33 +147,54 @@ bool baseline_describe(struct baseline *run, const struct target *target, GError
 	return kernel;
 }
 
-static bool read_file(struct baseline *stored, const char *path, GError **error)
+bool baseline_read(struct baseline *stored, const char *path, GError **error)
 {
-	g_autoptr(GString) text = g_string_sized_new(BASELINE_MAX_SIZE + 1);
-	FILE *file = fopen(path, "re");
-	size_t size = file ? fread(text->str, 1, BASELINE_MAX_SIZE + 1, file) : 0;
-	int problem = !file || ferror(file) ? errno : 0;
+	g_autoptr(GString) text = read_at_most(path, BASELINE_MAX_SIZE + 1);
 	g_autoptr(GError) cause = NULL;
 
-	if (file)
-		fclose(file);
-	if (problem)
+	if (!text)
 		return fail_with(error,
 				 "cannot read the baseline '%s': %s; make one with --save-baseline",
-				 path, g_strerror(problem));
-	return baseline_parse(stored, text->str, size, &cause) ||
+				 path, g_strerror(errno));
+	return baseline_parse(stored, text->str, text->len, &cause) ||
 	       fail_with(error, "cannot use the baseline '%s': %s; make one with --save-baseline",
 			 path, cause->message);
 }
 
-bool baseline_load(struct baseline *stored, const char *path, const struct baseline *run,
-		   const struct target *target, GError **error)
+bool baseline_is_flat(const struct baseline *stored)
+{
+	return !g_strcmp0(json_object_get_string(json_object_object_get(stored->setup, "core")),
+			  VPMU_FLAT_CORE);
+}
+
+bool baseline_compares(const struct baseline *stored, const struct event *event)
+{
+	bool has_cycles = vpmu_sum_weight(&event->sum, VPMU_EVENT_CYCLES) ||
+			  (event->sum.set & VPMU_CYCLES_WITHOUT);
+
+	return !stored->had_penalties || !has_cycles;
+}
+
+static bool any_event_compares(const struct baseline *stored, const struct target *target)
+{
+	for (guint i = 0; i < target->asked_events; i++) {
+		if (baseline_compares(stored, &g_array_index(target->events, struct event, i)))
+			return true;
+	}
+	return false;
+}
+
+bool baseline_check(const struct baseline *stored, const char *path, const struct baseline *run,
+		    const struct target *target, GError **error)
 {
 	const char *redefined = redefined_event(target);
 	g_autoptr(GError) cause = NULL;
 
-	if (!read_file(stored, path, error))
-		return false;
+	if (!any_event_compares(stored, target))
+		return fail_with(
+			error,
+			"the baseline '%s' does not compare: its cycles include miss penalties, which this vpmu lacks; make one with --save-baseline",
+			path);
 	if (redefined && !json_object_object_get(stored->setup, MEANINGS_KEY))
 		return fail_with(
 			error,
@@ -174,7 +211,7 @@ bool baseline_take_counts(struct baseline *run, const struct counting *counting,
 {
 	const GArray *events = counting->target.events;
 
-	for (guint i = 0; i < events->len; i++) {
+	for (guint i = 0; i < counting->target.asked_events; i++) {
 		struct control_count row = counting_total(counting, i);
 
 		if (!row.running_ns || row.running_ns != row.enabled_ns)

@@ -11,9 +11,15 @@
 /* Before the run: notes its set-up, and its events with counts of 0. */
 bool baseline_describe(struct baseline *run, const struct target *target, GError **error);
 
-/* Reads a baseline, and fails unless the run's counts will compare with it. */
-bool baseline_load(struct baseline *stored, const char *path, const struct baseline *run,
-		   const struct target *target, GError **error);
+bool baseline_read(struct baseline *stored, const char *path, GError **error);
+bool baseline_is_flat(const struct baseline *stored);
+
+/* Fails unless the run's counts will compare with the stored ones. */
+bool baseline_check(const struct baseline *stored, const char *path, const struct baseline *run,
+		    const struct target *target, GError **error);
+
+/* Even then, cycles that had miss penalties do not. */
+bool baseline_compares(const struct baseline *stored, const struct event *event);
 
 /* After the run. */
 bool baseline_take_counts(struct baseline *run, const struct counting *counting, GError **error);

@@ -9,6 +9,7 @@
 #include "measure/libvirt.h"
 #include "measure/target.h"
 #include "vm/boot.h"
+#include "vm/countable.h"
 #include "vm/run.h"
 
 /* Physical counters are few, and the guest may want some. */
@@ -30,9 +31,25 @@ static bool parse_events(struct target *target, GError **error)
 		if (!events_parse(target->events, target->event_lists->pdata[i], target->privilege,
 				  error))
 			return false;
+	target->asked_events = target->events->len;
 	return target->events->len <= CONTROL_MAX_EVENTS ||
 	       fail_with(error, "that is %u events; give at most %d", target->events->len,
 			 CONTROL_MAX_EVENTS);
+}
+
+bool target_add_unasked_event(struct target *target, const char *name, GError **error)
+{
+	if (target->events->len == CONTROL_MAX_EVENTS)
+		return fail_with(error, "%u events leave no room for %s; give fewer",
+				 target->asked_events, name);
+	return events_parse(target->events, name, target->privilege, error);
+}
+
+bool target_has_core(const struct target *target)
+{
+	return target->socket ?
+		       target->welcome.fidelity[VPMU_EVENT_UOPS] == VPMU_FIDELITY_MODELLED :
+		       target->config.core.core != NULL;
 }
 
 static bool connect_to(int fd, const char *path, GError **error)
@@ -192,7 +209,8 @@ enum vpmu_fidelity target_fidelity(const struct target *target, const struct eve
 	unsigned int weakest = VPMU_FIDELITY_EXACT;
 
 	if (vpmu_sum_is_empty(&event->sum) ||
-	    (!vpmu_sum_as_set(&event->sum) && !target->welcome.takes_terms))
+	    (!vpmu_sum_as_set(&event->sum) && !target->welcome.takes_terms) ||
+	    (target_has_core(target) && !countable_with_core(&event->sum)))
 		return VPMU_FIDELITY_ABSENT;
 	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
 		if (vpmu_sum_weight(&event->sum, number))

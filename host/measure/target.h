@@ -28,6 +28,7 @@ struct target {
 	const struct architecture *architecture;
 	bool follows_tasks; /* the monitor leaves the rest out, which under KVM it cannot */
 	GArray *events; /* struct event */
+	guint asked_events; /* the first of those, which the lists name */
 
 	/* For measure(). */
 	struct control control;
@@ -49,6 +50,10 @@ void target_init(struct target *target);
 
 /* Attaches to a running VM, if it is one, and parses the events. The configuration is checked. */
 bool target_open(struct target *target, GError **error);
+
+/* These two need an open target. */
+bool target_add_unasked_event(struct target *target, const char *name, GError **error);
+bool target_has_core(const struct target *target);
 
 /*
  * Starts the target, and calls @measure, perhaps on another thread. A command is then held just

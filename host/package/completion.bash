@@ -18,6 +18,7 @@ _vpmu_value() {
 	choices=$(tr '|' '\n' <<<"$4" | grep -x '[a-z]*')
 	case $3 in
 	--pmu) choices+=" $(_vpmu_names "$1" pmus)" ;;
+	--core) choices=$(_vpmu_names "$1" cores) ;;
 	--quirk) choices=$(_vpmu_names "$1" quirks) ;;
 	esac
 	[ -z "$choices" ] || _vpmu_offer "$2" -W "$choices"

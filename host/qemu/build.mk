@@ -16,6 +16,7 @@ include $(wildcard host/qemu/*/build.mk)
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/*) \
 		$(wildcard include/vpmu/*.h include/vpmu/*/*.h) \
 		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) \
+		$(wildcard host/arch/*/decode/*.[ch] host/base/read.[ch]) \
 		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)

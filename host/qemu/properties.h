@@ -7,9 +7,10 @@ typedef struct VPMUProperties {
 	char *name;
 	char *quirks; /* NAME+NAME */
 	char *trace; /* a path */
+	char *core; /* a name or a path */
 	char *geometry;
+	char *clock;
 	bool strict_events;
-	bool miss_penalties;
 } VPMUProperties;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): @member is a name, not an expression. */
@@ -19,7 +20,8 @@ typedef struct VPMUProperties {
 		DEFINE_PROP_STRING("vpmu-trace", type, member.trace),                      \
 		DEFINE_PROP_BOOL("vpmu-strict-events", type, member.strict_events, false), \
 		DEFINE_PROP_STRING("vpmu-geometry", type, member.geometry),                \
-		DEFINE_PROP_BOOL("vpmu-miss-penalties", type, member.miss_penalties, false)
+		DEFINE_PROP_STRING("vpmu-core", type, member.core),                        \
+		DEFINE_PROP_STRING("vpmu-clock", type, member.clock)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <unistd.h>
 #include <vpmu/quirk.h>
-#include <vpmu/uarch.h>
 #include "base/error.h"
 #include "base/text.h"
 #include "vm/config.h"
@@ -13,7 +12,7 @@ void vm_config_init(struct vm_config *config)
 		.pmu = vpmu_model_find(DEFAULT_PMU),
 		.threads = 1,
 		.quirks = strings_new(),
-		.geometry = strings_new(),
+		.core.changes = strings_new(),
 		.cpu_properties = strings_new(),
 		.kvm_properties = strings_new(),
 		.qemu_args = strings_new(),
@@ -31,12 +30,13 @@ void vm_config_free(struct vm_config *config)
 {
 	GPtrArray *arrays[] = { config->quirks,	     config->cpu_properties, config->qemu_args,
 				config->kernel_args, config->writable,	     config->env,
-				config->sysctls,     config->kvm_properties, config->geometry,
+				config->sysctls,     config->kvm_properties, config->core.changes,
 				config->throwaway };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
 	g_array_unref(config->published);
+	vpmu_core_free(config->core.core);
 }
 
 const struct vpmu_model *vm_cpu_model(const struct vm_config *config)
@@ -99,21 +99,25 @@ static bool check_shared_pmu(const struct vm_config *config, GError **error)
 	       fail_with(error, "%s does not run under KVM; use --accel tcg", pmu->name);
 }
 
-static bool check_geometry(const struct vm_config *config, GError **error)
+static bool check_core(struct vm_config *config, GError **error)
 {
-	g_autofree char *changes = g_strjoinv("+", (char **)config->geometry->pdata);
-	struct vpmu_geometry geometry = vpmu_model_geometry(config->pmu);
-	struct vpmu_error cause;
+	struct core_choice *choice = &config->core;
 
-	if (config->kvm && (config->geometry->len || config->miss_penalties))
-		return fail_with(error,
-				 "--geometry and --miss-penalties need emulation; use --accel tcg");
-	return vpmu_geometry_change(&geometry, changes, &cause) ||
-	       fail_with(error, "%s; see 'vpmu list geometry'", cause.message);
+	if (config->kvm)
+		return (!choice->name && !choice->changes->len && !config->model_clock) ||
+		       fail_with(error,
+				 "--core, --geometry and --clock need emulation; use --accel tcg");
+	if (!core_settle(choice, vm_cpu_model(config), error))
+		return false;
+	return choice->core || !config->model_clock ||
+	       fail_with(error, "--clock model needs a core, which %s; see 'vpmu list cores'",
+			 choice->name ? "flat is not" : "this PMU lacks");
 }
 
 static bool check_combinations(const struct vm_config *config, GError **error)
 {
+	const char *repeats = config->model_clock ? "--clock model" : "--deterministic";
+
 	if (config->cpus % config->threads)
 		return fail_with(
 			error,
@@ -125,21 +129,22 @@ static bool check_combinations(const struct vm_config *config, GError **error)
 				 config->kvm ? "leave out --pmu off" : "add --accel kvm");
 	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
 		return fail_with(
-			error,
-			"--deterministic needs one emulated vCPU; leave out --smp, --threads and --accel");
+			error, "%s needs one emulated vCPU; leave out --smp, --threads and --accel",
+			repeats);
 	if (config->deterministic && config->network)
 		return fail_with(
 			error,
-			"a network keeps a run from repeating; leave out --net and --publish, or --deterministic");
+			"a network keeps a run from repeating; leave out --net and --publish, or %s",
+			repeats);
 	if (config->kvm && config->icount)
 		return fail_with(error, "--icount needs emulation; use --accel tcg");
 	return true;
 }
 
-bool vm_config_check(const struct vm_config *config, GError **error)
+bool vm_config_check(struct vm_config *config, GError **error)
 {
 	if (!check_machine(config, error) || !check_shared_pmu(config, error) ||
-	    !check_quirks(config->pmu, config->quirks, error) || !check_geometry(config, error) ||
+	    !check_quirks(config->pmu, config->quirks, error) || !check_core(config, error) ||
 	    !check_combinations(config, error))
 		return false;
 	if (!config->kvm || check_kvm_access(error))

@@ -5,6 +5,7 @@
 
 #include <vpmu/host-source.h>
 #include "arch/architecture.h"
+#include "vm/core.h"
 
 #define DEFAULT_PMU "skylake"
 #define DEFAULT_KERNEL "6.12"
@@ -28,7 +29,8 @@ struct vm_config {
 	bool verbose;
 	bool deterministic;
 	bool strict_events;
-	bool miss_penalties;
+	bool model_clock; /* with @deterministic */
+	struct core_choice core;
 	enum vpmu_host_source_kind source; /* under KVM */
 	const char *event_filter; /* likewise, or NULL */
 	const char *control_socket; /* or NULL */
@@ -36,7 +38,6 @@ struct vm_config {
 	unsigned int threads;
 	guint64 memory_mib; /* 0 for the default */
 	GPtrArray *quirks;
-	GPtrArray *geometry; /* PART=SHAPE */
 	GPtrArray *cpu_properties; /* NAME=VALUE */
 	GPtrArray *kvm_properties; /* NAME=VALUE */
 	GPtrArray *qemu_args;
@@ -44,6 +45,7 @@ struct vm_config {
 	struct vm_observer *observer; /* or NULL */
 
 	/* For vm_run() only. */
+	bool runs_command;
 	const char *kernel;
 	bool root;
 	bool cold_boot;
@@ -59,8 +61,11 @@ struct vm_config {
 void vm_config_init(struct vm_config *config);
 void vm_config_free(struct vm_config *config);
 
-/* Fails if its settings contradict each other, or the host. The rest of vm/ relies on this. */
-bool vm_config_check(const struct vm_config *config, GError **error);
+/*
+ * Settles the core, and fails if the settings contradict each other, or the host. The rest of vm/
+ * relies on this.
+ */
+bool vm_config_check(struct vm_config *config, GError **error);
 
 /* The model whose CPU the guest has, even if it has no PMU. */
 const struct vpmu_model *vm_cpu_model(const struct vm_config *config);

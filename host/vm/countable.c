@@ -42,19 +42,41 @@ static void try_model(struct trial *trial)
 	vpmu_model_each_pattern(trial->config->pmu, try_pattern, trial);
 }
 
-static void try_emulated(struct trial *trial)
+static struct vpmu_tally *emulated_tally(bool has_core)
 {
 	struct vpmu_tally *tally = vpmu_tally_new();
 
 	if (!tally)
 		g_error("out of memory");
 	vpmu_tally_hear_siblings(tally);
-	for (int event = 0; event < VPMU_EVENT_LIMIT; event++)
-		vpmu_tally_hear_event(tally, event);
+	if (has_core)
+		vpmu_tally_hear_core(tally, false);
+	for (int event = 0; event < VPMU_EVENT_LIMIT; event++) {
+		const struct vpmu_base_event_info *row = vpmu_base_event(event);
+
+		if (row && row->instrumentation != VPMU_INSTRUMENT_CORE)
+			vpmu_tally_hear_event(tally, event);
+	}
+	return tally;
+}
+
+static void try_emulated(struct trial *trial)
+{
+	struct vpmu_tally *tally = emulated_tally(trial->config->core.core);
+
 	trial->ops = vpmu_tally_ops();
 	trial->source = tally;
 	try_model(trial);
 	vpmu_tally_free(tally);
+}
+
+bool countable_with_core(const struct vpmu_sum *sum)
+{
+	struct vpmu_tally *tally = emulated_tally(true);
+	int channel = vpmu_source_open(vpmu_tally_ops(), tally, sum, EVERYWHERE, never_due, NULL);
+
+	vpmu_tally_free(tally);
+	return channel >= 0;
 }
 
 /* The filter's words "raw" and rNNN pass codes to the host's counters as they are. */

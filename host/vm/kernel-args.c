@@ -3,6 +3,7 @@
 #include "vm/kernel-args.h"
 
 #define MAX_COMMAND_LINE 2047
+#define ICOUNT_KHZ 1000000
 
 static const char *const fixed_args[] = {
 	/* With -no-reboot, a panic ends QEMU at once. */
@@ -15,6 +16,14 @@ static const char *const fixed_args[] = {
 	"cryptomgr.notests rodata=off",
 };
 
+/* 0 if they are the host's. */
+static guint ticks_khz(const struct vm_config *config)
+{
+	if (config->model_clock)
+		return 1000 * vpmu_core_megahertz(config->core.core);
+	return config->icount ? ICOUNT_KHZ : 0;
+}
+
 char *kernel_command_line(const struct vm_config *config, GError **error)
 {
 	const struct architecture *architecture = architecture_of(config->pmu);
@@ -22,7 +31,7 @@ char *kernel_command_line(const struct vm_config *config, GError **error)
 
 	g_string_printf(line, "console=%s %s", architecture->console, architecture->kernel_args);
 	if (architecture->add_clock_args)
-		architecture->add_clock_args(line, config->icount);
+		architecture->add_clock_args(line, ticks_khz(config));
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_args); i++)
 		g_string_append_printf(line, " %s", fixed_args[i]);
 	if (config->deterministic)

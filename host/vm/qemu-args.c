@@ -55,10 +55,12 @@ static char *cpu_option(const struct vm_config *config)
 		g_string_append_printf(option, ",vendor=%s", model->cpuid_vendor);
 	if (config->strict_events)
 		g_string_append(option, ",vpmu-strict-events=on");
-	if (config->miss_penalties)
-		g_string_append(option, ",vpmu-miss-penalties=on");
+	/* The model would make Linux boot several times slower, and nobody times that. */
+	if (config->model_clock)
+		g_string_append_printf(option, ",vpmu-clock=model%s",
+				       config->runs_command ? "-after-boot" : "");
 	append_list(option, "vpmu-quirks", config->quirks);
-	append_list(option, "vpmu-geometry", config->geometry);
+	core_append_properties(&config->core, vm_cpu_model(config), option);
 	return with_properties(option, config->cpu_properties);
 }
 

@@ -362,6 +362,7 @@ struct vm_outcome vm_run(const struct vm_config *config, char *const *command)
 	/* From 6.1 on, Linux's Netburst driver writes each counter again, with a stale value. */
 	if (config->pmu && vpmu_check_quirk(config->pmu, "second-write-lost", NULL))
 		strings_add(config->quirks, "second-write-lost");
+	own.runs_command = true;
 	own.memory_mib = memory_mib_for_command(config);
 	if (!run_once(&own, command, &outcome)) {
 		own.cold_boot = true;

@@ -8,6 +8,9 @@
 /* The name that chooses cost model 1 and the plain models of <vpmu/uarch.h>, and so no core. */
 #define VPMU_FLAT_CORE "flat"
 
+/* Changes whenever a core would time some code otherwise. Counts of two versions do not compare. */
+unsigned int vpmu_core_model_version(void);
+
 #define VPMU_MAX_CORE_FILE_SIZE 65536
 
 struct vpmu_core;

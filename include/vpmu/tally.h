@@ -36,6 +36,13 @@ void vpmu_tally_hear_siblings(struct vpmu_tally *tally);
  */
 void vpmu_tally_hear_event(struct vpmu_tally *tally, enum vpmu_event event);
 
+/*
+ * Promises the events of an out-of-order core, whose instrumentation is VPMU_INSTRUMENT_CORE. Its
+ * instructions share cycles, so a channel that asks which cycles have one is refused from then on.
+ * @with_clock says that the reference cycles are modelled too.
+ */
+void vpmu_tally_hear_core(struct vpmu_tally *tally, bool with_clock);
+
 /* Records @count events (less than 2^63) at a place. Calls nobody back. */
 void vpmu_tally_add(struct vpmu_tally *tally, uint32_t place, enum vpmu_event event,
 		    uint64_t count);

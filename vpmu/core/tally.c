@@ -32,7 +32,7 @@ struct vpmu_tally {
 	int count;
 	int weighted_count; /* of channels that have terms */
 	uint64_t countable; /* the bits of a set that are not absent */
-	bool hears_siblings;
+	bool hears_siblings, hears_core, hears_clock;
 	uint64_t heard[VPMU_EVENT_LIMIT / 64]; /* on top of ALWAYS_HEARD */
 };
 
@@ -45,7 +45,10 @@ static bool hears(const struct vpmu_tally *tally, enum vpmu_event event)
 static enum vpmu_fidelity tally_fidelity(void *source, enum vpmu_event event)
 {
 	const struct vpmu_base_event_info *row = vpmu_base_event(event);
+	const struct vpmu_tally *tally = source;
 
+	if (row && row->instrumentation == VPMU_INSTRUMENT_CLOCK && tally && tally->hears_clock)
+		return VPMU_FIDELITY_MODELLED;
 	if (row)
 		return hears(source, event) ? row->fidelity : VPMU_FIDELITY_ABSENT;
 	if (bit_in_set(event) & VPMU_MARKS)
@@ -91,6 +94,18 @@ void vpmu_tally_hear_event(struct vpmu_tally *tally, enum vpmu_event event)
 		return;
 	tally->heard[event / 64] |= BIT(event % 64);
 	find_countable(tally);
+}
+
+void vpmu_tally_hear_core(struct vpmu_tally *tally, bool with_clock)
+{
+	tally->hears_core = true;
+	tally->hears_clock = with_clock;
+	for (int event = 0; event < VPMU_EVENT_LIMIT; event++) {
+		const struct vpmu_base_event_info *row = vpmu_base_event(event);
+
+		if (row && row->instrumentation == VPMU_INSTRUMENT_CORE)
+			vpmu_tally_hear_event(tally, event);
+	}
 }
 
 static bool counts_at(const struct channel *channel, uint32_t place)
@@ -317,6 +332,18 @@ static bool siblings_can_report(const struct vpmu_tally *tally, const struct vpm
 	       !sum_has_event(sum, is_of_one_thread);
 }
 
+/* Whether the marks are right only if no two instructions retire in one cycle. */
+static bool needs_flat_costs(const struct vpmu_sum *sum)
+{
+	struct vpmu_sum events = *sum;
+
+	events.set &= ~VPMU_MARKS;
+	if (sum->set & VPMU_CYCLES_WITHOUT)
+		return true;
+	return (sum->set & VPMU_BY_CYCLE) && !vpmu_sum_weight(sum, VPMU_EVENT_CYCLES) &&
+	       (vpmu_sum_is_empty(&events) || sum_is_one_a_cycle(&events));
+}
+
 static struct channel *channel_of(void *source, int channel)
 {
 	return &((struct vpmu_tally *)source)->channels[channel];
@@ -345,6 +372,7 @@ static int tally_open(void *source, const struct vpmu_selector *selector, vpmu_d
 	struct vpmu_tally *tally = source;
 
 	if (!selector->events || (selector->events & ~tally->countable) ||
+	    (tally->hears_core && needs_flat_costs(&SUM_OF_SET(selector->events))) ||
 	    ((selector->filter & VPMU_WITH_SIBLINGS) &&
 	     !siblings_can_report(tally, &SUM_OF_SET(selector->events))))
 		return -ENOTSUP;
@@ -360,6 +388,7 @@ static int tally_open_sum(void *source, const struct vpmu_sum *sum, uint32_t fil
 	int number;
 
 	if (vpmu_sum_fidelity(vpmu_tally_ops(), tally, sum) == VPMU_FIDELITY_ABSENT ||
+	    (tally->hears_core && needs_flat_costs(sum)) ||
 	    ((filter & VPMU_WITH_SIBLINGS) && !siblings_can_report(tally, sum)))
 		return -ENOTSUP;
 	copy = malloc(sizeof(*copy));

@@ -216,10 +216,11 @@ static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int
 }
 
 const uint64_t *vpmu_timing_run(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end,
-				unsigned int insns)
+				unsigned int insns, struct vpmu_branch **branches)
 {
 	if (frame == end)
 		return end;
+	t->recorded = branches;
 	if (t->resume && frame + block_of(frame)->words < end) {
 		run_insns(t, frame, VPMU_WHOLE_BLOCK);
 		frame += block_of(frame)->words;

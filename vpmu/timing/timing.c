@@ -5,6 +5,9 @@
 
 #include "timing/fetch.h"
 
+/* Raise it with any change to the model's counts. It follows on from that of the flat costs. */
+#define CORE_MODEL_VERSION 2
+
 /* The queues behind the decoders and before the units hold about this many cycles of work. */
 #define QUEUE_CYCLES 12
 /* Each group's room is checked at its start, on behalf of its middle. */
@@ -13,6 +16,11 @@
 #define CACHED_UOP_TIME (2 * SLOT / 3)
 /* A load, a store and a fetch, with some to spare for a string. */
 #define MOST_MISSES 2
+
+unsigned int vpmu_core_model_version(void)
+{
+	return CORE_MODEL_VERSION;
+}
 
 static struct rates rates_of(const struct settings *core)
 {
@@ -103,11 +111,6 @@ void vpmu_timing_interrupt(struct vpmu_timing *t, unsigned int account)
 	switch_account(t, account);
 	drain(t, to_ticks(&t->core, t->core.ops[VPMU_OP_SYSTEM].latency), 0);
 	settle(t);
-}
-
-void vpmu_timing_record_branches(struct vpmu_timing *t, struct vpmu_branch **end)
-{
-	t->recorded = end;
 }
 
 struct vpmu_accesses vpmu_timing_accesses(const struct vpmu_timing *t)

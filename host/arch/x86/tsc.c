@@ -3,8 +3,6 @@
 #include <x86intrin.h>
 #include "arch/x86/tsc.h"
 
-#define ICOUNT_TSC_KHZ 1000000
-
 struct clock_sample {
 	double ticks, nanoseconds;
 };
@@ -40,8 +38,7 @@ static double host_tsc_khz(void)
 	return (last.ticks - first.ticks) / (last.nanoseconds - first.nanoseconds) * 1e6;
 }
 
-void x86_add_tsc_rate(GString *command_line, bool icount)
+void x86_add_tsc_rate(GString *command_line, guint khz)
 {
-	g_string_append_printf(command_line, " tsc_early_khz=%.0f",
-			       icount ? ICOUNT_TSC_KHZ : host_tsc_khz());
+	g_string_append_printf(command_line, " tsc_early_khz=%.0f", khz ? khz : host_tsc_khz());
 }

@@ -4,8 +4,7 @@
 #define ARCH_X86_TSC_H
 
 #include <glib.h>
-#include <stdbool.h>
 
-void x86_add_tsc_rate(GString *command_line, bool icount);
+void x86_add_tsc_rate(GString *command_line, guint khz);
 
 #endif

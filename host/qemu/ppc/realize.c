@@ -11,8 +11,8 @@
 #include "qemu/ppc/spr.h"
 #include "qemu/ppc/state.h"
 #include "qemu/target.h"
+#include "qemu/tcg/choice.h"
 #include "qemu/tcg/counting.h"
-#include "qemu/tcg/models.h"
 
 static const char *fitting_name(const CPUPPCState *env)
 {
@@ -55,8 +55,7 @@ static bool realize_pmu(PowerPCCPU *cpu, Error **errp)
 	power = g_new0(PowerPMU, 1);
 	power->guest = (GuestPMU){ .cpu = CPU(cpu), .properties = &cpu->vpmu_properties };
 	tcg_vpmu_init(CPU(cpu), &vpmu_target()->tcg, false);
-	if (!tcg_vpmu_shape_models(CPU(cpu), model, cpu->vpmu_properties.geometry,
-				   cpu->vpmu_properties.miss_penalties, errp) ||
+	if (!tcg_vpmu_choose_models(CPU(cpu), model, &cpu->vpmu_properties, errp) ||
 	    !guest_pmu_realize(&power->guest, model, MACHINE(qdev_get_machine())->smp.threads,
 			       errp)) {
 		tcg_vpmu_destroy(CPU(cpu));
@@ -74,10 +73,10 @@ bool ppc_vpmu_realize(PowerPCCPU *cpu, Error **errp)
 	if (cpu->vpmu_properties.name)
 		return realize_pmu(cpu, errp);
 	if (!cpu->vpmu_properties.quirks && !cpu->vpmu_properties.trace &&
-	    !cpu->vpmu_properties.geometry && !cpu->vpmu_properties.miss_penalties)
+	    !chooses_models(&cpu->vpmu_properties))
 		return true;
 	error_setg(errp,
-		   "vpmu-quirks, -trace, -geometry and -miss-penalties need a PMU: add vpmu=NAME");
+		   "vpmu-quirks, -trace, -core, -geometry and -clock need a PMU: add vpmu=NAME");
 	return false;
 }
 

@@ -20,6 +20,11 @@ typedef struct VPMUBlockLog {
 	vaddr direct_target;
 	TCGv_i64 computed_target; /* or NULL, if it is in the register */
 
+	TCGv_ptr frame; /* where a core is modelled, in place of the two logs; or else NULL */
+	TCGv_i64 direction; /* of a repeated instruction, if that can be -1 */
+
+	TCGOp *insn_begun;
+	bool branched; /* since then, so that an access may be skipped */
 	TCGOp *seen; /* the operations up to here have been searched for accesses */
 	unsigned int entries;
 	bool unchecked; /* something was logged since the models last looked */

@@ -66,11 +66,11 @@ void tcg_vpmu_retire(CPUState *cpu, unsigned int mode, const struct vpmu_cost *c
 }
 
 /*
- * Reference cycles need no timer: they pass only while code runs, so a budget of core cycles
+ * Reference cycles need no timer: they pass only while code runs, so a budget of flat cycles
  * brings us back to the clock, ever more often as a deadline nears. The other modes get none,
  * which brings us back as soon as the privilege changes.
  */
-static void plan_time(CPUState *cpu, struct vpmu_wide_budget *budgets)
+static void plan_time(CPUState *cpu, const struct vpmu_wide_budget *budgets, uint64_t *flat_cycles)
 {
 	VPMUCounting *c = cpu->vpmu;
 	uint64_t ticks_per_cycle;
@@ -78,6 +78,7 @@ static void plan_time(CPUState *cpu, struct vpmu_wide_budget *budgets)
 
 	for (unsigned int mode = 0; mode < c->modes; mode++)
 		wanted |= budget_wants(&budgets[mode], VPMU_EVENT_REF_CYCLES);
+	wanted = wanted && !is_modelled(VPMU_EVENT_REF_CYCLES);
 	if (wanted && !c->timing)
 		c->ticks_reported = cpus_get_elapsed_ticks();
 	c->timing = wanted;
@@ -90,8 +91,7 @@ static void plan_time(CPUState *cpu, struct vpmu_wide_budget *budgets)
 		uint64_t ticks =
 			budget_allows(&budgets[mode], VPMU_EVENT_REF_CYCLES, VPMU_UNLIMITED);
 
-		budget_restrict(&budgets[mode], VPMU_EVENT_CYCLES,
-				mode == c->timed_mode ? ticks / ticks_per_cycle : 0);
+		flat_cycles[mode] = mode == c->timed_mode ? ticks / ticks_per_cycle : 0;
 	}
 }
 
@@ -112,34 +112,50 @@ static uint32_t drop_unused(VPMUCounting *c, uint32_t instrumentation, uint32_t 
 	return instrumentation;
 }
 
-static void set_instrumentation(CPUState *cpu, uint32_t needed)
+/* Whether a deadline is near can be told only once the models have started. */
+static void set_instrumentation(CPUState *cpu, const struct vpmu_wide_budget *budgets,
+				uint32_t needed)
 {
-	uint32_t before = cpu->tcg_cflags & CF_VPMU_MASK;
-	uint32_t instrumentation = needed | drop_unused(cpu->vpmu, before, needed);
+	VPMUCounting *c = cpu->vpmu;
+	uint32_t before = cpu->tcg_cflags & CF_VPMU_MASK, instrumentation;
+
+	if (c->core && (needed & INSTRUMENT_MODELS))
+		needed |= INSTRUMENT_MODELS;
+	if (needed & ~before & INSTRUMENT_MODELS)
+		models_start(cpu, needed & ~before);
+	if ((needed | before) & INSTRUMENT_MODELS)
+		needed |= models_plan(cpu, budgets);
+	instrumentation = needed | drop_unused(c, before, needed);
 
 	/* Code that nobody counts still fills the caches, and still leaves records. */
-	if ((instrumentation & INSTRUMENT_MODELS) || cpu->vpmu->recording_instrumentation)
+	if ((instrumentation & INSTRUMENT_MODELS) || c->recording_instrumentation)
 		instrumentation |= INSTRUMENT_USER | INSTRUMENT_KERNEL;
-	if (instrumentation & ~before & INSTRUMENT_MODELS)
-		models_start(cpu, instrumentation & ~before);
 	cpu->tcg_cflags = (cpu->tcg_cflags & ~CF_VPMU_MASK) | instrumentation;
 	if (cpu->cflags_next_tb != -1u)
 		cpu->cflags_next_tb = (cpu->cflags_next_tb & ~CF_VPMU_MASK) | instrumentation;
 }
 
-static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget)
+static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget,
+			uint64_t flat_cycles)
 {
 	VPMUCounting *c = cpu->vpmu;
 	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
+	bool modelling = cpu->tcg_cflags & INSTRUMENT_MODELS;
 
-	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
-		words[packed_events[i].word] |=
-			(most - budget_allows(budget, packed_events[i].event, most))
-			<< packed_events[i].shift;
+	if (modelling)
+		flat_cycles = MIN(flat_cycles, models_flat_budget(cpu));
+	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++) {
+		enum vpmu_event event = packed_events[i].event;
+		uint64_t allowed = is_modelled(event) ? most : budget_allows(budget, event, most);
+
+		if (event == VPMU_EVENT_CYCLES)
+			allowed = MIN(allowed, flat_cycles);
+		words[packed_events[i].word] |= (most - allowed) << packed_events[i].shift;
+	}
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[mode][word] = c->words_reported[mode][word] = words[word];
-	if (cpu->tcg_cflags & INSTRUMENT_MODELS)
-		models_load_budget(cpu, mode, budget);
+	if (modelling)
+		models_set_room(cpu, mode);
 
 	if (!(cpu->tcg_cflags & INSTRUMENT_UNPACKED))
 		return;
@@ -153,18 +169,20 @@ void tcg_vpmu_plan(CPUState *cpu)
 	VPMUCounting *c = cpu->vpmu;
 	unsigned int count = c->modes + (c->thread ? SIBLING_MODES : 0);
 	struct vpmu_wide_budget *budgets = c->budgets;
-	uint32_t needed = c->trace_instrumentation | c->recording_instrumentation;
+	uint64_t flat_cycles[MODES] = { [0 ... MODES - 1] = VPMU_UNLIMITED };
+	uint32_t needed;
 
 	report_counts(cpu, 0);
+	needed = c->trace_instrumentation | c->clock_instrumentation | c->recording_instrumentation;
 	c->splitting = vpmu_tally_splits_activity(c->tally);
 	c->counts_as_handler = c->in_handler;
 	for (unsigned int i = 0; i < count; i++)
 		budgets[i].place = place_of_mode(c, i < c->modes ? i : MODE_SIBLING + i - c->modes);
 	vpmu_tally_wide_budget(c->tally, budgets, count);
-	needed |= models_plan(cpu, budgets);
-	plan_time(cpu, budgets);
+	plan_time(cpu, budgets, flat_cycles);
 	for (unsigned int mode = 0; mode < c->modes; mode++)
-		needed |= instrumentation_for(mode, &budgets[mode]);
+		needed |= instrumentation_for(mode, &budgets[mode]) |
+			  (c->timing ? instrumentation_for_mode(mode) : 0);
 
 	siblings_lock(c);
 	if (c->thread) {
@@ -173,9 +191,9 @@ void tcg_vpmu_plan(CPUState *cpu)
 		for (unsigned int mode = 0; mode < c->modes; mode++)
 			budget_restrict(&budgets[mode], VPMU_EVENT_CYCLES, max_cycles);
 	}
-	set_instrumentation(cpu, needed);
+	set_instrumentation(cpu, budgets, needed);
 	for (unsigned int mode = 0; mode < c->modes; mode++)
-		load_budget(cpu, mode, &budgets[mode]);
+		load_budget(cpu, mode, &budgets[mode], flat_cycles[mode]);
 	siblings_unlock(c);
 }
 
@@ -184,7 +202,7 @@ void tcg_vpmu_restart(CPUState *cpu)
 	VPMUCounting *c = cpu->vpmu;
 
 	/* Time counts from now, and not from whenever the vCPU's thread gets to plan. */
-	c->timing = true;
+	c->timing = !is_modelled(VPMU_EVENT_REF_CYCLES);
 	c->asleep = cpu->halted;
 	c->timed_mode = c->target->mode(cpu);
 	c->ticks_reported = cpus_get_elapsed_ticks();
@@ -219,6 +237,7 @@ void tcg_vpmu_destroy(CPUState *cpu)
 	if (cpu->vpmu->thread)
 		siblings_leave(cpu->vpmu->thread);
 	models_free(cpu->vpmu);
+	vpmu_core_free(cpu->vpmu->core);
 	vpmu_tally_free(cpu->vpmu->tally);
 	g_clear_pointer(&cpu->vpmu, g_free);
 }

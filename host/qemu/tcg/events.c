@@ -5,7 +5,7 @@
 
 #include "qemu/tcg/events.h"
 
-VPMUEventList modelled_events, unpacked_events;
+VPMUEventList unpacked_events;
 uint32_t event_instrumentation[EVENTS];
 
 static uint32_t instrumentation_of(const struct vpmu_base_event_info *row)
@@ -21,9 +21,10 @@ static uint32_t instrumentation_of(const struct vpmu_base_event_info *row)
 		return INSTRUMENT_CACHES;
 	case VPMU_INSTRUMENT_PREDICTOR:
 		return INSTRUMENT_PREDICTOR;
+	case VPMU_INSTRUMENT_CORE:
+		return INSTRUMENT_MODELS;
 	case VPMU_INSTRUMENT_BLOCKS:
 	case VPMU_INSTRUMENT_CLOCK:
-	case VPMU_INSTRUMENT_CORE:
 		break;
 	}
 	return 0;
@@ -45,9 +46,6 @@ static void read_rows(void)
 		uint32_t needs = row ? instrumentation_of(row) : 0;
 
 		event_instrumentation[event] = needs;
-		/* The models' counts, in <vpmu/uarch.h>, have no room for later events. */
-		if ((needs & INSTRUMENT_MODELS) && event < VPMU_MAX_EVENTS)
-			modelled_events.events[modelled_events.count++] = event;
 		if ((needs & INSTRUMENT_UNPACKED) && !is_packed(event))
 			unpacked_events.events[unpacked_events.count++] = event;
 	}
@@ -62,12 +60,26 @@ void events_promise(struct vpmu_tally *tally)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
 		vpmu_tally_hear_event(tally, packed_events[i].event);
-	for_each_event(event, &modelled_events)
-		vpmu_tally_hear_event(tally, event);
+	/* The plain models' counts, in <vpmu/uarch.h>, have no room for later events. */
+	for (int event = 0; event < VPMU_MAX_EVENTS; event++) {
+		if (is_modelled(event) &&
+		    vpmu_base_event(event)->instrumentation != VPMU_INSTRUMENT_CORE)
+			vpmu_tally_hear_event(tally, event);
+	}
 	for_each_event(event, &unpacked_events) {
 		if (event_instrumentation[event] != INSTRUMENT_MEMORY)
 			vpmu_tally_hear_event(tally, event);
 	}
+}
+
+void events_come_from_core(struct vpmu_tally *tally, bool with_clock)
+{
+	for (int event = 0; event < EVENTS; event++) {
+		if (is_modelled(event) || event == VPMU_EVENT_CYCLES ||
+		    (event == VPMU_EVENT_REF_CYCLES && with_clock))
+			event_instrumentation[event] = INSTRUMENT_MODELS;
+	}
+	vpmu_tally_hear_core(tally, with_clock);
 }
 
 type_init(read_rows)

@@ -3,7 +3,7 @@
  * How each of the engine's events is counted under TCG. An event is of one of three kinds:
  *
  *  - packed: it has a field in a packed word, to which a block adds at its head;
- *  - modelled: the cache or branch models find it in the logs;
+ *  - modelled: the models find it in the logs, as they do the cycles where there is a core;
  *  - unpacked: it has a counter of its own, and its instruction ends the block.
  */
 #ifndef VPMU_QEMU_TCG_EVENTS_H
@@ -42,12 +42,23 @@ typedef struct VPMUEventList {
 	for (int nth = 0, (event); nth < (list)->count && ((event) = (list)->events[nth], true); \
 	     nth++)
 
-/* These follow from the engine's rows. They are constant once QEMU has started. */
-extern VPMUEventList modelled_events, unpacked_events;
+/* These follow from the engine's rows, and from the core. They are constant once vCPUs run. */
+extern VPMUEventList unpacked_events;
 extern uint32_t event_instrumentation[EVENTS];
 
 /* Tells a new tally which events it will get. Any other stays absent, and never counts 0. */
 void events_promise(struct vpmu_tally *tally);
+
+/*
+ * The machine has a core. Its one model gives the cycles, and the events of both plain models.
+ * @with_clock, it also gives the reference cycles.
+ */
+void events_come_from_core(struct vpmu_tally *tally, bool with_clock);
+
+static inline bool is_modelled(enum vpmu_event event)
+{
+	return event_instrumentation[event] & INSTRUMENT_MODELS;
+}
 
 static inline bool budget_wants(const struct vpmu_wide_budget *budget, enum vpmu_event event)
 {

@@ -4,6 +4,7 @@
 #include "accel/tcg/internal-common.h"
 #include "system/cpu-timers.h"
 
+#include "qemu/tcg/clock.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/exec.h"
 #include "qemu/tcg/irq-context.h"
@@ -86,6 +87,12 @@ bool tcg_vpmu_over_budget(CPUState *cpu, const TranslationBlock *tb)
 	return true;
 }
 
+void tcg_vpmu_before_flush(CPUState *cpu)
+{
+	if (cpu->vpmu)
+		models_catch_up(cpu);
+}
+
 void tcg_vpmu_enter(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
@@ -107,6 +114,7 @@ void tcg_vpmu_leave(CPUState *cpu, int reason)
 	/* The halting instruction may have overflowed a counter, which must wake the vCPU. */
 	if (cpu->halted) {
 		tcg_vpmu_sync(cpu, NULL);
+		clock_before_halt(cpu);
 		/* Its siblings must know when to wake it. */
 		if (cpu->vpmu->thread)
 			tcg_vpmu_plan(cpu);

@@ -8,6 +8,9 @@
 void tcg_vpmu_enter(CPUState *cpu);
 void tcg_vpmu_leave(CPUState *cpu, int reason);
 
+/* From any thread, while no vCPU runs: the log points into the code buffer. */
+void tcg_vpmu_before_flush(CPUState *cpu);
+
 /* When neg.vpmu_attention is set, before the loop looks for interrupts. */
 void tcg_vpmu_between_blocks(CPUState *cpu);
 

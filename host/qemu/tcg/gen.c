@@ -3,6 +3,7 @@
 #include "cpu.h"
 #include "tcg/tcg-op.h"
 
+#include "qemu/tcg/frame.h"
 #include "qemu/tcg/gen.h"
 #include "qemu/tcg/log.h"
 #include "qemu/tcg/probes.h"
@@ -163,11 +164,25 @@ void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count)
 	note_operation(block, VPMU_EVENT_EXTRA_LOADS, count);
 }
 
+void tcg_vpmu_describe_insn(VPMUBlock *block, const struct vpmu_insn *insn, TCGv_i64 direction)
+{
+	block->log.direction = direction;
+	frame_describe_insn(block, insn);
+}
+
+void tcg_vpmu_gen_operand_address(VPMUBlock *block, TCGv_i64 address)
+{
+	if (tcg_vpmu_is_timed(block))
+		frame_gen_prefetch(block, address);
+}
+
 void tcg_vpmu_cancel_insn(VPMUBlock *block)
 {
 	if (block->counting)
 		*current_insn(block) = (VPMUInsnCharge){ 0 };
 	log_before_exit(block);
+	if (tcg_vpmu_is_timed(block))
+		frame_cancel_insn(block);
 	block->branch = NO_BRANCH;
 	block->operation_count = 0;
 }
@@ -206,8 +221,9 @@ void tcg_vpmu_gen_iteration(VPMUBlock *block)
 {
 	uint64_t entries;
 
-	log_before_exit(block);
-	entries = block->log.entries - block->repeat.entries_before;
+	log_iteration(block);
+	/* Each iteration writes the same words of a frame. */
+	entries = tcg_vpmu_is_timed(block) ? 0 : block->log.entries - block->repeat.entries_before;
 	block->repeat.entries_before = block->log.entries;
 	if (block->counting)
 		gen_charge(block, WORD_MAIN, block->repeat.iteration_charge);
@@ -244,6 +260,8 @@ void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 
 		gen_check(gen_charge(block, word, charge), NULL);
 	}
+	if (tcg_vpmu_is_timed(block))
+		frame_gen_repeat_end(block);
 	log_before_exit(block);
 	block->operation_count = 0;
 }

@@ -6,6 +6,7 @@
 #include "qemu/tcg/block.h"
 
 struct vpmu_cost;
+struct vpmu_insn;
 
 /* @pc is the target's register, which is relative to @segment. */
 void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu, TCGv_i64 pc,
@@ -15,6 +16,17 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu,
 void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
 /* After that, with INSTRUMENT_MEMORY, for one that reads several operands. */
 void tcg_vpmu_note_extra_loads(VPMUBlock *block, unsigned int count);
+
+/* Whether the model of a core times the block. */
+static inline bool tcg_vpmu_is_timed(const VPMUBlock *block)
+{
+	return block->log.frame;
+}
+
+/* Then each instruction needs this too. @direction is NULL, or 1 or -1 for one that repeats. */
+void tcg_vpmu_describe_insn(VPMUBlock *block, const struct vpmu_insn *insn, TCGv_i64 direction);
+/* Once the address of an operand is known, even if it is not accessed. */
+void tcg_vpmu_gen_operand_address(VPMUBlock *block, TCGv_i64 address);
 
 /* Where the current instruction branches to. Without these, to where it leaves the pc. */
 static inline void tcg_vpmu_note_target(VPMUBlock *block, vaddr target)

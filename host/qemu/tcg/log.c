@@ -5,7 +5,9 @@
 #include "tcg/tcg-op.h"
 #include "tcg/tcg-internal.h"
 
+#include "qemu/tcg/frame.h"
 #include "qemu/tcg/log.h"
+#include "qemu/tcg/model-kind.h"
 #include "qemu/tcg/models.h"
 
 /* What follows the addresses in an entry is known at translation, and is stored as one word. */
@@ -14,14 +16,15 @@
 QEMU_BUILD_BUG_ON(endof(struct vpmu_reference, translated) != REFERENCE_TAIL + sizeof(uint32_t));
 QEMU_BUILD_BUG_ON(sizeof(struct vpmu_branch) != BRANCH_TAIL + sizeof(uint64_t));
 
-#define CHECK_HELPER(function)                                                  \
+#define CHECK_HELPER(function, types)                                           \
 	{                                                                       \
 		.func = (function), .name = #function, .flags = TCG_CALL_NO_WG, \
-		.typemask = dh_typemask(env, 1),                                \
+		.typemask = (types)                                             \
 	}
 
-static TCGHelperInfo check_helper = CHECK_HELPER(models_check);
-static TCGHelperInfo check_before_insn_helper = CHECK_HELPER(models_check_before_insn);
+static TCGHelperInfo check_helper = CHECK_HELPER(models_check, dh_typemask(env, 1));
+static TCGHelperInfo check_before_insn_helper =
+	CHECK_HELPER(models_check_before_insn, dh_typemask(env, 1) | dh_typemask(i32, 2));
 
 static TCGv_ptr next_reference, next_branch;
 
@@ -42,12 +45,8 @@ void log_begin_block(VPMUBlock *block, const VPMUCounting *c, TCGv_i64 pc, vaddr
 		.line_mask = -(vaddr)c->geometry.parts[VPMU_PART_LINE].size,
 		.fetched_line = 1,
 	};
-}
-
-void log_enter_block(const VPMUBlock *block)
-{
-	if (block->log.first_pc)
-		tcg_gen_addi_i64(block->log.first_pc, block->log.pc, (int64_t)block->log.segment);
+	if (c->core && (block->instrumentation & INSTRUMENT_MODELS))
+		frame_begin_block(block, c->core);
 }
 
 /* What an address in the code, as it was at translation, is as the block runs. */
@@ -62,12 +61,24 @@ static TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
 	return moved;
 }
 
+void log_enter_block(const VPMUBlock *block)
+{
+	if (block->log.first_pc)
+		tcg_gen_addi_i64(block->log.first_pc, block->log.pc, (int64_t)block->log.segment);
+	if (block->log.frame)
+		frame_enter_block(block, gen_code_address(block, block->db->pc_first));
+}
+
 /* Fills in the entry that is @index past the log's end. */
 static void gen_reference(VPMUBlock *block, unsigned int index, TCGv_i64 address, enum vpmu_use use)
 {
 	struct vpmu_reference entry = { .use = use, .account = block->db->tb->vpmu_mode };
 	tcg_target_long offset = (tcg_target_long)(index * sizeof(entry));
 
+	if (block->log.frame) {
+		frame_gen_access(block, address, use);
+		return;
+	}
 	tcg_gen_st_i64(address, next_reference, offset);
 	tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(&entry.use)), next_reference,
 		       offset + (tcg_target_long)REFERENCE_TAIL);
@@ -164,22 +175,24 @@ static void log_accesses(VPMUBlock *block)
 	while ((op = QTAILQ_NEXT(op, link))) {
 		unsigned int count;
 
-		if (starts_loop(op))
+		block->log.branched |= tcg_op_defs[op->opc].flags & TCG_OPF_BB_END;
+		if (!block->log.frame && starts_loop(op))
 			gen_rewind(op);
 		tcg_ctx->emit_before_op = op;
 		count = gen_references_of(block, op);
 		tcg_ctx->emit_before_op = QTAILQ_NEXT(op, link);
-		if (count)
+		if (count && !block->log.frame)
 			gen_commit_references(count);
 	}
 	tcg_ctx->emit_before_op = NULL;
 	block->log.seen = tcg_last_op();
 }
 
-static void gen_check_models(const VPMUBlock *block, TCGHelperInfo *helper)
+/* A core's model may pass a deadline with any instruction. */
+static bool needs_check(const VPMUBlock *block)
 {
-	if ((block->instrumentation & INSTRUMENT_EACH_INSN) && block->log.unchecked)
-		tcg_gen_call1(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env));
+	return (block->instrumentation & INSTRUMENT_EACH_INSN) &&
+	       (block->log.unchecked || (block->log.frame && block->log.insn_begun));
 }
 
 /* Fetching a line again changes nothing, so it does not matter where a block starts. */
@@ -197,7 +210,10 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 	VPMUBlockLog *log = &block->log;
 
 	log_accesses(block);
-	gen_check_models(block, &check_before_insn_helper);
+	if (needs_check(block))
+		tcg_gen_call2(check_before_insn_helper.func, &check_before_insn_helper, NULL,
+			      tcgv_ptr_temp(tcg_env),
+			      tcgv_i32_temp(tcg_constant_i32(block->db->num_insns - 1)));
 	log->unchecked = false;
 	log->insn_pc = pc;
 	log->insn_length = length;
@@ -209,15 +225,18 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 		tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
 		tcg_gen_st_i64(gen_code_address(block, pc), counting,
 			       offsetof(VPMUCounting, running_ip));
-		if (block->instrumentation & INSTRUMENT_CACHES)
+		if ((block->instrumentation & INSTRUMENT_CACHES) && !log->frame)
 			tcg_gen_st_ptr(next_reference, counting,
 				       offsetof(VPMUCounting, running_references));
 	}
-	if (block->instrumentation & INSTRUMENT_CACHES) {
+	if (log->frame) {
+		frame_begin_insn(block, length, cost);
+	} else if (block->instrumentation & INSTRUMENT_CACHES) {
 		log_fetch(block, pc);
 		log_fetch(block, pc + length - 1);
 	}
-	log->seen = tcg_last_op();
+	log->seen = log->insn_begun = tcg_last_op();
+	log->branched = false;
 }
 
 static TCGv_i64 gen_target(const VPMUBlock *block)
@@ -237,6 +256,10 @@ void log_branch(VPMUBlock *block, int kind)
 {
 	struct vpmu_branch entry;
 
+	if (block->log.frame) {
+		frame_gen_branch(block, kind, gen_target(block));
+		return;
+	}
 	/* The padding is stored too. */
 	memset(&entry, 0, sizeof(entry));
 	entry.kind = kind;
@@ -254,8 +277,19 @@ void log_branch(VPMUBlock *block, int kind)
 	block->log.entries += kind != VPMU_EVENT_COND_NOT_TAKEN;
 }
 
+void log_iteration(VPMUBlock *block)
+{
+	if (!block->log.frame) {
+		log_before_exit(block);
+		return;
+	}
+	log_accesses(block);
+	frame_gen_iteration(block);
+}
+
 void log_before_exit(VPMUBlock *block)
 {
 	log_accesses(block);
-	gen_check_models(block, &check_helper);
+	if (needs_check(block))
+		tcg_gen_call1(check_helper.func, &check_helper, NULL, tcgv_ptr_temp(tcg_env));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Emits the code with which a block logs its references and branches for the models. */
+/* Emits the code with which a block logs for the models, in two logs or a frame. */
 #ifndef VPMU_QEMU_TCG_LOG_H
 #define VPMU_QEMU_TCG_LOG_H
 
@@ -17,6 +17,9 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 
 /* @kind is an enum vpmu_event. */
 void log_branch(VPMUBlock *block, int kind);
+
+/* After each iteration of a repeated instruction. */
+void log_iteration(VPMUBlock *block);
 
 /* On each way out of the block, after whatever may be logged. */
 void log_before_exit(VPMUBlock *block);

@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 specific_ss.add(files(
+  'choice.c',
+  'clock.c',
+  'core-model.c',
   'counting.c',
   'events.c',
   'exec.c',
+  'frame.c',
   'gen.c',
   'irq-context.c',
   'log.c',
   'models.c',
+  'plain-models.c',
   'probes.c',
   'siblings.c',
   'totals.c',

@@ -2,147 +2,86 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "exec/exec-all.h"
-#include "qapi/error.h"
 
+#include "qemu/tcg/core-model.h"
 #include "qemu/tcg/models.h"
+#include "qemu/tcg/plain-models.h"
+#include "qemu/tcg/siblings.h"
 #include "qemu/tcg/totals.h"
 
-/* What each mode may log at a time. Each batch costs an exit, and longer ones gain no more. */
-#define BATCH 4096
-/* Each takes several TCG operations, and a block ends once it has 4000 of those. */
-#define MAX_BLOCK_ENTRIES 4096
-/* Past a budget there can be a step that always runs, and the step that takes its place. */
-#define LOG_ENTRIES (MODES * BATCH + 2 * MAX_BLOCK_ENTRIES)
 /* A batch that may be no longer than this costs more than a check after each instruction. */
 #define LEAST_BATCH 256
+/* No check comes between the iterations of a REP, so near a deadline a budget must end them. */
+#define UNCHECKED_ITERATIONS 4096
 
 QEMU_BUILD_BUG_ON(MODES > VPMU_ACCOUNTS);
 
-typedef struct VPMULogs {
-	/*
-	 * A running block keeps the logs' ends in registers. So the models only note how far they
-	 * have read, and the logs are emptied between blocks.
-	 */
-	size_t references_read, branches_read;
-	uint64_t unreported[VPMU_ACCOUNTS][VPMU_MAX_EVENTS];
-	uint64_t ever_wanted; /* since the caches were cold */
-	VPMUEventList limited[MODES]; /* the modelled events that have a budget */
-	uint64_t allowed[MODES][EVENTS]; /* on top of those reported */
+/* A modelled event that somebody counts. */
+typedef struct VPMUWatch {
+	enum vpmu_event event;
+	unsigned int modes; /* a bit for each in which it is wanted */
+	uint64_t most; /* for each step */
+	uint64_t allowed; /* in all of those together, on top of what was reported */
+	uint64_t reported[MODES];
+} VPMUWatch;
 
-	struct vpmu_reference references[LOG_ENTRIES];
-	struct vpmu_branch branches[LOG_ENTRIES];
-} VPMULogs;
+typedef struct VPMUWatches {
+	int count;
+	VPMUWatch each[EVENTS];
+	struct vpmu_wide_budget alone; /* for the plan */
+} VPMUWatches;
 
-bool tcg_vpmu_shape_models(CPUState *cpu, const struct vpmu_model *model, const char *changes,
-			   bool miss_penalties, Error **errp)
+#define for_each_watch(watch, c)                       \
+	for (VPMUWatch * (watch) = (c)->watches->each; \
+	     (watch) < (c)->watches->each + (c)->watches->count; (watch)++)
+
+#define for_each_mode(mode, watch)                                                             \
+	for (unsigned int left = (watch)->modes, (mode); left && ((mode) = ctz32(left), true); \
+	     left &= left - 1)
+
+static const VPMUModelKind *kind_of(const VPMUCounting *c)
 {
-	VPMUCounting *c = cpu->vpmu;
-	struct vpmu_error error;
-	CPUState *other;
-
-	c->miss_penalties = miss_penalties;
-	c->geometry = vpmu_model_geometry(model);
-	if (!vpmu_geometry_change(&c->geometry, changes ?: "", &error)) {
-		error_setg(errp, "vpmu-geometry: %s", error.message);
-		return false;
-	}
-	/* They share translations, which log one fetch for each line. */
-	CPU_FOREACH(other) {
-		if (other->vpmu && other->vpmu->geometry.parts[VPMU_PART_LINE].size !=
-					   c->geometry.parts[VPMU_PART_LINE].size) {
-			error_setg(errp, "vpmu-geometry: all CPUs must have the same line");
-			return false;
-		}
-	}
-	return true;
-}
-
-static void empty_logs(CPUState *cpu)
-{
-	VPMULogs *logs = cpu->vpmu->logs;
-
-	cpu->neg.vpmu_log_ends[LOG_REFERENCES] = logs->references;
-	cpu->neg.vpmu_log_ends[LOG_BRANCHES] = logs->branches;
-	logs->references_read = logs->branches_read = 0;
-	cpu->vpmu->running_references = logs->references;
-}
-
-struct vpmu_outcome models_running_outcome(const CPUState *cpu, enum vpmu_use use)
-{
-	const struct vpmu_reference *entry = cpu->neg.vpmu_log_ends[LOG_REFERENCES];
-
-	while (entry > cpu->vpmu->running_references) {
-		if ((--entry)->use == use)
-			return (struct vpmu_outcome){ entry->address, entry->found,
-						      entry->translated };
-	}
-	return (struct vpmu_outcome){ 0 };
+	return c->core ? &core_model : &plain_models;
 }
 
 void models_start(CPUState *cpu, uint32_t instrumentation)
 {
 	VPMUCounting *c = cpu->vpmu;
 
-	if (c->uarch) {
-		if (instrumentation & INSTRUMENT_CACHES)
-			c->logs->ever_wanted = 0;
-		vpmu_uarch_chill(c->uarch,
-				 (instrumentation & INSTRUMENT_CACHES ? VPMU_CACHE_EVENTS : 0) |
-					 (instrumentation & INSTRUMENT_PREDICTOR ?
-						  VPMU_PREDICTOR_EVENTS :
-						  0));
-		return;
-	}
-	c->uarch = vpmu_uarch_new(&c->geometry);
-	if (!c->uarch)
-		g_error("out of memory");
-	vpmu_uarch_set_space(c->uarch, c->space);
-	c->logs = g_new0(VPMULogs, 1);
-	empty_logs(cpu);
+	kind_of(c)->start(cpu, instrumentation);
+	kind_of(c)->set_space(c->models, c->space);
+	if (!c->watches)
+		c->watches = g_new0(VPMUWatches, 1);
+	kind_of(c)->empty_logs(cpu);
 }
 
 void models_free(VPMUCounting *c)
 {
-	vpmu_uarch_free(c->uarch);
-	g_free(c->logs);
-}
-
-static void predict(VPMUCounting *c, struct vpmu_branch *branches, size_t count)
-{
-	vpmu_uarch_predict(c->uarch, branches, count, c->logs->unreported);
-	if (c->on_branches)
-		c->on_branches(c->on_branches_cookie, branches, count);
+	if (c->models)
+		kind_of(c)->free(c->models);
+	g_free(c->watches);
 }
 
 void models_catch_up(CPUState *cpu)
 {
-	VPMUCounting *c = cpu->vpmu;
-	VPMULogs *logs = c->logs;
-	size_t references =
-		(struct vpmu_reference *)cpu->neg.vpmu_log_ends[LOG_REFERENCES] - logs->references;
-	size_t branches =
-		(struct vpmu_branch *)cpu->neg.vpmu_log_ends[LOG_BRANCHES] - logs->branches;
-	size_t read = logs->references_read;
-
-	g_assert(references < LOG_ENTRIES && branches < LOG_ENTRIES);
-	logs->references_read = references;
-	if (references > read)
-		vpmu_uarch_refer(c->uarch, logs->references + read, references - read,
-				 logs->unreported);
-	read = logs->branches_read;
-	logs->branches_read = branches;
-	if (branches > read)
-		predict(c, logs->branches + read, branches - read);
+	if (cpu->vpmu->models)
+		kind_of(cpu->vpmu)->catch_up(cpu, VPMU_WHOLE_BLOCK);
 }
 
-void tcg_vpmu_log_branch(CPUState *cpu, const struct vpmu_branch *branch)
+struct vpmu_accesses models_running_accesses(const CPUState *cpu)
+{
+	return cpu->vpmu->models ? kind_of(cpu->vpmu)->running_accesses(cpu) :
+				   (struct vpmu_accesses){ 0 };
+}
+
+void tcg_vpmu_log_interrupt(CPUState *cpu, const struct vpmu_branch *branch)
 {
 	struct vpmu_branch copy = *branch;
 
 	if (!(cpu->tcg_cflags & INSTRUMENT_PREDICTOR))
 		return;
 	models_catch_up(cpu);
-	predict(cpu->vpmu, &copy, 1);
+	kind_of(cpu->vpmu)->interrupt(cpu, &copy);
 }
 
 void tcg_vpmu_switch_space(CPUState *cpu, uint64_t next)
@@ -152,140 +91,173 @@ void tcg_vpmu_switch_space(CPUState *cpu, uint64_t next)
 	if (!c)
 		return;
 	c->space = next;
-	if (!c->uarch)
-		return;
 	models_catch_up(cpu);
-	vpmu_uarch_set_space(c->uarch, next);
+	if (c->models)
+		kind_of(c)->set_space(c->models, next);
+}
+
+static uint64_t unreported(const VPMUCounting *c, const VPMUWatch *watch, unsigned int mode)
+{
+	return kind_of(c)->total(c->models, mode, watch->event) - watch->reported[mode];
 }
 
 bool models_report(VPMUCounting *c)
 {
 	bool exceeded = false;
 
-	for (unsigned int mode = 0; mode < c->modes; mode++) {
-		uint64_t *unreported = c->logs->unreported[mode], *allowed = c->logs->allowed[mode];
-		uint64_t penalty = 0;
+	for_each_watch(watch, c) {
+		for_each_mode(mode, watch) {
+			uint64_t gained = unreported(c, watch, mode);
 
-		for_each_event(event, &c->logs->limited[mode])
-			exceeded |= unreported[event] > allowed[event];
-		for_each_event(event, &modelled_events) {
-			if (!unreported[event])
-				continue;
-			totals_report(c, mode, event, unreported[event]);
-			if (c->miss_penalties)
-				penalty += unreported[event] * vpmu_miss_penalty(event);
-			allowed[event] -= MIN(allowed[event], unreported[event]);
-			unreported[event] = 0;
+			if (gained)
+				totals_report(c, mode, watch->event, gained);
+			exceeded |= gained > watch->allowed;
+			watch->allowed -= MIN(watch->allowed, gained);
+			watch->reported[mode] += gained;
 		}
-		if (penalty)
-			totals_report(c, mode, VPMU_EVENT_CYCLES, penalty);
 	}
 	return exceeded;
 }
 
-static bool is_modelled(enum vpmu_event event)
+/* How many steps are sure to pass no deadline, or -1 if a budget has been exceeded. */
+static int64_t safe_steps(const VPMUCounting *c)
 {
-	return event_instrumentation[event] & INSTRUMENT_MODELS;
-}
+	uint64_t steps = FIELD_TOP;
 
-/* Half of the cycles go to the instructions, and half to as many misses of each kind. */
-static void share_cycles(struct vpmu_wide_budget *budget)
-{
-	uint64_t half = budget->allowed[VPMU_EVENT_CYCLES] / 2, one_of_each = 0;
+	for_each_watch(watch, c) {
+		uint64_t gained = 0;
 
-	budget->allowed[VPMU_EVENT_CYCLES] = half;
-	for_each_event(event, &modelled_events)
-		one_of_each += vpmu_miss_penalty(event);
-	for_each_event(event, &modelled_events) {
-		if (vpmu_miss_penalty(event))
-			budget_restrict(budget, event, half / one_of_each);
+		if (watch->allowed == VPMU_UNLIMITED)
+			continue;
+		for_each_mode(mode, watch)
+			gained += unreported(c, watch, mode);
+		if (gained > watch->allowed)
+			return -1;
+		steps = MIN(steps, (watch->allowed - gained) / watch->most);
 	}
+	return (int64_t)steps;
 }
 
-uint32_t models_plan(CPUState *cpu, struct vpmu_wide_budget budgets[MODES])
+static void add_watch(VPMUCounting *c, enum vpmu_event event, unsigned int mode, uint64_t allowed)
 {
-	const VPMUCounting *c = cpu->vpmu;
-	uint32_t instrumentation = 0;
+	VPMUWatch *watch = c->watches->each, *end = watch + c->watches->count;
 
-	if (c->logs)
-		empty_logs(cpu);
-	for (unsigned int mode = 0; mode < c->modes; mode++) {
-		if (c->miss_penalties && budget_wants(&budgets[mode], VPMU_EVENT_CYCLES))
-			share_cycles(&budgets[mode]);
-		for_each_wanted_event(event, &budgets[mode]) {
-			if (is_modelled(event) && budgets[mode].allowed[event] < LEAST_BATCH)
-				instrumentation = INSTRUMENT_EACH_INSN;
-		}
+	while (watch < end && watch->event != event)
+		watch++;
+	if (watch == end) {
+		*watch = (VPMUWatch){ .event = event,
+				      .most = kind_of(c)->most(c->models, event),
+				      .allowed = allowed };
+		c->watches->count++;
 	}
-	return instrumentation;
+	watch->modes |= BIT(mode);
+	watch->allowed = MIN(watch->allowed, allowed);
+	watch->reported[mode] = kind_of(c)->total(c->models, mode, event);
 }
 
-/* No entry adds more than 1 to an event, so a short enough batch passes no deadline. */
-static void set_room(CPUState *cpu, unsigned int mode)
+/*
+ * A watch adds up its modes, so it may have what one of them would be allowed alone. With shares,
+ * each deadline would be approached once for each halving of its distance.
+ */
+static void watch_mode(VPMUCounting *c, unsigned int mode, const struct vpmu_wide_budget *shared)
 {
-	const VPMULogs *logs = cpu->vpmu->logs;
-	uint64_t *word = &cpu->neg.vpmu_words[mode][WORD_MEMORY], room = BATCH;
+	const struct vpmu_wide_budget *budget = shared;
 
-	if (!(cpu->tcg_cflags & INSTRUMENT_EACH_INSN)) {
-		for_each_event(event, &logs->limited[mode]) {
-			uint64_t allowed = logs->allowed[mode][event];
-
-			room = MIN(room, allowed - MIN(allowed, logs->unreported[mode][event]));
-		}
+	if (!c->thread && c->core) {
+		c->watches->alone.place = shared->place;
+		vpmu_tally_wide_budget(c->tally, &c->watches->alone, 1);
+		budget = &c->watches->alone;
 	}
-	qatomic_set(word, deposit64(*word, FIELD_LOGGED, FIELD_BITS, FIELD_TOP - 1 - room));
+	for_each_wanted_event(event, shared) {
+		if (is_modelled(event))
+			add_watch(c, event, mode, budget_allows(budget, event, VPMU_UNLIMITED));
+	}
+	if (kind_of(c)->want)
+		kind_of(c)->want(c->models, c->recording_instrumentation & INSTRUMENT_CACHES ?
+						    VPMU_CACHE_EVENTS :
+						    shared->wanted[0]);
 }
 
-void models_load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide_budget *budget)
+uint32_t models_plan(CPUState *cpu, const struct vpmu_wide_budget budgets[MODES])
 {
 	VPMUCounting *c = cpu->vpmu;
-	VPMULogs *logs = c->logs;
-	VPMUEventList *limited = &logs->limited[mode];
 
-	logs->ever_wanted |= c->recording_instrumentation & INSTRUMENT_CACHES ? VPMU_CACHE_EVENTS :
-										budget->wanted[0];
-	vpmu_uarch_want(c->uarch, logs->ever_wanted);
-	limited->count = 0;
-	for_each_wanted_event(event, budget) {
-		if (!is_modelled(event))
-			continue;
-		limited->events[limited->count++] = event;
-		logs->allowed[mode][event] = budget->allowed[event];
-	}
-	set_room(cpu, mode);
+	kind_of(c)->empty_logs(cpu);
+	c->watches->count = 0;
+	for (unsigned int mode = 0; mode < c->modes; mode++)
+		watch_mode(c, mode, &budgets[mode]);
+	c->safe_steps = safe_steps(c);
+	return c->safe_steps < LEAST_BATCH ? INSTRUMENT_EACH_INSN : 0;
+}
+
+/* Each instruction, and each iteration of one, is charged at least a cycle. */
+uint64_t models_flat_budget(const CPUState *cpu)
+{
+	const VPMUCounting *c = cpu->vpmu;
+
+	if (!kind_of(c)->steps_are_insns || c->safe_steps >= (int64_t)FIELD_TOP)
+		return VPMU_UNLIMITED;
+	return cpu->tcg_cflags & INSTRUMENT_EACH_INSN ? MAX(c->safe_steps, UNCHECKED_ITERATIONS) :
+							c->safe_steps / c->modes;
+}
+
+void models_set_room(CPUState *cpu, unsigned int mode)
+{
+	const VPMUCounting *c = cpu->vpmu;
+	uint64_t *word = &cpu->neg.vpmu_words[mode][WORD_MEMORY], room = BATCH;
+
+	if (!kind_of(c)->steps_are_insns && !(cpu->tcg_cflags & INSTRUMENT_EACH_INSN))
+		room = MIN(room, MAX(c->safe_steps, 0) / c->modes);
+	qatomic_set(word, deposit64(*word, FIELD_LOGGED, FIELD_BITS, FIELD_TOP - 1 - room));
 }
 
 void models_make_room(CPUState *cpu, unsigned int mode)
 {
+	VPMUCounting *c = cpu->vpmu;
+
 	models_catch_up(cpu);
-	empty_logs(cpu);
-	set_room(cpu, mode);
+	kind_of(c)->empty_logs(cpu);
+	/* A sibling that listens can see only what was reported. */
+	if (c->thread && c->core) {
+		siblings_lock(c);
+		if (models_report(c))
+			tcg_vpmu_replan(cpu);
+		siblings_unlock(c);
+	}
+	if (kind_of(c)->steps_are_insns) {
+		models_set_room(cpu, mode);
+		return;
+	}
+	c->safe_steps = safe_steps(c);
+	for (mode = 0; mode < c->modes; mode++)
+		models_set_room(cpu, mode);
 }
 
-/* In any mode, since the last instruction of another may have left through a helper. */
-static bool exceeds_budget(CPUState *cpu)
+static __attribute__((noinline)) bool exceeds_budget(CPUState *cpu, unsigned int insns)
 {
-	const VPMULogs *logs = cpu->vpmu->logs;
+	VPMUCounting *c = cpu->vpmu;
 
-	models_catch_up(cpu);
-	for (unsigned int mode = 0; mode < cpu->vpmu->modes; mode++) {
-		for_each_event(event, &logs->limited[mode]) {
-			if (logs->unreported[mode][event] > logs->allowed[mode][event]) {
-				tcg_vpmu_replan(cpu);
-				return true;
-			}
-		}
-	}
-	return false;
+	kind_of(c)->catch_up(cpu, insns);
+	c->safe_steps = safe_steps(c);
+	if (c->safe_steps >= 0)
+		return false;
+	tcg_vpmu_replan(cpu);
+	return true;
+}
+
+static bool needs_check(VPMUCounting *c)
+{
+	return !c->core || --c->safe_steps < 0;
 }
 
 void models_check(CPUArchState *env)
 {
-	exceeds_budget(env_cpu(env));
+	if (needs_check(env_cpu(env)->vpmu))
+		exceeds_budget(env_cpu(env), VPMU_WHOLE_BLOCK);
 }
 
-void models_check_before_insn(CPUArchState *env)
+void models_check_before_insn(CPUArchState *env, uint32_t insns)
 {
-	if (exceeds_budget(env_cpu(env)))
+	if (unlikely(needs_check(env_cpu(env)->vpmu)) && exceeds_budget(env_cpu(env), insns))
 		cpu_loop_exit_restore(env_cpu(env), GETPC());
 }

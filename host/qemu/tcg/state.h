@@ -6,7 +6,7 @@
 #include "qemu/tcg/events.h"
 
 #include <vpmu/monitor.h>
-#include <vpmu/uarch.h>
+#include <vpmu/private/timing.h>
 
 /* From tcg_env to a member of CPUState. */
 #define CPU_OFFSET(member) \
@@ -19,6 +19,8 @@ typedef struct TCGTarget {
 	bool (*interrupt_due)(CPUState *cpu);
 	/* Optional. The tally is up to date, and has called back. */
 	void (*after_sync)(CPUState *cpu);
+	/* Its translator calls tcg_vpmu_describe_insn(), and so it can have a core. */
+	bool describes_insns;
 } TCGTarget;
 
 typedef struct VPMUCounting {
@@ -33,15 +35,18 @@ typedef struct VPMUCounting {
 	struct vpmu_tally *tally;
 	const TCGTarget *target;
 	unsigned int modes; /* that this CPU can be in */
-	uint32_t trace_instrumentation; /* on top of what the tally needs */
+	uint32_t trace_instrumentation, clock_instrumentation; /* on top of the tally's needs */
 	vpmu_deadline_fn *after_deadline; /* optional */
 	void *after_deadline_cookie;
 
-	/* The first two are NULL until a model is first needed. */
-	struct vpmu_uarch *uarch;
-	struct VPMULogs *logs;
+	struct vpmu_core *core; /* NULL for the flat costs */
+	unsigned int slots; /* in a cycle, for the PMU's events; or 0 */
 	struct vpmu_geometry geometry;
-	bool miss_penalties;
+
+	/* The first two are NULL until a model is first needed. */
+	void *models;
+	struct VPMUWatches *watches;
+	int64_t safe_steps; /* before the models may pass a deadline */
 	uint64_t space;
 
 	/* For a PMU that records branches or instructions. Replan after a change. */

@@ -17,6 +17,9 @@ static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unre
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
 		counts[packed_events[i].event] += extract64(
 			gained[packed_events[i].word], (int)packed_events[i].shift, FIELD_BITS);
+	/* A core's model gives its own. */
+	if (c->core)
+		counts[VPMU_EVENT_CYCLES] -= extract64(gained[WORD_MAIN], FIELD_CYCLES, FIELD_BITS);
 	if (!(cpu->tcg_cflags & INSTRUMENT_UNPACKED))
 		return;
 	for_each_event(event, &unpacked_events)
@@ -34,12 +37,13 @@ static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
 		return;
 	memset(counts, 0, sizeof(counts));
 	add_unreported(cpu, mode, unretired, counts);
+	c->cycles_since_plan +=
+		extract64(word - c->words_reported[mode][WORD_MAIN], FIELD_CYCLES, FIELD_BITS);
 	c->words_reported[mode][WORD_MAIN] = word;
 	c->words_reported[mode][WORD_MEMORY] = cpu->neg.vpmu_words[mode][WORD_MEMORY];
 	if (cpu->tcg_cflags & INSTRUMENT_UNPACKED)
 		memcpy(c->unpacked_reported[mode], c->unpacked_left[mode],
 		       sizeof(c->unpacked_reported[mode]));
-	c->cycles_since_plan += counts[VPMU_EVENT_CYCLES];
 	for (int event = 0; event < EVENTS; event++) {
 		if (counts[event])
 			totals_report(c, mode, event, counts[event]);

@@ -3,7 +3,8 @@
 #include "cpu.h"
 #include "tcg/tcg.h"
 
-#include "qemu/tcg/state.h"
+#include "qemu/tcg/core-model.h"
+#include "qemu/tcg/frame.h"
 #include "qemu/tcg/unwind.h"
 
 /* A table starts at any byte. */
@@ -29,14 +30,21 @@ static bool counts(const TranslationBlock *tb)
 	return tb_cflags(tb) & instrumentation_for_mode(tb->vpmu_mode);
 }
 
+static bool has_frame(const CPUState *cpu, const TranslationBlock *tb)
+{
+	return cpu->vpmu->core && (tb_cflags(tb) & INSTRUMENT_MODELS);
+}
+
 uint8_t *tcg_vpmu_store_unwind_table(TranslationBlock *tb, uint8_t *at, const uint8_t *limit)
 {
 	ptrdiff_t size = counts(tb) ? tb->icount * (ptrdiff_t)sizeof(*draft) : 0;
+	bool timed = has_frame(current_cpu, tb);
+	uint8_t *end = timed ? QEMU_ALIGN_PTR_UP(at + size, VPMU_BLOCK_ALIGNMENT) : at + size;
 
-	if (size > limit - at)
+	if (end > limit)
 		return NULL;
-	tb->vpmu_unwind_table = memcpy(at, draft, size);
-	return at + size;
+	tb->vpmu_unwind_table = memcpy(end - size, draft, size);
+	return timed ? frame_store_block(end, limit) : end;
 }
 
 void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
@@ -48,6 +56,8 @@ void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
 				   unretired);
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[tb->vpmu_mode][word] -= unretired[word];
+	if (has_frame(cpu, tb))
+		core_model_unwind(cpu, tb->icount - insns_left);
 	/* What a faulting instruction logged may have passed a deadline. */
 	if (tb_cflags(tb) & INSTRUMENT_EACH_INSN)
 		tcg_vpmu_replan(cpu);

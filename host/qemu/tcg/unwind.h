@@ -20,7 +20,10 @@ struct VPMUInsnCharge *unwind_begin_table(void);
 /* Adds the charges of @count instructions to @words, which is a mode's pair. */
 void unwind_add_charges(const struct VPMUInsnCharge *insns, int count, uint64_t *words);
 
-/* Copies the draft to @at, if @tb counts. Returns its end, or NULL if that would pass @limit. */
+/*
+ * Copies the draft to @at, if @tb counts, and after it what the model of a core needs. Returns the
+ * end, or NULL if that would pass @limit.
+ */
 uint8_t *tcg_vpmu_store_unwind_table(TranslationBlock *tb, uint8_t *at, const uint8_t *limit);
 
 /* Takes back the charge for the last @insns_left instructions of @tb, which did not retire. */

@@ -4,6 +4,7 @@
 #include "migration/vmstate.h"
 #include "target/i386/tcg/helper-tcg.h"
 
+#include "qemu/x86/caches.h"
 #include "qemu/x86/cpuid.h"
 #include "qemu/x86/state.h"
 
@@ -32,8 +33,10 @@ void x86_vpmu_cpuid(const X86CPU *cpu, uint32_t leaf, uint32_t *eax, uint32_t *e
 	struct vpmu_cpuid regs = { *eax, *ebx, *ecx, *edx };
 
 	/* Under KVM there is none until the vCPU has a thread. */
-	if (cpu->vpmu->pmu)
+	if (cpu->vpmu && cpu->vpmu->pmu)
 		vpmu_x86_amend_cpuid(cpu->vpmu->pmu, leaf, &regs);
+	if (cpu->parent_obj.vpmu && cpu->parent_obj.vpmu->core)
+		x86_describe_caches(&cpu->parent_obj.vpmu->geometry, leaf, &regs);
 	*eax = regs.eax;
 	*ebx = regs.ebx;
 	*ecx = regs.ecx;

@@ -5,7 +5,7 @@
 
 #include "qemu/tcg/gen.h"
 
-/* After the instruction is decoded, if the block is counting. */
-void x86_vpmu_note_insn(VPMUBlock *block, const uint8_t *bytes, size_t length, bool code64);
+/* After the instruction is decoded, if the block is counting. Clears the bytes. */
+void x86_vpmu_note_insn(VPMUBlock *block, uint8_t *bytes, size_t length);
 
 #endif

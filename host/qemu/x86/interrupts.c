@@ -2,6 +2,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 
+#include "arch/x86/decode/decode.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/models.h"
 #include "qemu/x86/illegal.h"
@@ -20,7 +21,7 @@ bool x86_interrupt_due(CPUState *cpu)
 
 static bool logs_branches(const CPUState *cpu)
 {
-	return cpu->vpmu->on_branches && cpu->vpmu->logs;
+	return (cpu->vpmu->on_branches || cpu->vpmu->core) && cpu->vpmu->models;
 }
 
 X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu)
@@ -43,8 +44,8 @@ static void log_far_branch(X86CPU *cpu, X86Interrupted interrupted)
 		.account = interrupted.mode,
 	};
 
-	tcg_vpmu_log_branch(CPU(cpu), &branch);
-	if (x86_pmu(cpu->vpmu)->recording.bts_due)
+	tcg_vpmu_log_interrupt(CPU(cpu), &branch);
+	if (cpu->vpmu && x86_pmu(cpu->vpmu)->recording.bts_due)
 		tcg_vpmu_replan(CPU(cpu));
 }
 
@@ -55,7 +56,7 @@ void x86_vpmu_after_interrupt(X86CPU *cpu, X86Interrupted interrupted, bool is_i
 	if (logs_branches(CPU(cpu)))
 		log_far_branch(cpu, interrupted);
 	if (is_int) {
-		struct vpmu_cost cost = vpmu_x86_cost(INT_N, sizeof(INT_N), true);
+		struct vpmu_cost cost = x86_decode(INT_N, sizeof(INT_N), 64)->cost;
 
 		tcg_vpmu_retire(CPU(cpu), interrupted.mode, &cost);
 	}

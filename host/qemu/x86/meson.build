@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-specific_ss.add(when: 'CONFIG_I386', if_true: files(
+specific_ss.add(when: 'CONFIG_I386', if_true: [cc.find_library('Zydis'), files(
   'apic.c',
+  'caches.c',
   'cpuid.c',
   'crash-detector.c',
   'free-counters.c',
@@ -16,4 +17,4 @@ specific_ss.add(when: 'CONFIG_I386', if_true: files(
   'realize.c',
   'recording.c',
   'target.c',
-))
+)])

@@ -3,6 +3,7 @@
 #include "cpu.h"
 #include "target/i386/tcg/helper-tcg.h"
 
+#include "arch/x86/decode/decode.h"
 #include "qemu/pmu-exclusive.h"
 #include "qemu/x86/free-counters.h"
 #include "qemu/x86/msr.h"
@@ -22,7 +23,7 @@ static bool access_register(CPUX86State *env, const uint8_t *insn, enum vpmu_spa
 			    uint64_t *value, uintptr_t retaddr)
 {
 	GuestPMU *guest = env_archcpu(env)->vpmu;
-	struct vpmu_cost cost = vpmu_x86_cost(insn, sizeof(WRMSR), true);
+	struct vpmu_cost cost = x86_decode(insn, sizeof(WRMSR), 64)->cost;
 	uint32_t address = env->regs[R_ECX];
 	bool write = insn == WRMSR;
 	enum vpmu_access result = write ? guest_pmu_write(guest, &cost, space, address, *value) :

@@ -8,8 +8,8 @@
 #include "qemu/monitor-object.h"
 #include "qemu/pmu-lifecycle.h"
 #include "qemu/target.h"
+#include "qemu/tcg/choice.h"
 #include "qemu/tcg/counting.h"
-#include "qemu/tcg/models.h"
 #include "qemu/x86/cpuid.h"
 #include "qemu/x86/kvm.h"
 #include "qemu/x86/realize.h"
@@ -57,8 +57,7 @@ static bool start_counting(X86CPU *cpu, const struct vpmu_model *model, Error **
 {
 	tcg_vpmu_init(CPU(cpu), &vpmu_target()->tcg,
 		      cpu->env.features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM);
-	if (tcg_vpmu_shape_models(CPU(cpu), model, cpu->vpmu_properties.geometry,
-				  cpu->vpmu_properties.miss_penalties, errp))
+	if (tcg_vpmu_choose_models(CPU(cpu), model, &cpu->vpmu_properties, errp))
 		return true;
 	tcg_vpmu_destroy(CPU(cpu));
 	return false;
@@ -116,15 +115,15 @@ static bool realize_pmu(X86CPU *cpu, Error **errp)
 
 bool x86_vpmu_realize(X86CPU *cpu, Error **errp)
 {
-	if (!tcg_enabled() &&
-	    (cpu->vpmu_properties.geometry || cpu->vpmu_properties.miss_penalties)) {
-		error_setg(errp, "vpmu-geometry and vpmu-miss-penalties need -accel tcg");
+	if (!tcg_enabled() && chooses_models(&cpu->vpmu_properties)) {
+		error_setg(errp, "vpmu-core, vpmu-geometry and vpmu-clock need -accel tcg");
 		return false;
 	}
 	if (!realize_pmu(cpu, errp))
 		return false;
 	/* The host can measure a guest that has no PMU. */
-	if (tcg_enabled() && !cpu->vpmu && monitor_object_exists() &&
+	if (tcg_enabled() && !cpu->vpmu &&
+	    (monitor_object_exists() || chooses_models(&cpu->vpmu_properties)) &&
 	    !start_counting(cpu, NULL, errp))
 		return false;
 	monitor_object_add_cpu(CPU(cpu));

@@ -51,16 +51,19 @@ static void describe(void *opaque, struct vpmu_moment *moment)
 	const GuestPMU *guest = opaque;
 	const VPMUCounting *c = guest->cpu->vpmu;
 	CPUX86State *env = cpu_env(guest->cpu);
+	struct vpmu_accesses accesses;
 
 	moment->cause = c->running_ip;
 	moment->ip = x86_linear_ip(env);
 	moment->flags = cpu_compute_eflags(env);
 	memcpy(moment->general, env->regs, sizeof(moment->general));
 	moment->tsc = cpu_get_tsc(env) + env->tsc_offset;
-	if (!(x86_pmu(guest)->recording.wanted & VPMU_RECORDS_DATA) || !c->uarch)
+	if (!(x86_pmu(guest)->recording.wanted & VPMU_RECORDS_DATA))
 		return;
-	moment->load = models_running_outcome(guest->cpu, VPMU_USE_LOAD);
-	moment->store = models_running_outcome(guest->cpu, VPMU_USE_STORE);
+	accesses = models_running_accesses(guest->cpu);
+	moment->load = accesses.load;
+	moment->store = accesses.store;
+	moment->load_latency = accesses.load_latency;
 }
 
 const struct vpmu_recorder x86_recorder = {

@@ -30,6 +30,7 @@ static const VPMUTarget target = {
 	.tcg.mode = x86_mode,
 	.tcg.interrupt_due = x86_interrupt_due,
 	.tcg.after_sync = x86_recording_after_sync,
+	.tcg.describes_insns = true,
 	.pmu_of = pmu_of,
 	.interrupt = x86_deliver_pmi,
 	.restored = x86_recording_follow,

@@ -71,10 +71,12 @@ void vpmu_timing_set_space(struct vpmu_timing *timing, uint64_t space);
 
 /*
  * Times the frames up to @end, and of the last only the first @insns instructions. Returns where
- * the next call must begin: at @end, or at the last frame if that is unfinished.
+ * the next call must begin: at @end, or at the last frame if that is unfinished. Unless
+ * @branches is NULL, each branch is written at *@branches, which advances.
  */
 const uint64_t *vpmu_timing_run(struct vpmu_timing *timing, const uint64_t *frame,
-				const uint64_t *end, unsigned int insns);
+				const uint64_t *end, unsigned int insns,
+				struct vpmu_branch **branches);
 
 /*
  * The rest of the unfinished frame will not run, but for the iterations so far of an instruction
@@ -102,8 +104,5 @@ struct vpmu_accesses {
 };
 
 struct vpmu_accesses vpmu_timing_accesses(const struct vpmu_timing *timing);
-
-/* Later runs write each branch at *@end, and advance that. NULL stops it. */
-void vpmu_timing_record_branches(struct vpmu_timing *timing, struct vpmu_branch **end);
 
 #endif

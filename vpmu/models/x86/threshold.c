@@ -3,6 +3,9 @@
  * rules. */
 #include "models/x86/threshold.h"
 
+/* Linux asks for precise cycles as those that retire fewer instructions than this. */
+#define MORE_THAN_ANY_CORE 16
+
 static struct vpmu_sum marked(const struct vpmu_sum *sum, uint64_t marks)
 {
 	struct vpmu_sum result = *sum;
@@ -31,13 +34,17 @@ struct vpmu_sum x86_apply_threshold(const struct vpmu_sum *sum, uint64_t code)
 	if (mask > 1 || vpmu_sum_weight(sum, VPMU_EVENT_CYCLES)) {
 		bool holds = (mask > 1) == inverted;
 
+		/* All cycles, but said so that a source whose instructions share cycles refuses. */
+		if (holds && !edge && mask < MORE_THAN_ANY_CORE &&
+		    !vpmu_sum_weight(sum, VPMU_EVENT_CYCLES))
+			return SUM_OF_SET(VPMU_MARKS);
 		return SUM_OF_SET(holds && edge ? ABSENT : VPMU_BY_CYCLE | bits_if(holds, CYCLES));
 	}
 	/* A pulse has as many ends as beginnings. */
 	return marked(sum, VPMU_BY_CYCLE | bits_if(inverted && !edge, VPMU_CYCLES_WITHOUT));
 }
 
-/* All counter masks above 1 are alike, so a pattern for each highest bit covers them. */
+/* Only its highest bit tells counter masks apart, so a pattern for each covers them. */
 static void add_thresholds(const struct pattern_sink *sink, uint64_t code, struct vpmu_sum sum)
 {
 	static const uint64_t flags[] = { 0, EVTSEL_EDGE, EVTSEL_INV, EVTSEL_EDGE | EVTSEL_INV };

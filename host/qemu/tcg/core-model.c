@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+
+#include "qemu/tcg/core-model.h"
+
+typedef struct CoreModel {
+	struct vpmu_timing *timing;
+	const uint64_t *unread;
+	struct vpmu_branch *branches_end;
+	uint64_t frames[LOG_ENTRIES];
+	struct vpmu_branch branches[LOG_ENTRIES / VPMU_FRAME_HEADER];
+} CoreModel;
+
+static void start(CPUState *cpu, uint32_t instrumentation)
+{
+	CoreModel *m = cpu->vpmu->models;
+
+	if (m) {
+		vpmu_timing_chill(m->timing);
+		return;
+	}
+	m = cpu->vpmu->models = g_new0(CoreModel, 1);
+	m->timing = vpmu_timing_new(cpu->vpmu->core, cpu->vpmu->slots);
+	if (!m->timing)
+		g_error("out of memory");
+}
+
+static void free_models(void *models)
+{
+	vpmu_timing_free(((CoreModel *)models)->timing);
+	g_free(models);
+}
+
+static void set_space(void *models, uint64_t space)
+{
+	vpmu_timing_set_space(((CoreModel *)models)->timing, space);
+}
+
+static void catch_up(CPUState *cpu, unsigned int insns)
+{
+	const VPMUCounting *c = cpu->vpmu;
+	const uint64_t *end = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+	CoreModel *m = c->models;
+
+	if (m->unread == end)
+		return;
+	g_assert(end < m->frames + LOG_ENTRIES);
+	m->branches_end = m->branches;
+	m->unread = vpmu_timing_run(m->timing, m->unread, end, insns,
+				    c->on_branches ? &m->branches_end : NULL);
+	if (c->on_branches && m->branches_end > m->branches)
+		c->on_branches(c->on_branches_cookie, m->branches, m->branches_end - m->branches);
+}
+
+/* A helper that caught up before it faulted has had its whole block timed. */
+void core_model_unwind(CPUState *cpu, unsigned int insns)
+{
+	CoreModel *m = cpu->vpmu->models;
+
+	catch_up(cpu, insns);
+	if (m->unread != cpu->neg.vpmu_log_ends[LOG_FRAMES])
+		vpmu_timing_abandon(m->timing, m->unread);
+	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+}
+
+static void empty_logs(CPUState *cpu)
+{
+	CoreModel *m = cpu->vpmu->models;
+
+	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES] = m->frames;
+}
+
+static void interrupt(CPUState *cpu, struct vpmu_branch *branch)
+{
+	const VPMUCounting *c = cpu->vpmu;
+
+	vpmu_timing_interrupt(((CoreModel *)c->models)->timing, c->target->mode(cpu));
+	if (c->on_branches)
+		c->on_branches(c->on_branches_cookie, branch, 1);
+}
+
+static uint64_t total(const void *models, unsigned int mode, enum vpmu_event event)
+{
+	/* These are modelled only where the clock is, which then runs at the core's rate. */
+	return vpmu_timing_total(((const CoreModel *)models)->timing, mode,
+				 event == VPMU_EVENT_REF_CYCLES ? VPMU_EVENT_CYCLES : event);
+}
+
+static uint64_t most(const void *models, enum vpmu_event event)
+{
+	return vpmu_timing_most(((const CoreModel *)models)->timing,
+				event == VPMU_EVENT_REF_CYCLES ? VPMU_EVENT_CYCLES : event);
+}
+
+static struct vpmu_accesses running_accesses(const CPUState *cpu)
+{
+	return vpmu_timing_accesses(((const CoreModel *)cpu->vpmu->models)->timing);
+}
+
+uint64_t core_model_now(const CPUState *cpu)
+{
+	const CoreModel *m = cpu->vpmu->models;
+
+	return m ? vpmu_timing_now(m->timing) : 0;
+}
+
+const VPMUModelKind core_model = {
+	.start = start,
+	.free = free_models,
+	.set_space = set_space,
+	.catch_up = catch_up,
+	.empty_logs = empty_logs,
+	.interrupt = interrupt,
+	.total = total,
+	.most = most,
+	.steps_are_insns = true,
+	.running_accesses = running_accesses,
+};

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs the model of a core over the log of frames. */
+#ifndef VPMU_QEMU_TCG_CORE_MODEL_H
+#define VPMU_QEMU_TCG_CORE_MODEL_H
+
+#include "qemu/tcg/model-kind.h"
+
+extern const VPMUModelKind core_model;
+
+/* The running block ends after this many instructions. */
+void core_model_unwind(CPUState *cpu, unsigned int insns);
+
+/* The cycles of all modes, as far as the log has been read. */
+uint64_t core_model_now(const CPUState *cpu);
+
+#endif
