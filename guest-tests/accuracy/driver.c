@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Usage: programs list         prints each program's kind, place in its table, and name
+ *        programs clock        prints the CPU's cycles in a nanosecond
+ *        programs time NAME    prints the name, a turn's cycles and a checksum, using no counter
+ *        programs count NAME   prints the same, from a cycles counter
+ *
+ * The sides of a pair are called NAME/before and NAME/after.
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "programs.h"
+
+#define WARM_UP_TURNS 24
+#define COUNTED_TURNS 7
+#define TIMED_TURNS 601
+#define CLOCK_CHAINS 100
+#define CHAIN_MULTIPLIES 100000
+/* On Intel's cores since Nehalem, and on every Zen. */
+#define MULTIPLY_CYCLES 3
+
+static const struct program *const tables[] = {
+	arithmetic_programs, branch_programs,  memory_programs,
+	fetch_programs,	     library_programs, structure_programs,
+};
+
+static double nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Times a chain of dependent multiplications. A disturbance can only make the result too low. */
+static double cycles_per_nanosecond(void)
+{
+	double start = nanoseconds();
+	uint64_t value = 3;
+
+	for (int i = 0; i < CHAIN_MULTIPLIES / 10; i++)
+		asm volatile(".rept 10; imul %0, %0; .endr" : "+r"(value) : : "cc");
+	return CHAIN_MULTIPLIES * MULTIPLY_CYCLES / (nanoseconds() - start);
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+static double summarise(double *values, size_t count, enum statistic statistic)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return values[statistic == MEDIAN ? count / 2 : 0];
+}
+
+static uint64_t warm_up(const struct program *program)
+{
+	uint64_t checksum = 0;
+
+	for (int i = 0; i < WARM_UP_TURNS; i++)
+		checksum = checksum * 1000003 + program->turn();
+	return checksum;
+}
+
+static double time_turns(const struct program *program, uint64_t *checksum)
+{
+	double taken[TIMED_TURNS], rate = 0;
+
+	*checksum = warm_up(program);
+	for (int i = 0; i < TIMED_TURNS; i++) {
+		double start;
+
+		rate = fmax(rate, cycles_per_nanosecond());
+		start = nanoseconds();
+		program->turn();
+		taken[i] = nanoseconds() - start;
+	}
+	return summarise(taken, TIMED_TURNS, program->statistic) * rate;
+}
+
+static double read_counter(int counter)
+{
+	uint64_t count;
+
+	if (read(counter, &count, sizeof(count)) != sizeof(count))
+		err(1, "cannot read the cycles counter");
+	return (double)count;
+}
+
+static double count_turns(const struct program *program, uint64_t *checksum)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.pinned = 1,
+	};
+	/* The model runs only while cycles are counted, and it has to see the warm-up. */
+	int counter = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	double taken[COUNTED_TURNS], overhead = INFINITY;
+
+	if (counter < 0)
+		err(1, "cannot open a cycles counter");
+	for (int i = 0; i < COUNTED_TURNS; i++) {
+		double start = read_counter(counter);
+
+		overhead = fmin(overhead, read_counter(counter) - start);
+	}
+	*checksum = warm_up(program);
+	for (int i = 0; i < COUNTED_TURNS; i++) {
+		double start = read_counter(counter);
+
+		program->turn();
+		taken[i] = read_counter(counter) - start;
+	}
+	close(counter);
+	return summarise(taken, COUNTED_TURNS, MEDIAN) - overhead;
+}
+
+static bool is_side(const char *name, const struct pair *pair, const char *side)
+{
+	size_t length = strlen(pair->name);
+
+	return !strncmp(name, pair->name, length) && !strcmp(name + length, side);
+}
+
+static struct program find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct program *program = tables[i]; program->name; program++)
+			if (!strcmp(name, program->name))
+				return *program;
+	for (const struct pair *p = pairs; p->name; p++) {
+		if (is_side(name, p, "/before"))
+			return (struct program){ name, p->set_up, p->before, p->statistic };
+		if (is_side(name, p, "/after"))
+			return (struct program){ name, p->set_up, p->after, p->statistic };
+	}
+	errx(2, "there is no program called '%s'", name);
+}
+
+static void measure(const char *name, double (*method)(const struct program *, uint64_t *))
+{
+	struct program program = find(name);
+	uint64_t checksum;
+	double cycles;
+
+	if (program.set_up)
+		program.set_up();
+	cycles = method(&program, &checksum);
+	printf("%s %.0f %016" PRIx64 "\n", name, cycles, checksum);
+}
+
+static void list(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (int place = 0; tables[i][place].name; place++)
+			printf("small %d %s\n", place, tables[i][place].name);
+	for (int place = 0; pairs[place].name; place++)
+		printf("pairs %d %s\n", place, pairs[place].name);
+}
+
+static void print_clock(void)
+{
+	double rate = 0;
+
+	for (int i = 0; i < CLOCK_CHAINS; i++)
+		rate = fmax(rate, cycles_per_nanosecond());
+	printf("%f\n", rate);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && !strcmp(argv[1], "list"))
+		list();
+	else if (argc == 2 && !strcmp(argv[1], "clock"))
+		print_clock();
+	else if (argc == 3 && !strcmp(argv[1], "time"))
+		measure(argv[2], time_turns);
+	else if (argc == 3 && !strcmp(argv[1], "count"))
+		measure(argv[2], count_turns);
+	else
+		errx(2, "usage: programs list | clock | time NAME | count NAME");
+	return 0;
+}
