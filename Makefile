@@ -27,8 +27,8 @@ FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench fuzz soak install deb abi-check abi-baseline lint lint-layers \
-	clean $(TIDY)
+.PHONY: all test-inputs demo check check-rr bench bench-accuracy fuzz soak install deb abi-check \
+	abi-baseline lint lint-layers clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -60,6 +60,12 @@ bench:
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 	$(Q)$(PYTHON) -B scripts/bench_report.py
 
+# How well modelled cycles predict this machine. `T=--help` lists the options.
+bench-accuracy:
+	$(Q)scripts/install-packages build accuracy
+	$(Q)$(MAKE) -j$(JOBS) all accuracy-inputs
+	$(Q)$(PYTHON) -B scripts/bench_accuracy.py $(T)
+
 fuzz:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) $(FUZZERS:%=fuzz-%)
@@ -83,7 +89,7 @@ abi-check abi-baseline: abi-%: $(LIBVPMU) $(LIBVPMU_HOST)
 SOURCES = $(shell find .ci include vpmu host guest-tests scripts -type f ! -name '*.pyc' | sort)
 SHELL_SOURCES = $(shell grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell=)' $(SOURCES))
 PYTHON_SOURCES = $(filter %.py,$(SOURCES))
-UNTIDIED = $(filter-out $(TIDY:tidy/%=%),$(filter %.c,$(SOURCES)))
+UNTIDIED = $(filter-out $(TIDY:tidy/%=%),$(filter %.c %.cc,$(SOURCES)))
 
 lint-layers:
 	$(Q)$(PYTHON) -B scripts/layers.py .
@@ -91,7 +97,7 @@ lint-layers:
 lint: lint-layers
 	$(Q)scripts/install-packages build test lint
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)clang-format --dry-run --Werror $(filter %.c %.h,$(SOURCES))
+	$(Q)clang-format --dry-run --Werror $(filter %.c %.cc %.h,$(SOURCES))
 	$(Q)shellcheck -x $(SHELL_SOURCES)
 	$(Q)$(PYTHON) -m flake8 $(PYTHON_SOURCES)
 	$(Q)$(PYTHON) -m mypy --strict --cache-dir $(B)/mypy $(filter-out host/tests/%,$(PYTHON_SOURCES))

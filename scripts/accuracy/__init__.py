@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""The parts of bench_accuracy.py."""
