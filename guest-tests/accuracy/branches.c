@@ -86,7 +86,7 @@ static uint64_t loop_exits(void)
 static void set_up_keys(void)
 {
 	fill_pool();
-	for (uint32_t i = 0; i < KEYS; i++)
+	for (size_t i = 0; i < KEYS; i++)
 		keys[i] = i * 32 + random_number() % 32;
 }
 

@@ -22,6 +22,8 @@
 #include "programs.h"
 
 #define WARM_UP_TURNS 24
+/* Enough to touch all of the data of a program that lives in L3. */
+#define LONG_WARM_UP_TURNS 96
 #define COUNTED_TURNS 7
 #define TIMED_TURNS 601
 #define CLOCK_CHAINS 100
@@ -68,9 +70,10 @@ static double summarise(double *values, size_t count, enum statistic statistic)
 
 static uint64_t warm_up(const struct program *program)
 {
+	int turns = program->statistic == MEDIAN ? LONG_WARM_UP_TURNS : WARM_UP_TURNS;
 	uint64_t checksum = 0;
 
-	for (int i = 0; i < WARM_UP_TURNS; i++)
+	for (int i = 0; i < turns; i++)
 		checksum = checksum * 1000003 + program->turn();
 	return checksum;
 }

@@ -148,8 +148,9 @@ static uint64_t stride(void)
 	const size_t count = 16384, step = 5 * WORDS_IN_LINE;
 	uint64_t sum = 0;
 
+	/* Each pass takes another of the five, or the lines might all fit in L3. */
 	if (position + count * step > word_count)
-		position = 0;
+		position = (position + WORDS_IN_LINE) % step;
 	for (size_t i = 0; i < count; i++)
 		sum += words[position + i * step];
 	position += count * step;

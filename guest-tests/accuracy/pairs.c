@@ -360,7 +360,7 @@ static uint32_t keys[KEYS];
 static void fill_keys(void)
 {
 	fill_pool();
-	for (uint32_t i = 0; i < KEYS - 1; i++)
+	for (size_t i = 0; i < KEYS - 1; i++)
 		keys[i] = i * 256 + random_number() % 256;
 	keys[KEYS - 1] = UINT32_MAX;
 }

@@ -98,5 +98,8 @@ def print_summary(half: str, results: Results) -> None:
                 [error <= SPEED_UP_ERROR for error in errors_of(results.speed_ups)])
     print_count(f"profiles: functions within {SHARE_POINTS} points",
                 list(map(is_close, results.shares)))
+    print_count("profiles: programs with all of them so",
+                [all(is_close(row) for row in results.shares if row.program == program)
+                 for program in {row.program for row in results.shares}])
     print_count(f"clocks: within {TIME_ERROR:.0%}",
                 [error <= TIME_ERROR for error in errors_of(results.times)], most=True)
