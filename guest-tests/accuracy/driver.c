@@ -25,7 +25,8 @@
 /* Enough to touch all of the data of a program that lives in L3. */
 #define LONG_WARM_UP_TURNS 96
 #define COUNTED_TURNS 7
-#define TIMED_TURNS 601
+#define TIMED_TURNS 600
+#define TURNS_IN_SPELL 15
 #define CLOCK_CHAINS 100
 #define CHAIN_MULTIPLIES 100000
 /* On Intel's cores since Nehalem, and on every Zen. */
@@ -62,10 +63,10 @@ static int compare_doubles(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static double summarise(double *values, size_t count, enum statistic statistic)
+static double median(double *values, size_t count)
 {
 	qsort(values, count, sizeof(*values), compare_doubles);
-	return values[statistic == MEDIAN ? count / 2 : 0];
+	return values[count / 2];
 }
 
 static uint64_t warm_up(const struct program *program)
@@ -80,7 +81,8 @@ static uint64_t warm_up(const struct program *program)
 
 static double time_turns(const struct program *program, uint64_t *checksum)
 {
-	double taken[TIMED_TURNS], rate = 0;
+	int spell = program->statistic == MEDIAN ? TURNS_IN_SPELL : 1;
+	double taken[TIMED_TURNS], least = INFINITY, rate = 0;
 
 	*checksum = warm_up(program);
 	for (int i = 0; i < TIMED_TURNS; i++) {
@@ -91,7 +93,9 @@ static double time_turns(const struct program *program, uint64_t *checksum)
 		program->turn();
 		taken[i] = nanoseconds() - start;
 	}
-	return summarise(taken, TIMED_TURNS, program->statistic) * rate;
+	for (int i = 0; i + spell <= TIMED_TURNS; i += spell)
+		least = fmin(least, median(&taken[i], spell));
+	return least * rate;
 }
 
 static double read_counter(int counter)
@@ -130,7 +134,7 @@ static double count_turns(const struct program *program, uint64_t *checksum)
 		taken[i] = read_counter(counter) - start;
 	}
 	close(counter);
-	return summarise(taken, COUNTED_TURNS, MEDIAN) - overhead;
+	return median(taken, COUNTED_TURNS) - overhead;
 }
 
 static bool is_side(const char *name, const struct pair *pair, const char *side)

@@ -57,7 +57,7 @@ static void link_l2(void)
 
 static void link_l3(void)
 {
-	link_randomly(allocate_huge(IN_L3), IN_L3, LINE, 20001);
+	link_randomly(allocate_huge(IN_L3), IN_L3, LINE, 4001);
 }
 
 static void link_memory(void)

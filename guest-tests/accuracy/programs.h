@@ -14,7 +14,10 @@
 /* Which of a run's turns stands for the program on the host. */
 enum statistic {
 	LEAST,
-	/* For a program that waits for L3 or memory, where the fastest turn is a lucky one. */
+	/*
+	 * The median of the quietest spell. It is for a program that waits for L3 or memory, where
+	 * the fastest turn is a lucky one.
+	 */
 	MEDIAN,
 };
 
