@@ -88,7 +88,9 @@ static double time_turns(const struct program *program, uint64_t *checksum)
 	for (int i = 0; i < TIMED_TURNS; i++) {
 		double start;
 
-		rate = fmax(rate, cycles_per_nanosecond());
+		/* A pause gives other cores time to evict the data from L3. */
+		if (i % spell == 0)
+			rate = fmax(rate, cycles_per_nanosecond());
 		start = nanoseconds();
 		program->turn();
 		taken[i] = nanoseconds() - start;

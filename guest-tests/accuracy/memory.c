@@ -9,7 +9,7 @@
 /* Sizes that fit in a level, and not in the one before, on most CPUs. */
 #define IN_L1 (16 * KIB)
 #define IN_L2 (192 * KIB)
-#define IN_L3 (6 * MIB)
+#define IN_L3 (4 * MIB)
 #define IN_MEMORY (256 * MIB)
 
 #define LINE 64
