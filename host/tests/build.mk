@@ -2,7 +2,7 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state context script control profile symbols events geometry baseline files
+FUZZERS := registers state context script control profile symbols events geometry core baseline files
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -I$(B)/obj/vpmu -iquote host $(CLI_INCLUDES) \
 	$(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
@@ -13,6 +13,7 @@ FUZZ_SEEDS_script := host/tests/scripts
 FUZZ_SEEDS_profile := host/tests/stored/profiles
 FUZZ_SEEDS_events := host/tests/fuzz/event-names
 FUZZ_SEEDS_geometry := vpmu/tests/geometries
+FUZZ_SEEDS_core := vpmu/cores
 FUZZ_SEEDS_baseline := host/tests/stored/baselines
 # It is too slow to wait for libFuzzer to allow longer inputs.
 FUZZ_OPTIONS_files := -len_control=0
@@ -38,6 +39,7 @@ $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
 $(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-events.c \
 	$(filter-out %/event-spelling.c,$(wildcard host/events/*.c)))
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
+$(B)/tests/fuzz/core: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-core.o timing-rig.o rig.o)
 $(B)/tests/fuzz/baseline: \
 	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline measure/baseline-file) $(FUZZ_BASE)
 $(B)/tests/fuzz/files: \

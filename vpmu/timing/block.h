@@ -44,7 +44,10 @@ struct step {
 		struct {
 			uint8_t sources[3], results[2];
 			uint8_t op;
-			uint16_t interval; /* STEP_SIMPLE */
+			union {
+				uint16_t interval; /* STEP_SIMPLE */
+				uint8_t unit; /* the others */
+			};
 			uint32_t latency;
 		} work;
 		struct {

@@ -68,6 +68,11 @@ INLINE bool misses_direction(struct branches *b, uint64_t pc, bool taken)
 	return *habit_of(b, pc) != taken && misses_varying_direction(b, pc, taken);
 }
 
+INLINE bool target_varies(const struct branches *b, uint64_t pc)
+{
+	return b->last_targets[scatter(pc, LAST_TARGET_BITS)].confidence;
+}
+
 INLINE bool misses_return(struct branches *b, uint64_t target)
 {
 	uint64_t guess = b->returns[b->return_top];

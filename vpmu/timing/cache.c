@@ -15,21 +15,21 @@ void first_level_reset(struct first_level *level, size_t entries, size_t ways)
 		level->entries[i] = (struct entry){ .key = NO_KEY };
 }
 
-struct entry *first_level_take(struct first_level *level, uint64_t key, uint64_t now, bool *found)
+struct entry *first_level_take(struct first_level *level, struct lookup lookup, bool *found)
 {
-	size_t ways = level->ways, first = (key & level->set_mask) * ways, way;
+	size_t ways = level->ways, first = (lookup.index & level->set_mask) * ways, way;
 	struct entry *set = &level->entries[first];
 	uint64_t oldest = UINT64_MAX;
 
 	/* With its way in a stamp's low bits, the least is found without a branch. */
-	for (way = 0; way < ways && set[way].key != key; way++)
+	for (way = 0; way < ways && set[way].key != lookup.key; way++)
 		oldest = earlier(oldest, set[way].used * MAX_WAYS + way);
 	*found = way < ways;
 	if (!*found)
 		way = oldest % MAX_WAYS;
-	set[way].key = key;
-	set[way].used = now;
-	level->hints[key % HINTS] = (uint16_t)(first + way);
+	set[way].key = lookup.key;
+	set[way].used = lookup.stamp;
+	level->hints[lookup.hint % HINTS] = (uint32_t)((first + way) * sizeof(*set));
 	return &set[way];
 }
 

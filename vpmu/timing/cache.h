@@ -11,25 +11,37 @@
 /* A first level, whose hits decide the model's speed. A hint spares them the search of a set. */
 struct first_level {
 	size_t set_mask, ways;
-	uint16_t hints[HINTS];
+	uint32_t hints[HINTS]; /* in bytes */
 	struct entry {
 		uint64_t key;
+		uint64_t mask; /* in a TLB: the bits of an address that are its page's key */
 		uint64_t used;
 		ticks ready; /* when its fill arrives */
 	} entries[MAX_FIRST_LEVEL_ENTRIES];
 };
 
-/* The key is there if this entry has it, and may be there otherwise. */
-INLINE struct entry *first_level_hint(struct first_level *level, uint64_t key)
+/* The entry that was last taken with this hint. A key that is not in it may be in another. */
+INLINE struct entry *first_level_hint(struct first_level *level, uint64_t hint)
 {
-	return &level->entries[level->hints[key % HINTS]];
+	return (struct entry *)((char *)level->entries + level->hints[hint % HINTS]);
 }
 
 /* Empties it. The number of sets is a power of two. */
 void first_level_reset(struct first_level *level, size_t entries, size_t ways);
 
+struct lookup {
+	uint64_t key, index, hint; /* the index chooses the set */
+	uint64_t stamp; /* never less than that of an earlier one */
+};
+
 /* Returns the key's entry. If there was none, it takes the place of another and is not *@found. */
-struct entry *first_level_take(struct first_level *level, uint64_t key, uint64_t now, bool *found);
+struct entry *first_level_take(struct first_level *level, struct lookup lookup, bool *found);
+
+static inline struct entry *first_level_take_line(struct first_level *level, uint64_t line,
+						  uint64_t stamp, bool *found)
+{
+	return first_level_take(level, (struct lookup){ line, line, line, stamp }, found);
+}
 
 /* An outer level keeps only a hash of each key. A set is in the order of use, the latest first. */
 struct outer_level {

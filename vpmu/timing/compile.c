@@ -5,7 +5,7 @@
 /* A fetch, a load, the work, a store and a branch. */
 #define MAX_INSN_STEPS 5
 
-_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES, "a step has 16 bits for these");
+_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= 2 * MAX_L1_CYCLES, "a step has 16 bits for these");
 
 struct compiler {
 	const struct settings *core;
@@ -35,6 +35,29 @@ static uint8_t result_or_unused(uint8_t result)
 	return result ? result : REGISTER_UNUSED;
 }
 
+/* Ops that every core gives to the same units go by the name of the first. */
+static enum vpmu_op unit_of(enum vpmu_op op)
+{
+	switch (op) {
+	case VPMU_OP_WIDE_MULTIPLY:
+	case VPMU_OP_CRC:
+		return VPMU_OP_MULTIPLY;
+	case VPMU_OP_DIVIDE_64:
+		return VPMU_OP_DIVIDE_32;
+	case VPMU_OP_PERMUTE:
+		return VPMU_OP_SHUFFLE;
+	case VPMU_OP_FLOAT_MULTIPLY:
+	case VPMU_OP_MULTIPLY_ADD:
+		return VPMU_OP_VECTOR_MULTIPLY;
+	case VPMU_OP_DOUBLE_DIVIDE:
+	case VPMU_OP_SINGLE_ROOT:
+	case VPMU_OP_DOUBLE_ROOT:
+		return VPMU_OP_SINGLE_DIVIDE;
+	default:
+		return op;
+	}
+}
+
 static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_insn *insn,
 		     hundredths latency, hundredths interval)
 {
@@ -45,15 +68,18 @@ static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_
 	for (size_t i = 0; i < ARRAY_SIZE(insn->results); i++)
 		step->work.results[i] = result_or_unused(insn->results[i]);
 	step->work.op = insn->op;
+	step->work.unit = unit_of(insn->op);
 	step->work.latency = (uint32_t)to_ticks(c->core, latency);
-	step->work.interval = (uint16_t)to_ticks(c->core, interval);
+	if (kind == STEP_SIMPLE)
+		step->work.interval = (uint16_t)to_ticks(c->core, interval);
 }
 
 static void add_access(struct compiler *c, enum step_kind kind, const struct vpmu_operand *operand,
 		       uint16_t word, uint8_t data)
 {
 	const struct settings *core = c->core;
-	hundredths latency = (operand->is_vector ? core->vector_load : core->load).latency;
+	hundredths latency = (operand->is_vector ? core->vector_load : core->load).latency +
+			     (operand->index ? core->indexed : 0);
 	hundredths forward = (operand->is_vector ? core->vector_store : core->store).latency;
 	struct vpmu_insn hit = { .sources = { operand->base, operand->index } };
 	struct step *step;
@@ -140,6 +166,11 @@ static void add_branch(struct compiler *c, const struct vpmu_block_insn *from)
 	step->branch.target = from->target;
 }
 
+static bool empties_pipeline(const struct vpmu_insn *insn)
+{
+	return insn->op == VPMU_OP_SYSTEM || insn->op == VPMU_OP_FAR_BRANCH;
+}
+
 static void add_op(struct compiler *c, const struct vpmu_insn *insn)
 {
 	const struct cost *cost = &c->core->ops[insn->op], *alu = &c->core->ops[VPMU_OP_ALU];
@@ -147,15 +178,14 @@ static void add_op(struct compiler *c, const struct vpmu_insn *insn)
 	hundredths forward = insn->op == VPMU_OP_ATOMIC ? c->core->store.latency : 0;
 	enum step_kind kind = STEP_UNIT;
 
-	if (insn->op == VPMU_OP_SYSTEM || insn->op == VPMU_OP_FAR_BRANCH)
+	if (empties_pipeline(insn))
 		kind = STEP_SERIAL;
 	else if (insn->op == VPMU_OP_ATOMIC || insn->op == VPMU_OP_FENCE)
 		kind = STEP_ORDERED;
 	else if (cost->uops == 1 && cost->interval <= alu->interval &&
 		 (insn->op < VPMU_OP_VECTOR_MOVE || !cost->interval))
 		kind = STEP_SIMPLE;
-	add_work(c, kind, insn, (hundredths)past(cost->latency, forward),
-		 kind == STEP_SIMPLE ? cost->interval : 0);
+	add_work(c, kind, insn, (hundredths)past(cost->latency, forward), cost->interval);
 }
 
 static void add_move(struct compiler *c, const struct vpmu_block_insn *from)
@@ -227,6 +257,8 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 			add_step(&c, STEP_FETCH);
 		line = (draft->pc + c.offset) / line_size;
 		add_insn(&c, &draft->insns[i]);
+		if (empties_pipeline(&draft->insns[i].insn))
+			line = UINT64_MAX;
 	}
 	if (!draft->count || c.next[-1].kind < STEP_CONDITIONAL)
 		add_step(&c, STEP_END)->fuses = c.fuses;

@@ -51,6 +51,7 @@ static const struct setting table[] = {
 	PART("tlb2", TLB2, "Second-level TLB, for both, or 0"),
 	PART("line", LINE, "Bytes in a line"),
 	PART("page", PAGE, "Bytes in a page of user memory"),
+	WHOLE("huge-page", huge_page, KIB(4), MIB(2), "Bytes of a huge page that one entry of a TLB covers"),
 
 	PART("directions", DIRECTIONS, "Patterns that predict conditional branches"),
 	PART("history", HISTORY, "Taken branches that the predictor remembers"),
@@ -62,6 +63,9 @@ static const struct setting table[] = {
 	  "Instructions decoded in a cycle, past that cache" },
 	WHOLE("fusion", fusion, 0, 2, "What joins a branch: 0 nothing, 1 a comparison, 2 also arithmetic"),
 	CYCLES("taken-branch", taken_branch, "Cycles from one taken branch to the next"),
+	CYCLES("call", call, "The same after a call or a return"),
+	CYCLES("indirect", indirect, "The same after an indirect branch that has one target"),
+	CYCLES("varied-indirect", varied_indirect, "The same after one that has several"),
 	CYCLES("redirect", redirect, "Cycles lost when only decoding finds a branch"),
 	CYCLES("mispredict", mispredict, "Cycles lost when a branch is mispredicted"),
 
@@ -71,6 +75,7 @@ static const struct setting table[] = {
 	WHOLE("fill-buffers", fill_buffers, 1, MAX_FILL_BUFFERS, "Cache misses that can be in flight"),
 
 	QUICK("load", COST, load, "A load from L1, in cycles of latency/interval"),
+	QUICK("indexed", DECIMAL, indexed, "Cycles added if its address has an index"),
 	QUICK("vector-load", COST, vector_load, "The same into a vector register"),
 	QUICK("store", COST, store, "A store, whose latency is that to a load of its data"),
 	QUICK("vector-store", COST, vector_store, "The same from a vector register"),
@@ -249,6 +254,8 @@ bool settings_check(const struct settings *settings, struct vpmu_error *error)
 {
 	struct vpmu_geometry geometry = settings->geometry;
 
+	if (settings->huge_page & (settings->huge_page - 1))
+		return refuse(error, "huge-page must be a power of two");
 	/* The plain predictor has a lower limit. */
 	if (geometry.parts[VPMU_PART_HISTORY].size > MAX_HISTORY)
 		return refuse(error, "history must be from 0 to %d", MAX_HISTORY);

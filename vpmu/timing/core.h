@@ -11,7 +11,7 @@
 #define MAX_STORE_BUFFER 255
 #define MAX_FILL_BUFFERS 255
 #define MAX_HISTORY 256
-#define MAX_L1_CYCLES 60
+#define MAX_L1_CYCLES 32
 #define MAX_SETTINGS 128
 
 #define CORE_TEXT_SIZE 120
@@ -30,14 +30,16 @@ struct vpmu_core {
 	struct settings {
 		uint32_t megahertz;
 		struct vpmu_geometry geometry;
+		uint32_t huge_page;
 
 		uint32_t taken_branches, op_cache, fusion;
-		hundredths decode_width, taken_branch, redirect, mispredict;
+		hundredths decode_width, taken_branch, call, indirect, varied_indirect;
+		hundredths redirect, mispredict;
 
 		uint32_t width, window, store_buffer, fill_buffers;
 
 		struct cost load, vector_load, store, vector_store;
-		hundredths renamed_store, failed_forward;
+		hundredths indexed, renamed_store, failed_forward;
 		struct cost from[VPMU_FOUND_MEMORY + 1]; /* from L2 on */
 		hundredths from_tlb2, walk;
 

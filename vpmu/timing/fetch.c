@@ -45,7 +45,7 @@ void fetch_uncached(struct vpmu_timing *t, uint64_t address)
 	bool found = false;
 
 	if (t->core.op_cache)
-		first_level_take(&t->op_cache, front->line, p->flow.uops, &found);
+		first_level_take_line(&t->op_cache, front->line, p->flow.uops, &found);
 	if (found)
 		return;
 	front->uop_time = t->rates.decoded_uop;

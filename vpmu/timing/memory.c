@@ -11,8 +11,7 @@
 
 #define USER_ADDRESS_BITS 47
 #define SPACE_BITS 16
-/* Kernels map themselves, and all of memory, with large pages. */
-#define KERNEL_PAGE_SHIFT 21
+#define HUGE_PAGE_SHIFT 21
 #define PAGE_ENTRY_SHIFT 3
 /* The lines of the page tables must not be taken for any others. */
 #define PAGE_TABLES BIT(63)
@@ -31,11 +30,9 @@ static bool init_level(struct outer_level *level, const struct settings *core, e
 
 bool memory_init(struct memory *m, const struct settings *core)
 {
-	uint8_t page_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_PAGE].size);
-
 	m->line_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_LINE].size);
-	m->page_shifts[0] = page_shift;
-	m->page_shifts[1] = (uint8_t)later(page_shift, KERNEL_PAGE_SHIFT);
+	m->page_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_PAGE].size);
+	m->huge_shift = (uint8_t)later(m->page_shift, __builtin_ctz(core->huge_page));
 	for (enum vpmu_found level = VPMU_FOUND_L2; level < LEVELS; level++) {
 		/* The load itself adds L1's. */
 		m->latency[level] =
@@ -71,6 +68,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l2);
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
+	memset(m->huge_regions, 0, sizeof(m->huge_regions));
 	memset(m->busy_until, 0, sizeof(m->busy_until));
 	memset(m->fills, 0, sizeof(m->fills));
 	memset(m->streams, 0, sizeof(m->streams));
@@ -82,39 +80,74 @@ void memory_set_space(struct memory *m, uint64_t space)
 	m->space = ((space ^ space >> SPACE_BITS) & LOW_BITS(SPACE_BITS)) << USER_ADDRESS_BITS;
 }
 
-/* The outer caches go by physical addresses, among which a page may lie anywhere. */
-static enum vpmu_found find_line(struct memory *m, uint64_t line)
+static uint64_t region_of(uint64_t address)
 {
-	unsigned int page_lines = m->page_shifts[0] - m->line_shift;
-	uint64_t frame = (line >> page_lines) * GOLDEN;
-	uint64_t index = line ^ scatter(frame ^ frame >> 29, 32) << page_lines;
+	return address | LOW_BITS(HUGE_PAGE_SHIFT);
+}
+
+/* The regions of one space meet only if they are far apart. */
+static size_t region_index(const struct memory *m, uint64_t address)
+{
+	return ((address >> HUGE_PAGE_SHIFT) + scatter(m->space, 32)) % HUGE_REGIONS;
+}
+
+/* Kernels map themselves, and all of memory, with huge pages. */
+bool memory_is_huge(const struct memory *m, uint64_t address)
+{
+	return address >> 63 || m->huge_regions[region_index(m, address)] == region_of(address);
+}
+
+void memory_map(struct memory *m, uint64_t address, bool huge)
+{
+	m->huge_regions[region_index(m, address)] = bits_if(huge, region_of(address));
+}
+
+/* The outer caches go by physical addresses, among which a page may lie anywhere. */
+static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_mask)
+{
+	uint64_t page_lines = page_mask >> m->line_shift, frame = (line & page_lines) * GOLDEN;
+	uint64_t index = line ^ (scatter(frame ^ frame >> 29, 32) & page_lines);
 
 	if (outer_level_touch(&m->l2, index, line))
 		return VPMU_FOUND_L2;
 	return outer_level_touch(&m->l3, index, line) ? VPMU_FOUND_L3 : VPMU_FOUND_MEMORY;
 }
 
-static void translate(struct memory *m, const struct request *request, struct response *response)
+static struct entry *take_page(struct memory *m, struct first_level *tlb,
+			       const struct request *request, struct response *response)
+{
+	unsigned int shift = memory_is_huge(m, request->address) ? m->huge_shift : m->page_shift;
+	uint64_t page = request->address >> shift;
+	struct lookup lookup = { page << shift, page, page_hint(request->address), request->stamp };
+	bool found;
+	struct entry *entry = first_level_take(tlb, lookup, &found);
+
+	entry->mask = ~LOW_BITS(shift);
+	if (found)
+		return entry;
+	entry->ready = request->start + m->from_tlb2;
+	response->translated = VPMU_TRANSLATED_TLB2;
+	if (!outer_level_touch(&m->tlb2, page, lookup.key)) {
+		uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
+
+		entry->ready += m->walk + m->latency[find_line(m, line, ~LOW_BITS(m->page_shift))];
+		response->translated = VPMU_TRANSLATED_WALK;
+	}
+	return entry;
+}
+
+/* Returns the mask of its page. */
+static uint64_t translate(struct memory *m, const struct request *request,
+			  struct response *response)
 {
 	struct first_level *tlb = request->use == VPMU_USE_FETCH ? &m->itlb : &m->dtlb;
-	uint64_t page = memory_page(m, request->address);
-	struct entry *entry = first_level_hint(tlb, page);
-	bool found = entry->key == page;
+	struct entry *entry = first_level_hint(tlb, page_hint(request->address));
 
-	if (!found)
-		entry = first_level_take(tlb, page, request->stamp, &found);
+	if (!entry_translates(entry, request->address))
+		entry = take_page(m, tlb, request, response);
 	entry->used = request->stamp;
-	if (!found) {
-		entry->ready = request->start + m->from_tlb2;
-		response->translated = VPMU_TRANSLATED_TLB2;
-		if (!outer_level_touch(&m->tlb2, page, page)) {
-			uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
-
-			entry->ready += m->walk + m->latency[find_line(m, line)];
-			response->translated = VPMU_TRANSLATED_WALK;
-		}
-	}
 	response->start = later(request->start, entry->ready);
+	return entry->mask;
 }
 
 static struct stream *stream_at(struct memory *m, uint64_t line)
@@ -174,7 +207,6 @@ static void fill_line(struct memory *m, const struct request *request, uint64_t 
 	bool expected = stream.line == line && request->use != VPMU_USE_FETCH;
 	uint64_t next;
 
-	response->found = response->source = find_line(m, line);
 	stream.length = expected ? stream.length : 0;
 	if (stream.length >= CONFIRMED_STREAM) {
 		response->ready = prefetched_line(m, request, response, &stream);
@@ -214,15 +246,16 @@ struct response memory_access(struct memory *m, const struct request *request, u
 	uint64_t line = request->address >> m->line_shift;
 	struct entry *entry = first_level_hint(cache, line);
 	struct response response = { .asked = request->start };
+	uint64_t page_mask = translate(m, request, &response);
 	bool found = entry->key == line;
 
-	translate(m, request, &response);
 	if (!found)
-		entry = first_level_take(cache, line, request->stamp, &found);
+		entry = first_level_take_line(cache, line, request->stamp, &found);
 	entry->used = request->stamp;
 	if (found) {
 		response.ready = entry->ready;
 	} else {
+		response.found = response.source = find_line(m, line, page_mask);
 		fill_line(m, request, line, &response);
 		entry->ready = response.ready;
 	}

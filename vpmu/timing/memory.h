@@ -8,6 +8,7 @@
 #define LEVELS (VPMU_FOUND_MEMORY + 1)
 #define STREAM_BITS 8
 #define STRIDE_BITS 7
+#define HUGE_REGIONS 16384
 
 struct request {
 	uint64_t address; /* with its space */
@@ -36,7 +37,7 @@ struct stream {
 
 struct memory {
 	uint64_t space; /* in bits that a user's address leaves 0, and a kernel's 1 */
-	uint8_t line_shift, page_shifts[2]; /* for the lower and the upper half */
+	uint8_t line_shift, page_shift, huge_shift;
 
 	ticks latency[LEVELS], interval[LEVELS];
 	ticks from_tlb2, walk;
@@ -51,6 +52,8 @@ struct memory {
 		int64_t step;
 	} strides[1 << STRIDE_BITS]; /* by instruction */
 
+	uint64_t huge_regions[HUGE_REGIONS]; /* of users */
+
 	struct outer_level l2, l3, tlb2;
 	struct first_level dtlb, l1d, itlb, l1i;
 };
@@ -62,9 +65,19 @@ void memory_empty(struct memory *m, const struct settings *core);
 
 void memory_set_space(struct memory *m, uint64_t space);
 
-INLINE uint64_t memory_page(const struct memory *m, uint64_t address)
+/* These two take an address with its space. */
+bool memory_is_huge(const struct memory *m, uint64_t address);
+void memory_map(struct memory *m, uint64_t address, bool huge);
+
+/* No page is smaller. */
+INLINE uint64_t page_hint(uint64_t address)
 {
-	return address >> m->page_shifts[address >> 63];
+	return address / KIB(4);
+}
+
+INLINE bool entry_translates(const struct entry *entry, uint64_t address)
+{
+	return (address & entry->mask) == entry->key;
 }
 
 /* Adds any misses to @counts, by event. */

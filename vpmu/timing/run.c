@@ -31,6 +31,13 @@ static enum vpmu_event miss_event(enum vpmu_event kind, bool taken)
 	}
 }
 
+INLINE ticks gap_after(struct vpmu_timing *t, enum step_kind kind, uint64_t pc)
+{
+	if (kind == STEP_INDIRECT)
+		return t->rates.indirect_gaps[target_varies(&t->branches, pc)];
+	return kind == STEP_CALL || kind == STEP_RETURN ? t->rates.call_gap : t->rates.taken_gap;
+}
+
 /* @kind is the step's, as a constant. */
 INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
 			const uint64_t *frame, enum step_kind kind)
@@ -47,7 +54,7 @@ INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct s
 	ticks done;
 
 	dispatch(flow, fused ? 0 : step->uops);
-	done = later(take_unit(t, flow, VPMU_OP_BRANCH),
+	done = later(take_unit(t, flow, VPMU_OP_BRANCH, VPMU_OP_BRANCH),
 		     later(p->ready[step->branch.sources[0]], p->ready[step->branch.sources[1]])) +
 	       (fused ? 0 : step->branch.latency);
 	retire(p, flow, done);
@@ -67,7 +74,7 @@ INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct s
 		note_taken(b, pc, target);
 		p->front.line = NO_LINE;
 		p->front.branch = pc;
-		p->front.gap = t->rates.taken_gap;
+		p->front.gap = gap_after(t, kind, pc);
 	}
 	if (unlikely(missed)) {
 		t->counts[miss_event(step->branch.kind, taken)]++;

@@ -77,7 +77,8 @@ struct rates {
 	ticks intervals[VPMU_OPS];
 	ticks load_intervals[2], store_intervals[2], forwards[2]; /* by is_vector */
 	ticks failed_forward;
-	ticks taken_gap, line_gap, cached_uop, decoded_uop, redirect, mispredict;
+	ticks taken_gap, call_gap, indirect_gaps[2]; /* by whether the target varies */
+	ticks line_gap, cached_uop, decoded_uop, redirect, mispredict;
 	ticks queue; /* the lead that the front end, or dispatch, may have on the next stage */
 	uint64_t window, store_buffer;
 };

@@ -69,11 +69,11 @@ INLINE void simple_step(struct pipeline *p, struct flow *flow, const struct step
  * Units are handed out in the order of dispatch, whether or not the sources are ready. That bounds
  * the throughput rightly, and never makes an operation wait behind one that cannot start.
  */
-INLINE ticks take_unit(struct vpmu_timing *t, const struct flow *flow, size_t op)
+INLINE ticks take_unit(struct vpmu_timing *t, const struct flow *flow, size_t unit, size_t op)
 {
-	ticks start = later(t->pipeline.units[op], flow->dispatched);
+	ticks start = later(t->pipeline.units[unit], flow->dispatched);
 
-	t->pipeline.units[op] = start + t->rates.intervals[op];
+	t->pipeline.units[unit] = start + t->rates.intervals[op];
 	return start;
 }
 
@@ -94,7 +94,7 @@ INLINE void unit_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 	ticks start;
 
 	dispatch(flow, step->uops != 0);
-	start = later(take_unit(t, flow, op), not_before);
+	start = later(take_unit(t, flow, step->work.unit, op), not_before);
 	if (unlikely(step->uops > 1)) {
 		t->counts[VPMU_EVENT_HEAVY_SLOTS] += SLOT;
 		retire(p, flow, flow->dispatched);
@@ -115,11 +115,11 @@ INLINE struct response access_data(struct vpmu_timing *t, const struct flow *flo
 	const ticks *ready = t->pipeline.ready;
 	ticks start =
 		later(flow->dispatched, later(ready[step->access.base], ready[step->access.index]));
-	uint64_t page = memory_page(m, address), line = address >> m->line_shift;
-	struct entry *translation = first_level_hint(&m->dtlb, page);
+	uint64_t line = address >> m->line_shift;
+	struct entry *translation = first_level_hint(&m->dtlb, page_hint(address));
 	struct entry *entry = first_level_hint(&m->l1d, line);
 
-	if (unlikely(translation->key != page || entry->key != line)) {
+	if (unlikely(!entry_translates(translation, address) || entry->key != line)) {
 		struct request request = {
 			.address = address,
 			.pc = frame[VPMU_FRAME_PC] + step->offset,

@@ -35,6 +35,9 @@ static struct rates rates_of(const struct settings *core)
 			      to_ticks(core, core->vector_store.latency) },
 		.failed_forward = to_ticks(core, core->failed_forward),
 		.taken_gap = to_ticks(core, core->taken_branch),
+		.call_gap = to_ticks(core, core->call),
+		.indirect_gaps = { to_ticks(core, core->indirect),
+				   to_ticks(core, core->varied_indirect) },
 		.line_gap = earlier(to_ticks(core, core->taken_branch), cycle),
 		.cached_uop = CACHED_UOP_TIME,
 		.decoded_uop = cycle * 100 / core->decode_width,
@@ -103,6 +106,17 @@ void vpmu_timing_free(struct vpmu_timing *t)
 void vpmu_timing_set_space(struct vpmu_timing *t, uint64_t space)
 {
 	memory_set_space(&t->memory, space);
+}
+
+bool vpmu_timing_is_huge(const struct vpmu_timing *t, uint64_t address)
+{
+	return memory_is_huge(&t->memory, address | t->memory.space);
+}
+
+void vpmu_timing_map(struct vpmu_timing *t, uint64_t address, bool huge)
+{
+	if (!(address >> 63))
+		memory_map(&t->memory, address | t->memory.space, huge);
 }
 
 void vpmu_timing_interrupt(struct vpmu_timing *t, unsigned int account)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "exec/cputlb.h"
 
 #include "qemu/tcg/core-model.h"
 
@@ -16,6 +17,12 @@ static void start(CPUState *cpu, uint32_t instrumentation)
 {
 	CoreModel *m = cpu->vpmu->models;
 
+	/*
+	 * So that the model hears of the huge pages that are in use already. Another thread gets
+	 * here only in loading a state, which flushes too.
+	 */
+	if (qemu_cpu_is_self(cpu))
+		tlb_flush(cpu);
 	if (m) {
 		vpmu_timing_chill(m->timing);
 		return;
@@ -62,6 +69,23 @@ void core_model_unwind(CPUState *cpu, unsigned int insns)
 	if (m->unread != cpu->neg.vpmu_log_ends[LOG_FRAMES])
 		vpmu_timing_abandon(m->timing, m->unread);
 	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+}
+
+/*
+ * QEMU fills its TLB before the first use of any new mapping, and may do so again at any time. The
+ * block that is running has yet to write all of its frame, and so is timed with the new mapping.
+ */
+void tcg_vpmu_note_page(CPUState *cpu, vaddr address, uint64_t size)
+{
+	const VPMUCounting *c = cpu->vpmu;
+	const CoreModel *m =
+		c && c->core && (cpu->tcg_cflags & INSTRUMENT_MODELS) ? c->models : NULL;
+	bool huge = size > TARGET_PAGE_SIZE;
+
+	if (!m || (int64_t)address < 0 || vpmu_timing_is_huge(m->timing, address) == huge)
+		return;
+	catch_up(cpu, 0);
+	vpmu_timing_map(m->timing, address, huge);
 }
 
 static void empty_logs(CPUState *cpu)

@@ -10,6 +10,9 @@ extern const VPMUModelKind core_model;
 /* The running block ends after this many instructions. */
 void core_model_unwind(CPUState *cpu, unsigned int insns);
 
+/* QEMU's TLB has been filled for an address, which lies in a page of that size. */
+void tcg_vpmu_note_page(CPUState *cpu, vaddr address, uint64_t size);
+
 /* The cycles of all modes, as far as the log has been read. */
 uint64_t core_model_now(const CPUState *cpu);
 

@@ -3,6 +3,7 @@
 #include "cpu.h"
 
 #include "qemu/guest-memory.h"
+#include "qemu/tcg/core-model.h"
 #include "qemu/tcg/models.h"
 #include "qemu/x86/memory.h"
 
@@ -93,6 +94,13 @@ bool x86_linear_access(CPUState *cpu, uint64_t address, void *data, size_t size,
 			return false;
 	}
 	return true;
+}
+
+/* The other indices are for physical addresses. */
+void x86_vpmu_note_page(CPUState *cpu, vaddr address, int mmu_idx, uint64_t size)
+{
+	if (mmu_idx != MMU_PHYS_IDX && mmu_idx != MMU_NESTED_IDX)
+		tcg_vpmu_note_page(cpu, address, size);
 }
 
 /* With page-table isolation, a Linux process has two roots in neighbouring pages. */

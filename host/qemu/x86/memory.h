@@ -13,6 +13,9 @@ bool x86_read_physical(CPUState *cpu, uint64_t address, void *data, size_t size)
  */
 bool x86_linear_access(CPUState *cpu, uint64_t address, void *data, size_t size, bool write);
 
+/* After QEMU's TLB has been filled. */
+void x86_vpmu_note_page(CPUState *cpu, vaddr address, int mmu_idx, uint64_t size);
+
 /* Before CR3 changes. */
 void x86_vpmu_switch_space(CPUX86State *env, uint64_t next_cr3);
 

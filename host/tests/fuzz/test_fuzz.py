@@ -29,6 +29,7 @@ def fuzz(name, runs, directory, *seeds, **options):
     ("symbols", []),
     ("events", [ROOT / "host/tests/fuzz/event-names"]),
     ("geometry", [ROOT / "vpmu/tests/geometries"]),
+    ("core", [ROOT / "vpmu/cores"]),
     ("baseline", [ROOT / "host/tests/stored/baselines"]),
 ])
 def test_fuzzer_finds_nothing(name, seeds, tmp_path):

@@ -1,0 +1,536 @@
+// SPDX-License-Identifier: MIT
+/* The model of a core, against the arithmetic of loops that have one limit each. */
+#include <kselftest_harness.h>
+
+#include "rig.h"
+#include "timing-rig.h"
+
+/* Round numbers, so that each expected value can be worked out by hand. */
+#define CORE                                                                                 \
+	"format=1\nbase=skylake\nwidth=4\nwindow=200\nfill-buffers=10\nstore-buffer=50\n"    \
+	"taken-branch=1\nmispredict=20\nload=5/0.5\nindexed=0\nstore=6/1\nrenamed-store=1\n" \
+	"failed-forward=15\nfrom-l2=15/2\nfrom-l3=45/4\nfrom-memory=305/10\nfrom-tlb2=8\n"   \
+	"walk=20\nalu=1/0.25\nmultiply=3/1\ndivide-64=30/20\ndouble-divide=14/4\n"           \
+	"double-root=18/6\nstring-copy=30/4/2\npage=16M\nop-cache=1536\ndecode-width=2\n"
+#define ROUNDS 2000
+#define LINE 64
+
+#define EXPECT_NEAR(expected, seen, percent)                                  \
+	do {                                                                  \
+		double value = (seen), margin = (percent) / 100.0;            \
+                                                                              \
+		EXPECT_TRUE(value >= (expected) * (1 - margin) &&             \
+			    value <= (expected) * (1 + margin))               \
+		TH_LOG("expected %g, and saw %g", (double)(expected), value); \
+	} while (0)
+
+FIXTURE(core)
+{
+	struct vpmu_core *core;
+	struct vpmu_timing *timing;
+	struct execution run;
+	uint64_t seed;
+	uint64_t before[VPMU_EVENT_LIMIT];
+	unsigned int round; /* from the first warm-up on */
+	uint64_t lines; /* for the loops that take so many in turn */
+	unsigned int filler;
+};
+typedef FIXTURE_DATA(core) core_t;
+typedef void body_fn(core_t *self);
+
+static bool is_modelled(enum vpmu_event event)
+{
+	const struct vpmu_base_event_info *row = vpmu_base_event(event);
+
+	return event == VPMU_EVENT_CYCLES ||
+	       (row && row->instrumentation >= VPMU_INSTRUMENT_CACHES);
+}
+
+static void change(core_t *self, const char *changes, unsigned int slots)
+{
+	if (!vpmu_core_change(self->core, changes, NULL))
+		abort();
+	vpmu_timing_free(self->timing);
+	self->timing = vpmu_timing_new(self->core, slots);
+}
+
+FIXTURE_SETUP(core);
+FIXTURE_TEARDOWN(core);
+
+FIXTURE_SETUP(core)
+{
+	*self = (core_t){ .core = vpmu_core_new(CORE, strlen(CORE), NULL),
+			  .run.pc = CODE,
+			  .seed = 1 };
+	ASSERT_TRUE(self->core);
+	change(self, "", 0);
+}
+
+FIXTURE_TEARDOWN(core)
+{
+	vpmu_timing_free(self->timing);
+	vpmu_core_free(self->core);
+}
+
+static void work(core_t *self, enum vpmu_op op, uint8_t result, uint8_t source)
+{
+	execute(&self->run,
+		(struct executed){
+			.insn = { .op = op, .sources = { source }, .results = { result } } });
+}
+
+static void load(core_t *self, uint8_t result, struct vpmu_operand operand, uint64_t address)
+{
+	execute(&self->run, (struct executed){ .insn = { .results = { result }, .load = operand },
+					       .load = address });
+}
+
+static void store(core_t *self, uint8_t source, struct vpmu_operand operand, uint64_t address)
+{
+	execute(&self->run, (struct executed){ .insn = { .sources = { source }, .store = operand },
+					       .store = address });
+}
+
+static void branch(core_t *self, enum vpmu_event kind, bool taken, uint64_t target)
+{
+	execute(&self->run, (struct executed){ .insn.op = VPMU_OP_BRANCH,
+					       .branch = kind,
+					       .taken = taken,
+					       .target = target });
+}
+
+/* It ends with a drain, as reading a counter does. */
+static void loop(core_t *self, body_fn *body, unsigned int rounds)
+{
+	for (unsigned int i = 0; i < rounds; i++, self->round++) {
+		body(self);
+		branch(self, VPMU_EVENT_DIRECT_JUMPS, true, CODE);
+	}
+	time_execution(self->timing, self->core, &self->run, NULL);
+	vpmu_timing_interrupt(self->timing, 1);
+}
+
+static double each_round(const core_t *self, enum vpmu_event event)
+{
+	return (double)(vpmu_timing_total(self->timing, 0, event) - self->before[event]) / ROUNDS;
+}
+
+/* Returns the cycles of a round, with its jump, after a warm-up. */
+static double measure(core_t *self, body_fn *body)
+{
+	loop(self, body, self->lines && self->lines < 100000 ? self->lines : ROUNDS);
+	for (int event = 0; event < VPMU_EVENT_LIMIT; event++)
+		self->before[event] =
+			is_modelled(event) ? vpmu_timing_total(self->timing, 0, event) : 0;
+	loop(self, body, ROUNDS);
+	return each_round(self, VPMU_EVENT_CYCLES);
+}
+
+static double share_of(const core_t *self, enum vpmu_event first, enum vpmu_event last)
+{
+	double slots = 0;
+
+	while (first <= last)
+		slots += each_round(self, first++);
+	return slots / 4 / each_round(self, VPMU_EVENT_CYCLES);
+}
+
+static void add_chain(core_t *self)
+{
+	for (int i = 0; i < 10; i++)
+		work(self, VPMU_OP_ALU, 1, 1);
+}
+
+static void multiply_chain(core_t *self)
+{
+	for (int i = 0; i < 10; i++) {
+		work(self, VPMU_OP_MULTIPLY, 2, 1);
+		work(self, VPMU_OP_MOVE, 1, 2);
+	}
+}
+
+TEST_F(core, a_chain_takes_the_sum_of_its_latencies)
+{
+	EXPECT_NEAR(10, measure(self, add_chain), 1);
+	EXPECT_NEAR(30, measure(self, multiply_chain), 1);
+}
+
+static void adds(core_t *self)
+{
+	for (int i = 0; i < 39; i++)
+		work(self, VPMU_OP_ALU, 1, 2);
+}
+
+static void multiplies(core_t *self)
+{
+	for (int i = 0; i < 20; i++)
+		work(self, VPMU_OP_MULTIPLY, 1, 2);
+}
+
+static void roots_and_quotients(core_t *self)
+{
+	work(self, VPMU_OP_DOUBLE_ROOT, 1, 2);
+	work(self, VPMU_OP_DOUBLE_DIVIDE, 3, 2);
+}
+
+TEST_F(core, independent_work_is_bound_by_the_width_or_by_its_units)
+{
+	EXPECT_NEAR(10, measure(self, adds), 1);
+	EXPECT_NEAR(1, share_of(self, VPMU_EVENT_LIGHT_SLOTS, VPMU_EVENT_LIGHT_SLOTS), 1);
+	EXPECT_NEAR(20, measure(self, multiplies), 1);
+	EXPECT_NEAR(6 + 4, measure(self, roots_and_quotients), 1);
+	change(self, "width=8", 0);
+	EXPECT_NEAR(39 * 0.25, measure(self, adds), 1);
+}
+
+static void quotients(core_t *self)
+{
+	work(self, VPMU_OP_DIVIDE_64, 1, 2);
+}
+
+TEST_F(core, a_divider_is_core_bound)
+{
+	EXPECT_NEAR(20, measure(self, quotients), 1);
+	EXPECT_NEAR(1 - 2 / 80.0,
+		    share_of(self, VPMU_EVENT_CORE_BOUND_SLOTS, VPMU_EVENT_CORE_BOUND_SLOTS), 1);
+}
+
+static void comparisons(core_t *self)
+{
+	for (int i = 0; i < 5; i++) {
+		execute(&self->run,
+			(struct executed){ .insn = { .op = VPMU_OP_ALU,
+						     .fusion = VPMU_FUSES_AS_ARITHMETIC } });
+		branch(self, VPMU_EVENT_COND_TAKEN, false, CODE);
+	}
+}
+
+TEST_F(core, fusion_saves_a_micro_operation)
+{
+	measure(self, comparisons);
+	EXPECT_NEAR(6, each_round(self, VPMU_EVENT_UOPS), 0);
+	change(self, "fusion=1", 0);
+	measure(self, comparisons);
+	EXPECT_NEAR(11, each_round(self, VPMU_EVENT_UOPS), 0);
+}
+
+static const struct vpmu_operand by_pointer = { .size = 8, .base = 1 },
+				 by_index = { .size = 8, .base = 7 };
+
+/* All of them in turn, in an order that no prefetcher follows. */
+static uint64_t scattered_line(const core_t *self)
+{
+	uint64_t line = self->round % self->lines;
+
+	return DATA + (line * line + line) / 2 * 1237 % self->lines * LINE;
+}
+
+static void chase(core_t *self)
+{
+	load(self, 1, by_pointer, scattered_line(self));
+}
+
+TEST_F(core, a_chase_takes_the_latency_of_its_level)
+{
+	static const struct {
+		uint64_t lines;
+		double cycles;
+		enum vpmu_event found, stalls;
+	} levels[] = {
+		{ 256, 5, VPMU_EVENT_LOADS_FROM_L1, VPMU_EVENT_L1_STALLS },
+		{ 2048, 15, VPMU_EVENT_LOADS_FROM_L2, VPMU_EVENT_L2_STALLS },
+		{ 32768, 45, VPMU_EVENT_LOADS_FROM_L3, VPMU_EVENT_L3_STALLS },
+		{ 1 << 20, 305, VPMU_EVENT_LOADS_FROM_MEMORY, VPMU_EVENT_MEMORY_STALLS },
+	};
+
+	for (size_t i = 0; i < 4; i++) {
+		change(self, "", 0);
+		self->lines = levels[i].lines;
+		EXPECT_NEAR(levels[i].cycles, measure(self, chase), 2);
+		EXPECT_NEAR(1, each_round(self, levels[i].found), 2);
+		EXPECT_NEAR(levels[i].cycles - 0.5, each_round(self, levels[i].stalls), 10);
+	}
+}
+
+static void gather(core_t *self)
+{
+	load(self, 2, by_index, scattered_line(self));
+	for (unsigned int i = 0; i < self->filler; i++)
+		work(self, VPMU_OP_ALU, 3, 4);
+}
+
+TEST_F(core, misses_overlap_as_far_as_the_buffers_and_the_window_allow)
+{
+	self->lines = 1 << 20;
+	EXPECT_NEAR(300 / 10, measure(self, gather), 2);
+	EXPECT_GT(share_of(self, VPMU_EVENT_MEMORY_BOUND_SLOTS, VPMU_EVENT_MEMORY_BOUND_SLOTS),
+		  0.95);
+	/* Two fit into the window of 200, and three do not. */
+	self->filler = 108;
+	EXPECT_NEAR(305 / 2.0, measure(self, gather), 10);
+	self->filler = 250;
+	EXPECT_NEAR(305 + (252 - 200) / 4.0, measure(self, gather), 5);
+}
+
+static void stream(core_t *self)
+{
+	load(self, 2, by_index, DATA + (uint64_t)self->round * LINE);
+}
+
+static void chase_downwards(core_t *self)
+{
+	load(self, 1, by_pointer, DATA - (uint64_t)self->round * 3 * LINE);
+}
+
+static void store_stream(core_t *self)
+{
+	store(self, 2, by_index, 2 * DATA + (uint64_t)self->round * LINE);
+}
+
+TEST_F(core, prefetchers_bring_streams_to_the_bandwidth)
+{
+	EXPECT_NEAR(10, measure(self, stream), 3);
+	EXPECT_LT(each_round(self, VPMU_EVENT_LOADS_FROM_MEMORY), 0.01);
+	EXPECT_NEAR(10, measure(self, chase_downwards), 3);
+	EXPECT_GE(measure(self, store_stream), 9.7);
+	EXPECT_GT(each_round(self, VPMU_EVENT_STORE_STALLS), 9);
+}
+
+static void prefetched_chase(core_t *self)
+{
+	self->round += 20;
+	execute(&self->run, (struct executed){ .insn = { .op = VPMU_OP_PREFETCH, .load = by_index },
+					       .load = scattered_line(self) });
+	self->round -= 20;
+	chase(self);
+}
+
+TEST_F(core, a_prefetch_instruction_hides_a_miss)
+{
+	self->lines = 1 << 20;
+	EXPECT_NEAR(300 / 10, measure(self, prefetched_chase), 3);
+}
+
+static void chase_pages(core_t *self)
+{
+	uint64_t page = self->round % self->lines;
+
+	load(self, 1, by_pointer, DATA + page * 4096 + page / 4 % 64 * LINE);
+}
+
+TEST_F(core, a_translation_that_misses_adds_its_time)
+{
+	change(self, "page=4K+dtlb=16/4+tlb2=64/4", 0);
+	self->lines = 48;
+	EXPECT_NEAR(5 + 8, measure(self, chase_pages), 1);
+	EXPECT_NEAR(1, each_round(self, VPMU_EVENT_LOAD_TLB2_HITS), 0);
+	self->lines = 256;
+	EXPECT_NEAR(5 + 8 + 20 + 15, measure(self, chase_pages), 1);
+	EXPECT_NEAR(1, each_round(self, VPMU_EVENT_LOAD_TLB_WALKS), 0);
+
+	change(self, "", 0);
+	vpmu_timing_map(self->timing, DATA, true);
+	EXPECT_NEAR(5, measure(self, chase_pages), 1);
+}
+
+static void through_memory(core_t *self, struct vpmu_operand written, struct vpmu_operand read,
+			   uint64_t distance)
+{
+	store(self, 2, written, DATA);
+	load(self, 2, read, DATA + distance);
+}
+
+static void forwarded(core_t *self)
+{
+	through_memory(self, by_index, by_index, 0);
+}
+
+static void renamed(core_t *self)
+{
+	struct vpmu_operand slot = { .size = 8, .base = 7, .may_rename = true };
+
+	through_memory(self, slot, slot, 0);
+	work(self, VPMU_OP_MULTIPLY, 2, 2);
+}
+
+static void widened(core_t *self)
+{
+	through_memory(self, (struct vpmu_operand){ .size = 1 }, by_index, 0);
+}
+
+static void neighbours(core_t *self)
+{
+	through_memory(self, (struct vpmu_operand){ .size = 1 }, (struct vpmu_operand){ .size = 1 },
+		       1);
+}
+
+TEST_F(core, a_load_waits_for_the_store_of_its_own_data)
+{
+	EXPECT_NEAR(6, measure(self, forwarded), 1);
+	EXPECT_NEAR(1 + 3, measure(self, renamed), 1);
+	EXPECT_NEAR(15, measure(self, widened), 1);
+	EXPECT_NEAR(1, measure(self, neighbours), 1);
+}
+
+static void skip_one_if(core_t *self, bool taken)
+{
+	branch(self, VPMU_EVENT_COND_TAKEN, taken, self->run.pc + 2 * INSN_LENGTH);
+	if (!taken)
+		work(self, VPMU_OP_ALU, 3, 4);
+}
+
+static void coin(core_t *self)
+{
+	skip_one_if(self, next_random(&self->seed) % 2);
+}
+
+static double misses(const core_t *self)
+{
+	return each_round(self, VPMU_EVENT_COND_TAKEN_MISSES) +
+	       each_round(self, VPMU_EVENT_COND_NOT_TAKEN_MISSES);
+}
+
+TEST_F(core, a_coin_is_mispredicted_half_of_the_time_at_the_penalty)
+{
+	double cycles = measure(self, coin);
+
+	EXPECT_NEAR(0.5, misses(self), 8);
+	EXPECT_NEAR(1.25 + 20 * misses(self), cycles, 8);
+	EXPECT_GT(share_of(self, VPMU_EVENT_WRONG_PATH_SLOTS, VPMU_EVENT_RECOVERY_SLOTS), 0.5);
+}
+
+/* The last branch repeats the first, with forty taken ones between them. */
+static void echo(core_t *self)
+{
+	bool taken = next_random(&self->seed) % 2;
+
+	skip_one_if(self, taken);
+	for (int i = 0; i < 40; i++)
+		skip_one_if(self, true);
+	skip_one_if(self, taken);
+}
+
+TEST_F(core, the_history_reaches_as_far_as_the_core_says)
+{
+	measure(self, echo);
+	EXPECT_NEAR(0.5, misses(self), 10);
+	change(self, "history=30", 0);
+	measure(self, echo);
+	EXPECT_NEAR(1, misses(self), 10);
+}
+
+static void dispatch_in_turn(core_t *self)
+{
+	static const uint8_t program[] = { 1, 2, 1, 3, 1, 2, 2, 4, 1, 3, 3 };
+
+	branch(self, VPMU_EVENT_INDIRECT_JUMPS, true, CODE + 64 * program[self->round % 11]);
+}
+
+TEST_F(core, an_interpreter_s_targets_are_learned)
+{
+	measure(self, dispatch_in_turn);
+	EXPECT_NEAR(0, each_round(self, VPMU_EVENT_INDIRECT_JUMP_MISSES), 0);
+}
+
+static void straight_code(core_t *self)
+{
+	for (unsigned int i = 0; i < self->filler; i++)
+		work(self, VPMU_OP_ALU, 3, 4);
+}
+
+TEST_F(core, code_past_the_op_cache_is_bound_by_the_decoders)
+{
+	change(self, "op-cache=192", 0);
+	self->filler = 159;
+	EXPECT_NEAR(160 / 4, measure(self, straight_code), 1);
+	self->filler = 639;
+	EXPECT_NEAR(640 / 2, measure(self, straight_code), 1);
+	EXPECT_NEAR(
+		0.5,
+		share_of(self, VPMU_EVENT_FETCH_LATENCY_SLOTS, VPMU_EVENT_FETCH_BANDWIDTH_SLOTS),
+		1);
+}
+
+static void copy(core_t *self)
+{
+	execute(&self->run,
+		(struct executed){
+			.insn = { .op = VPMU_OP_STRING_COPY, .load.size = 1, .store.size = 1 },
+			.load = DATA + self->lines,
+			.store = 2 * DATA,
+			.iterations = 4096 });
+}
+
+TEST_F(core, a_string_goes_a_line_at_a_time)
+{
+	EXPECT_NEAR(30 + 64 * 4, measure(self, copy), 1);
+	EXPECT_NEAR(64, each_round(self, VPMU_EVENT_LOADS_FROM_L1), 0);
+}
+
+static void run_at_random(core_t *self, uint64_t program, uint64_t *cuts)
+{
+	self->run = (struct execution){ .pc = CODE };
+	execute_at_random(&self->run, 30000, program);
+	time_execution(self->timing, self->core, &self->run, cuts);
+	vpmu_timing_interrupt(self->timing, 0);
+}
+
+TEST_F(core, how_blocks_and_batches_are_cut_changes_no_count)
+{
+	for (size_t i = 0; vpmu_core_name_at(i); i++) {
+		const char *file = vpmu_core_file(vpmu_core_name_at(i));
+		struct vpmu_timing *whole;
+
+		vpmu_core_free(self->core);
+		self->core = vpmu_core_new(file, strlen(file), NULL);
+		change(self, "", 0);
+		run_at_random(self, i, NULL);
+		whole = self->timing;
+		self->timing = vpmu_timing_new(self->core, 0);
+		run_at_random(self, i, &self->seed);
+
+		for (int event = 0; event < VPMU_EVENT_LIMIT; event++) {
+			for (unsigned int account = 0;
+			     is_modelled(event) && account < VPMU_ACCOUNTS; account++)
+				ASSERT_EQ(vpmu_timing_total(whole, account, event),
+					  vpmu_timing_total(self->timing, account, event))
+			TH_LOG("%s of %s", vpmu_event_name(event), vpmu_core_name_at(i));
+		}
+		vpmu_timing_free(whole);
+	}
+}
+
+TEST_F(core, every_slot_has_one_reason_at_the_width_that_the_pmu_assumes)
+{
+	for (unsigned int slots = 3; slots <= 6; slots++) {
+		change(self, "", slots);
+		run_at_random(self, slots, NULL);
+		for (unsigned int account = 0; account < VPMU_ACCOUNTS; account++) {
+			uint64_t cycles =
+				vpmu_timing_total(self->timing, account, VPMU_EVENT_CYCLES);
+			uint64_t sum = 0;
+
+			for (int event = VPMU_EVENT_LIGHT_SLOTS;
+			     event <= VPMU_EVENT_CORE_BOUND_SLOTS; event++)
+				sum += vpmu_timing_total(self->timing, account, event);
+			/* Each total is rounded down. */
+			EXPECT_GT(cycles, 0);
+			EXPECT_GT(sum + 8, slots * cycles);
+			EXPECT_LT(sum, slots * (cycles + 1));
+		}
+	}
+}
+
+TEST_F(core, a_chilled_model_counts_as_a_new_one)
+{
+	uint64_t first;
+
+	run_at_random(self, 1, NULL);
+	first = total_of(self->timing, VPMU_EVENT_CYCLES);
+	vpmu_timing_chill(self->timing);
+	run_at_random(self, 1, NULL);
+	/* Each account may have had part of a cycle left over. */
+	EXPECT_LE(total_of(self->timing, VPMU_EVENT_CYCLES) - 2 * first, VPMU_ACCOUNTS);
+}
+
+TEST_HARNESS_MAIN
