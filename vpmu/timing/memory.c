@@ -38,7 +38,9 @@ bool memory_init(struct memory *m, const struct settings *core)
 		m->latency[level] =
 			to_ticks(core, past(core->from[level].latency, core->load.latency));
 		m->interval[level] = to_ticks(core, core->from[level].interval);
+		m->buffered_pace[level] = m->latency[level] / core->fill_buffers;
 	}
+	m->same_set = to_ticks(core, core->same_set);
 	m->from_tlb2 = to_ticks(core, core->from_tlb2);
 	m->walk = to_ticks(core, core->walk + core->load.latency);
 	m->fill_count = core->fill_buffers;
@@ -70,6 +72,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->tlb2);
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
 	memset(m->busy_until, 0, sizeof(m->busy_until));
+	memset(m->set_busy_until, 0, sizeof(m->set_busy_until));
 	memset(m->fills, 0, sizeof(m->fills));
 	memset(m->streams, 0, sizeof(m->streams));
 	memset(m->strides, 0, sizeof(m->strides));
@@ -168,18 +171,32 @@ static uint64_t next_line(struct memory *m, const struct request *request, uint6
 	return steady && next != line ? next : descends ? line - 1 : line + 1;
 }
 
-/* When the level can deliver another line, to a request that was made @since or later. */
-static ticks take_turn(struct memory *m, enum vpmu_found level, ticks since)
+/*
+ * When the level can deliver another line, to a request that was made @since or later. A store's
+ * line must also be written back, but a string's need not be read.
+ */
+static ticks take_turn(struct memory *m, const struct request *request, enum vpmu_found level,
+		       ticks since)
 {
-	return m->busy_until[level] = later(m->busy_until[level], since) + m->interval[level];
+	bool both_ways = request->use == VPMU_USE_STORE && !request->streams && level != VPMU_FOUND_L2;
+	ticks start = later(m->busy_until[level], since);
+
+	m->busy_until[level] = start + (m->interval[level] << both_ways);
+	return start;
+}
+
+static ticks take_set(struct memory *m, const struct request *request, uint64_t line)
+{
+	ticks *busy_until = &m->set_busy_until[line & m->l1d.set_mask % BUSY_SETS];
+
+	return *busy_until = later(*busy_until, request->dispatched - m->same_set) + m->same_set;
 }
 
 static ticks demand_line(struct memory *m, const struct request *request,
 			 const struct response *response)
 {
 	enum vpmu_found level = response->source;
-	ticks start = later(response->start,
-			    take_turn(m, level, request->dispatched) - m->interval[level]);
+	ticks start = later(response->start, take_turn(m, request, level, request->dispatched));
 	ticks *fill = &m->fills[m->next_fill];
 
 	if (request->use == VPMU_USE_FETCH)
@@ -192,12 +209,14 @@ static ticks prefetched_line(struct memory *m, const struct request *request,
 			     const struct response *response, const struct stream *stream)
 {
 	enum vpmu_found level = response->source;
-	ticks latency = m->latency[level], pace = latency >> (stream->length - 1);
+	ticks latency = m->latency[level];
+	/* Only L1's own prefetcher follows strides, and it has only the fill buffers. */
+	ticks pace = later(latency >> (stream->length - 1), bits_if(stream->skips, m->buffered_pace[level]));
 	/* A reader that dawdles finds no more than one latency's worth of lines waiting. */
 	ticks arrival = later(stream->arrived + pace, response->start - latency);
 
 	arrival = earlier(arrival, response->start + latency);
-	return later(arrival, take_turn(m, level, request->dispatched - latency));
+	return later(arrival, take_turn(m, request, level, request->dispatched - latency));
 }
 
 static void fill_line(struct memory *m, const struct request *request, uint64_t line,
@@ -216,9 +235,11 @@ static void fill_line(struct memory *m, const struct request *request, uint64_t 
 	}
 	if (request->use == VPMU_USE_FETCH)
 		return;
+	response->ready = later(response->ready, take_set(m, request, line));
 	next = next_line(m, request, line);
 	*stream_at(m, next) = (struct stream){
 		.line = next,
+		.skips = next + 1 - line > 2,
 		.arrived = response->ready,
 		.length = request->streams ? STEADY_STREAM :
 					     stream.length + (stream.length < STEADY_STREAM),

@@ -8,6 +8,7 @@
 #define LEVELS (VPMU_FOUND_MEMORY + 1)
 #define STREAM_BITS 8
 #define STRIDE_BITS 7
+#define BUSY_SETS 512
 #define HUGE_REGIONS 16384
 
 struct request {
@@ -33,6 +34,7 @@ struct stream {
 	uint64_t line;
 	ticks arrived; /* the line before */
 	unsigned int length; /* so far */
+	bool skips; /* lines */
 };
 
 struct memory {
@@ -40,9 +42,11 @@ struct memory {
 	uint8_t line_shift, page_shift, huge_shift;
 
 	ticks latency[LEVELS], interval[LEVELS];
-	ticks from_tlb2, walk;
+	ticks buffered_pace[LEVELS]; /* between lines, when all the fill buffers are in use */
+	ticks same_set, from_tlb2, walk;
 
 	ticks busy_until[LEVELS]; /* each level's path to the core */
+	ticks set_busy_until[BUSY_SETS]; /* of L1 for data */
 	ticks fills[MAX_FILL_BUFFERS]; /* when each buffer is free, in the order of use */
 	size_t fill_count, next_fill;
 
