@@ -4,9 +4,9 @@
 # The other files in an architecture's folder are for libvpmu-host and the guest's init.
 ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
 	$(wildcard host/arch/*/*.c))
-CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli measure lab profile events vm base)) \
+CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli calibrate calibrate/x86 measure lab profile events vm base)) \
 	$(ARCH_SOURCES)
-CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lpfm -lZydis -l:libstdc++.so.6
+CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lm -lpfm -lZydis -l:libstdc++.so.6
 CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))

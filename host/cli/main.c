@@ -12,9 +12,11 @@
 #define VERSION "0.1.0"
 
 /* Each is defined in cmd-NAME.c. The help lists them in this order. */
+/* clang-format off */
 #define FOR_EACH_SUBCOMMAND(X) \
-	X(run)                 \
-	X(boot) X(stat) X(record) X(report) X(top) X(trace) X(replay) X(repro) X(list) X(doctor)
+	X(run) X(boot) X(stat) X(record) X(report) X(top) X(trace) X(replay) X(repro) \
+	X(calibrate) X(list) X(doctor)
+/* clang-format on */
 
 #define DECLARE(name) extern const struct subcommand name##_subcommand;
 #define LIST(name) &name##_subcommand,
@@ -28,7 +30,7 @@ static void show_help(void)
 	     "Gives a virtual machine a performance monitoring unit (PMU).\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
-		printf("  %-7s %s\n", subcommands[i]->name, subcommands[i]->summary);
+		printf("  %-9s %s\n", subcommands[i]->name, subcommands[i]->summary);
 	puts("\n'vpmu COMMAND --help' shows a command's options, and 'vpmu --version' the version.\n"
 	     "Try: vpmu run -- perf stat -e instructions:u,branches:u ls");
 }

@@ -89,3 +89,14 @@ $(DECODER_OBJECTS): $(B)/obj/sanitized/%.o: %.c
 $(B)/tests/decode/%: host/tests/decode/%.c $(DECODER_OBJECTS) $(HARNESS)
 	$(call step,CC)
 	$(Q)$(CC) $(DECODER_TEST_FLAGS) $(SANITIZE) -MMD -MP -MF $@.d -o $@ $< $(DECODER_OBJECTS) -lZydis
+
+# The parts of `vpmu calibrate` that time nothing.
+FITTING_FLAGS = $(UNIT_FLAGS) -iquote host $(CLI_INCLUDES)
+
+TEST_INPUTS += $(B)/tests/calibrate/test-fitting
+$(call tidy,host/tests/calibrate/test-fitting.c,$(FITTING_FLAGS))
+
+$(B)/tests/calibrate/test-fitting: host/tests/calibrate/test-fitting.c host/calibrate/curve.c \
+		host/calibrate/setting.c $(wildcard host/calibrate/*.h) $(HARNESS)
+	$(call step,CC)
+	$(Q)$(CC) $(FITTING_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) $$(pkgconf --libs glib-2.0) -lm

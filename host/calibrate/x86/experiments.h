@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Each table is in the file of its name. */
+#ifndef CALIBRATE_X86_EXPERIMENTS_H
+#define CALIBRATE_X86_EXPERIMENTS_H
+
+#include "calibrate/experiment.h"
+
+extern const struct experiment operation_experiments[], cache_experiments[], tlb_experiments[],
+	window_experiments[], front_end_experiments[], predictor_experiments[];
+
+#endif
