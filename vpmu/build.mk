@@ -25,6 +25,9 @@ $(BUILT_IN_CORES): $(sort $(wildcard vpmu/cores/*.core)) vpmu/cores
 $(patsubst %,$(B)/obj/%/timing/core-file.o,vpmu sanitized/vpmu races/vpmu fuzz/vpmu): $(BUILT_IN_CORES)
 tidy/vpmu/timing/core-file.c: $(BUILT_IN_CORES)
 
+# See take_step().
+$(B)/obj/vpmu/timing/run.o: ENGINE_FLAGS += -fno-jump-tables
+
 $(B)/obj/vpmu/%.o: vpmu/%.c
 	$(call step,CC)
 	$(Q)$(CC) $(ENGINE_FLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<

@@ -10,16 +10,17 @@
 /* Register 0 is always ready. These come after the decoder's. */
 enum {
 	REGISTER_VALUE = VPMU_REGISTERS, /* on its way within an instruction */
+	REGISTER_ADDRESS, /* likewise */
 	REGISTER_UNUSED,
 	REGISTERS
 };
 
 enum step_kind {
-	STEP_SIMPLE, /* one micro-operation or none, for any integer unit */
+	STEP_SIMPLE, /* one micro-operation or none, with two sources, for any integer unit */
 	STEP_LOAD,
 	STEP_STORE,
-	STEP_FETCH, /* the instruction may be the first of a line */
-	STEP_UNIT, /* work for particular units */
+	STEP_FETCH, /* the instruction may be the first of a group */
+	STEP_UNIT, /* any other work */
 	STEP_ORDERED, /* the same, once all earlier stores are done */
 	STEP_SERIAL, /* it empties the pipeline */
 	STEP_PREFETCH,
@@ -34,6 +35,12 @@ enum step_kind {
 	STEP_FAR,
 	STEP_REPEAT,
 	STEP_END,
+};
+
+/* What instructions ask of dispatch and of the common units, whenever they run. */
+struct demand {
+	uint16_t uops, loads;
+	uint32_t integer_time, load_time;
 };
 
 struct step {
@@ -51,13 +58,12 @@ struct step {
 			uint32_t latency;
 		} work;
 		struct {
-			uint8_t base, index, data;
+			uint8_t address, data; /* registers */
 			uint8_t size;
-			uint16_t word;
-			uint8_t is_vector;
-			uint8_t form; /* if a load has its store's, it waits @forward for the data
+			uint8_t form; /* a load in the form of its store waits @forward for the data
 				       */
-			uint16_t latency, forward;
+			uint16_t word;
+			uint16_t interval, latency, forward;
 		} access;
 		struct {
 			uint8_t sources[2];
@@ -70,10 +76,36 @@ struct step {
 			uint8_t size, op;
 			uint8_t sources[2], results[2];
 		} repeat;
+		struct demand demand; /* STEP_FETCH: that of the steps up to the next such */
 		bool fuses; /* STEP_END: a conditional branch that came next would */
 	};
 };
 
+/* The form of an operand that cannot be renamed. That of one which can is its base. */
+enum {
+	FORM_INTEGER = VPMU_REGISTERS,
+	FORM_VECTOR
+};
+
+/* A step that empties the pipeline sees to its own micro-operations. */
+INLINE struct demand demand_of(const struct step *step, ticks integer_interval)
+{
+	struct demand demand = { .uops = step->uops };
+
+	if (step->kind == STEP_SIMPLE) {
+		demand.integer_time = step->work.interval;
+	} else if (step->kind == STEP_LOAD || step->kind == STEP_PREFETCH) {
+		demand.loads = step->kind == STEP_LOAD;
+		demand.load_time = step->access.interval;
+	} else if (step->kind == STEP_UNIT && step->work.op < VPMU_OP_VECTOR_MOVE) {
+		demand.integer_time = (uint32_t)integer_interval;
+	} else if (step->kind == STEP_SERIAL || step->kind == STEP_FAR) {
+		demand.uops = 0;
+	}
+	return demand;
+}
+
+/* Its first step is a STEP_FETCH, unless it has no instructions. */
 struct block {
 	_Alignas(VPMU_BLOCK_ALIGNMENT) uint32_t words;
 	uint32_t account;

@@ -14,9 +14,18 @@ struct first_level {
 	uint32_t hints[HINTS]; /* in bytes */
 	struct entry {
 		uint64_t key;
-		uint64_t mask; /* in a TLB: the bits of an address that are its page's key */
-		uint64_t used;
+		ticks used;
 		ticks ready; /* when its fill arrives */
+		union {
+			struct { /* a line of data */
+				struct entry *page;
+				uint64_t sealed_key; /* with that page's seal, as it was */
+			};
+			struct { /* a page */
+				uint64_t mask; /* the bits of an address that are its key */
+				uint64_t seal; /* changes when its lines need translating anew */
+			};
+		};
 	} entries[MAX_FIRST_LEVEL_ENTRIES];
 };
 
@@ -36,12 +45,6 @@ struct lookup {
 
 /* Returns the key's entry. If there was none, it takes the place of another and is not *@found. */
 struct entry *first_level_take(struct first_level *level, struct lookup lookup, bool *found);
-
-static inline struct entry *first_level_take_line(struct first_level *level, uint64_t line,
-						  uint64_t stamp, bool *found)
-{
-	return first_level_take(level, (struct lookup){ line, line, line, stamp }, found);
-}
 
 /* An outer level keeps only a hash of each key. A set is in the order of use, the latest first. */
 struct outer_level {

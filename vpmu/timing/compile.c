@@ -2,10 +2,10 @@
 /* Turns a block's instructions into steps. */
 #include "timing/block.h"
 
-/* A fetch, a load, the work, a store and a branch. */
-#define MAX_INSN_STEPS 5
+/* A fetch, the work, and a load and a store with their indexing. */
+#define MAX_INSN_STEPS 6
 
-_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= 2 * MAX_L1_CYCLES, "a step has 16 bits for these");
+_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES, "a step has 16 bits for these");
 
 struct compiler {
 	const struct settings *core;
@@ -74,32 +74,49 @@ static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_
 		step->work.interval = (uint16_t)to_ticks(c->core, interval);
 }
 
+/* Returns the register that has the address. */
+static uint8_t add_indexing(struct compiler *c, const struct vpmu_operand *operand)
+{
+	struct vpmu_insn sum = { .sources = { operand->base, operand->index },
+				 .results = { REGISTER_ADDRESS } };
+	unsigned int uops = c->uops;
+
+	if (!operand->index)
+		return operand->base;
+	c->uops = 0;
+	add_work(c, STEP_SIMPLE, &sum, c->core->indexed, 0);
+	c->uops = uops;
+	return REGISTER_ADDRESS;
+}
+
 static void add_access(struct compiler *c, enum step_kind kind, const struct vpmu_operand *operand,
 		       uint16_t word, uint8_t data)
 {
 	const struct settings *core = c->core;
-	hundredths latency = (operand->is_vector ? core->vector_load : core->load).latency +
-			     (operand->index ? core->indexed : 0);
-	hundredths forward = (operand->is_vector ? core->vector_store : core->store).latency;
-	struct vpmu_insn hit = { .sources = { operand->base, operand->index } };
+	const struct cost *load = operand->is_vector ? &core->vector_load : &core->load;
+	const struct cost *store = operand->is_vector ? &core->vector_store : &core->store;
+	uint8_t address = add_indexing(c, operand);
+	struct vpmu_insn hit = { .sources = { address } };
 	struct step *step;
 
 	if (!word) {
-		*(kind == STEP_STORE ? &hit.sources[2] : &hit.results[0]) = data;
-		add_work(c, STEP_SIMPLE, &hit, kind == STEP_LOAD ? latency : 0, 0);
+		*(kind == STEP_STORE ? &hit.sources[1] : &hit.results[0]) = data;
+		add_work(c, STEP_SIMPLE, &hit, kind == STEP_LOAD ? load->latency : 0, 0);
 		return;
 	}
 	step = add_step_with_uops(c, kind, 1);
-	step->access.base = operand->base;
-	step->access.index = operand->index;
+	step->access.address = address;
 	step->access.data = data;
 	step->access.size = operand->size;
+	step->access.form = operand->may_rename ? operand->base :
+			    operand->is_vector	? FORM_VECTOR :
+						  FORM_INTEGER;
 	step->access.word = word;
-	step->access.is_vector = operand->is_vector;
-	step->access.form = operand->may_rename ? operand->base : 0;
-	step->access.latency = (uint16_t)to_ticks(core, latency);
-	step->access.forward =
-		(uint16_t)to_ticks(core, operand->may_rename ? core->renamed_store : forward);
+	step->access.interval =
+		(uint16_t)to_ticks(core, (kind == STEP_STORE ? store : load)->interval);
+	step->access.latency = (uint16_t)to_ticks(core, load->latency);
+	step->access.forward = (uint16_t)to_ticks(core, operand->may_rename ? core->renamed_store :
+									      store->latency);
 }
 
 static bool repeats(const struct vpmu_insn *insn)
@@ -182,7 +199,7 @@ static void add_op(struct compiler *c, const struct vpmu_insn *insn)
 		kind = STEP_SERIAL;
 	else if (insn->op == VPMU_OP_ATOMIC || insn->op == VPMU_OP_FENCE)
 		kind = STEP_ORDERED;
-	else if (cost->uops == 1 && cost->interval <= alu->interval &&
+	else if (cost->uops == 1 && !insn->sources[2] && cost->interval <= alu->interval &&
 		 (insn->op < VPMU_OP_VECTOR_MOVE || !cost->interval))
 		kind = STEP_SIMPLE;
 	add_work(c, kind, insn, (hundredths)past(cost->latency, forward), cost->interval);
@@ -211,10 +228,14 @@ static void add_operation(struct compiler *c, const struct vpmu_block_insn *from
 	struct vpmu_operand store = insn.store;
 
 	c->uops = c->core->ops[insn.op].uops;
+	/* It would be a group of its own, and its time is as good as none beside the rest. */
+	if (empties_pipeline(&insn))
+		store.size = 0;
 	insn.load.may_rename &= insn.op != VPMU_OP_ATOMIC;
 	if (insn.load.size) {
 		add_access(c, STEP_LOAD, &insn.load, from->load_word, REGISTER_VALUE);
-		insn.sources[2] = REGISTER_VALUE;
+		insn.sources[2] = 0;
+		insn.sources[!!insn.sources[0] + !!insn.sources[1]] = REGISTER_VALUE;
 	}
 	if (store.size)
 		insn.results[insn.results[0] != 0] = REGISTER_VALUE;
@@ -241,6 +262,26 @@ static void add_insn(struct compiler *c, const struct vpmu_block_insn *from)
 	c->offset += from->length;
 }
 
+static void add_up_demands(const struct settings *core, struct step *step, const struct step *end)
+{
+	ticks integer_interval = to_ticks(core, core->ops[VPMU_OP_ALU].interval);
+	struct demand *sum = &step->demand;
+
+	for (; step < end; step++) {
+		struct demand demand = demand_of(step, integer_interval);
+
+		if (step->kind == STEP_FETCH) {
+			sum = &step->demand;
+			*sum = demand;
+		} else if (step->kind != STEP_END) {
+			sum->uops += demand.uops;
+			sum->loads += demand.loads;
+			sum->integer_time += demand.integer_time;
+			sum->load_time += demand.load_time;
+		}
+	}
+}
+
 size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block_draft *draft,
 			   void *at, size_t room)
 {
@@ -262,5 +303,6 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 	}
 	if (!draft->count || c.next[-1].kind < STEP_CONDITIONAL)
 		add_step(&c, STEP_END)->fuses = c.fuses;
+	add_up_demands(c.core, block->steps, c.next);
 	return (size_t)((char *)c.next - (char *)at);
 }

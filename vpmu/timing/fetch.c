@@ -34,29 +34,39 @@ static bool knows_branch(struct vpmu_timing *t, uint64_t pc)
 	return outer_level_touch(&t->taken_branches, scatter(pc, 32), pc);
 }
 
-void fetch_uncached(struct vpmu_timing *t, uint64_t address)
+/* The predictor runs ahead, and asks for each line as it comes to it. */
+static ticks asked_at(struct vpmu_timing *t)
 {
-	struct pipeline *p = &t->pipeline;
-	struct front_end *front = &p->front;
-	struct request request = { .address = address,
-				   .stamp = p->flow.uops,
-				   .use = VPMU_USE_FETCH };
+	struct front_end *front = &t->pipeline.front;
+
+	/* The groups since the last of these took no time to speak of. */
+	if (t->pipeline.uops - front->last_uop > FETCHES * LINE_UOPS / 2)
+		front->predicted =
+			later(front->predicted, front->delivered - FETCHES * t->rates.cycle);
+	front->last_uop = t->pipeline.uops;
+	return later(front->predicted, front->deliveries[front->count % FETCHES]);
+}
+
+ticks fetch_uncached(struct vpmu_timing *t, ticks dispatched)
+{
+	struct front_end *front = &t->pipeline.front;
+	struct request request = { .address = front->line, .use = VPMU_USE_FETCH };
 	struct response response;
 	bool found = false;
 
 	if (t->core.op_cache)
-		first_level_take_line(&t->op_cache, front->line, p->flow.uops, &found);
+		memory_take_line(&t->memory, &t->op_cache, front->line, dispatched, &found);
 	if (found)
-		return;
+		return dispatched;
 	front->uop_time = t->rates.decoded_uop;
 	if (front->branch && !knows_branch(t, front->branch))
-		front->redirected = front->delivered += t->rates.redirect;
+		front->predicted = front->delivered += t->rates.redirect;
 
-	/* The predictor runs ahead, and asks for each line as it comes to it. */
-	request.start = request.dispatched =
-		later(front->redirected, front->deliveries[front->groups % FETCHES]);
+	request.dispatched = dispatched;
+	request.start = asked_at(t);
 	response = memory_access(&t->memory, &request, t->counts);
 	front->delivered = later(front->delivered, later(response.start, response.ready));
-	t->counts[VPMU_EVENT_FETCH_LATENCY_SLOTS] += past(front->delivered, p->flow.dispatched);
-	p->flow.dispatched = later(front->delivered, p->flow.dispatched);
+	front->deliveries[front->count++ % FETCHES] = front->delivered;
+	t->counts[VPMU_EVENT_FETCH_LATENCY_SLOTS] += past(front->delivered, dispatched);
+	return later(front->delivered, dispatched);
 }

@@ -5,41 +5,40 @@
 
 #include "timing/steps.h"
 
+/* An op cache is wider than dispatch, so that its queue fills again. */
+#define CACHED_UOP_TIME (2 * SLOT / 3)
+
 bool fetch_init(struct vpmu_timing *t);
 void fetch_empty(struct vpmu_timing *t);
 
-/* For a group whose line has no hint in the op cache. It works on the pipeline's own flow. */
-void fetch_uncached(struct vpmu_timing *t, uint64_t address);
+/* For a group whose line has no hint in the op cache. Returns when it can be dispatched. */
+ticks fetch_uncached(struct vpmu_timing *t, ticks dispatched);
 
 INLINE void fetch_step(struct vpmu_timing *t, struct flow *flow, uint64_t pc)
 {
 	struct pipeline *p = &t->pipeline;
 	struct front_end *front = &p->front;
-	uint64_t address = pc | t->memory.space, line = address >> t->memory.line_shift;
-	struct entry *cached = first_level_hint(&t->op_cache, line);
+	uint64_t line = (pc | t->memory.space) & t->memory.line_mask;
+	struct entry *cached = first_level_hint(&t->op_cache, line_hint(line));
 	ticks delivered;
 
 	if (line == front->line)
 		return;
+	delivered = front->delivered + later(front->gap, flow->uops * front->uop_time);
+	end_group(p, flow);
 	wait_for_room(t, flow);
-	delivered = front->delivered +
-		    later(front->gap, (flow->uops - front->first_uop) * front->uop_time);
 	front->delivered = later(delivered, flow->dispatched - t->rates.queue);
 	front->line = line;
-	front->first_uop = flow->uops;
 	front->gap = t->rates.line_gap;
-	front->uop_time = t->rates.cached_uop;
+	front->uop_time = CACHED_UOP_TIME;
 	p->fetch_bandwidth += past(delivered, flow->dispatched);
 	flow->dispatched = later(delivered, flow->dispatched);
-	if (likely(cached->key == line)) {
-		cached->used = flow->uops;
-	} else {
-		p->flow = *flow;
-		fetch_uncached(t, address);
-		*flow = p->flow;
-	}
+	if (likely(cached->key == line))
+		cached->used = flow->dispatched;
+	else
+		flow->dispatched = fetch_uncached(t, flow->dispatched);
 	front->branch = 0;
-	front->deliveries[front->groups++ % FETCHES] = front->delivered;
+	retire(flow, flow->dispatched);
 }
 
 #endif

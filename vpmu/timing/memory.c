@@ -31,6 +31,7 @@ static bool init_level(struct outer_level *level, const struct settings *core, e
 bool memory_init(struct memory *m, const struct settings *core)
 {
 	m->line_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_LINE].size);
+	m->line_mask = ~LOW_BITS(m->line_shift);
 	m->page_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_PAGE].size);
 	m->huge_shift = (uint8_t)later(m->page_shift, __builtin_ctz(core->huge_page));
 	for (enum vpmu_found level = VPMU_FOUND_L2; level < LEVELS; level++) {
@@ -65,6 +66,10 @@ void memory_empty(struct memory *m, const struct settings *core)
 {
 	reset_level(&m->dtlb, core, VPMU_PART_DTLB);
 	reset_level(&m->l1d, core, VPMU_PART_L1D);
+	for (size_t i = 0; i < geometry_entries(&core->geometry, VPMU_PART_L1D); i++) {
+		m->l1d.entries[i].page = m->dtlb.entries;
+		m->l1d.entries[i].sealed_key = 1;
+	}
 	reset_level(&m->itlb, core, VPMU_PART_ITLB);
 	reset_level(&m->l1i, core, VPMU_PART_L1I);
 	outer_level_empty(&m->l2);
@@ -78,9 +83,23 @@ void memory_empty(struct memory *m, const struct settings *core)
 	memset(m->strides, 0, sizeof(m->strides));
 }
 
-void memory_set_space(struct memory *m, uint64_t space)
+/* Scattered, so that no other line makes up for the change. */
+static void break_seal(struct memory *m, struct entry *page)
 {
-	m->space = ((space ^ space >> SPACE_BITS) & LOW_BITS(SPACE_BITS)) << USER_ADDRESS_BITS;
+	page->seal = ++m->seals * GOLDEN << m->line_shift;
+}
+
+void memory_set_space(struct memory *m, uint64_t number)
+{
+	uint64_t space = ((number ^ number >> SPACE_BITS) & LOW_BITS(SPACE_BITS))
+			 << USER_ADDRESS_BITS;
+	size_t pages = (m->dtlb.set_mask + 1) * m->dtlb.ways;
+
+	for (size_t i = 0; space != m->space && i < pages; i++) {
+		if (!(m->dtlb.entries[i].key >> 63))
+			break_seal(m, &m->dtlb.entries[i]);
+	}
+	m->space = space;
 }
 
 static uint64_t region_of(uint64_t address)
@@ -116,18 +135,26 @@ static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_
 	return outer_level_touch(&m->l3, index, line) ? VPMU_FOUND_L3 : VPMU_FOUND_MEMORY;
 }
 
+/* No page is smaller. */
+static uint64_t page_hint(uint64_t address)
+{
+	return address / KIB(4);
+}
+
 static struct entry *take_page(struct memory *m, struct first_level *tlb,
 			       const struct request *request, struct response *response)
 {
 	unsigned int shift = memory_is_huge(m, request->address) ? m->huge_shift : m->page_shift;
 	uint64_t page = request->address >> shift;
-	struct lookup lookup = { page << shift, page, page_hint(request->address), request->stamp };
+	struct lookup lookup = { page << shift, page, page_hint(request->address),
+				 request->dispatched };
 	bool found;
 	struct entry *entry = first_level_take(tlb, lookup, &found);
 
 	entry->mask = ~LOW_BITS(shift);
 	if (found)
 		return entry;
+	break_seal(m, entry);
 	entry->ready = request->start + m->from_tlb2;
 	response->translated = VPMU_TRANSLATED_TLB2;
 	if (!outer_level_touch(&m->tlb2, page, lookup.key)) {
@@ -139,18 +166,17 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 	return entry;
 }
 
-/* Returns the mask of its page. */
-static uint64_t translate(struct memory *m, const struct request *request,
-			  struct response *response)
+static struct entry *translate(struct memory *m, const struct request *request,
+			       struct response *response)
 {
 	struct first_level *tlb = request->use == VPMU_USE_FETCH ? &m->itlb : &m->dtlb;
-	struct entry *entry = first_level_hint(tlb, page_hint(request->address));
+	struct entry *page = first_level_hint(tlb, page_hint(request->address));
 
-	if (!entry_translates(entry, request->address))
-		entry = take_page(m, tlb, request, response);
-	entry->used = request->stamp;
-	response->start = later(request->start, entry->ready);
-	return entry->mask;
+	if ((request->address & page->mask) != page->key)
+		page = take_page(m, tlb, request, response);
+	page->used = request->dispatched;
+	response->start = later(request->start, page->ready);
+	return page;
 }
 
 static struct stream *stream_at(struct memory *m, uint64_t line)
@@ -178,7 +204,8 @@ static uint64_t next_line(struct memory *m, const struct request *request, uint6
 static ticks take_turn(struct memory *m, const struct request *request, enum vpmu_found level,
 		       ticks since)
 {
-	bool both_ways = request->use == VPMU_USE_STORE && !request->streams && level != VPMU_FOUND_L2;
+	bool both_ways =
+		request->use == VPMU_USE_STORE && !request->streams && level != VPMU_FOUND_L2;
 	ticks start = later(m->busy_until[level], since);
 
 	m->busy_until[level] = start + (m->interval[level] << both_ways);
@@ -196,7 +223,9 @@ static ticks demand_line(struct memory *m, const struct request *request,
 			 const struct response *response)
 {
 	enum vpmu_found level = response->source;
-	ticks start = later(response->start, take_turn(m, request, level, request->dispatched));
+	ticks start =
+		later(response->start,
+		      take_turn(m, request, level, earlier(request->dispatched, request->start)));
 	ticks *fill = &m->fills[m->next_fill];
 
 	if (request->use == VPMU_USE_FETCH)
@@ -211,7 +240,8 @@ static ticks prefetched_line(struct memory *m, const struct request *request,
 	enum vpmu_found level = response->source;
 	ticks latency = m->latency[level];
 	/* Only L1's own prefetcher follows strides, and it has only the fill buffers. */
-	ticks pace = later(latency >> (stream->length - 1), bits_if(stream->skips, m->buffered_pace[level]));
+	ticks pace = later(latency >> (stream->length - 1),
+			   bits_if(stream->skips, m->buffered_pace[level]));
 	/* A reader that dawdles finds no more than one latency's worth of lines waiting. */
 	ticks arrival = later(stream->arrived + pace, response->start - latency);
 
@@ -265,21 +295,24 @@ struct response memory_access(struct memory *m, const struct request *request, u
 {
 	struct first_level *cache = request->use == VPMU_USE_FETCH ? &m->l1i : &m->l1d;
 	uint64_t line = request->address >> m->line_shift;
-	struct entry *entry = first_level_hint(cache, line);
-	struct response response = { .asked = request->start };
-	uint64_t page_mask = translate(m, request, &response);
-	bool found = entry->key == line;
+	struct entry *entry = first_level_hint(cache, line_hint(request->address));
+	struct response response = { 0 };
+	struct entry *page = translate(m, request, &response);
+	bool found = entry->key == (request->address & m->line_mask);
 
 	if (!found)
-		entry = first_level_take_line(cache, line, request->stamp, &found);
-	entry->used = request->stamp;
+		entry = memory_take_line(m, cache, request->address, request->dispatched, &found);
 	if (found) {
 		response.ready = entry->ready;
 	} else {
-		response.found = response.source = find_line(m, line, page_mask);
+		response.found = response.source = find_line(m, line, page->mask);
 		fill_line(m, request, line, &response);
 		entry->ready = response.ready;
 	}
+	entry->used = request->dispatched;
+	entry->page = page;
+	entry->sealed_key =
+		((int64_t)entry->key < 0 ? entry->key : entry->key ^ m->space) + page->seal;
 	if (!request->is_hint)
 		count_misses(request->use, &response, counts);
 	return response;

@@ -14,7 +14,6 @@
 struct request {
 	uint64_t address; /* with its space */
 	uint64_t pc;
-	uint64_t stamp; /* never less than that of an earlier one */
 	enum vpmu_use use;
 	bool streams; /* it is part of a string, whose lines are known in advance */
 	bool is_hint; /* software's prefetch, which no event counts */
@@ -22,7 +21,7 @@ struct request {
 };
 
 struct response {
-	ticks asked, start; /* before and after its translation */
+	ticks start; /* once it is translated */
 	ticks ready; /* or 0, if the line has long been there */
 	enum vpmu_found source; /* even if a prefetcher brought it nearer */
 	enum vpmu_found found;
@@ -39,6 +38,8 @@ struct stream {
 
 struct memory {
 	uint64_t space; /* in bits that a user's address leaves 0, and a kernel's 1 */
+	uint64_t line_mask;
+	uint64_t seals; /* so far */
 	uint8_t line_shift, page_shift, huge_shift;
 
 	ticks latency[LEVELS], interval[LEVELS];
@@ -67,21 +68,38 @@ bool memory_init(struct memory *m, const struct settings *core);
 void memory_release(struct memory *m);
 void memory_empty(struct memory *m, const struct settings *core);
 
-void memory_set_space(struct memory *m, uint64_t space);
+void memory_set_space(struct memory *m, uint64_t number);
 
 /* These two take an address with its space. */
 bool memory_is_huge(const struct memory *m, uint64_t address);
 void memory_map(struct memory *m, uint64_t address, bool huge);
 
-/* No page is smaller. */
-INLINE uint64_t page_hint(uint64_t address)
+/* Lines are seldom of another size, and a constant is quicker. */
+INLINE uint64_t line_hint(uint64_t address)
 {
-	return address / KIB(4);
+	return address / 64;
 }
 
-INLINE bool entry_translates(const struct entry *entry, uint64_t address)
+INLINE struct entry *memory_take_line(const struct memory *m, struct first_level *cache,
+				      uint64_t address, ticks now, bool *found)
 {
-	return (address & entry->mask) == entry->key;
+	return first_level_take(cache,
+				(struct lookup){ address & m->line_mask, address >> m->line_shift,
+						 line_hint(address), now },
+				found);
+}
+
+/* The short cut for data, whose address needs no space. One test covers both L1 and the TLB. */
+INLINE bool memory_hits(struct memory *m, uint64_t address, ticks now, ticks *ready)
+{
+	struct entry *entry = first_level_hint(&m->l1d, line_hint(address));
+	struct entry *page = entry->page;
+
+	if ((address & m->line_mask) + page->seal != entry->sealed_key)
+		return false;
+	entry->used = page->used = now;
+	*ready = entry->ready;
+	return true;
 }
 
 /* Adds any misses to @counts, by event. */

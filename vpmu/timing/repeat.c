@@ -19,10 +19,11 @@ static void run_microcode(struct vpmu_timing *t, unsigned int uops, ticks time)
 	struct pipeline *p = &t->pipeline;
 	ticks idle = past(time, (ticks)uops * SLOT);
 
-	dispatch_many(t, &p->flow, uops);
-	p->stalls.dispatch += idle;
+	t->counts[VPMU_EVENT_HEAVY_SLOTS] += (ticks)uops * SLOT;
+	p->flow.uops += uops;
 	p->flow.dispatched += idle;
-	retire(p, &p->flow, p->flow.dispatched);
+	p->stalls.dispatch += idle;
+	end_group(p, &p->flow);
 }
 
 static void start_string(struct vpmu_timing *t, const struct step *step)
@@ -31,6 +32,7 @@ static void start_string(struct vpmu_timing *t, const struct step *step)
 	struct pipeline *p = &t->pipeline;
 	ticks sources = later(p->ready[step->repeat.sources[0]], p->ready[step->repeat.sources[1]]);
 
+	end_group(p, &p->flow);
 	run_microcode(t, cost->uops,
 		      past(sources, p->flow.dispatched) + to_ticks(&t->core, cost->latency));
 	p->repeat.load_line = p->repeat.store_line = NO_LINE;
@@ -49,7 +51,6 @@ static void touch_line(struct vpmu_timing *t, const struct string *string, uint6
 
 	wait_for_room(t, &p->flow);
 	run_microcode(t, 1, time);
-	request.stamp = p->flow.uops;
 	request.start = request.dispatched = p->flow.dispatched;
 	response = memory_access(&t->memory, &request, t->counts);
 	*string->outcome = outcome_of(string->address, &response);
@@ -59,7 +60,7 @@ static void touch_line(struct vpmu_timing *t, const struct string *string, uint6
 	}
 	p->loads++;
 	p->stalls.loads[response.source] += past(response.ready, p->flow.retired);
-	retire(p, &p->flow, response.ready);
+	retire(&p->flow, response.ready);
 }
 
 /* The elements from this one on that begin in its line. */

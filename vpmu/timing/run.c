@@ -53,11 +53,14 @@ INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct s
 				  frame[VPMU_FRAME_PC] + (uint64_t)(int64_t)step->branch.target;
 	ticks done;
 
-	dispatch(flow, fused ? 0 : step->uops);
-	done = later(take_unit(t, flow, VPMU_OP_BRANCH, VPMU_OP_BRANCH),
-		     later(p->ready[step->branch.sources[0]], p->ready[step->branch.sources[1]])) +
-	       (fused ? 0 : step->branch.latency);
-	retire(p, flow, done);
+	flow->uops -= fused;
+	done = take_unit(&p->units[VPMU_OP_BRANCH], flow->dispatched + flow->uops * SLOT,
+			 t->rates.intervals[VPMU_OP_BRANCH]);
+	done = later(done, p->ready[step->branch.sources[0]]);
+	if (kind != STEP_JUMP && kind != STEP_CALL)
+		done = later(done, p->ready[step->branch.sources[1]]);
+	done += fused ? 0 : step->branch.latency;
+	retire(flow, done);
 
 	if (kind == STEP_FIRST_CONDITIONAL)
 		p->front.fusing_pc = 0;
@@ -110,11 +113,8 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 		drain(t, step->work.latency, step->uops);
 		break;
 	case STEP_PREFETCH:
-		dispatch(&p->flow, step->uops);
-		p->load_units += t->rates.load_intervals[false];
-		access_data(t, &p->flow, step, frame, VPMU_USE_LOAD,
-			    frame[step->access.word] | t->memory.space);
-		retire(p, &p->flow, p->flow.dispatched);
+		access_unhinted(t, step, frame, p->flow.dispatched,
+				later(p->ready[step->access.address], p->flow.dispatched));
 		break;
 	case STEP_FAR:
 		far_step(t, step, frame);
@@ -124,22 +124,35 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 	}
 }
 
-/* Returns whether the block has more. With @describes, it notes what became of an access. */
+/*
+ * Returns whether the block has more. With @singly, each step makes its own demands and describes
+ * its access. The common kinds are tested in turn, since a host predicts far more conditional
+ * branches than indirect ones.
+ */
 INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
-		      const uint64_t *frame, bool describes)
+		      const uint64_t *frame, bool singly)
 {
+	struct pipeline *p = &t->pipeline;
+
+	if (singly && step->kind != STEP_FETCH)
+		add_demand(p, flow, demand_of(step, t->rates.intervals[VPMU_OP_ALU]));
+	if (step->kind == STEP_SIMPLE) {
+		finish_work(p, flow, step, flow->dispatched);
+		return true;
+	}
+	if (step->kind == STEP_LOAD) {
+		load_step(t, flow, step, frame, singly);
+		return true;
+	}
+	if (step->kind == STEP_STORE) {
+		store_step(t, flow, step, frame, singly);
+		return true;
+	}
 	switch (step->kind) {
-	case STEP_SIMPLE:
-		simple_step(&t->pipeline, flow, step);
-		return true;
-	case STEP_LOAD:
-		load_step(t, flow, step, frame, describes);
-		return true;
-	case STEP_STORE:
-		store_step(t, flow, step, frame, describes);
-		return true;
 	case STEP_FETCH:
 		fetch_step(t, flow, frame[VPMU_FRAME_PC] + step->offset);
+		if (!singly)
+			add_demand(p, flow, step->demand);
 		return true;
 	case STEP_UNIT:
 		unit_step(t, flow, step, 0);
@@ -192,7 +205,11 @@ run_frames(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end)
 			t->pipeline.flow = flow;
 			switch_account(t, block->account);
 		}
-		for (const struct step *step = block->steps;
+		if (unlikely(block->steps->kind != STEP_FETCH))
+			continue;
+		fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
+		add_demand(&t->pipeline, &flow, block->steps->demand);
+		for (const struct step *step = block->steps + 1;
 		     take_step(t, &flow, step, frame, false);)
 			step++;
 	}

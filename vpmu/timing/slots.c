@@ -13,7 +13,7 @@ void share_out_stalls(struct vpmu_timing *t)
 	struct stalls *stalls = &t->pipeline.stalls;
 	ticks stalled = stalls->dispatch - stalls->stores, left = stalled;
 	ticks waited = stalled + stalls->wrong_path, unexplained = waited;
-	ticks lag = t->pipeline.flow.retired - t->pipeline.flow.dispatched;
+	ticks lag = past(t->pipeline.flow.retired, t->pipeline.flow.dispatched);
 
 	for (int level = LEVELS - 1; level >= 0; level--) {
 		ticks paid = earlier(stalls->loads[level], unexplained);
@@ -34,8 +34,7 @@ static void restart_front_end(struct pipeline *p)
 {
 	p->front.line = NO_LINE;
 	p->front.branch = 0;
-	p->front.first_uop = p->flow.uops;
-	p->front.delivered = p->front.redirected = p->flow.dispatched;
+	p->front.delivered = p->front.predicted = p->flow.dispatched;
 	p->front.gap = 0;
 }
 
@@ -46,10 +45,11 @@ static void restart_front_end(struct pipeline *p)
 void recover(struct vpmu_timing *t, ticks resolved)
 {
 	struct pipeline *p = &t->pipeline;
-	ticks waited = resolved - p->flow.dispatched;
-	ticks wrong_path = earlier(waited, t->rates.window * SLOT / 2);
-	ticks penalty = t->rates.mispredict, third = penalty / 3;
+	ticks penalty = t->rates.mispredict, third = penalty / 3, waited, wrong_path;
 
+	end_group(p, &p->flow);
+	waited = resolved - p->flow.dispatched;
+	wrong_path = earlier(waited, t->rates.window * SLOT / 2);
 	p->stalls.wrong_path += wrong_path;
 	p->stalls.dispatch += waited - wrong_path;
 	t->counts[VPMU_EVENT_WRONG_PATH_SLOTS] += wrong_path + penalty - 2 * third;
@@ -63,12 +63,13 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 {
 	struct pipeline *p = &t->pipeline;
 	struct flow *flow = &p->flow;
-	ticks busy = (ticks)uops * SLOT;
-	ticks end = later(flow->retired, flow->dispatched) + later(latency, busy);
+	ticks busy = (ticks)uops * SLOT, end;
 
+	end_group(p, flow);
+	end = flow->retired + later(latency, busy);
 	p->stalls.dispatch += end - flow->dispatched - busy;
 	t->counts[VPMU_EVENT_HEAVY_SLOTS] += bits_if(uops > 1, busy);
-	flow->uops += uops;
+	p->uops += uops;
 	flow->dispatched = flow->retired = end;
 	p->repeat.pc = 0;
 	share_out_stalls(t);
@@ -79,14 +80,17 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 void settle(struct vpmu_timing *t)
 {
 	struct pipeline *p = &t->pipeline;
+	ticks time = later(p->flow.retired, p->flow.dispatched + p->flow.uops * SLOT);
+	uint64_t uops = p->uops + p->flow.uops;
 
-	t->counts[VPMU_EVENT_CYCLES] += p->flow.retired - t->counted.retired;
-	t->counts[VPMU_EVENT_UOPS] += p->flow.uops - t->counted.uops;
-	t->counts[VPMU_EVENT_STORES_FROM_L1] += p->stores - t->counted_stores;
+	t->counts[VPMU_EVENT_CYCLES] += time - t->counted.time;
+	t->counts[VPMU_EVENT_UOPS] += uops - t->counted.uops;
+	t->counts[VPMU_EVENT_STORES_FROM_L1] += p->stores - t->counted.stores;
 	t->counts[VPMU_EVENT_LOADS_FROM_L1] += p->loads;
 	t->counts[VPMU_EVENT_FETCH_BANDWIDTH_SLOTS] += p->fetch_bandwidth;
-	t->counted = p->flow;
-	t->counted_stores = p->stores;
+	t->counted.time = time;
+	t->counted.uops = uops;
+	t->counted.stores = p->stores;
 	p->loads = p->fetch_bandwidth = 0;
 }
 

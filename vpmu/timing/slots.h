@@ -8,7 +8,25 @@
 /* Stalls are shared out in lumps of about this size. */
 #define STALL_LUMP (1024 * SLOT)
 
-/* All of these work on the pipeline's own flow. */
+INLINE void note_retirement(struct pipeline *p, uint64_t uop, ticks retired)
+{
+	p->retirements[uop / RETIRED_UOPS % RETIREMENTS] = retired;
+}
+
+/* Lets the group's micro-operations take their slots, and begins another. */
+INLINE void end_group(struct pipeline *p, struct flow *flow)
+{
+	flow->dispatched += flow->uops * SLOT;
+	flow->retired = later(flow->retired, flow->dispatched);
+	note_retirement(p, p->uops, flow->retired);
+	note_retirement(p, p->uops + RETIRED_UOPS, flow->retired);
+	for (uint64_t uop = 2 * RETIRED_UOPS; unlikely(uop < flow->uops); uop += RETIRED_UOPS)
+		note_retirement(p, p->uops + uop, flow->retired);
+	p->uops += flow->uops;
+	flow->uops = 0;
+}
+
+/* The rest work on the pipeline's own flow. */
 void share_out_stalls(struct vpmu_timing *t);
 
 /* A branch that is resolved at that time turns out to be mispredicted. */

@@ -10,33 +10,39 @@
 #define EVENTS (VPMU_EVENT_MEMORY_STALLS + 1)
 
 /* The lengths of rings, which are powers of two. */
-#define RETIREMENTS 1024
+#define RETIREMENTS 256
+#define RETIRED_UOPS 8 /* for each of those */
 #define COMMITS 256
 #define FETCHES 16 /* the groups by which prediction may lead fetching */
 
 #define RECENT_STORES 1024
 #define NO_LINE UINT64_MAX
 
-_Static_assert(MAX_WINDOW < RETIREMENTS && MAX_STORE_BUFFER < COMMITS, "rings are too short");
+_Static_assert(MAX_WINDOW < RETIREMENTS * RETIRED_UOPS && MAX_STORE_BUFFER < COMMITS,
+	       "rings are too short");
 
-/* What nearly every step changes. A run keeps a copy in the host's registers. */
+/*
+ * The instructions from a line's start or a branch's target, up to the next such, are a *group*.
+ * All of a group may start as soon as its first is dispatched. A run keeps a copy of this in the
+ * host's registers.
+ */
 struct flow {
-	ticks dispatched, retired; /* the latest micro-operation */
-	uint64_t uops;
-	ticks integer_units; /* are busy until then */
+	ticks dispatched; /* this group's start */
+	ticks retired; /* all so far */
+	uint64_t uops; /* of this group */
 };
 
-/* The instructions from a line's start or a branch's target, up to the next such, are a group. */
 struct front_end {
 	uint64_t line; /* of this group, or NO_LINE if a branch has ended it */
 	uint64_t branch; /* the taken one that led here, unless it was mispredicted; or 0 */
-	uint64_t first_uop;
 	ticks delivered; /* this group's start */
 	ticks gap, uop_time; /* the next comes after both of these, the second for each uop */
-	ticks redirected; /* when the predictor last started anew */
-	ticks deliveries[FETCHES];
-	uint64_t groups;
 	uint64_t fusing_pc; /* a conditional branch here would fuse with what came before */
+
+	/* For the groups that are not in the op cache. */
+	ticks predicted; /* none of them can have been asked for before */
+	ticks deliveries[FETCHES];
+	uint64_t count, last_uop;
 };
 
 /* Time that the back end has lost, and that has yet to be put down to memory or to the core. */
@@ -49,8 +55,9 @@ struct stalls {
 
 struct pipeline {
 	struct flow flow;
+	uint64_t uops; /* before this group */
 	ticks ready[REGISTERS];
-	ticks load_units, vector_units, units[VPMU_OPS];
+	ticks integer_units, load_units, vector_units, units[VPMU_OPS];
 	ticks committed; /* the latest store */
 	uint64_t loads, stores;
 	ticks fetch_bandwidth; /* lost */
@@ -65,9 +72,9 @@ struct pipeline {
 	ticks retirements[RETIREMENTS]; /* by micro-operation */
 	ticks commits[COMMITS]; /* by store */
 	struct recent_store {
-		uint64_t address;
-		ticks data;
+		uint32_t address; /* its low half */
 		uint8_t size, form;
+		ticks data;
 	} recent_stores[RECENT_STORES];
 };
 
@@ -75,10 +82,9 @@ struct pipeline {
 struct rates {
 	ticks cycle;
 	ticks intervals[VPMU_OPS];
-	ticks load_intervals[2], store_intervals[2], forwards[2]; /* by is_vector */
-	ticks failed_forward;
+	ticks forward, failed_forward;
 	ticks taken_gap, call_gap, indirect_gaps[2]; /* by whether the target varies */
-	ticks line_gap, cached_uop, decoded_uop, redirect, mispredict;
+	ticks line_gap, decoded_uop, redirect, mispredict;
 	ticks queue; /* the lead that the front end, or dispatch, may have on the next stage */
 	uint64_t window, store_buffer;
 };
@@ -92,8 +98,10 @@ struct vpmu_timing {
 
 	/* By event. Those of time and of slots are in ticks. */
 	uint64_t totals[VPMU_ACCOUNTS][EVENTS];
-	struct flow counted; /* as far as the totals have it */
-	uint64_t counted_stores;
+	struct {
+		ticks time;
+		uint64_t uops, stores;
+	} counted; /* as far as the totals have the pipeline's */
 
 	const struct step *resume; /* in an unfinished frame; or NULL */
 	unsigned int resume_insn;

@@ -10,10 +10,6 @@
 
 /* The queues behind the decoders and before the units hold about this many cycles of work. */
 #define QUEUE_CYCLES 12
-/* Each group's room is checked at its start, on behalf of its middle. */
-#define HALF_GROUP_UOPS 4
-/* An op cache is wider than dispatch, so that its queue fills again. */
-#define CACHED_UOP_TIME (2 * SLOT / 3)
 /* A load, a store and a fetch, with some to spare for a string. */
 #define MOST_MISSES 2
 
@@ -27,25 +23,19 @@ static struct rates rates_of(const struct settings *core)
 	ticks cycle = to_ticks(core, 100);
 	struct rates rates = {
 		.cycle = cycle,
-		.load_intervals = { to_ticks(core, core->load.interval),
-				    to_ticks(core, core->vector_load.interval) },
-		.store_intervals = { to_ticks(core, core->store.interval),
-				     to_ticks(core, core->vector_store.interval) },
-		.forwards = { to_ticks(core, core->store.latency),
-			      to_ticks(core, core->vector_store.latency) },
+		.forward = to_ticks(core, core->store.latency),
 		.failed_forward = to_ticks(core, core->failed_forward),
 		.taken_gap = to_ticks(core, core->taken_branch),
 		.call_gap = to_ticks(core, core->call),
 		.indirect_gaps = { to_ticks(core, core->indirect),
 				   to_ticks(core, core->varied_indirect) },
 		.line_gap = earlier(to_ticks(core, core->taken_branch), cycle),
-		.cached_uop = CACHED_UOP_TIME,
 		.decoded_uop = cycle * 100 / core->decode_width,
 		.redirect = to_ticks(core, core->redirect),
 		/* The measured penalty includes the cycle of the branch itself. */
 		.mispredict = past(to_ticks(core, core->mispredict), cycle),
 		.queue = QUEUE_CYCLES * cycle,
-		.window = past(core->window, HALF_GROUP_UOPS),
+		.window = later(core->window, RETIRED_UOPS),
 		.store_buffer = core->store_buffer - 1,
 	};
 
@@ -59,9 +49,9 @@ static void empty_pipeline(struct vpmu_timing *t)
 	struct pipeline *p = &t->pipeline;
 
 	memset(p, 0, sizeof(*p));
-	p->flow = (struct flow){ .dispatched = DAWN, .retired = DAWN, .integer_units = DAWN };
-	t->counted = p->flow;
-	t->counted_stores = 0;
+	p->flow = (struct flow){ .dispatched = DAWN, .retired = DAWN };
+	t->counted.time = p->integer_units = p->load_units = DAWN;
+	t->counted.uops = t->counted.stores = 0;
 	t->resume = NULL;
 	drain(t, 0, 0);
 }
