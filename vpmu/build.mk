@@ -26,7 +26,7 @@ $(patsubst %,$(B)/obj/%/timing/core-file.o,vpmu sanitized/vpmu races/vpmu fuzz/v
 tidy/vpmu/timing/core-file.c: $(BUILT_IN_CORES)
 
 # See take_step().
-$(B)/obj/vpmu/timing/run.o: ENGINE_FLAGS += -fno-jump-tables
+$(B)/obj/vpmu/timing/run.o: ENGINE_FLAGS += -fno-jump-tables -fno-tree-vectorize
 
 $(B)/obj/vpmu/%.o: vpmu/%.c
 	$(call step,CC)

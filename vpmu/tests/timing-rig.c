@@ -17,6 +17,7 @@ struct log {
 	uint64_t words[BATCH_FRAMES * MAX_FRAME], *end;
 	const uint64_t *unread;
 	size_t frames;
+	bool begun;
 	_Alignas(VPMU_BLOCK_ALIGNMENT) char blocks[BATCH_FRAMES][MAX_BLOCK_SIZE];
 };
 
@@ -47,14 +48,21 @@ static bool repeats(const struct executed *insn)
 
 static void read_log(struct log *log, unsigned int insns)
 {
+	log->begun = true;
 	log->unread = vpmu_timing_run(log->timing, log->unread, log->end, insns, NULL);
 }
 
 static void empty_log(struct log *log)
 {
+	if (!log->begun && one_in(log, 2)) {
+		vpmu_timing_predict(log->timing, log->words, log->end);
+		vpmu_timing_run_predicted(log->timing, log->words, log->end);
+		log->unread = log->end;
+	}
 	read_log(log, VPMU_WHOLE_BLOCK);
 	log->unread = log->end = log->words;
 	log->frames = 0;
+	log->begun = false;
 }
 
 static uint16_t add_word(struct vpmu_block_draft *draft, uint64_t *frame, uint64_t word)
@@ -122,7 +130,7 @@ static size_t log_block(struct log *log, struct executed *first, size_t most)
 	log->end += draft.words;
 
 	for (unsigned int insn = 0; insn < draft.count; insn++) {
-		if (one_in(log, 16))
+		if (one_in(log, 32))
 			read_log(log, insn);
 	}
 	if (log->frames == BATCH_FRAMES || one_in(log, 8))

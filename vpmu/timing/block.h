@@ -28,10 +28,7 @@ enum step_kind {
 	/* Each block ends with one of these. */
 	STEP_CONDITIONAL,
 	STEP_FIRST_CONDITIONAL, /* it may fuse with the end of the block before */
-	STEP_JUMP,
-	STEP_CALL,
-	STEP_RETURN,
-	STEP_INDIRECT,
+	STEP_BRANCH, /* any other near one */
 	STEP_FAR,
 	STEP_REPEAT,
 	STEP_END,
@@ -41,6 +38,11 @@ enum step_kind {
 struct demand {
 	uint16_t uops, loads;
 	uint32_t integer_time, load_time;
+};
+
+struct shape {
+	_Alignas(uint16_t) uint8_t size;
+	uint8_t form;
 };
 
 struct step {
@@ -59,17 +61,15 @@ struct step {
 		} work;
 		struct {
 			uint8_t address, data; /* registers */
-			uint8_t size;
-			uint8_t form; /* a load in the form of its store waits @forward for the data
-				       */
+			struct shape shape; /* one like its store's waits @forward for the data */
 			uint16_t word;
 			uint16_t interval, latency, forward;
 		} access;
 		struct {
-			uint8_t sources[2];
-			uint8_t kind, length;
-			uint16_t word, latency;
-			int32_t target;
+			uint8_t source;
+			uint16_t latency;
+			uint32_t gaps[2]; /* that it leaves in fetching, by whether its target
+					     varies */
 		} branch;
 		struct {
 			uint16_t load_word, store_word, word;
@@ -107,9 +107,14 @@ INLINE struct demand demand_of(const struct step *step, ticks integer_interval)
 
 /* Its first step is a STEP_FETCH, unless it has no instructions. */
 struct block {
-	_Alignas(VPMU_BLOCK_ALIGNMENT) uint32_t words;
-	uint32_t account;
-	_Alignas(VPMU_BLOCK_ALIGNMENT) struct step steps[];
+	uint16_t words, account;
+	struct {
+		uint8_t kind; /* as in struct vpmu_block_insn */
+		uint8_t length;
+		uint16_t offset, word;
+		int32_t target;
+	} branch; /* that ends it */
+	struct step steps[];
 };
 
 #endif

@@ -22,8 +22,12 @@ struct entry *first_level_take(struct first_level *level, struct lookup lookup, 
 	uint64_t oldest = UINT64_MAX;
 
 	/* With its way in a stamp's low bits, the least is found without a branch. */
-	for (way = 0; way < ways && set[way].key != lookup.key; way++)
+#pragma GCC unroll 4
+	for (way = 0; way < ways; way++) {
+		if (unlikely(set[way].key == lookup.key))
+			break;
 		oldest = earlier(oldest, set[way].used * MAX_WAYS + way);
+	}
 	*found = way < ways;
 	if (!*found)
 		way = oldest % MAX_WAYS;

@@ -9,6 +9,7 @@ _Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES, "a step has 16 bi
 
 struct compiler {
 	const struct settings *core;
+	struct block *block;
 	struct step *next;
 	uint16_t offset;
 	unsigned int uops; /* of the current instruction, that no step has yet */
@@ -107,10 +108,10 @@ static void add_access(struct compiler *c, enum step_kind kind, const struct vpm
 	step = add_step_with_uops(c, kind, 1);
 	step->access.address = address;
 	step->access.data = data;
-	step->access.size = operand->size;
-	step->access.form = operand->may_rename ? operand->base :
-			    operand->is_vector	? FORM_VECTOR :
-						  FORM_INTEGER;
+	step->access.shape.size = operand->size;
+	step->access.shape.form = operand->may_rename ? operand->base :
+				  operand->is_vector  ? FORM_VECTOR :
+							FORM_INTEGER;
 	step->access.word = word;
 	step->access.interval =
 		(uint16_t)to_ticks(core, (kind == STEP_STORE ? store : load)->interval);
@@ -142,19 +143,22 @@ static void add_repeat(struct compiler *c, const struct vpmu_block_insn *from)
 
 static enum step_kind branch_step(const struct compiler *c, enum vpmu_event branch)
 {
-	switch (branch) {
-	case VPMU_EVENT_COND_TAKEN:
+	if (branch == VPMU_EVENT_COND_TAKEN)
 		return c->offset ? STEP_CONDITIONAL : STEP_FIRST_CONDITIONAL;
-	case VPMU_EVENT_DIRECT_JUMPS:
-		return STEP_JUMP;
+	return branch == VPMU_EVENT_FAR_BRANCHES ? STEP_FAR : STEP_BRANCH;
+}
+
+static hundredths gap_after(const struct settings *core, enum vpmu_event branch)
+{
+	switch (branch) {
 	case VPMU_EVENT_DIRECT_CALLS:
-		return STEP_CALL;
 	case VPMU_EVENT_RETURNS:
-		return STEP_RETURN;
-	case VPMU_EVENT_FAR_BRANCHES:
-		return STEP_FAR;
+		return core->call;
+	case VPMU_EVENT_INDIRECT_JUMPS:
+	case VPMU_EVENT_INDIRECT_CALLS:
+		return core->indirect;
 	default:
-		return STEP_INDIRECT;
+		return core->taken_branch;
 	}
 }
 
@@ -173,14 +177,16 @@ static void add_branch(struct compiler *c, const struct vpmu_block_insn *from)
 		add_access(c, STEP_STORE, &insn->store, from->store_word, 0);
 	}
 	step = add_step_with_uops(c, branch_step(c, from->branch), 1);
-	step->branch.sources[0] = insn->sources[0];
-	step->branch.sources[1] = insn->load.size ? REGISTER_VALUE : insn->sources[1];
-	step->branch.kind = from->branch;
-	step->branch.length = from->length;
-	step->branch.word = from->outcome_word;
-	step->branch.latency =
-		fused ? 0 : (uint16_t)to_ticks(c->core, c->core->ops[VPMU_OP_BRANCH].latency);
-	step->branch.target = from->target;
+	step->branch.source = insn->load.size ? REGISTER_VALUE : insn->sources[0];
+	step->branch.latency = fused ? 0 : (uint16_t)to_ticks(c->core, 100);
+	step->branch.gaps[false] = (uint32_t)to_ticks(c->core, gap_after(c->core, from->branch));
+	step->branch.gaps[true] = (uint32_t)to_ticks(c->core, c->core->varied_indirect);
+
+	c->block->branch.kind = from->branch;
+	c->block->branch.length = from->length;
+	c->block->branch.offset = c->offset;
+	c->block->branch.word = from->outcome_word;
+	c->block->branch.target = from->target;
 }
 
 static bool empties_pipeline(const struct vpmu_insn *insn)
@@ -287,12 +293,12 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 {
 	uint64_t line_size = core->settings.geometry.parts[VPMU_PART_LINE].size, line = UINT64_MAX;
 	struct block *block = at;
-	struct compiler c = { .core = &core->settings, .next = block->steps };
+	struct compiler c = { .core = &core->settings, .block = block, .next = block->steps };
 
 	if (room < sizeof(*block) + ((size_t)draft->count * MAX_INSN_STEPS + 1) * sizeof(*c.next))
 		return 0;
-	block->words = draft->words;
-	block->account = draft->account;
+	*block = (struct block){ .words = (uint16_t)draft->words,
+				 .account = (uint16_t)draft->account };
 	for (unsigned int i = 0; i < draft->count; i++) {
 		if ((draft->pc + c.offset) / line_size != line)
 			add_step(&c, STEP_FETCH);

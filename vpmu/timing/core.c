@@ -103,7 +103,6 @@ static const struct setting table[] = {
 	OP("divide-32", DIVIDE_32, "Integer division of up to 32 bits"),
 	OP("divide-64", DIVIDE_64, "Integer division of 64 bits"),
 	OP("crc", CRC, "CRC32"),
-	QUICK("branch", COST, ops[VPMU_OP_BRANCH], "A near branch"),
 
 	OP("vector-move", VECTOR_MOVE, "A copy of a vector register"),
 	OP("vector", VECTOR, "Integer addition and logic; the interval bounds all vector work"),

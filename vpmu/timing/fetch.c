@@ -3,7 +3,7 @@
 
 /* The op cache holds whole lines here. Compiled code runs about this many of a line's uops. */
 #define LINE_UOPS 12
-#define LEAST_WAYS 8
+#define LEAST_WAYS 4
 
 /* From LEAST_WAYS up to twice that, so that the number of sets is a power of two. */
 static size_t ways_for(size_t entries, size_t *sets)

@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: MIT
 /* Takes each frame of a log through its block's steps. */
 #include "timing/fetch.h"
+#include "timing/predict.h"
 #include "timing/repeat.h"
 
-static __attribute__((noinline)) void record_branch(struct vpmu_timing *t, const struct step *step,
-						    uint64_t pc, uint64_t target, bool taken,
-						    bool missed)
+enum pace {
+	PACE_PREDICTED, /* whole frames that have their marks */
+	PACE_WHOLE,
+	/* Each step makes its own demands, describes its access, and may record its branch. */
+	PACE_SINGLY,
+};
+
+static void record_branch(struct vpmu_timing *t, const uint64_t *frame, bool missed)
 {
+	const struct block *block = block_of(frame);
+
 	*(*t->recorded)++ = (struct vpmu_branch){
-		.from = pc,
-		.to = target,
-		.kind = taken ? step->branch.kind : VPMU_EVENT_COND_NOT_TAKEN,
+		.from = branch_pc(block, frame),
+		.to = target_of(block, frame),
+		.kind = is_taken(block, frame) ? block->branch.kind : VPMU_EVENT_COND_NOT_TAKEN,
 		.account = (uint8_t)t->account,
-		.length = step->branch.length,
+		.length = block->branch.length,
 		.mispredicted = missed,
 	};
 }
@@ -31,72 +39,47 @@ static enum vpmu_event miss_event(enum vpmu_event kind, bool taken)
 	}
 }
 
-INLINE ticks gap_after(struct vpmu_timing *t, enum step_kind kind, uint64_t pc)
-{
-	if (kind == STEP_INDIRECT)
-		return t->rates.indirect_gaps[target_varies(&t->branches, pc)];
-	return kind == STEP_CALL || kind == STEP_RETURN ? t->rates.call_gap : t->rates.taken_gap;
-}
-
 /* @kind is the step's, as a constant. */
 INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
-			const uint64_t *frame, enum step_kind kind)
+			const uint64_t *frame, enum step_kind kind, enum pace pace)
 {
+	const struct block *block = block_of(frame);
 	struct pipeline *p = &t->pipeline;
-	struct branches *b = &t->branches;
-	uint64_t pc = frame[VPMU_FRAME_PC] + step->offset, outcome = frame[step->branch.word];
-	bool conditional = kind == STEP_CONDITIONAL || kind == STEP_FIRST_CONDITIONAL;
-	bool fused = kind == STEP_FIRST_CONDITIONAL && p->front.fusing_pc == pc;
-	bool taken = !conditional || outcome, missed = false;
-	uint64_t target = kind == STEP_RETURN || kind == STEP_INDIRECT ?
-				  outcome :
-				  frame[VPMU_FRAME_PC] + (uint64_t)(int64_t)step->branch.target;
-	ticks done;
+	bool fused =
+		kind == STEP_FIRST_CONDITIONAL && p->front.fusing_pc == branch_pc(block, frame);
+	bool taken = kind == STEP_BRANCH || frame[block->branch.word];
+	unsigned int marks = pace == PACE_PREDICTED ? frame[VPMU_FRAME_BLOCK] & MARKS :
+						      predict(&t->branches, block, frame);
+	ticks done = later(p->ready[step->branch.source], flow->dispatched) +
+		     (fused ? 0 : step->branch.latency);
 
-	flow->uops -= fused;
-	done = take_unit(&p->units[VPMU_OP_BRANCH], flow->dispatched + flow->uops * SLOT,
-			 t->rates.intervals[VPMU_OP_BRANCH]);
-	done = later(done, p->ready[step->branch.sources[0]]);
-	if (kind != STEP_JUMP && kind != STEP_CALL)
-		done = later(done, p->ready[step->branch.sources[1]]);
-	done += fused ? 0 : step->branch.latency;
-	retire(flow, done);
-
-	if (kind == STEP_FIRST_CONDITIONAL)
+	if (kind == STEP_FIRST_CONDITIONAL) {
+		flow->uops -= fused;
 		p->front.fusing_pc = 0;
-	if (conditional)
-		missed = misses_direction(b, pc, taken);
-	else if (kind == STEP_RETURN)
-		missed = misses_return(b, target);
-	else if (kind == STEP_INDIRECT)
-		missed = misses_target(b, pc, target);
-	if (kind == STEP_CALL ||
-	    (kind == STEP_INDIRECT && step->branch.kind == VPMU_EVENT_INDIRECT_CALLS))
-		note_call(b, pc + step->branch.length, target);
-	if (taken) {
-		note_taken(b, pc, target);
-		p->front.line = NO_LINE;
-		p->front.branch = pc;
-		p->front.gap = gap_after(t, kind, pc);
 	}
-	if (unlikely(missed)) {
-		t->counts[miss_event(step->branch.kind, taken)]++;
+	retire(flow, done);
+	if (taken) {
+		p->front.line = NO_LINE;
+		p->front.branch = branch_pc(block, frame);
+		p->front.gap = step->branch.gaps[kind == STEP_BRANCH && (marks & MARK_VARIES)];
+	}
+	if (unlikely(marks & MARK_MISSED)) {
+		t->counts[miss_event(block->branch.kind, taken)]++;
 		p->flow = *flow;
 		recover(t, done);
 		*flow = p->flow;
 	}
-	if (unlikely(t->recorded))
-		record_branch(t, step, pc, target, taken, missed);
+	if (pace == PACE_SINGLY && t->recorded)
+		record_branch(t, frame, marks & MARK_MISSED);
 }
 
-static void far_step(struct vpmu_timing *t, const struct step *step, const uint64_t *frame)
+static void far_step(struct vpmu_timing *t, const uint64_t *frame)
 {
 	const struct cost *cost = &t->core.ops[VPMU_OP_FAR_BRANCH];
 
 	drain(t, to_ticks(&t->core, cost->latency), cost->uops);
 	if (t->recorded)
-		record_branch(t, step, frame[VPMU_FRAME_PC] + step->offset,
-			      frame[step->branch.word], true, false);
+		record_branch(t, frame, false);
 }
 
 /* These work on the pipeline's own flow. */
@@ -117,7 +100,7 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 				later(p->ready[step->access.address], p->flow.dispatched));
 		break;
 	case STEP_FAR:
-		far_step(t, step, frame);
+		far_step(t, frame);
 		break;
 	default:
 		repeat_step(t, step, frame);
@@ -125,96 +108,93 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 }
 
 /*
- * Returns whether the block has more. With @singly, each step makes its own demands and describes
- * its access. The common kinds are tested in turn, since a host predicts far more conditional
- * branches than indirect ones.
+ * Returns whether the block has more. The common kinds are tested in turn, since a host predicts
+ * far more conditional branches than indirect ones.
  */
 INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
-		      const uint64_t *frame, bool singly)
+		      const uint64_t *frame, enum pace pace)
 {
 	struct pipeline *p = &t->pipeline;
+	enum step_kind kind = step->kind;
 
-	if (singly && step->kind != STEP_FETCH)
+	if (pace == PACE_SINGLY && kind != STEP_FETCH)
 		add_demand(p, flow, demand_of(step, t->rates.intervals[VPMU_OP_ALU]));
-	if (step->kind == STEP_SIMPLE) {
+	if (kind == STEP_SIMPLE) {
 		finish_work(p, flow, step, flow->dispatched);
-		return true;
-	}
-	if (step->kind == STEP_LOAD) {
-		load_step(t, flow, step, frame, singly);
-		return true;
-	}
-	if (step->kind == STEP_STORE) {
-		store_step(t, flow, step, frame, singly);
-		return true;
-	}
-	switch (step->kind) {
-	case STEP_FETCH:
-		fetch_step(t, flow, frame[VPMU_FRAME_PC] + step->offset);
-		if (!singly)
-			add_demand(p, flow, step->demand);
-		return true;
-	case STEP_UNIT:
+	} else if (kind == STEP_LOAD) {
+		load_step(t, flow, step, frame, pace == PACE_SINGLY);
+	} else if (kind == STEP_STORE) {
+		store_step(t, flow, step, frame, pace == PACE_SINGLY);
+	} else if (kind == STEP_CONDITIONAL) {
+		branch_step(t, flow, step, frame, STEP_CONDITIONAL, pace);
+	} else if (kind == STEP_BRANCH) {
+		branch_step(t, flow, step, frame, STEP_BRANCH, pace);
+	} else if (kind == STEP_UNIT) {
 		unit_step(t, flow, step, 0);
-		return true;
-	case STEP_CONDITIONAL:
-		branch_step(t, flow, step, frame, STEP_CONDITIONAL);
-		return false;
-	case STEP_FIRST_CONDITIONAL:
-		branch_step(t, flow, step, frame, STEP_FIRST_CONDITIONAL);
-		return false;
-	case STEP_JUMP:
-		branch_step(t, flow, step, frame, STEP_JUMP);
-		return false;
-	case STEP_CALL:
-		branch_step(t, flow, step, frame, STEP_CALL);
-		return false;
-	case STEP_RETURN:
-		branch_step(t, flow, step, frame, STEP_RETURN);
-		return false;
-	case STEP_INDIRECT:
-		branch_step(t, flow, step, frame, STEP_INDIRECT);
-		return false;
-	case STEP_END:
-		t->pipeline.front.fusing_pc =
-			bits_if(step->fuses, frame[VPMU_FRAME_PC] + step->offset);
-		return false;
-	default:
-		t->pipeline.flow = *flow;
+	} else if (kind == STEP_FETCH) {
+		fetch_step(t, flow, frame[VPMU_FRAME_PC] + step->offset);
+		if (pace != PACE_SINGLY)
+			add_demand(p, flow, step->demand);
+	} else if (kind == STEP_FIRST_CONDITIONAL) {
+		branch_step(t, flow, step, frame, STEP_FIRST_CONDITIONAL, pace);
+	} else if (kind == STEP_END) {
+		p->front.fusing_pc = bits_if(step->fuses, frame[VPMU_FRAME_PC] + step->offset);
+	} else {
+		p->flow = *flow;
 		rare_step(t, step, frame);
-		*flow = t->pipeline.flow;
-		return step->kind < STEP_CONDITIONAL;
+		*flow = p->flow;
 	}
+	return kind < STEP_CONDITIONAL;
 }
 
-INLINE const struct block *block_of(const uint64_t *frame)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): translated code writes words. */
-	return (const struct block *)(uintptr_t)frame[VPMU_FRAME_BLOCK];
-}
-
-/* Runs all frames but the last, and returns that. */
-static __attribute__((noinline)) const uint64_t *
-run_frames(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end)
+/* Returns the next frame. Unless they are predicted, it leaves the last. */
+INLINE const uint64_t *run_frames(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end,
+				  enum pace pace)
 {
 	struct flow flow = t->pipeline.flow;
 
-	for (const struct block *block; block = block_of(frame), frame + block->words < end;
-	     frame += block->words) {
+	while (frame < end) {
+		const struct block *block = block_of(frame);
+		const uint64_t *next = frame + block->words;
+
+		if (pace != PACE_PREDICTED && next == end)
+			break;
 		if (unlikely(block->account != t->account)) {
 			t->pipeline.flow = flow;
 			switch_account(t, block->account);
 		}
-		if (unlikely(block->steps->kind != STEP_FETCH))
-			continue;
-		fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
-		add_demand(&t->pipeline, &flow, block->steps->demand);
-		for (const struct step *step = block->steps + 1;
-		     take_step(t, &flow, step, frame, false);)
-			step++;
+		if (likely(block->steps->kind == STEP_FETCH)) {
+			fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
+			add_demand(&t->pipeline, &flow, block->steps->demand);
+			for (const struct step *step = block->steps + 1;
+			     take_step(t, &flow, step, frame, pace);)
+				step++;
+		}
+		frame = next;
 	}
 	t->pipeline.flow = flow;
 	return frame;
+}
+
+static __attribute__((noinline)) const uint64_t *
+run_all_but_last(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end)
+{
+	return run_frames(t, frame, end, PACE_WHOLE);
+}
+
+void vpmu_timing_predict(struct vpmu_timing *t, uint64_t *frame, const uint64_t *end)
+{
+	for (const struct block *block; frame < end; frame += block->words) {
+		block = block_of(frame);
+		frame[VPMU_FRAME_BLOCK] |= predict(&t->branches, block, frame);
+	}
+}
+
+void vpmu_timing_run_predicted(struct vpmu_timing *t, const uint64_t *frame, const uint64_t *end)
+{
+	t->recorded = NULL;
+	run_frames(t, frame, end, PACE_PREDICTED);
+	settle(t);
 }
 
 /* Goes on with one frame, up to an instruction. Returns whether it is finished. */
@@ -230,7 +210,7 @@ static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int
 		if (step->kind != STEP_END)
 			t->accesses = (struct vpmu_accesses){ 0 };
 		for (unsigned int offset = step->offset; step->offset == offset; step++) {
-			if (!take_step(t, &t->pipeline.flow, step, frame, true))
+			if (!take_step(t, &t->pipeline.flow, step, frame, PACE_SINGLY))
 				return true;
 		}
 	}
@@ -245,12 +225,12 @@ const uint64_t *vpmu_timing_run(struct vpmu_timing *t, const uint64_t *frame, co
 	if (frame == end)
 		return end;
 	t->recorded = branches;
-	if (t->resume && frame + block_of(frame)->words < end) {
+	while ((t->resume || branches) && frame + block_of(frame)->words < end) {
 		run_insns(t, frame, VPMU_WHOLE_BLOCK);
 		frame += block_of(frame)->words;
 	}
 	if (frame + block_of(frame)->words < end)
-		frame = run_frames(t, frame, end);
+		frame = run_all_but_last(t, frame, end);
 	if (run_insns(t, frame, insns))
 		frame = end;
 	settle(t);

@@ -48,6 +48,8 @@ void recover(struct vpmu_timing *t, ticks resolved)
 	ticks penalty = t->rates.mispredict, third = penalty / 3, waited, wrong_path;
 
 	end_group(p, &p->flow);
+	/* It was the last of its group to be dispatched. */
+	resolved = later(resolved, p->flow.dispatched + t->rates.cycle);
 	waited = resolved - p->flow.dispatched;
 	wrong_path = earlier(waited, t->rates.window * SLOT / 2);
 	p->stalls.wrong_path += wrong_path;

@@ -73,7 +73,7 @@ struct pipeline {
 	ticks commits[COMMITS]; /* by store */
 	struct recent_store {
 		uint32_t address; /* its low half */
-		uint8_t size, form;
+		struct shape shape;
 		ticks data;
 	} recent_stores[RECENT_STORES];
 };
@@ -83,7 +83,6 @@ struct rates {
 	ticks cycle;
 	ticks intervals[VPMU_OPS];
 	ticks forward, failed_forward;
-	ticks taken_gap, call_gap, indirect_gaps[2]; /* by whether the target varies */
 	ticks line_gap, decoded_uop, redirect, mispredict;
 	ticks queue; /* the lead that the front end, or dispatch, may have on the next stage */
 	uint64_t window, store_buffer;
@@ -112,7 +111,7 @@ struct vpmu_timing {
 	struct outer_level taken_branches;
 	struct first_level op_cache;
 	struct memory memory;
-	struct branches branches;
+	struct branches branches; /* at the end, far from what another thread uses meanwhile */
 };
 
 #endif

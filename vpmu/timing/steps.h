@@ -6,6 +6,8 @@
 #ifndef VPMU_TIMING_STEPS_H
 #define VPMU_TIMING_STEPS_H
 
+#include <string.h>
+
 #include "timing/slots.h"
 
 INLINE void add_demand(struct pipeline *p, struct flow *flow, struct demand demand)
@@ -100,31 +102,44 @@ INLINE struct vpmu_outcome outcome_of(uint64_t address, const struct response *r
 INLINE ticks forwarded_at(const struct vpmu_timing *t, const struct step *step,
 			  const struct recent_store *store)
 {
-	ticks forward = step->access.forward;
+	if (likely(!memcmp(&store->shape, &step->access.shape, sizeof(store->shape))))
+		return store->data + step->access.forward;
+	if (store->shape.size < step->access.shape.size)
+		return store->data + t->rates.failed_forward;
+	return store->data + later(step->access.forward, t->rates.forward);
+}
 
-	if (store->form != step->access.form)
-		forward = later(forward, t->rates.forward);
-	return store->data + (store->size < step->access.size ? t->rates.failed_forward : forward);
+INLINE ticks finish_load(struct vpmu_timing *t, struct flow *flow, const struct step *step,
+			 uint64_t address, const struct response *response)
+{
+	struct pipeline *p = &t->pipeline;
+	const struct recent_store *store = recent_store(p, address);
+	ticks done = later(response->start, response->ready) + step->access.latency;
+
+	if (store->address == (uint32_t)address)
+		done = later(done, forwarded_at(t, step, store));
+	p->ready[step->access.data] = done;
+	p->stalls.loads[response->source] -= flow->retired;
+	retire(flow, done);
+	p->stalls.loads[response->source] += flow->retired;
+	return done;
 }
 
 /* With @describes, it notes what became of the access. */
 INLINE void load_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
 		      const uint64_t *frame, bool describes)
 {
-	struct pipeline *p = &t->pipeline;
 	uint64_t address = frame[step->access.word];
-	const struct recent_store *store = recent_store(p, address);
-	ticks start = later(p->ready[step->access.address], flow->dispatched), done;
+	ticks start = later(t->pipeline.ready[step->access.address], flow->dispatched), done;
 	struct response response = { .start = start };
 
-	if (unlikely(!memory_hits(&t->memory, address, flow->dispatched, &response.ready)))
+	/* The first call is compiled for a hit alone. */
+	if (likely(memory_hits(&t->memory, address, flow->dispatched, &response.ready))) {
+		done = finish_load(t, flow, step, address, &response);
+	} else {
 		response = access_unhinted(t, step, frame, flow->dispatched, start);
-	done = later(response.start, response.ready) + step->access.latency;
-	if (store->address == (uint32_t)address)
-		done = later(done, forwarded_at(t, step, store));
-	p->ready[step->access.data] = done;
-	p->stalls.loads[response.source] += past(done, flow->retired);
-	retire(flow, done);
+		done = finish_load(t, flow, step, address, &response);
+	}
 	if (describes) {
 		t->accesses.load = outcome_of(address, &response);
 		t->accesses.load_latency =
@@ -153,8 +168,7 @@ INLINE void store_step(struct vpmu_timing *t, struct flow *flow, const struct st
 	retire(flow, store->data);
 	commit_store(p, flow, step->access.interval, response.ready);
 	store->address = (uint32_t)address;
-	store->size = step->access.size;
-	store->form = step->access.form;
+	store->shape = step->access.shape;
 	if (describes)
 		t->accesses.store = outcome_of(address, &response);
 }

@@ -129,24 +129,6 @@ static void conclude_store(struct trial *trial)
 		  interval(trial));
 }
 
-static void prepare_branch(struct trial *trial)
-{
-	struct code code = code_begin();
-
-	code_begin_loop(&code);
-	/* Branches that are packed tighter overflow the front end's tables for a line. */
-	emit_hop(&code, IF_ZERO, 8);
-	code_repeat(&code, code.loop, COPIES);
-	trial_add(trial, (struct probe){ .series = INDEPENDENT,
-					 .kernel = code_finish(&code, trial->bench),
-					 .units = COPIES });
-}
-
-static void conclude_branch(struct trial *trial)
-{
-	find_cost(trial, 1, trial_cost(trial, INDEPENDENT));
-}
-
 struct string_operation {
 	const char *instruction;
 	int short_size, long_size, unit;
@@ -230,7 +212,6 @@ const struct experiment operation_experiments[] = {
 		  .chain = "xor edx, edx; div rcx; or rax, rbx", .glue = "or rax, rbx",
 		  .independent = "mov rax, rbx; xor edx, edx; div rcx"),
 	OPERATION("crc", SSE4_2, .chain = "crc32 $r, rbx"),
-	{ "branch", prepare_branch, conclude_branch, NULL },
 
 	SPECIAL("vector-move", conclude_move, .is_pair = true,
 		.chain = "movaps xmm2, xmm1; movaps xmm1, xmm2",

@@ -4,12 +4,14 @@
 #include "exec/cputlb.h"
 
 #include "qemu/tcg/core-model.h"
+#include "qemu/tcg/log-queue.h"
 
 typedef struct CoreModel {
 	struct vpmu_timing *timing;
+	LogQueue *queue;
 	const uint64_t *unread;
+	bool begun; /* the model has seen some of this batch */
 	struct vpmu_branch *branches_end;
-	uint64_t frames[LOG_ENTRIES];
 	struct vpmu_branch branches[LOG_ENTRIES / VPMU_FRAME_HEADER];
 } CoreModel;
 
@@ -31,10 +33,12 @@ static void start(CPUState *cpu, uint32_t instrumentation)
 	m->timing = vpmu_timing_new(cpu->vpmu->core, cpu->vpmu->slots);
 	if (!m->timing)
 		g_error("out of memory");
+	m->queue = log_queue_new(m->timing, LOG_ENTRIES);
 }
 
 static void free_models(void *models)
 {
+	log_queue_free(((CoreModel *)models)->queue);
 	vpmu_timing_free(((CoreModel *)models)->timing);
 	g_free(models);
 }
@@ -50,9 +54,11 @@ static void catch_up(CPUState *cpu, unsigned int insns)
 	const uint64_t *end = cpu->neg.vpmu_log_ends[LOG_FRAMES];
 	CoreModel *m = c->models;
 
+	log_queue_drain(m->queue);
 	if (m->unread == end)
 		return;
-	g_assert(end < m->frames + LOG_ENTRIES);
+	g_assert(end < log_queue_batch(m->queue) + LOG_ENTRIES);
+	m->begun = true;
 	m->branches_end = m->branches;
 	m->unread = vpmu_timing_run(m->timing, m->unread, end, insns,
 				    c->on_branches ? &m->branches_end : NULL);
@@ -92,7 +98,19 @@ static void empty_logs(CPUState *cpu)
 {
 	CoreModel *m = cpu->vpmu->models;
 
-	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES] = m->frames;
+	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES] = log_queue_batch(m->queue);
+	m->begun = false;
+}
+
+static void set_logs_aside(CPUState *cpu)
+{
+	CoreModel *m = cpu->vpmu->models;
+
+	if (log_queue_has_thread(m->queue) && !m->begun && !cpu->vpmu->on_branches)
+		log_queue_push(m->queue, cpu->neg.vpmu_log_ends[LOG_FRAMES]);
+	else
+		catch_up(cpu, VPMU_WHOLE_BLOCK);
+	empty_logs(cpu);
 }
 
 static void interrupt(CPUState *cpu, struct vpmu_branch *branch)
@@ -135,6 +153,7 @@ const VPMUModelKind core_model = {
 	.set_space = set_space,
 	.catch_up = catch_up,
 	.empty_logs = empty_logs,
+	.set_logs_aside = set_logs_aside,
 	.interrupt = interrupt,
 	.total = total,
 	.most = most,

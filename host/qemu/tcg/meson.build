@@ -10,6 +10,7 @@ specific_ss.add(files(
   'frame.c',
   'gen.c',
   'irq-context.c',
+  'log-queue.c',
   'log.c',
   'models.c',
   'plain-models.c',

@@ -34,6 +34,8 @@ typedef struct VPMUModelKind {
 	 */
 	void (*catch_up)(CPUState *cpu, unsigned int insns);
 	void (*empty_logs)(CPUState *cpu);
+	/* Optional, if steps are instructions. Makes room, and leaves catching up for later. */
+	void (*set_logs_aside)(CPUState *cpu);
 	/* After catching up. */
 	void (*interrupt)(CPUState *cpu, struct vpmu_branch *branch);
 

@@ -215,6 +215,11 @@ void models_make_room(CPUState *cpu, unsigned int mode)
 {
 	VPMUCounting *c = cpu->vpmu;
 
+	if (kind_of(c)->set_logs_aside && !c->thread) {
+		kind_of(c)->set_logs_aside(cpu);
+		models_set_room(cpu, mode);
+		return;
+	}
 	models_catch_up(cpu);
 	kind_of(c)->empty_logs(cpu);
 	/* A sibling that listens can see only what was reported. */
@@ -223,10 +228,6 @@ void models_make_room(CPUState *cpu, unsigned int mode)
 		if (models_report(c))
 			tcg_vpmu_replan(cpu);
 		siblings_unlock(c);
-	}
-	if (kind_of(c)->steps_are_insns) {
-		models_set_room(cpu, mode);
-		return;
 	}
 	c->safe_steps = safe_steps(c);
 	for (mode = 0; mode < c->modes; mode++)

@@ -13,6 +13,7 @@
 enum vpmu_op {
 	VPMU_OP_NONE, /* a plain load or store, a NOP, or an idiom that clears a register */
 	VPMU_OP_PREFETCH, /* nothing waits for its load */
+	VPMU_OP_BRANCH, /* a near one */
 
 	VPMU_OP_MOVE,
 	VPMU_OP_ALU,
@@ -29,7 +30,6 @@ enum vpmu_op {
 	VPMU_OP_DIVIDE_32,
 	VPMU_OP_DIVIDE_64,
 	VPMU_OP_CRC,
-	VPMU_OP_BRANCH,
 
 	VPMU_OP_VECTOR_MOVE,
 	VPMU_OP_VECTOR,

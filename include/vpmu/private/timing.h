@@ -83,6 +83,14 @@ const uint64_t *vpmu_timing_run(struct vpmu_timing *timing, const uint64_t *fram
 				struct vpmu_branch **branches);
 
 /*
+ * The same in two halves, for whole frames of which none has been begun. The first may run on one
+ * thread while the second runs on another, for earlier frames. Nothing else may meanwhile.
+ */
+void vpmu_timing_predict(struct vpmu_timing *timing, uint64_t *frame, const uint64_t *end);
+void vpmu_timing_run_predicted(struct vpmu_timing *timing, const uint64_t *frame,
+			       const uint64_t *end);
+
+/*
  * The rest of the unfinished frame will not run, but for the iterations so far of an instruction
  * that repeats and is next.
  */
