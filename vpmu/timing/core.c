@@ -86,7 +86,7 @@ static const struct setting table[] = {
 	COST("from-memory", from[VPMU_FOUND_MEMORY], "A load from memory"),
 	CYCLES("same-set", same_set, "Cycles between two fills of the same set of L1"),
 	CYCLES("from-tlb2", from_tlb2, "Cycles added when the first TLB misses"),
-	CYCLES("walk", walk, "Added when both miss, besides loading the page's entry"),
+	COST("walk", walk, "Added when both miss, besides loading the page's entry/between walks"),
 
 	OP("move", MOVE, "A copy of a register, in latency/interval/micro-operations"),
 	QUICK("alu", OP, ops[VPMU_OP_ALU], "Addition and logic; the interval bounds all integer work together"),

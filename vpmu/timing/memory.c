@@ -43,7 +43,8 @@ bool memory_init(struct memory *m, const struct settings *core)
 	}
 	m->same_set = to_ticks(core, core->same_set);
 	m->from_tlb2 = to_ticks(core, core->from_tlb2);
-	m->walk = to_ticks(core, core->walk + core->load.latency);
+	m->walk = to_ticks(core, core->walk.latency + core->load.latency);
+	m->walk_interval = to_ticks(core, core->walk.interval);
 	m->fill_count = core->fill_buffers;
 	return init_level(&m->l2, core, VPMU_PART_L2) && init_level(&m->l3, core, VPMU_PART_L3) &&
 	       init_level(&m->tlb2, core, VPMU_PART_TLB2);
@@ -76,6 +77,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
+	m->walkers_busy_until = 0;
 	memset(m->busy_until, 0, sizeof(m->busy_until));
 	memset(m->set_busy_until, 0, sizeof(m->set_busy_until));
 	memset(m->fills, 0, sizeof(m->fills));
@@ -159,8 +161,12 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 	response->translated = VPMU_TRANSLATED_TLB2;
 	if (!outer_level_touch(&m->tlb2, page, lookup.key)) {
 		uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
+		ticks start =
+			take_unit(&m->walkers_busy_until,
+				  earlier(request->dispatched, request->start), m->walk_interval);
 
-		entry->ready += m->walk + m->latency[find_line(m, line, ~LOW_BITS(m->page_shift))];
+		entry->ready = later(entry->ready, start) + m->walk +
+			       m->latency[find_line(m, line, ~LOW_BITS(m->page_shift))];
 		response->translated = VPMU_TRANSLATED_WALK;
 	}
 	return entry;
@@ -206,17 +212,15 @@ static ticks take_turn(struct memory *m, const struct request *request, enum vpm
 {
 	bool both_ways =
 		request->use == VPMU_USE_STORE && !request->streams && level != VPMU_FOUND_L2;
-	ticks start = later(m->busy_until[level], since);
 
-	m->busy_until[level] = start + (m->interval[level] << both_ways);
-	return start;
+	return take_unit(&m->busy_until[level], since, m->interval[level] << both_ways);
 }
 
 static ticks take_set(struct memory *m, const struct request *request, uint64_t line)
 {
 	ticks *busy_until = &m->set_busy_until[line & m->l1d.set_mask % BUSY_SETS];
 
-	return *busy_until = later(*busy_until, request->dispatched - m->same_set) + m->same_set;
+	return take_unit(busy_until, request->dispatched, m->same_set);
 }
 
 static ticks demand_line(struct memory *m, const struct request *request,

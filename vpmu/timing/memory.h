@@ -44,9 +44,10 @@ struct memory {
 
 	ticks latency[LEVELS], interval[LEVELS];
 	ticks buffered_pace[LEVELS]; /* between lines, when all the fill buffers are in use */
-	ticks same_set, from_tlb2, walk;
+	ticks same_set, from_tlb2, walk, walk_interval;
 
 	ticks busy_until[LEVELS]; /* each level's path to the core */
+	ticks walkers_busy_until;
 	ticks set_busy_until[BUSY_SETS]; /* of L1 for data */
 	ticks fills[MAX_FILL_BUFFERS]; /* when each buffer is free, in the order of use */
 	size_t fill_count, next_fill;

@@ -56,18 +56,6 @@ INLINE void finish_work(struct pipeline *p, struct flow *flow, const struct step
 	retire(flow, done);
 }
 
-/*
- * Units are handed out in the order of dispatch, whether or not the sources are ready. That bounds
- * the throughput rightly, and never makes an operation wait behind one that cannot start.
- */
-INLINE ticks take_unit(ticks *busy_until, ticks dispatched, ticks interval)
-{
-	ticks start = later(*busy_until, dispatched);
-
-	*busy_until = start + interval;
-	return start;
-}
-
 INLINE void unit_step(struct vpmu_timing *t, struct flow *flow, const struct step *step,
 		      ticks not_before)
 {

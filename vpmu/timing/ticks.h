@@ -38,6 +38,18 @@ INLINE ticks past(ticks a, ticks b)
 	return later(a, b) - b;
 }
 
+/*
+ * Units are handed out in the order of dispatch, whether or not the sources are ready. That bounds
+ * the throughput rightly, and never makes an operation wait behind one that cannot start.
+ */
+INLINE ticks take_unit(ticks *busy_until, ticks dispatched, ticks interval)
+{
+	ticks start = later(*busy_until, dispatched);
+
+	*busy_until = start + interval;
+	return start;
+}
+
 #define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 /* An index of @bits bits, from 1 up. */

@@ -2,6 +2,7 @@
 #include "calibrate/x86/loads.h"
 
 #define CHASE_UNROLL 16
+#define LIST_UNROLL 8
 #define TIMED_STEPS 4096
 #define LINES_IN_PAGE (SMALL_PAGE / LINE)
 #define LISTABLE_LINES (LINES_IN_PAGE / 2)
@@ -57,6 +58,33 @@ void add_chase(struct trial *trial, int series, char *memory, uint32_t count, si
 					 .units = CHASE_UNROLL,
 					 .iterations = TIMED_STEPS / CHASE_UNROLL,
 					 .before = link_chase });
+}
+
+static void run_twice(struct probe *probe)
+{
+	for (int pass = 0; pass < 2; pass++)
+		probe->kernel(probe->iterations, probe->data);
+}
+
+void add_independent_loads(struct trial *trial, int series, char *memory, uint32_t count,
+			   size_t stride)
+{
+	struct chase chase = { NULL, memory, bench_shuffled(trial->bench, count), count, stride };
+	uint32_t *offsets = trial_keep(trial, chase.order);
+	struct code code = code_begin();
+
+	for (uint32_t i = 0; i < count; i++)
+		offsets[i] = (uint32_t)((char *)chase_link(&chase, i) - memory);
+	emit(&code, "mov rbx, %zu; mov rsi, r14", (size_t)memory);
+	code_begin_loop(&code);
+	emit_lanes(&code, "mov edx, [rsi+$i*4]; mov eax, [rbx+rdx]", LIST_UNROLL);
+	emit(&code, "add rsi, %zu", LIST_UNROLL * sizeof(*offsets));
+	trial_add(trial, (struct probe){ .series = series,
+					 .kernel = code_finish(&code, trial->bench),
+					 .data = offsets,
+					 .units = LIST_UNROLL,
+					 .iterations = count / LIST_UNROLL,
+					 .before = run_twice });
 }
 
 size_t l2_working_set(const struct host_cpu *cpu)

@@ -10,6 +10,9 @@
 
 /* Times a chase through @count lines in a random cycle, one in each @stride bytes of @memory. */
 void add_chase(struct trial *trial, int series, char *memory, uint32_t count, size_t stride);
+/* The same lines, with no load waiting for another. */
+void add_independent_loads(struct trial *trial, int series, char *memory, uint32_t count,
+			   size_t stride);
 
 /* Bytes that overflow L1, and fit with ease in L2 and in the first TLB. */
 size_t l2_working_set(const struct host_cpu *cpu);

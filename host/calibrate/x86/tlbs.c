@@ -18,7 +18,8 @@ enum {
 	SPREAD,
 	PACKED,
 	L2_HIT,
-	FEW_SPREAD
+	FEW_SPREAD,
+	OVERLAPPED
 };
 
 static void add_chases(struct trial *trial, char *memory, uint32_t pages)
@@ -57,6 +58,7 @@ static void prepare_second(struct trial *trial)
 		return;
 	add_chase(trial, FEW_SPREAD, memory, 16, SMALL_PAGE);
 	add_l2_chase(trial, L2_HIT, memory);
+	add_independent_loads(trial, OVERLAPPED, memory, PAGES_BEYOND, SMALL_PAGE);
 	for (uint32_t pages = PAGES_BETWEEN; pages <= PAGES_BEYOND; pages = next_size(pages, 4))
 		add_chases(trial, memory, pages);
 }
@@ -73,7 +75,8 @@ static void conclude_second(struct trial *trial)
 	double walk = miss - trial_cost(trial, L2_HIT);
 
 	trial_find(trial, "tlb2", FOUND_TLB, entries);
-	trial_find(trial, "walk", FOUND_NUMBER, isnan(entries) ? NAN : walk < 0 ? 0 : walk);
+	trial_find_pair(trial, "walk", FOUND_COST, isnan(entries) ? NAN : MAX(walk, 0),
+			trial_cost(trial, OVERLAPPED));
 }
 
 /* How many KiB of this process are in huge pages, or 0 if Linux does not say. */
