@@ -119,12 +119,12 @@ bool host_pmu_probe(struct host_pmu *host, struct vpmu_error *error)
 	return true;
 }
 
-static bool has_cache_event(uint64_t events)
+static bool needs_instrumentation(uint64_t events, enum vpmu_instrumentation instrumentation)
 {
 	for (; events; events &= events - 1) {
 		const struct vpmu_base_event_info *row = vpmu_base_event(__builtin_ctzll(events));
 
-		if (row && row->instrumentation == VPMU_INSTRUMENT_CACHES)
+		if (row && row->instrumentation == instrumentation)
 			return true;
 	}
 	return false;
@@ -144,7 +144,10 @@ bool host_pmu_translate(const struct host_pmu *host, uint64_t events, struct hos
 	if (!host->model || vpmu_model_info(host->model)->has_speculative_codes)
 		return false;
 	/* Real caches see prefetches and speculation too, of which each code has its own share. */
-	if (has_cache_event(events))
+	if (needs_instrumentation(events, VPMU_INSTRUMENT_CACHES))
+		return false;
+	/* The host's slots and stalls would not fit the formulas of the guest's PMU. */
+	if (needs_instrumentation(events, VPMU_INSTRUMENT_CORE))
 		return false;
 	/* The host may well have the feature, and this does not say which event is meant. */
 	if (events & VPMU_NEVER_EMULATED)

@@ -197,7 +197,8 @@ static void name_absent_event(const struct vpmu *pmu, const struct counter_setup
 static bool needs_a_model(const struct vpmu_base_event_info *row)
 {
 	return row->instrumentation == VPMU_INSTRUMENT_CACHES ||
-	       row->instrumentation == VPMU_INSTRUMENT_PREDICTOR;
+	       row->instrumentation == VPMU_INSTRUMENT_PREDICTOR ||
+	       row->instrumentation == VPMU_INSTRUMENT_CORE;
 }
 
 /* Whether a code that the source cannot count by its meaning may go to it as it is. */

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The words in which a model's file is written. By custom it has three lists of events:
+ * The words in which a model's file is written. By custom it has four lists of events:
  *
  *  - The plain list is for what the emulator counts directly.
  *  - The "modelled" list is for caches, TLBs and mispredictions. Those models never prefetch,
  *    speculate or share a line, so such parts of an event add nothing, and alone they are absent.
  *    Events that need write-backs, page sizes or fetches that hit are absent too.
+ *  - The "timed" list is for micro-operations, slots and stalls, which need a core. It knows why a
+ *    slot issued nothing, but not which ports were busy, so events of execution are absent.
  *  - The "never" list is for features that no emulated CPU has, whose events are an exact 0. An
- *    event that silicon would count for the same program, such as a stall, is absent instead.
+ *    event that silicon would count for the same program, such as a snoop, is absent instead.
  */
 #ifndef VPMU_MODELS_EVENTS_H
 #define VPMU_MODELS_EVENTS_H
@@ -70,6 +72,26 @@
 #define INDIRECT_MISSES (BIT(VPMU_EVENT_INDIRECT_JUMP_MISSES) | CALL_MISSES)
 #define RETURN_MISSES BIT(VPMU_EVENT_RETURN_MISSES)
 #define TAKEN_MISSES (MISPREDICTS & ~NOT_TAKEN_MISSES)
+
+#define UOPS BIT(VPMU_EVENT_UOPS)
+#define SLOTS(kind) BIT(VPMU_EVENT_##kind##_SLOTS)
+#define RETIRING_SLOTS (SLOTS(LIGHT) | SLOTS(HEAVY))
+#define ISSUED_SLOTS (RETIRING_SLOTS | SLOTS(WRONG_PATH))
+#define BAD_SPECULATION_SLOTS (SLOTS(WRONG_PATH) | SLOTS(RECOVERY))
+#define FRONT_END_SLOTS (SLOTS(FETCH_LATENCY) | SLOTS(FETCH_BANDWIDTH))
+#define BACK_END_SLOTS (SLOTS(MEMORY_BOUND) | SLOTS(CORE_BOUND))
+#define ALL_SLOTS (RETIRING_SLOTS | BAD_SPECULATION_SLOTS | FRONT_END_SLOTS | BACK_END_SLOTS)
+#define RECOVERY_CYCLES BIT(VPMU_EVENT_RECOVERY_CYCLES)
+#define FETCH_STALLS BIT(VPMU_EVENT_FETCH_STALLS)
+#define STORE_STALLS BIT(VPMU_EVENT_STORE_STALLS)
+
+/* No set can hold the stalls of loads, so these are terms, for EVENT_SUM(). */
+#define ONCE(event) TERM(1, VPMU_EVENT_##event)
+#define STALLS_PAST_L3 ONCE(MEMORY_STALLS)
+#define STALLS_PAST_L2 ONCE(L3_STALLS), STALLS_PAST_L3
+#define STALLS_PAST_L1 ONCE(L2_STALLS), STALLS_PAST_L2
+#define LOAD_STALLS ONCE(L1_STALLS), STALLS_PAST_L1
+#define BACK_END_STALLS ONCE(CORE_STALLS), ONCE(STORE_STALLS), LOAD_STALLS
 
 /* clang-format off */
 /* A row that counts a set. A UMASK can be ORed with others of the same event. */

@@ -74,6 +74,17 @@ const struct event_row amd_since_zen_modelled[] = {
 	END_OF_EVENTS,
 };
 
+/* Event 0x87 is the first Zen's. Linux 6.1 takes it for perf's stalls on all the later ones too. */
+const struct event_row amd_since_zen_timed[] = {
+	EVENT(0x0287, "IC_FETCH_STALL:DQ_EMPTY", "stalled-cycles-frontend", FETCH_STALLS,
+	      "Stalls of the front end"),
+	EVENT_SUM(0x0187, "IC_FETCH_STALL:BACK_PRESSURE", "stalled-cycles-backend",
+		  "Stalls of the back end", BACK_END_STALLS),
+	EVENT(0x04ae, "DISPATCH_RESOURCE_STALL_CYCLES_1:STORE_QUEUE_RSRC_STALL", NULL, STORE_STALLS,
+	      "Stalls for a full store buffer"),
+	END_OF_EVENTS,
+};
+
 const struct event_row amd_since_zen_never[] = {
 	/* Silicon too counts none with its SpecLockMap off, which is how rr checks for that. */
 	LACKING("SpecLockMap", 0x0825, "RETIRED_LOCK_INSTRUCTIONS:SPEC_LOCK_HI_SPEC"),

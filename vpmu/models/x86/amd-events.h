@@ -7,6 +7,6 @@
 
 extern const struct event_row amd_since_zen[];
 extern const struct event_row amd_since_k8_modelled[], amd_since_zen_modelled[];
-extern const struct event_row amd_since_zen_never[];
+extern const struct event_row amd_since_zen_timed[], amd_since_zen_never[];
 
 #endif

@@ -48,7 +48,9 @@ const struct vpmu_model broadwell_model = {
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_before_skylake,
 		intel_fp_arith, intel_since_haswell_modelled, intel_before_icelake_modelled,
-		intel_before_skylake_modelled, modelled, intel_since_haswell_never,
+		intel_before_skylake_modelled, modelled, intel_since_haswell_timed,
+		intel_before_sapphirerapids_timed, intel_before_icelake_timed,
+		intel_before_skylake_timed, intel_since_haswell_never,
 		intel_before_skylake_never),
 };
 /* clang-format on */

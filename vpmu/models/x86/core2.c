@@ -91,6 +91,15 @@ static const struct event_row modelled[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row timed[] = {
+	EVENT(0x0fc2, "UOPS_RETIRED:ANY", NULL, UOPS, "Micro-operations retired"),
+	EVENT(0x10dc, "RESOURCE_STALLS:BR_MISS_CLEAR", NULL, RECOVERY_CYCLES,
+	      "Cycles of recovery from mispredictions"),
+	EVENT_SUM(0x1fdc, "RESOURCE_STALLS:ANY", NULL, "Stalls of the back end, and recovery",
+		  ONCE(RECOVERY_CYCLES), BACK_END_STALLS),
+	END_OF_EVENTS,
+};
+
 static const struct vpmu_geometry geometry = { {
 	[VPMU_PART_L1I] = { KIB(32), 8 }, [VPMU_PART_L1D] = { KIB(32), 8 },
 	[VPMU_PART_L2] = { MIB(6), 24 }, [VPMU_PART_L3] = { 0, 1 },
@@ -120,6 +129,6 @@ const struct vpmu_model core2_model = {
 	.cpus = CPU_LIST(CPU(6, 0x0f), CPU(6, 0x16), CPU(6, 0x17), CPU(6, 0x1d)),
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
-		intel_since_core2, events, modelled),
+		intel_since_core2, events, modelled, timed),
 };
 /* clang-format on */

@@ -62,7 +62,9 @@ const struct vpmu_model haswell_model = {
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_before_skylake,
 		intel_since_haswell_modelled, intel_before_icelake_modelled,
-		intel_before_skylake_modelled, intel_since_haswell_never,
+		intel_before_skylake_modelled, intel_since_haswell_timed,
+		intel_before_sapphirerapids_timed, intel_before_icelake_timed,
+		intel_before_skylake_timed, intel_since_haswell_never,
 		intel_before_skylake_never, never),
 };
 /* clang-format on */

@@ -9,7 +9,6 @@ static const struct event_row events[] = {
 	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
 	UMASK(0x10c4, "BR_INST_RETIRED:COND_NTAKEN", NOT_TAKEN, "Branches not taken"),
 	UMASK(0x80c4, "BR_INST_RETIRED:INDIRECT", INDIRECT, "Near indirect jumps and calls"),
-	EVENT(0x01a4, "TOPDOWN:SLOTS_P", NULL, ABSENT, "Issue slots"),
 	END_OF_EVENTS,
 };
 
@@ -24,6 +23,17 @@ static const struct event_row modelled[] = {
 	      "Mispredicted indirect jumps and calls"),
 	EVENT(0x01d3, "MEM_LOAD_L3_MISS_RETIRED:LOCAL_DRAM", NULL, LOAD_LINES & FROM_MEMORY,
 	      "Loads that miss L3"),
+	END_OF_EVENTS,
+};
+
+static const struct event_row timed[] = {
+	EVENT(0x500019c, "IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE", NULL, FETCH_STALLS,
+	      "Stalls of the front end"),
+	EVENT(0x010d, "INT_MISC:RECOVERY_CYCLES", NULL, RECOVERY_CYCLES,
+	      "Cycles of recovery from mispredictions"),
+	EVENT(0x104010d, "INT_MISC:CLEARS_COUNT", NULL, MISPREDICTS, "Recoveries from mispredictions"),
+	UOP_DROPPING(0x100d),
+	EVENT_SUM(0x140014a3, "CYCLE_ACTIVITY:STALLS_MEM_ANY", NULL, "Stalls for loads", LOAD_STALLS),
 	END_OF_EVENTS,
 };
 
@@ -86,6 +96,8 @@ const struct vpmu_model icelake_model = {
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_since_skylake, intel_fp_arith,
 		intel_fp_arith_512, events, intel_since_haswell_modelled,
-		intel_since_skylake_modelled, modelled, intel_since_haswell_never, never),
+		intel_since_skylake_modelled, modelled, intel_since_haswell_timed,
+		intel_before_sapphirerapids_timed, intel_since_skylake_timed,
+		intel_since_icelake_timed, timed, intel_since_haswell_never, never),
 };
 /* clang-format on */

@@ -180,6 +180,61 @@ const struct event_row intel_since_skylake_modelled[] = {
 	END_OF_EVENTS,
 };
 
+const struct event_row intel_since_haswell_timed[] = {
+	EVENT(0x019c, "IDQ_UOPS_NOT_DELIVERED:CORE", NULL, FRONT_END_SLOTS,
+	      "Slots that the front end left empty"),
+	EVENT(0x08a2, "RESOURCE_STALLS:SB", NULL, STORE_STALLS, "Stalls for a full store buffer"),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_before_sapphirerapids_timed[] = {
+	EVENT(0x010e, "UOPS_ISSUED:ANY", NULL, ISSUED_SLOTS,
+	      "Micro-operations issued, on wrong paths too"),
+	EVENT_SUM(0x180010e, "UOPS_ISSUED:STALL_CYCLES", NULL, "Stalls of any kind",
+		  ONCE(RECOVERY_CYCLES), ONCE(FETCH_STALLS), BACK_END_STALLS),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_before_icelake_timed[] = {
+	EVENT(0x02c2, "UOPS_RETIRED:RETIRE_SLOTS", NULL, RETIRING_SLOTS, "Slots that retired"),
+	EVENT(0x400019c, "IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE", NULL, FETCH_STALLS,
+	      "Stalls of the front end"),
+	EVENT_SUM(0x01a2, "RESOURCE_STALLS:ANY", NULL, "Stalls of the back end", BACK_END_STALLS),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_before_skylake_timed[] = {
+	EVENT(0x100030d, "INT_MISC:RECOVERY_CYCLES", NULL, RECOVERY_CYCLES,
+	      "Cycles of recovery from mispredictions"),
+	EVENT_SUM(0x60006a3, "CYCLE_ACTIVITY:STALLS_LDM_PENDING", NULL, "Stalls for loads",
+		  LOAD_STALLS),
+	EVENT_SUM(0xc000ca3, "CYCLE_ACTIVITY:STALLS_L1D_PENDING", NULL,
+		  "Stalls for loads that miss L1", STALLS_PAST_L1),
+	EVENT_SUM(0x50005a3, "CYCLE_ACTIVITY:STALLS_L2_PENDING", NULL,
+		  "Stalls for loads that miss L2", STALLS_PAST_L2),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_since_skylake_timed[] = {
+	EVENT_SUM(0xc000ca3, "CYCLE_ACTIVITY:STALLS_L1D_MISS", NULL,
+		  "Stalls for loads that miss L1", STALLS_PAST_L1),
+	EVENT_SUM(0x50005a3, "CYCLE_ACTIVITY:STALLS_L2_MISS", NULL,
+		  "Stalls for loads that miss L2", STALLS_PAST_L2),
+	EVENT_SUM(0x60006a3, "CYCLE_ACTIVITY:STALLS_L3_MISS", NULL,
+		  "Stalls for loads that miss L3", STALLS_PAST_L3),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_since_icelake_timed[] = {
+	EVENT(0x01a4, "TOPDOWN:SLOTS_P", NULL, ALL_SLOTS, "Issue slots"),
+	EVENT(0x02a4, "TOPDOWN:BACKEND_BOUND_SLOTS", NULL, BACK_END_SLOTS,
+	      "Slots that the back end could not take"),
+	EVENT(0x02c2, "UOPS_RETIRED:SLOTS", NULL, RETIRING_SLOTS, "Slots that retired"),
+	EVENT(0x20040a6, "EXE_ACTIVITY:BOUND_ON_STORES", NULL, STORE_STALLS,
+	      "Stalls for a full store buffer"),
+	END_OF_EVENTS,
+};
+
 /* Of TX_EXEC, only MISC1 is not confined to a transaction, so silicon may count it anywhere. */
 const struct event_row intel_since_haswell_never[] = {
 	TSX(0x01c8, "HLE_RETIRED:START"),

@@ -10,6 +10,12 @@ _Static_assert(INTEL_CONTROLS <= MAX_CONTROLS, "the LBR stack needs room");
 
 #define EVTSEL_ANY_THREAD BIT(21)
 #define FRONTEND_CODE 0x01c6
+/*
+ * Perf's top-down formulas for a task need the reference cycles with only one thread awake. Those
+ * are all of them on a core of one thread. On any other they are absent, as AnyThread's are.
+ */
+#define ONE_THREAD_ACTIVE_CODE 0x023c
+#define ONE_THREAD_ACTIVE (REF_CYCLES | VPMU_BY_CYCLE)
 
 /* Each fixed counter has four bits in FIXED_CTRL. */
 #define FIXED_OS BIT(0)
@@ -290,6 +296,10 @@ static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int cou
 	}
 	if ((evtsel & EVTSEL_ANY_THREAD) && !model_has(model, INTEL_V5))
 		setup.filter |= VPMU_WITH_SIBLINGS;
+	if (setup.code == ONE_THREAD_ACTIVE_CODE && model_has(model, INTEL_V3)) {
+		setup.events = ONE_THREAD_ACTIVE;
+		setup.filter |= VPMU_WITH_SIBLINGS;
+	}
 	if (pmu_records(pmu))
 		pebs_amend_setup(pmu, counter, &setup);
 	setup.held = !(pmu->controls[INTEL_GLOBAL_CTRL] & global_bit(model, counter)) ||
@@ -366,12 +376,19 @@ static void add_with_any_thread(void *opaque, const struct vpmu_event_pattern *p
 
 static void intel_list_patterns(const struct pattern_sink *outer)
 {
+	static const struct vpmu_event_pattern one_thread_active = {
+		.code = { ONE_THREAD_ACTIVE_CODE, EVTSEL_CODE },
+		.sum.set = ONE_THREAD_ACTIVE,
+		.any_thread = true,
+	};
 	const struct vpmu_model *model = outer->model;
 	struct pattern_sink next = *outer, sink = *outer;
 
 	if (model_has(model, INTEL_V3) && !model_has(model, INTEL_V5))
 		sink = (struct pattern_sink){ model, add_with_any_thread, &next };
 	x86_list_patterns(&sink);
+	if (model_has(model, INTEL_V3))
+		outer->visit(outer->opaque, &one_thread_active);
 	for (unsigned int i = 0; i < model->info.fixed_counters; i++) {
 		if (made_up_code(model, i))
 			patterns_add(&sink, made_up_code(model, i), EVTSEL_CODE,

@@ -13,8 +13,6 @@ static const struct event_row events[] = {
 	EVENT(0xc6, "RETIRED_FAR_CONTROL_TRANSFERS", NULL, FAR_BRANCHES,
 	      "Far branches, system calls and their returns"),
 	EVENT(0xc8, "RETIRED_NEAR_RETURNS", NULL, RETURNS, "Near returns"),
-	EVENT(0xd0, "DECODER_EMPTY", "stalled-cycles-frontend", ABSENT, "Front-end stalls"),
-	EVENT(0xd1, "DISPATCH_STALLS", "stalled-cycles-backend", ABSENT, "Back-end stalls"),
 	END_OF_EVENTS,
 };
 
@@ -69,6 +67,17 @@ static const struct event_row modelled[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row timed[] = {
+	EVENT(0xc1, "RETIRED_UOPS", NULL, UOPS, "Micro-operations retired"),
+	EVENT(0xd0, "DECODER_EMPTY", "stalled-cycles-frontend", FETCH_STALLS,
+	      "Stalls of the front end"),
+	EVENT_SUM(0xd1, "DISPATCH_STALLS", "stalled-cycles-backend",
+		  "Stalls of the back end, and recovery", ONCE(RECOVERY_CYCLES), BACK_END_STALLS),
+	EVENT(0xd2, "DISPATCH_STALL_FOR_BRANCH_ABORT", NULL, RECOVERY_CYCLES,
+	      "Cycles of recovery from mispredictions"),
+	END_OF_EVENTS,
+};
+
 static const struct vpmu_geometry geometry = { {
 	[VPMU_PART_L1I] = { KIB(64), 2 }, [VPMU_PART_L1D] = { KIB(64), 2 },
 	[VPMU_PART_L2] = { MIB(1), 16 }, [VPMU_PART_L3] = { 0, 1 },
@@ -95,6 +104,6 @@ const struct vpmu_model k8_model = {
 	.similar_cpus = CPU_LIST(CPU_FAMILIES(6, 0x16)),
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
-		events, amd_since_k8_modelled, modelled),
+		events, amd_since_k8_modelled, modelled, timed),
 };
 /* clang-format on */

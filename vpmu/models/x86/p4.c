@@ -45,6 +45,7 @@ static const struct event_row events[] = {
 	      "cache-misses", PAST_L2, "References that miss L2"),
 	EVENT(CODE(2, 0x2), "ITLB_reference:MISS", "iTLB-load-misses", TLB1_MISSES(FETCH),
 	      "Fetches that miss the first TLB"),
+	EVENT(CODE(39, 0x1), "uops_retired:NBOGUS", NULL, UOPS, "Micro-operations retired"),
 	EVENT(CODE(22, 0x8000), "x87_FP_uop:ALL", NULL, ABSENT, "x87 operations of both threads"),
 	END_OF_EVENTS,
 };

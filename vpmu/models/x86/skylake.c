@@ -9,6 +9,17 @@ static const struct event_row modelled[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row timed[] = {
+	EVENT(0x010d, "INT_MISC:RECOVERY_CYCLES", NULL, RECOVERY_CYCLES,
+	      "Cycles of recovery from mispredictions"),
+	EVENT(0x100010d, "INT_MISC:RECOVERY_CYCLES:c=1", NULL, RECOVERY_CYCLES,
+	      "The same, as Linux encodes it"),
+	EVENT_SUM(0x140014a3, "CYCLE_ACTIVITY:STALLS_MEM_ANY", NULL, "Stalls for loads", LOAD_STALLS),
+	EVENT(0x40a6, "EXE_ACTIVITY:BOUND_ON_STORES", NULL, STORE_STALLS,
+	      "Stalls for a full store buffer"),
+	END_OF_EVENTS,
+};
+
 static const struct event_row never[] = {
 	TSX(0x08c8, "HLE_RETIRED:ABORTED_MEM"),
 	TSX(0x10c8, "HLE_RETIRED:ABORTED_TMR"),
@@ -69,6 +80,8 @@ const struct vpmu_model skylake_model = {
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_since_skylake,
 		intel_fp_arith, intel_fp_arith_512, intel_since_haswell_modelled,
 		intel_before_icelake_modelled, intel_since_skylake_modelled, modelled,
+		intel_since_haswell_timed, intel_before_sapphirerapids_timed,
+		intel_before_icelake_timed, intel_since_skylake_timed, timed,
 		intel_since_haswell_never, never),
 };
 /* clang-format on */

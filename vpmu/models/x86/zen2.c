@@ -25,6 +25,16 @@ static const struct event_row modelled[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row timed[] = {
+	EVENT(0xc1, "RETIRED_UOPS", NULL, UOPS, "Micro-operations retired"),
+	EVENT(0x03aa, "UOPS_DISPATCHED_FROM_DECODER:DECODER_DISPATCHED:OPCACHE_DISPATCHED", NULL,
+	      ISSUED_SLOTS, "Micro-operations issued, on wrong paths too"),
+	EVENT(0xffaa, "UOPS_DISPATCHED_FROM_DECODER:ALL", NULL, ISSUED_SLOTS,
+	      "The same, as perf encodes it"),
+	EVENT(0xa9, "UOPS_QUEUE_EMPTY", NULL, FETCH_STALLS, "Stalls of the front end"),
+	END_OF_EVENTS,
+};
+
 static const struct vpmu_geometry geometry = { {
 	[VPMU_PART_L1I] = { KIB(32), 8 }, [VPMU_PART_L1D] = { KIB(32), 8 },
 	[VPMU_PART_L2] = { KIB(512), 8 }, [VPMU_PART_L3] = { MIB(16), 16 },
@@ -55,6 +65,6 @@ const struct vpmu_model zen2_model = {
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		amd_since_zen, events, amd_since_k8_modelled, amd_since_zen_modelled, modelled,
-		amd_since_zen_never),
+		amd_since_zen_timed, timed, amd_since_zen_never),
 };
 /* clang-format on */

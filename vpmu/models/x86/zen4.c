@@ -39,6 +39,21 @@ static const struct event_row modelled[] = {
 	END_OF_EVENTS,
 };
 
+static const struct event_row timed[] = {
+	EVENT(0xc1, "RETIRED_OPS", NULL, RETIRING_SLOTS, "Slots that retired"),
+	EVENT(0x07aa, "OPS_SOURCE_DISPATCHED_FROM_DECODER:DECODER:OPCACHE:LOOP_BUFFER", NULL,
+	      ISSUED_SLOTS, "Micro-operations issued, on wrong paths too"),
+	EVENT(0xa9, "OPS_QUEUE_EMPTY", NULL, FETCH_STALLS, "Stalls of the front end"),
+	/* AMD has no slots of recovery: the front end supplies nothing in them. */
+	EVENT(0x1000001a0, "DISPATCH_STALLS_1:FE_NO_OPS", NULL, FRONT_END_SLOTS | SLOTS(RECOVERY),
+	      "Slots that the front end left empty, in recovery too"),
+	EVENT(0x1060001a0, "DISPATCH_STALLS_1:FE_NO_OPS:c=6", NULL, FETCH_STALLS | RECOVERY_CYCLES,
+	      "Stalls of the front end, and recovery"),
+	EVENT(0x100001ea0, "DISPATCH_STALLS_1:BE_STALLS", NULL, BACK_END_SLOTS,
+	      "Slots that the back end could not take"),
+	END_OF_EVENTS,
+};
+
 static const struct event_row never[] = {
 	LACKING("AVX-512", 0x1003, "RETIRED_SSE_AVX_FLOPS:BFLOAT_MAC_FLOPS"),
 	LACKING("AVX-512", 0x2008, "RETIRED_FP_OPS_BY_WIDTH:PACK512_UOPS_RETIRED"),
@@ -74,6 +89,6 @@ const struct vpmu_model zen4_model = {
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		amd_since_zen, events, amd_since_k8_modelled, amd_since_zen_modelled, modelled,
-		amd_since_zen_never, never),
+		amd_since_zen_timed, timed, amd_since_zen_never, never),
 };
 /* clang-format on */
