@@ -63,7 +63,7 @@ def member_facts(record: Node, outer: str, path: str = "") -> Iterator[Fact]:
 def may_grow(record: Node) -> bool:
     """The caller states its size, or else the library owns it and hands out one at a time."""
     first = next(node for node in record["inner"] if node["kind"] == "FieldDecl")
-    return bool(first.get("name") == "size" or record["name"].endswith("_info"))
+    return bool(first.get("name") == "size" or record["name"].endswith(("_info", "_moment")))
 
 
 def declared_facts(node: Node) -> Iterator[Fact]:
