@@ -21,13 +21,15 @@ struct vpmu_event_pattern {
 	struct vpmu_bit_pattern qualifier; /* an event's second register: perf's config1 */
 	struct vpmu_sum sum; /* what a source must be able to count */
 	bool any_thread; /* on a core of several threads, it also needs VPMU_WITH_SIBLINGS */
+	bool precise; /* it counts only as an event that leaves PEBS records */
 };
 
 typedef void vpmu_pattern_fn(void *opaque, const struct vpmu_event_pattern *pattern);
 
 /*
  * For a model that guests run on. Patterns may overlap, and a code that matches none is absent.
- * They include the model's fixed_codes. Those of PEBS's events take it that the PMU has a recorder.
+ * They include the model's fixed_codes, and Linux's codes for top-down metrics. Those of PEBS's
+ * events take it that the PMU has a recorder.
  */
 void vpmu_model_each_pattern(const struct vpmu_model *model, vpmu_pattern_fn *visit, void *opaque);
 

@@ -53,7 +53,10 @@ struct vpmu_config {
 	const struct vpmu_recorder *recorder;
 };
 
-/* Makes a PMU in its reset state. Returns 0, -EINVAL for a bad @config, or -ENOMEM. */
+/*
+ * Makes a PMU in its reset state. Returns 0, -EINVAL for a bad @config, or -ENOMEM. It has its
+ * model's counter of slots and top-down metrics only if the source can count slots by now.
+ */
 int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu);
 void vpmu_free(struct vpmu *pmu);
 

@@ -9,7 +9,7 @@
 
 #include <vpmu/uarch.h>
 
-/* The CPU just after an instruction. */
+/* The CPU just after an instruction. The library owns it, and it grows only at the end. */
 struct vpmu_moment {
 	uint64_t cause; /* that instruction's address */
 	uint64_t ip, flags;
@@ -17,6 +17,8 @@ struct vpmu_moment {
 	uint64_t tsc;
 	struct vpmu_outcome load, store; /* its last, for VPMU_RECORDS_DATA; 0 if unknown */
 	uint32_t load_latency; /* of that load, in cycles; 0 for the usual one of its outcome */
+	uint64_t vectors[32]; /* for VPMU_RECORDS_VECTORS: xmm0 to xmm15, each with its low half
+				 first */
 };
 
 /* Grows only at the end. Each gets the config's @opaque, and must not call into the PMU. */
@@ -39,6 +41,7 @@ struct vpmu_recorder {
 #define VPMU_RECORDS_BTS (1u << 1)
 #define VPMU_RECORDS_MOMENTS (1u << 2)
 #define VPMU_RECORDS_DATA (1u << 3)
+#define VPMU_RECORDS_VECTORS (1u << 4)
 
 /* What the registers ask for. It can change with any write, interrupt, reset or load. */
 uint32_t vpmu_recording(const struct vpmu *pmu);

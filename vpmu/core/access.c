@@ -8,7 +8,7 @@ static struct reg_ref find_reg(const struct vpmu *pmu, enum vpmu_space space, ui
 {
 	struct reg_ref reg = model_find_reg(pmu->config.model, space, address);
 
-	return reg.row && pmu_has_row(pmu, reg.row) ? reg : (struct reg_ref){ 0 };
+	return reg.row && pmu_has_reg(pmu, reg) ? reg : (struct reg_ref){ 0 };
 }
 
 static enum vpmu_access no_such_register(const struct vpmu *pmu, enum vpmu_space space,

@@ -122,7 +122,7 @@ static void catch_up(struct vpmu *pmu, unsigned int index)
 
 void counters_catch_up(struct vpmu *pmu, uint32_t counters)
 {
-	for_each_bit(index, counters & LOW_BITS(model_counters(pmu->config.model)))
+	for_each_bit(index, counters & LOW_BITS(pmu->counter_count))
 		catch_up(pmu, index);
 }
 
@@ -152,7 +152,7 @@ static uint32_t due_counters(const struct vpmu *pmu)
 {
 	uint32_t due = 0;
 
-	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
+	for (unsigned int i = 0; i < pmu->counter_count; i++) {
 		const struct input *input = &pmu->inputs[i];
 
 		if (is_running(input) && gain_of(pmu, input) >= input->share)
@@ -291,7 +291,7 @@ void counters_follow_controls(struct vpmu *pmu)
 	for_each_bit(thread, pmu->file->reachable) {
 		struct vpmu *each = pmu->file->threads[thread];
 
-		for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
+		for (unsigned int i = 0; i < pmu->counter_count; i++) {
 			struct counter_setup setup = counter_wanted_setup(each, i);
 
 			apply_setup(each, i, &setup);
@@ -301,11 +301,9 @@ void counters_follow_controls(struct vpmu *pmu)
 
 void counters_find_negative(struct vpmu *pmu)
 {
-	const struct vpmu_model *model = pmu->config.model;
-
-	if (!model->family->overflows_while_negative)
+	if (!pmu->config.model->family->overflows_while_negative)
 		return;
-	for (unsigned int i = 0; i < model_counters(model); i++) {
+	for (unsigned int i = 0; i < pmu->counter_count; i++) {
 		if (counter_is_negative(pmu, i))
 			note_overflow(pmu, i);
 	}
@@ -353,8 +351,8 @@ void counters_clear(struct vpmu *pmu)
 
 	for_each_bit(thread, file->reachable)
 		inputs_close(file->threads[thread]);
-	for (unsigned int i = 0; i < model_counters(model); i++) {
-		unsigned int width = vpmu_model_counter_width(model, i);
+	for (unsigned int i = 0; i < pmu->counter_count; i++) {
+		unsigned int width = model_counter_width(model, i);
 
 		file->counters[i] = (struct counter){
 			.width = width,

@@ -30,6 +30,20 @@ static bool adopt_recorder(struct vpmu_recorder *ours, const struct vpmu_config 
 	       ours->describe;
 }
 
+static uint32_t supported_features(const struct vpmu *pmu)
+{
+	uint64_t slots = VPMU_EVENT_RANGE(VPMU_EVENT_LIGHT_SLOTS, VPMU_EVENT_CORE_BOUND_SLOTS);
+	uint32_t features = pmu->config.model->features;
+
+	if (!pmu->recorder.read)
+		features &= ~RECORDING;
+	if ((features & TOP_DOWN) &&
+	    vpmu_source_fidelity(pmu->config.source_ops, pmu->config.source, slots) ==
+		    VPMU_FIDELITY_ABSENT)
+		features &= ~TOP_DOWN;
+	return features;
+}
+
 void pmu_enter_reset_state(struct vpmu *pmu)
 {
 	delayed_interrupts_clear(pmu);
@@ -64,6 +78,8 @@ int vpmu_new(const struct vpmu_config *config, struct vpmu **pmu)
 	atomic_init(&made->core->users, 1);
 	made->config = adopted;
 	made->recorder = recorder;
+	made->features = supported_features(made);
+	made->counter_count = model_counters_with(adopted.model, made->features);
 	made->thread = adopted.model->info.sharing_threads ? adopted.thread : 0;
 	for (unsigned int i = 0; i < MAX_COUNTERS; i++)
 		made->inputs[i].channel = NO_CHANNEL;

@@ -8,20 +8,23 @@ const struct vpmu_model_info *vpmu_model_info(const struct vpmu_model *model)
 	return &model->info;
 }
 
-unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter)
+unsigned int model_counter_width(const struct vpmu_model *model, unsigned int counter)
 {
-	if (counter >= model_counters(model))
-		return 0;
 	if (model->widths)
 		return model->widths[counter];
 	return counter < model->info.general_counters ? model->general_width : model->fixed_width;
+}
+
+unsigned int vpmu_model_counter_width(const struct vpmu_model *model, unsigned int counter)
+{
+	return counter < model_counters(model) ? model_counter_width(model, counter) : 0;
 }
 
 unsigned int reg_bank_length(const struct vpmu_model *model, const struct reg *row)
 {
 	unsigned int length = 1;
 
-	if (!model_has(model, row->needs))
+	if (!model_has(model, row->needs) || (row->unless && model_has(model, row->unless)))
 		return 0;
 	if (row->bank == BANK_LISTED)
 		return row->length ? row->length(model) : row->limit;

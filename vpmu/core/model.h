@@ -14,6 +14,11 @@
 
 /* A feature in any family. A PMU has it only if its embedder also brings a recorder. */
 #define RECORDING (1u << 31)
+/*
+ * Another, which a PMU has only if its source counts issue slots. The model's last fixed counter
+ * and its inner counters come and go with it.
+ */
+#define TOP_DOWN (1u << 30)
 
 /* Of state that has no address, such as a latch. Only saved state has such registers. */
 #define SPACE_INTERNAL ((enum vpmu_space)255)
@@ -65,6 +70,7 @@ struct reg_ref {
 struct reg {
 	struct vpmu_register_info info;
 	uint32_t needs; /* features, all of which the model must have */
+	uint32_t unless; /* features with which the model has another row in its place */
 	bool recorded; /* branches change it */
 	enum bank bank;
 	unsigned int limit; /* on the bank's length; 0 for none */
@@ -76,7 +82,9 @@ struct reg {
 	uint64_t bits; /* that it has, unless they depend on the model or on a counter */
 	uint64_t (*valid_bits)(const struct vpmu_model *model); /* STORAGE_CONTROL */
 	uint64_t recording_bits; /* of those, the ones that need RECORDING */
-	bool (*accepts)(uint64_t value); /* optional: a rule that is not one of bits */
+	uint64_t top_down_bits; /* and those that need TOP_DOWN */
+	/* Optional. A rule that is not one of bits. */
+	bool (*accepts)(const struct vpmu_model *model, uint64_t value);
 	uint64_t probed_bits; /* reserved, but drivers try them to find a feature */
 	uint64_t hidden_bits; /* STORAGE_CONTROL: through this row they read 0 and never change */
 	uint64_t (*compute)(const struct vpmu *pmu, unsigned int index); /* STORAGE_COMPUTED */
@@ -170,6 +178,7 @@ struct vpmu_model {
 	const struct backend *backend; /* optional: drives a physical PMU of this kind */
 	unsigned int general_width;
 	unsigned int fixed_width;
+	unsigned int inner_counters; /* after the fixed ones and as wide; they have no address */
 	const uint8_t *widths; /* of each counter, in place of those two */
 	const struct event_row *const *events; /* lists, each ending in a row with no name */
 	const struct vpmu_geometry *geometry; /* optional if no guest runs on it */
@@ -190,6 +199,17 @@ static inline unsigned int model_counters(const struct vpmu_model *model)
 {
 	return model->info.general_counters + model->info.fixed_counters;
 }
+
+/* Of a PMU that has these of the model's features, with its inner counters. */
+static inline unsigned int model_counters_with(const struct vpmu_model *model, uint32_t features)
+{
+	if (model->features & ~features & TOP_DOWN)
+		return model_counters(model) - 1;
+	return model_counters(model) + model->inner_counters;
+}
+
+/* As vpmu_model_counter_width(), for a counter that exists. It may be an inner one. */
+unsigned int model_counter_width(const struct vpmu_model *model, unsigned int counter);
 
 /* The row is NULL if the model has no such register. */
 struct reg_ref model_find_reg(const struct vpmu_model *model, enum vpmu_space space,

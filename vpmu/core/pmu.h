@@ -61,6 +61,8 @@ struct core {
 struct vpmu {
 	struct vpmu_config config;
 	struct vpmu_recorder recorder; /* all 0 unless the PMU has RECORDING */
+	uint32_t features; /* those of the model's that the embedder can support */
+	unsigned int counter_count; /* of those that it has, inner ones too */
 	struct register_file *file;
 	unsigned int thread; /* in the file */
 	uint64_t *controls; /* the file's */
@@ -89,22 +91,30 @@ static inline void pmu_name_absent(const struct vpmu *pmu, const char *what)
 		pmu->config.absent_event(pmu->config.opaque, what);
 }
 
-static inline bool pmu_records(const struct vpmu *pmu)
+static inline bool pmu_has(const struct vpmu *pmu, uint32_t features)
 {
-	return pmu->recorder.read;
+	return (pmu->features & features) == features;
 }
 
-/* For a row that the model has. */
-static inline bool pmu_has_row(const struct vpmu *pmu, const struct reg *row)
+static inline bool pmu_records(const struct vpmu *pmu)
 {
-	return pmu_records(pmu) || !(row->needs & RECORDING);
+	return pmu_has(pmu, RECORDING);
+}
+
+/* For a register that the model has. */
+static inline bool pmu_has_reg(const struct vpmu *pmu, struct reg_ref reg)
+{
+	return pmu_has(pmu, reg.row->needs) &&
+	       (reg.row->storage != STORAGE_COUNTER ||
+		reg_slot(pmu->config.model, reg) < pmu->counter_count);
 }
 
 /* Whether a register can hold a value that has only valid bits. */
 static inline bool reg_accepts(const struct vpmu *pmu, const struct reg *row, uint64_t value)
 {
 	return (pmu_records(pmu) || !(value & row->recording_bits)) &&
-	       (!row->accepts || row->accepts(value));
+	       (pmu_has(pmu, TOP_DOWN) || !(value & row->top_down_bits)) &&
+	       (!row->accepts || row->accepts(pmu->config.model, value));
 }
 
 static inline uint64_t counter_highest(const struct vpmu *pmu, unsigned int index)

@@ -40,7 +40,7 @@ struct saved_counter {
 };
 
 struct saved {
-	unsigned int control_count;
+	unsigned int control_count, counter_count;
 	struct saved_control controls[MAX_CONTROLS];
 	struct saved_counter counters[MAX_COUNTERS];
 };
@@ -64,7 +64,7 @@ static void list_controls(const struct vpmu *pmu, struct saved *saved)
 	for (size_t i = 0; i < model->family->reg_count; i++) {
 		const struct reg *row = &model->family->regs[i];
 
-		if (!is_control(row) || !pmu_has_row(pmu, row))
+		if (!is_control(row) || !pmu_has(pmu, row->needs))
 			continue;
 		for (unsigned int n = 0; n < reg_bank_length(model, row); n++) {
 			unsigned int slot = reg_slot(model, (struct reg_ref){ row, n });
@@ -81,7 +81,7 @@ static void list_controls(const struct vpmu *pmu, struct saved *saved)
 
 static size_t save(const struct vpmu *pmu, void *blob, size_t capacity)
 {
-	unsigned int counters = model_counters(pmu->config.model);
+	unsigned int counters = pmu->counter_count;
 	struct saved saved = { 0 };
 	uint8_t *next = blob;
 	size_t size;
@@ -132,7 +132,7 @@ static bool read_control(const struct vpmu *pmu, const uint8_t **next,
 	control->value = blob_get(next, 8);
 	reg = model_find_saved_reg(model, control->space, control->address);
 	/* A register that was never used may be left behind. */
-	if (!reg.row || !is_control(reg.row) || (control->value && !pmu_has_row(pmu, reg.row)))
+	if (!reg.row || !is_control(reg.row) || (control->value && !pmu_has_reg(pmu, reg)))
 		return refuse(error,
 			      "the saved state has a register %#" PRIx32 ", which %s lacks here",
 			      control->address, model->info.name);
@@ -156,14 +156,16 @@ static unsigned int saved_width(const struct vpmu *pmu, const struct saved *save
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t controls[MAX_CONTROLS] = { 0 };
-	struct vpmu trial = { .config = pmu->config, .controls = controls };
+	struct vpmu trial = { .config = pmu->config,
+			      .features = pmu->features,
+			      .controls = controls };
 	unsigned int width;
 
 	if (model->family->reset)
 		model->family->reset(&trial);
 	put_controls(&trial, saved);
 	width = model->family->setup(&trial, index).width;
-	return width ? width : vpmu_model_counter_width(model, index);
+	return width ? width : model_counter_width(model, index);
 }
 
 static bool read_counter(const struct vpmu *pmu, unsigned int index, const uint8_t **next,
@@ -196,11 +198,18 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 	    (!model->info.replaces || strncmp(name, model->info.replaces, NAME_SIZE) != 0))
 		return refuse(error, "the saved state is of another model: %.*s, not %s", NAME_SIZE,
 			      name, model->info.name);
-	if (controls > MAX_CONTROLS || counters != model_counters(model) ||
-	    size != blob_size(controls, counters))
+	if (controls > MAX_CONTROLS || size != blob_size(controls, counters) ||
+	    (counters != model_counters_with(model, 0) &&
+	     counters != model_counters_with(model, TOP_DOWN)))
 		return refuse(error, "the saved state is corrupt: its lists do not fit its size");
+	if (counters > pmu->counter_count)
+		return refuse(error,
+			      "the saved state has top-down counters, which %s lacks here, "
+			      "as no core is timed",
+			      model->info.name);
 
 	saved->control_count = (unsigned int)controls;
+	saved->counter_count = (unsigned int)counters;
 	for (unsigned int i = 0; i < controls; i++) {
 		if (!read_control(pmu, &next, &saved->controls[i], error))
 			return false;
@@ -231,7 +240,7 @@ bool vpmu_load(struct vpmu *pmu, const void *blob, size_t size, struct vpmu_erro
 	pmu_enter_reset_state(pmu);
 	put_controls(pmu, &saved);
 	counters_follow_controls(pmu);
-	for (unsigned int i = 0; i < model_counters(pmu->config.model); i++) {
+	for (unsigned int i = 0; i < saved.counter_count; i++) {
 		const struct saved_counter *counter = &saved.counters[i];
 
 		counter_write(pmu, i, counter->value);

@@ -9,6 +9,7 @@
 	ROW(broadwell)      \
 	ROW(skylake)        \
 	ROW(icelake)        \
+	ROW(sapphirerapids) \
 	ROW(k8)             \
 	ROW(zen2)           \
 	ROW(zen4)           \

@@ -20,7 +20,7 @@ $(B)/obj/sanitized/%.o: %.c
 	$(Q)$(CC) $(ENGINE_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(B)/tests/engine/test-events: UNIT_LIBS := -lpfm
-$(addprefix $(B)/tests/engine/test-,state context-saved power shared recording): UNIT_LIBS := -lz
+$(addprefix $(B)/tests/engine/test-,state context-saved power shared recording top-down): UNIT_LIBS := -lz
 $(B)/tests/engine/test-sums: UNIT_LIBS := -Wl,--wrap=vpmu_base_event
 
 $(B)/tests/engine/%: vpmu/tests/%.c $(UNIT_SUPPORT) $(HARNESS)

@@ -73,6 +73,8 @@ static const struct vpmu_recorder recorder = { sizeof(recorder), read_words, wri
 struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model)
 {
 	*rig = (struct rig){ .model = model, .tally = vpmu_tally_new() };
+	for (enum vpmu_event event = VPMU_EVENT_UOPS; event <= VPMU_EVENT_MEMORY_STALLS; event++)
+		vpmu_tally_hear_event(rig->tally, event);
 	return (struct vpmu_config){
 		.size = sizeof(struct vpmu_config),
 		.model = model,
@@ -94,6 +96,15 @@ void rig_start(struct rig *rig, const struct vpmu_model *model)
 {
 	struct vpmu_config config = rig_config(rig, model);
 
+	rig_start_with(rig, &config);
+}
+
+void rig_start_flat(struct rig *rig, const struct vpmu_model *model)
+{
+	struct vpmu_config config = rig_config(rig, model);
+
+	vpmu_tally_free(rig->tally);
+	config.source = rig->tally = vpmu_tally_new();
 	rig_start_with(rig, &config);
 }
 

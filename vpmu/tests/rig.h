@@ -52,12 +52,15 @@ struct rig {
 
 const struct vpmu_model *next_x86_model(const struct vpmu_model *model);
 
+/* Its tally also hears the events of a timed core. */
 struct vpmu_config rig_config(struct rig *rig, const struct vpmu_model *model);
 
 /* These abort where they cannot do as asked. */
 void require(bool done, const char *what, uint64_t subject);
 void rig_start_with(struct rig *rig, const struct vpmu_config *config);
 void rig_start(struct rig *rig, const struct vpmu_model *model);
+/* With a tally that lacks a core's events. */
+void rig_start_flat(struct rig *rig, const struct vpmu_model *model);
 void rig_stop(struct rig *rig);
 uint64_t rdmsr(struct rig *rig, uint32_t msr);
 void wrmsr(struct rig *rig, uint32_t msr, uint64_t value);
@@ -82,7 +85,7 @@ struct address {
 	uint32_t address;
 };
 
-#define MAX_ADDRESSES 160
+#define MAX_ADDRESSES 192
 
 size_t list_addresses(const struct vpmu_model *model, struct address *addresses);
 

@@ -31,6 +31,9 @@ static bool is_linuxs_alone(const char *model, uint64_t code)
 		{ "haswell broadwell", { 0xc124, 0xc224, 0xc424 } },
 		{ "broadwell", { 0x0254 } },
 		{ "icelake", { 0x4f2e, 0x08c5, 0x02a4 } },
+		{ "sapphirerapids",
+		  { 0x04c4, 0x04c5, 0x02cd, 0x3f24, 0xff24, 0x0221, 0x0421, 0x1021 } },
+		{ "sapphirerapids", { 0x013c, 0x02a4, 0x04a4, 0x08a4, 0x10a4 } },
 		{ "k8", { 0x0141, 0x0746, 0x0385 } },
 		{ "zen2 zen4", { 0x40, 0x80, 0x81, 0xff60, 0xf960, 0xff45, 0xf045, 0xff85 } },
 		{ "zen2 zen4", { 0x0825, 0xf000000ff, 0x0187, 0x0287 } },
@@ -192,8 +195,9 @@ TEST(what_cannot_happen_is_an_exact_0_and_what_is_not_modelled_stays_absent)
 		{ "skylake", 0x20cc, false }, /* rob_misc_events.lbr_inserts */
 		{ "skylake", 0x02c3, false }, /* machine_clears.memory_ordering */
 		{ "icelake", 0x8054, true }, /* tx_mem.abort_capacity_read */
-		{ "icelake", 0x20cc, true }, /* misc_retired.lbr_inserts */
-		{ "icelake", 0x60cc, false }, /* with misc_retired.pause_inst */
+		{ "sapphirerapids", 0x20cc, true }, /* misc_retired.lbr_inserts */
+		{ "sapphirerapids", 0x60cc, false }, /* with a bit that it lacks */
+		{ "icelake", 0x20cc, false }, /* which has an LBR stack */
 		{ "core2", 0x00c8, false }, /* hw_int_rcv */
 		{ "zen2", 0x0825, true }, /* ls_locks.spec_lock_hi_spec */
 		{ "zen2", 0x0e25, false }, /* with the other cacheable locks */

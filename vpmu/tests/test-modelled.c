@@ -23,7 +23,7 @@ struct encoding {
 	const char *counts;
 };
 
-#define BIG_CORES "haswell broadwell skylake icelake"
+#define BIG_CORES "haswell broadwell skylake icelake sapphirerapids"
 #define ZEN "zen2 zen4"
 #define POWER "power8 power9 power10"
 
@@ -59,9 +59,16 @@ static const struct encoding encodings[] = {
 	{ "skylake icelake", 0x0e49, "store-tlb-walks" },
 	{ "skylake", 0x2085, "fetch-tlb2-hits" },
 	{ "skylake icelake", 0x0e85, "fetch-tlb-walks" },
+	{ "sapphirerapids", 0xe124, MISS_L1("loads") },
+	{ "sapphirerapids", 0xe424, MISS_L1("fetches") },
+	{ "sapphirerapids", 0x0e12, "load-tlb-walks" },
+	{ "sapphirerapids", 0x0e13, "store-tlb-walks" },
+	{ "sapphirerapids", 0x0e11, "fetch-tlb-walks" },
+	{ "sapphirerapids", 0x04c5, MISPREDICTS },
+	{ "sapphirerapids", 0x0e08, NOTHING },
 	/* From perf's lists: a mask whose meaning moved, masks ORed, and a page size. */
 	{ "haswell broadwell skylake", 0x01c5, "cond-*-misses" },
-	{ "icelake", 0x01c5, "cond-taken-misses" },
+	{ "icelake sapphirerapids", 0x01c5, "cond-taken-misses" },
 	{ BIG_CORES, 0xe324, MISS_L1(DATA) },
 	{ BIG_CORES, 0x06d1, "loads-from-l[23]" },
 	{ BIG_CORES, 0x0408, NOTHING },

@@ -50,19 +50,25 @@ static const struct {
 	{ "icelake", 0x3f003c0477, 10101 }, /* reads that hit L3 */
 	{ "icelake", 0x0104000001, 10 }, /* local memory */
 	{ "icelake", 0x0100400001, 0 }, /* persistent memory, by Haswell's bit for local memory */
+	{ "sapphirerapids", 0x3fbfc00001, 10 }, /* LLC-load-misses */
+	{ "sapphirerapids", 0x3f3ffc0002, 1100 }, /* LLC-stores */
+	{ "sapphirerapids", 0x010c000001, 10 }, /* node-loads */
+	{ "sapphirerapids", 0x3fb3000001, 0 }, /* node-load-misses */
 };
 
 TEST(a_response_counts_in_full_or_is_named_as_absent)
 {
 	for (size_t i = 0; i < 2 * ARRAY_LENGTH(cases); i++) {
 		uint64_t response = cases[i / 2].response, count = cases[i / 2].count;
+		bool is_new = !strcmp(cases[i / 2].model, "sapphirerapids");
+		const uint64_t codes[] = { is_new ? 0x012a : 0x01b7, is_new ? 0x012b : 0x01bb };
 		struct rig rig;
 		char name[40];
 
 		rig_start(&rig, vpmu_model_find(cases[i / 2].model));
 		wrmsr(&rig, OFFCORE_RSP0 + i % 2, response);
 		wrmsr(&rig, OFFCORE_RSP0 + !(i % 2), 0x10007);
-		wrmsr(&rig, EVTSEL0, (i % 2 ? 0x01bb : 0x01b7) | USR | EN);
+		wrmsr(&rig, EVTSEL0, codes[i % 2] | USR | EN);
 		refer(&rig);
 		snprintf(name, sizeof(name), "config1=%#lx", response);
 		EXPECT_EQ(count, rdmsr(&rig, PMC0)) TH_LOG("%s", name);

@@ -33,6 +33,11 @@ static void list_patterns(const struct vpmu_model *model)
 /* No general counter takes these. */
 static bool is_fixed_code(const struct vpmu_model_info *info, uint64_t code)
 {
+	uint64_t metrics =
+		!strcmp(info->name, "sapphirerapids") ? 8 : 4 * (info->fixed_counters == 4);
+
+	if ((code & ~(0x700 | ANY_THREAD)) == 0x8000)
+		return (code >> 8 & 7) < metrics;
 	for (unsigned int i = 0; i < info->fixed_counters; i++) {
 		if (info->fixed_codes[i] && info->fixed_codes[i] == (code & ~ANY_THREAD))
 			return true;
@@ -43,7 +48,7 @@ static bool is_fixed_code(const struct vpmu_model_info *info, uint64_t code)
 static bool matches(uint64_t code, uint64_t qualifier)
 {
 	for (const struct vpmu_event_pattern *p = patterns; p < patterns + pattern_count; p++) {
-		if ((code & p->code.mask) == p->code.value &&
+		if (!p->precise && (code & p->code.mask) == p->code.value &&
 		    (qualifier & p->qualifier.mask) == p->qualifier.value)
 			return true;
 	}
@@ -126,8 +131,11 @@ TEST(the_codes_that_linux_makes_up_for_fixed_counters_match)
 	EXPECT_TRUE(matches(0x300, 0) && matches(0x300 | ANY_THREAD, 0));
 	EXPECT_FALSE(matches(0x100, 0) || matches(0x400, 0));
 	list_patterns(vpmu_model_find("icelake"));
-	EXPECT_TRUE(matches(0x300, 0) && matches(0x100, 0));
-	EXPECT_FALSE(matches(0x400, 0));
+	EXPECT_TRUE(matches(0x300, 0) && matches(0x100, 0) && matches(0x400, 0));
+	EXPECT_TRUE(matches(0x8000, 0) && matches(0x8300, 0));
+	EXPECT_FALSE(matches(0x8400, 0));
+	list_patterns(vpmu_model_find("sapphirerapids"));
+	EXPECT_TRUE(matches(0x400, 0) && matches(0x8700, 0));
 }
 
 TEST(the_other_models_match_their_events_that_count)

@@ -23,6 +23,8 @@ TEST(each_cpu_gets_the_model_of_its_generation)
 	EXPECT_EQ(vpmu_model_find("broadwell"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 86));
 	EXPECT_EQ(vpmu_model_find("skylake"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 85));
 	EXPECT_EQ(vpmu_model_find("icelake"), vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 106));
+	EXPECT_EQ(vpmu_model_find("sapphirerapids"),
+		  vpmu_x86_model_for_cpu(VPMU_VENDOR_INTEL, 6, 143));
 	EXPECT_EQ(vpmu_model_find("k8"), vpmu_x86_model_for_cpu(VPMU_VENDOR_AMD, 15, 107));
 	EXPECT_EQ(vpmu_model_find("zen2"), vpmu_x86_model_for_cpu(VPMU_VENDOR_AMD, 25, 1));
 	EXPECT_EQ(vpmu_model_find("zen4"), vpmu_x86_model_for_cpu(VPMU_VENDOR_AMD, 25, 17));

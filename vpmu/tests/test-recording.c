@@ -165,10 +165,10 @@ TEST(counters_that_overflow_together_have_a_record_each_and_one_interrupt)
 
 TEST(load_latency_counts_the_loads_that_are_slower_than_its_threshold)
 {
-	const uint64_t l2 = VPMU_L1_LATENCY + vpmu_miss_penalty(VPMU_EVENT_LOADS_FROM_L2);
-	const struct {
+	/* The manual's nominal latencies are 4, 14, 44 and 204 cycles. */
+	static const struct {
 		uint64_t threshold, count;
-	} cases[] = { { 3, 1111 }, { l2 - 1, 111 }, { l2, 11 }, { 0xffff, 0 } };
+	} cases[] = { { 3, 1111 }, { 13, 111 }, { 14, 11 }, { 44, 1 }, { 0xffff, 0 } };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
 		struct rig rig;
@@ -197,9 +197,11 @@ TEST(a_loads_record_has_its_source_and_latency)
 	retire(&rig, USER, VPMU_EVENT_LOADS_FROM_L3, 1);
 	EXPECT_EQ(0x1234, rig.memory[BUFFER + DATA_ADDRESS]);
 	EXPECT_EQ(0x14, rig.memory[BUFFER + DATA_SOURCE]);
-	EXPECT_EQ(VPMU_L1_LATENCY + vpmu_miss_penalty(VPMU_EVENT_LOADS_FROM_L3) +
-			  vpmu_miss_penalty(VPMU_EVENT_LOAD_TLB_WALKS),
-		  rig.memory[BUFFER + LATENCY]);
+	EXPECT_EQ(44 + 30, rig.memory[BUFFER + LATENCY]);
+
+	rig.moment.load_latency = 321;
+	retire(&rig, USER, VPMU_EVENT_LOADS_FROM_L3, 1);
+	EXPECT_EQ(321, rig.memory[BUFFER + 25 + LATENCY]);
 	rig_stop(&rig);
 }
 

@@ -227,6 +227,23 @@ TEST(broadwell_loads_the_state_of_a_haswell)
 	rig_stop(&rig);
 }
 
+/* Before there was a sapphirerapids, its CPUs had an icelake with three fixed counters. */
+TEST(sapphirerapids_loads_the_state_of_an_icelake)
+{
+	struct blob blob = stored_blob(vpmu_model_find("icelake"), 1);
+	struct rig rigs[2];
+
+	rig_start(&rigs[0], vpmu_model_find("sapphirerapids"));
+	rig_start_flat(&rigs[1], rigs[0].model);
+	for (struct rig *rig = rigs; rig < rigs + 2; rig++) {
+		ASSERT_TRUE(vpmu_load(rig->pmu, blob.bytes, blob.size, NULL));
+		retire(rig, USER, VPMU_EVENT_INSTRUCTIONS, 7);
+		EXPECT_EQ(30, rdmsr(rig, PMC0));
+		EXPECT_EQ(1, rig->interrupts);
+		rig_stop(rig);
+	}
+}
+
 TEST(a_well_sealed_blob_must_still_make_sense)
 {
 	/* Offsets in core2's blob: six controls from 40, five counters from 136. */

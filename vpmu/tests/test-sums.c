@@ -37,7 +37,7 @@ static const struct event_row rows[] = {
 static const struct vpmu_model model = {
 	.info = { .name = "sums", .general_counters = 2, .fixed_counters = 4 },
 	.family = &intel_family,
-	.features = INTEL_V5,
+	.features = INTEL_V5 | TOP_DOWN,
 	.general_width = 48,
 	.fixed_width = 48,
 	.events = EVENT_LISTS(rows),

@@ -46,6 +46,12 @@ static bool write_words(void *opaque, uint64_t address, const uint64_t *words, s
 	return false;
 }
 
+static void describe_vectors(const CPUX86State *env, struct vpmu_moment *moment)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(moment->vectors); i++)
+		moment->vectors[i] = env->xmm_regs[i / 2].ZMM_Q(i % 2);
+}
+
 static void describe(void *opaque, struct vpmu_moment *moment)
 {
 	const GuestPMU *guest = opaque;
@@ -58,6 +64,8 @@ static void describe(void *opaque, struct vpmu_moment *moment)
 	moment->flags = cpu_compute_eflags(env);
 	memcpy(moment->general, env->regs, sizeof(moment->general));
 	moment->tsc = cpu_get_tsc(env) + env->tsc_offset;
+	if (x86_pmu(guest)->recording.wanted & VPMU_RECORDS_VECTORS)
+		describe_vectors(env, moment);
 	if (!(x86_pmu(guest)->recording.wanted & VPMU_RECORDS_DATA))
 		return;
 	accesses = models_running_accesses(guest->cpu);

@@ -81,6 +81,11 @@ static void stack_branch(struct vpmu *pmu, const struct vpmu_branch *branch, boo
 	set_top_entry(pmu, branch->from, branch->to, branch->mispredicted);
 }
 
+static bool stacks_branches(const struct vpmu *pmu)
+{
+	return pmu_has(pmu, INTEL_LBR) && (pmu->controls[INTEL_DEBUGCTL] & DEBUGCTL_LBR);
+}
+
 static bool stores_in(uint64_t debugctl, bool user)
 {
 	return (debugctl & DEBUGCTL_TR) && (debugctl & DEBUGCTL_BTS) &&
@@ -94,7 +99,7 @@ static bool store_branch(struct vpmu *pmu, const struct vpmu_branch *branch)
 	bool interrupts = pmu->controls[INTEL_DEBUGCTL] & DEBUGCTL_BTINT;
 	struct ds_buffer buffer;
 
-	return ds_open(pmu, DS_BTS, &buffer) &&
+	return ds_open(pmu, DS_BTS, 0, &buffer) &&
 	       ds_append(pmu, &buffer, record, ARRAY_SIZE(record), !interrupts) && interrupts &&
 	       ds_at_threshold(&buffer);
 }
@@ -106,7 +111,7 @@ bool vpmu_record_branch(struct vpmu *pmu, const struct vpmu_branch *branch, bool
 
 	if (!pmu_records(pmu) || branch->kind == VPMU_EVENT_COND_NOT_TAKEN)
 		return false;
-	if ((debugctl & DEBUGCTL_LBR) && !(pmu->controls[INTEL_STATUS] & STATUS_LBRS_FROZEN))
+	if (stacks_branches(pmu) && !(pmu->controls[INTEL_STATUS] & STATUS_LBRS_FROZEN))
 		stack_branch(pmu, branch, to_user);
 	return (stores_in(debugctl, from_user) || stores_in(debugctl, to_user)) &&
 	       store_branch(pmu, branch);
@@ -130,6 +135,6 @@ uint32_t vpmu_recording(const struct vpmu *pmu)
 
 	if (!pmu_records(pmu))
 		return 0;
-	return pebs_needs(pmu) | (debugctl & DEBUGCTL_LBR ? VPMU_RECORDS_LBR : 0) |
+	return pebs_needs(pmu) | (stacks_branches(pmu) ? VPMU_RECORDS_LBR : 0) |
 	       (stores_in(debugctl, true) || stores_in(debugctl, false) ? VPMU_RECORDS_BTS : 0);
 }

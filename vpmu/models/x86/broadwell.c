@@ -11,6 +11,7 @@ static const struct event_row modelled[] = {
 
 /* Local memory has moved from Haswell's bit 22, and Intel's lists divide it by snoop result. */
 static const struct offcore_layout offcore = {
+	.codes = { 0x01b7, 0x01bb },
 	.valid_bits = OFFCORE_BITS,
 	.memory = { BIT(26), SNOOP_ANY_CLEAN },
 };
@@ -39,7 +40,7 @@ const struct vpmu_model broadwell_model = {
 		.replaces = "haswell",
 	},
 	.family = &intel_family,
-	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE | RECORDING,
+	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE | INTEL_LBR,
 	.details = &offcore,
 	.general_width = 48,
 	.fixed_width = 48,
@@ -47,10 +48,10 @@ const struct vpmu_model broadwell_model = {
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_before_skylake,
-		intel_fp_arith, intel_since_haswell_modelled, intel_before_icelake_modelled,
-		intel_before_skylake_modelled, modelled, intel_since_haswell_timed,
-		intel_before_sapphirerapids_timed, intel_before_icelake_timed,
-		intel_before_skylake_timed, intel_since_haswell_never,
-		intel_before_skylake_never),
+		intel_fp_arith, intel_since_haswell_modelled, intel_before_sapphirerapids_modelled,
+		intel_before_icelake_modelled, intel_before_skylake_modelled, modelled,
+		intel_since_haswell_timed, intel_before_sapphirerapids_timed,
+		intel_before_icelake_timed, intel_before_skylake_timed,
+		intel_before_sapphirerapids_never, intel_before_skylake_never),
 };
 /* clang-format on */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "models/x86/debug-store.h"
 
-bool ds_open(const struct vpmu *pmu, unsigned int offset, struct ds_buffer *buffer)
+bool ds_open(const struct vpmu *pmu, unsigned int offset, unsigned int reloads,
+	     struct ds_buffer *buffer)
 {
 	buffer->address = pmu->controls[INTEL_DS_AREA] + offset;
 	return pmu->recorder.read(pmu->config.opaque, buffer->address, buffer->words,
-				  offset == DS_PEBS ? ARRAY_SIZE(buffer->words) : DS_RELOAD0);
+				  DS_RELOAD0 + reloads);
 }
 
 static bool fits(const struct ds_buffer *buffer, uint64_t address, size_t size)

@@ -14,16 +14,17 @@ enum ds_word {
 	DS_INDEX,
 	DS_MAXIMUM,
 	DS_THRESHOLD,
-	DS_RELOAD0, /* PEBS only: one for each counter */
+	DS_RELOAD0, /* PEBS only: one for each counter that can leave records */
 };
 
 struct ds_buffer {
 	uint64_t address; /* of its words */
-	uint64_t words[DS_RELOAD0 + PEBS_COUNTERS];
+	uint64_t words[DS_RELOAD0 + MAX_GENERAL_COUNTERS + MAX_FIXED_COUNTERS];
 };
 
 /* Reads the buffer at DS_BTS or DS_PEBS. Fails if the area is out of reach. */
-bool ds_open(const struct vpmu *pmu, unsigned int offset, struct ds_buffer *buffer);
+bool ds_open(const struct vpmu *pmu, unsigned int offset, unsigned int reloads,
+	     struct ds_buffer *buffer);
 
 /*
  * Stores a record of @count words and moves the index: in a ring, back to the base if no other

@@ -22,6 +22,7 @@ static const struct event_row never[] = {
 };
 
 static const struct offcore_layout offcore = {
+	.codes = { 0x01b7, 0x01bb },
 	.valid_bits = OFFCORE_BITS,
 	.memory = { BIT(22), SNOOP_NOT_NEEDED },
 };
@@ -49,7 +50,7 @@ const struct vpmu_model haswell_model = {
 		.libpfm_name = "hsw",
 	},
 	.family = &intel_family,
-	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE | INTEL_HT_ERRATUM | RECORDING,
+	.features = INTEL_V3 | INTEL_FULL_WIDTH | INTEL_OFFCORE | INTEL_HT_ERRATUM | INTEL_LBR,
 	.details = &offcore,
 	.general_width = 48,
 	.fixed_width = 48,
@@ -61,10 +62,10 @@ const struct vpmu_model haswell_model = {
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_before_skylake,
-		intel_since_haswell_modelled, intel_before_icelake_modelled,
-		intel_before_skylake_modelled, intel_since_haswell_timed,
-		intel_before_sapphirerapids_timed, intel_before_icelake_timed,
-		intel_before_skylake_timed, intel_since_haswell_never,
-		intel_before_skylake_never, never),
+		intel_since_haswell_modelled, intel_before_sapphirerapids_modelled,
+		intel_before_icelake_modelled, intel_before_skylake_modelled,
+		intel_since_haswell_timed, intel_before_sapphirerapids_timed,
+		intel_before_icelake_timed, intel_before_skylake_timed,
+		intel_before_sapphirerapids_never, intel_before_skylake_never, never),
 };
 /* clang-format on */

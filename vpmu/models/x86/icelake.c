@@ -2,30 +2,9 @@
 /* Ice Lake. */
 #include "models/x86/intel-events.h"
 #include "models/x86/intel.h"
+#include "models/x86/metrics.h"
 
 /* clang-format off */
-static const struct event_row events[] = {
-	UMASK(0x11c4, "BR_INST_RETIRED:COND", CONDITIONAL, "Conditional branches"),
-	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
-	UMASK(0x10c4, "BR_INST_RETIRED:COND_NTAKEN", NOT_TAKEN, "Branches not taken"),
-	UMASK(0x80c4, "BR_INST_RETIRED:INDIRECT", INDIRECT, "Near indirect jumps and calls"),
-	END_OF_EVENTS,
-};
-
-static const struct event_row modelled[] = {
-	UMASK(0x11c5, "BR_MISP_RETIRED:COND", CONDITIONAL_MISSES, "Mispredicted conditional branches"),
-	UMASK(0x01c5, "BR_MISP_RETIRED:COND_TAKEN", COND_TAKEN_MISSES,
-	      "Mispredicted conditional branches taken"),
-	UMASK(0x10c5, "BR_MISP_RETIRED:COND_NTAKEN", NOT_TAKEN_MISSES,
-	      "Mispredicted branches not taken"),
-	UMASK(0x02c5, "BR_MISP_RETIRED:INDIRECT_CALL", CALL_MISSES, "Mispredicted calls"),
-	UMASK(0x80c5, "BR_MISP_RETIRED:INDIRECT", INDIRECT_MISSES,
-	      "Mispredicted indirect jumps and calls"),
-	EVENT(0x01d3, "MEM_LOAD_L3_MISS_RETIRED:LOCAL_DRAM", NULL, LOAD_LINES & FROM_MEMORY,
-	      "Loads that miss L3"),
-	END_OF_EVENTS,
-};
-
 static const struct event_row timed[] = {
 	EVENT(0x500019c, "IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE", NULL, FETCH_STALLS,
 	      "Stalls of the front end"),
@@ -48,11 +27,11 @@ static const struct event_row never[] = {
 	TSX(0x0254, "TX_MEM:ABORT_CAPACITY_WRITE"),
 	TSX(0x4054, "TX_MEM:HLE_ELISION_BUFFER_FULL"),
 	TSX(0x8054, "TX_MEM:ABORT_CAPACITY_READ"),
-	LACKING("LBR stack", 0x20cc, "MISC_RETIRED:LBR_INSERTS"),
 	END_OF_EVENTS,
 };
 
 static const struct offcore_layout offcore = {
+	.codes = { 0x01b7, 0x01bb },
 	.valid_bits = OFFCORE_BITS | BIT(12) | BIT(13),
 	.memory = { BIT(26), SNOOP_NOT_NEEDED },
 };
@@ -67,12 +46,11 @@ static const struct vpmu_geometry geometry = { {
 const struct vpmu_model icelake_model = {
 	.info = {
 		.name = "icelake",
-		.description = "Intel version 5, without top-down metrics",
+		.description = "Intel version 5, with top-down metrics",
 		INTEL_CPU,
 		.general_counters = 8,
-		/* The silicon's fourth counts issue slots, which no source has. */
-		.fixed_counters = 3,
-		.fixed_codes = (const uint64_t[]){ 0x100, 0, 0x300 },
+		.fixed_counters = 4,
+		.fixed_codes = (const uint64_t[]){ 0x100, 0, 0x300, 0x400 },
 		/* Icelake-Server-noTSX has the model number of an Atom. */
 		.qemu_cpu = "Icelake-Server-v4,hle=off,rtm=off",
 		.core = "icelake",
@@ -83,21 +61,22 @@ const struct vpmu_model icelake_model = {
 		.libpfm_name = "icx",
 	},
 	.family = &intel_family,
-	.features = INTEL_V5 | INTEL_FULL_WIDTH | INTEL_OFFCORE,
+	.features = INTEL_V5 | INTEL_FULL_WIDTH | INTEL_OFFCORE | INTEL_LBR | TOP_DOWN,
 	.details = &offcore,
 	.general_width = 48,
 	.fixed_width = 48,
+	.inner_counters = LEVEL_1_METRICS,
 	.cpus = CPU_LIST(CPU(6, 0x6a), CPU(6, 0x6c), CPU(6, 0x7d), CPU(6, 0x7e)),
-	/* Up to Granite Rapids. QEMU's early Icelake-Server versions say 0x86. */
-	.similar_cpus = CPU_LIST(
-		CPU(6, 0x86), CPU(6, 0x8c), CPU(6, 0x8d), CPU(6, 0xa7), CPU(6, 0x8f), CPU(6, 0xcf),
-		CPU(6, 0xad)),
+	/* Tiger Lake and Rocket Lake. QEMU's early Icelake-Server versions say 0x86. */
+	.similar_cpus = CPU_LIST(CPU(6, 0x86), CPU(6, 0x8c), CPU(6, 0x8d), CPU(6, 0xa7)),
 	.geometry = &geometry,
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_since_skylake, intel_fp_arith,
-		intel_fp_arith_512, events, intel_since_haswell_modelled,
-		intel_since_skylake_modelled, modelled, intel_since_haswell_timed,
-		intel_before_sapphirerapids_timed, intel_since_skylake_timed,
-		intel_since_icelake_timed, timed, intel_since_haswell_never, never),
+		intel_fp_arith_512, intel_since_icelake, intel_since_haswell_modelled,
+		intel_before_sapphirerapids_modelled, intel_since_skylake_modelled,
+		intel_skylake_and_icelake_modelled, intel_since_icelake_modelled,
+		intel_since_haswell_timed, intel_before_sapphirerapids_timed,
+		intel_since_skylake_timed, intel_since_icelake_timed, timed,
+		intel_before_sapphirerapids_never, never),
 };
 /* clang-format on */

@@ -45,6 +45,14 @@ const struct event_row intel_since_skylake[] = {
 	END_OF_EVENTS,
 };
 
+const struct event_row intel_since_icelake[] = {
+	UMASK(0x11c4, "BR_INST_RETIRED:COND", CONDITIONAL, "Conditional branches"),
+	UMASK(0x01c4, "BR_INST_RETIRED:COND_TAKEN", COND_TAKEN, "Conditional branches taken"),
+	UMASK(0x10c4, "BR_INST_RETIRED:COND_NTAKEN", NOT_TAKEN, "Branches not taken"),
+	UMASK(0x80c4, "BR_INST_RETIRED:INDIRECT", INDIRECT, "Near indirect jumps and calls"),
+	END_OF_EVENTS,
+};
+
 const struct event_row intel_fp_arith[] = {
 	UMASK(0x01c7, "FP_ARITH_INST_RETIRED:SCALAR_DOUBLE", FP(SCALAR_DOUBLE),
 	      "Scalar double-precision arithmetic"),
@@ -74,9 +82,6 @@ const struct event_row intel_since_haswell_modelled[] = {
 	      "Mispredicted branches"),
 	UMASK(0x20c5, "BR_MISP_RETIRED:NEAR_TAKEN", TAKEN_MISSES, "Mispredicted branches taken"),
 
-	EVENT(0x0151, "L1D:REPLACEMENT", "L1-dcache-load-misses", DATA_LINES & PAST_L1,
-	      "Loads and stores that miss L1"),
-
 	/* The mask is a set of kinds times a set of outcomes, so ORing these gives its meaning. */
 	UMASK(0x2124, "L2_RQSTS:DEMAND_DATA_RD_MISS", LOAD_LINES & PAST_L2, "Loads that miss L2"),
 	UMASK(0x2224, "L2_RQSTS:RFO_MISS", STORE_LINES & PAST_L2, "Stores that miss L2"),
@@ -85,15 +90,21 @@ const struct event_row intel_since_haswell_modelled[] = {
 	UMASK(0xc124, "L2_RQSTS:DEMAND_DATA_RD_HIT", LOAD_LINES & FROM_L2, "Loads that hit L2"),
 	UMASK(0xc224, "L2_RQSTS:RFO_HIT", STORE_LINES & FROM_L2, "Stores that hit L2"),
 	UMASK(0xc424, "L2_RQSTS:CODE_RD_HIT", FETCH_LINES & FROM_L2, "Fetches that hit L2"),
-	UMASK(0xe124, "L2_RQSTS:ALL_DEMAND_DATA_RD", LOAD_LINES & PAST_L1, "Loads that reach L2"),
 	UMASK(0xe224, "L2_RQSTS:ALL_RFO", STORE_LINES & PAST_L1, "Stores that reach L2"),
-	UMASK(0xe424, "L2_RQSTS:ALL_CODE_RD", FETCH_LINES & PAST_L1, "Fetches that reach L2"),
 	UMASK(0xe724, "L2_RQSTS:ALL_DEMAND_REFERENCES", PAST_L1, "References that reach L2"),
 
 	EVENT(0x4f2e, "LONGEST_LAT_CACHE:REFERENCE", "cache-references", PAST_L2,
 	      "References that reach L3"),
 	EVENT(0x412e, "LONGEST_LAT_CACHE:MISS", "cache-misses", FROM_MEMORY,
 	      "References that miss L3"),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_before_sapphirerapids_modelled[] = {
+	EVENT(0x0151, "L1D:REPLACEMENT", "L1-dcache-load-misses", DATA_LINES & PAST_L1,
+	      "Loads and stores that miss L1"),
+	UMASK(0xe124, "L2_RQSTS:ALL_DEMAND_DATA_RD", LOAD_LINES & PAST_L1, "Loads that reach L2"),
+	UMASK(0xe424, "L2_RQSTS:ALL_CODE_RD", FETCH_LINES & PAST_L1, "Fetches that reach L2"),
 	UMASK(0x01b0, "OFFCORE_REQUESTS:DEMAND_DATA_RD", LOAD_LINES & PAST_L2, "Loads that reach L3"),
 	UMASK(0x02b0, "OFFCORE_REQUESTS:DEMAND_CODE_RD", FETCH_LINES & PAST_L2,
 	      "Fetches that reach L3"),
@@ -166,6 +177,10 @@ const struct event_row intel_since_skylake_modelled[] = {
 	UMASK(0x08c5, "BR_MISP_RETIRED:RET", RETURN_MISSES, "Mispredicted returns"),
 	RETIRED_LOADS("MEM_LOAD_RETIRED"),
 	RETIRED_WALKS("MEM_INST_RETIRED"),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_skylake_and_icelake_modelled[] = {
 	EVENT(0x0283, "ICACHE_64B:IFTAG_MISS", "L1-icache-load-misses", FETCH_LINES & PAST_L1,
 	      "Fetches that miss L1"),
 	EVENT(0x1ff1, "L2_LINES_IN:ALL", NULL, PAST_L2, "Lines brought into L2"),
@@ -177,6 +192,20 @@ const struct event_row intel_since_skylake_modelled[] = {
 	      "Stores that hit the second TLB"),
 	EVENT(0x2085, "ITLB_MISSES:STLB_HIT", "iTLB-loads", TLB2_HITS(FETCH),
 	      "Fetches that hit the second TLB"),
+	END_OF_EVENTS,
+};
+
+const struct event_row intel_since_icelake_modelled[] = {
+	UMASK(0x11c5, "BR_MISP_RETIRED:COND", CONDITIONAL_MISSES, "Mispredicted conditional branches"),
+	UMASK(0x01c5, "BR_MISP_RETIRED:COND_TAKEN", COND_TAKEN_MISSES,
+	      "Mispredicted conditional branches taken"),
+	UMASK(0x10c5, "BR_MISP_RETIRED:COND_NTAKEN", NOT_TAKEN_MISSES,
+	      "Mispredicted branches not taken"),
+	UMASK(0x02c5, "BR_MISP_RETIRED:INDIRECT_CALL", CALL_MISSES, "Mispredicted calls"),
+	UMASK(0x80c5, "BR_MISP_RETIRED:INDIRECT", INDIRECT_MISSES,
+	      "Mispredicted indirect jumps and calls"),
+	EVENT(0x01d3, "MEM_LOAD_L3_MISS_RETIRED:LOCAL_DRAM", NULL, LOAD_LINES & FROM_MEMORY,
+	      "Loads that miss L3"),
 	END_OF_EVENTS,
 };
 
@@ -236,7 +265,7 @@ const struct event_row intel_since_icelake_timed[] = {
 };
 
 /* Of TX_EXEC, only MISC1 is not confined to a transaction, so silicon may count it anywhere. */
-const struct event_row intel_since_haswell_never[] = {
+const struct event_row intel_before_sapphirerapids_never[] = {
 	TSX(0x01c8, "HLE_RETIRED:START"),
 	TSX(0x02c8, "HLE_RETIRED:COMMIT"),
 	TSX(0x04c8, "HLE_RETIRED:ABORTED"),

@@ -3,6 +3,7 @@
 #include "models/x86/intel.h"
 
 #include "core/error.h"
+#include "models/x86/metrics.h"
 #include "models/x86/pebs.h"
 #include "models/x86/threshold.h"
 
@@ -17,15 +18,16 @@ _Static_assert(INTEL_CONTROLS <= MAX_CONTROLS, "the LBR stack needs room");
 #define ONE_THREAD_ACTIVE_CODE 0x023c
 #define ONE_THREAD_ACTIVE (REF_CYCLES | VPMU_BY_CYCLE)
 
-/* Each fixed counter has four bits in FIXED_CTRL. */
 #define FIXED_OS BIT(0)
 #define FIXED_USR BIT(1)
 #define FIXED_ANY_THREAD BIT(2)
 #define FIXED_PMI BIT(3)
-#define FIXED_CTRL_BITS 4
+#define FIXED_ALL_ADAPTIVE (FIXED_ADAPTIVE * 0x1111)
+#define FIXED_SLOTS_FIELD \
+	((LOW_BITS(FIXED_CTRL_BITS) | FIXED_ADAPTIVE) << SLOTS_COUNTER * FIXED_CTRL_BITS)
 
-/* In the global registers, fixed counters start at this bit. */
-#define GLOBAL_FIXED0 32
+#define GLOBAL_SLOTS BIT(GLOBAL_FIXED0 + SLOTS_COUNTER)
+#define GLOBAL_TOP_DOWN (GLOBAL_SLOTS | GLOBAL_METRICS)
 #define STATUS_COUNTERS_FROZEN BIT(59)
 #define STATUS_SGX BIT(60)
 #define STATUS_UNCORE BIT(61)
@@ -40,17 +42,14 @@ _Static_assert(INTEL_CONTROLS <= MAX_CONTROLS, "the LBR stack needs room");
 	(DEBUGCTL_TR | DEBUGCTL_BTS | DEBUGCTL_BTINT | DEBUGCTL_BTS_OFF_KERNEL | \
 	 DEBUGCTL_BTS_OFF_USER)
 
-/* Bit 63 is Sandy Bridge's, whose driver may meet the haswell model. It does nothing. */
-#define PEBS_ENABLE_BITS \
-	(LOW_BITS(PEBS_COUNTERS) | LOW_BITS(PEBS_COUNTERS) << PEBS_LATENCY0 | BIT(63))
-#define ADDRESS_BITS 48
-
 #define CAPABILITY_LBR_FLAGS_IN_SOURCE 4
 #define CAPABILITY_LBR_WITH_INFO 5
 #define CAPABILITY_PEBS_TRAP BIT(6)
 #define CAPABILITY_PEBS_REGISTERS BIT(7)
 #define CAPABILITY_PEBS_FORMAT_SHIFT 8
 #define CAPABILITY_FULL_WIDTH BIT(13)
+#define CAPABILITY_PEBS_BASELINE BIT(14)
+#define CAPABILITY_METRICS BIT(15)
 #define CPUID_EDX_ANY_THREAD_DEPRECATED (1u << 15)
 
 /* In the order of their bits in CPUID. The last came with version 5. */
@@ -66,22 +65,17 @@ static uint64_t fixed_counter_code(unsigned int fixed)
 	return fixed < ARRAY_SIZE(codes) ? codes[fixed] : 0;
 }
 
-static uint64_t global_bit(const struct vpmu_model *model, unsigned int counter)
-{
-	unsigned int general = model->info.general_counters;
-
-	return BIT(counter < general ? counter : GLOBAL_FIXED0 + counter - general);
-}
-
 static uint64_t evtsel_bits(const struct vpmu_model *model)
 {
-	return UINT32_MAX & ~bits_if(!model_has(model, INTEL_V3), EVTSEL_ANY_THREAD);
+	return (UINT32_MAX & ~bits_if(!model_has(model, INTEL_V3), EVTSEL_ANY_THREAD)) |
+	       bits_if(model_has(model, INTEL_ADAPTIVE_PEBS), EVTSEL_ADAPTIVE);
 }
 
 static uint64_t fixed_ctrl_bits(const struct vpmu_model *model)
 {
 	uint64_t field = FIXED_OS | FIXED_USR | FIXED_PMI |
-			 bits_if(model_has(model, INTEL_V3), FIXED_ANY_THREAD);
+			 bits_if(model_has(model, INTEL_V3), FIXED_ANY_THREAD) |
+			 bits_if(model_has(model, INTEL_ADAPTIVE_PEBS), FIXED_ADAPTIVE);
 	uint64_t bits = 0;
 
 	for (unsigned int i = 0; i < model->info.fixed_counters; i++)
@@ -89,15 +83,14 @@ static uint64_t fixed_ctrl_bits(const struct vpmu_model *model)
 	return bits;
 }
 
-static uint64_t counter_bits(const struct vpmu_model *model)
+static uint64_t global_ctrl_bits(const struct vpmu_model *model)
 {
-	return LOW_BITS(model->info.general_counters) | LOW_BITS(model->info.fixed_counters)
-								<< GLOBAL_FIXED0;
+	return counter_bits(model) | bits_if(model_has(model, TOP_DOWN), GLOBAL_METRICS);
 }
 
 static uint64_t settable_status_bits(const struct vpmu_model *model)
 {
-	return counter_bits(model) | STATUS_BUFFER |
+	return global_ctrl_bits(model) | STATUS_BUFFER |
 	       bits_if(model_has(model, INTEL_V3), STATUS_UNCORE) |
 	       bits_if(model_has(model, INTEL_V4),
 		       STATUS_LBRS_FROZEN | STATUS_COUNTERS_FROZEN | STATUS_SGX);
@@ -120,9 +113,12 @@ static uint64_t lbr_top_bits(const struct vpmu_model *model)
 	return lbr_depth(model) - 1;
 }
 
-static bool is_canonical(uint64_t address)
+/* Five-level paging came with Ice Lake. */
+static bool is_canonical(const struct vpmu_model *model, uint64_t address)
 {
-	return address + BIT(ADDRESS_BITS - 1) < BIT(ADDRESS_BITS);
+	unsigned int bits = model_has(model, INTEL_V5) ? 57 : 48;
+
+	return address + BIT(bits - 1) < BIT(bits);
 }
 
 /* A counter's event select; for a fixed counter, one that would do the same. */
@@ -141,16 +137,23 @@ static uint64_t evtsel_of(const struct vpmu *pmu, unsigned int counter)
 	       bits_if(field & FIXED_PMI, EVTSEL_INT);
 }
 
+static uint64_t lbr_format(const struct vpmu_model *model)
+{
+	return model_has(model, INTEL_V4) ? CAPABILITY_LBR_WITH_INFO :
+					    CAPABILITY_LBR_FLAGS_IN_SOURCE;
+}
+
 static uint64_t capabilities(const struct vpmu *pmu, unsigned int index)
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t recording = CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS |
-			     pebs_format(model) << CAPABILITY_PEBS_FORMAT_SHIFT |
-			     (model_has(model, INTEL_V4) ? CAPABILITY_LBR_WITH_INFO :
-							   CAPABILITY_LBR_FLAGS_IN_SOURCE);
+			     pebs_format(model) << CAPABILITY_PEBS_FORMAT_SHIFT;
 
 	(void)index;
 	return bits_if(pmu_records(pmu), recording) |
+	       bits_if(pmu_has(pmu, INTEL_LBR), lbr_format(model)) |
+	       bits_if(pmu_has(pmu, INTEL_ADAPTIVE_PEBS), CAPABILITY_PEBS_BASELINE) |
+	       bits_if(pmu_has(pmu, TOP_DOWN), CAPABILITY_METRICS) |
 	       bits_if(model_has(model, INTEL_FULL_WIDTH), CAPABILITY_FULL_WIDTH);
 }
 
@@ -158,7 +161,7 @@ static uint64_t counters_in_use(const struct vpmu *pmu, unsigned int index)
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t in_use =
-		bits_if(pmu->controls[INTEL_PEBS_ENABLE] & LOW_BITS(PEBS_COUNTERS), INUSE_PMI);
+		bits_if(pmu->controls[INTEL_PEBS_ENABLE] & pebs_counter_bits(model), INUSE_PMI);
 
 	(void)index;
 	for (unsigned int i = 0; i < model_counters(model); i++) {
@@ -176,19 +179,22 @@ static uint64_t counters_in_use(const struct vpmu *pmu, unsigned int index)
 static const struct vpmu_field evtsel_fields[] = {
 	{ "event", 0, 8 }, { "umask", 8, 8 }, { "usr", 16, 1 }, { "os", 17, 1 }, { "edge", 18, 1 },
 	{ "pc", 19, 1 }, { "int", 20, 1 }, { "any", 21, 1 }, { "en", 22, 1 }, { "inv", 23, 1 },
-	{ "cmask", 24, 8 }, { 0 },
+	{ "cmask", 24, 8 }, { "adaptive", 34, 1 }, { 0 },
 };
 
 static const struct vpmu_field fixed_ctrl_fields[] = {
 	{ "os0", 0, 1 }, { "usr0", 1, 1 }, { "any0", 2, 1 }, { "pmi0", 3, 1 },
 	{ "os1", 4, 1 }, { "usr1", 5, 1 }, { "any1", 6, 1 }, { "pmi1", 7, 1 },
 	{ "os2", 8, 1 }, { "usr2", 9, 1 }, { "any2", 10, 1 }, { "pmi2", 11, 1 },
-	{ "os3", 12, 1 }, { "usr3", 13, 1 }, { "any3", 14, 1 }, { "pmi3", 15, 1 }, { 0 },
+	{ "os3", 12, 1 }, { "usr3", 13, 1 }, { "any3", 14, 1 }, { "pmi3", 15, 1 },
+	{ "adaptive0", 32, 1 }, { "adaptive1", 36, 1 }, { "adaptive2", 40, 1 },
+	{ "adaptive3", 44, 1 }, { 0 },
 };
 
 static const struct vpmu_field global_fields[] = {
-	{ "pmc", 0, 8 }, { "fixed", 32, 4 }, { "lbrs-frozen", 58, 1 }, { "frozen", 59, 1 },
-	{ "sgx", 60, 1 }, { "uncore", 61, 1 }, { "buffer", 62, 1 }, { "changed", 63, 1 }, { 0 },
+	{ "pmc", 0, 8 }, { "fixed", 32, 4 }, { "metrics", 48, 1 }, { "lbrs-frozen", 58, 1 },
+	{ "frozen", 59, 1 }, { "sgx", 60, 1 }, { "uncore", 61, 1 }, { "buffer", 62, 1 },
+	{ "changed", 63, 1 }, { 0 },
 };
 
 static const struct vpmu_field inuse_fields[] = {
@@ -203,10 +209,20 @@ static const struct vpmu_field debugctl_fields[] = {
 
 static const struct vpmu_field capability_fields[] = {
 	{ "lbr-format", 0, 6 }, { "pebs-trap", 6, 1 }, { "pebs-registers", 7, 1 },
-	{ "pebs-format", 8, 4 }, { "full-width", 13, 1 }, { 0 },
+	{ "pebs-format", 8, 4 }, { "full-width", 13, 1 }, { "pebs-baseline", 14, 1 },
+	{ "metrics", 15, 1 }, { 0 },
 };
 
 static const struct vpmu_field pebs_fields[] = { { "pmc", 0, 4 }, { "latency", 32, 4 }, { 0 } };
+
+static const struct vpmu_field adaptive_pebs_fields[] = {
+	{ "pmc", 0, 8 }, { "fixed", 32, 4 }, { 0 },
+};
+
+static const struct vpmu_field pebs_data_fields[] = {
+	{ "memory", 0, 1 }, { "gprs", 1, 1 }, { "xmms", 2, 1 }, { "lbrs", 3, 1 },
+	{ "last-lbr", 24, 8 }, { 0 },
+};
 
 static const struct vpmu_field lbr_select_fields[] = {
 	{ "no-os", 0, 1 }, { "no-usr", 1, 1 }, { "no-conditional", 2, 1 }, { "no-call", 3, 1 },
@@ -215,7 +231,7 @@ static const struct vpmu_field lbr_select_fields[] = {
 };
 
 #define LBR_BANK(address, name, text, first_slot, features) \
-	{ MSR(address, name, text, .stride = 1), .needs = RECORDING | (features), \
+	{ MSR(address, name, text, .stride = 1), .needs = INTEL_LBR | (features), \
 	  .bank = BANK_LISTED, .length = lbr_depth, .slot = (first_slot), .bits = UINT64_MAX, \
 	  .recorded = true }
 
@@ -223,43 +239,58 @@ static const struct reg regs[] = {
 	{ MSR(0x0c1, "IA32_PMC", "General counter; a write sign-extends bit 31", .stride = 1),
 	  .bank = BANK_GENERAL, .storage = STORAGE_COUNTER, .write = WRITE_SIGN_EXTENDS },
 	{ MSR(0x186, "IA32_PERFEVTSEL", "Event select", .stride = 1, .fields = evtsel_fields),
-	  .bank = BANK_GENERAL, .slot = INTEL_EVTSEL0, .valid_bits = evtsel_bits },
-	{ MSR(0x1a6, "MSR_OFFCORE_RSP", "What events 0x1b7 and 0x1bb count", .stride = 1,
+	  .bank = BANK_GENERAL, .slot = INTEL_EVTSEL0, .valid_bits = evtsel_bits,
+	  .recording_bits = EVTSEL_ADAPTIVE },
+	{ MSR(0x1a6, "MSR_OFFCORE_RSP", "What the two off-core response events count", .stride = 1,
 	      .fields = offcore_fields),
 	  .needs = INTEL_OFFCORE, .bank = BANK_LISTED, .limit = 2, .slot = INTEL_OFFCORE_RSP0,
 	  .valid_bits = offcore_valid_bits },
 	{ MSR(0x1c8, "MSR_LBR_SELECT", "Which branches the LBR stack leaves out",
 	      .fields = lbr_select_fields),
-	  .needs = RECORDING, .slot = INTEL_LBR_SELECT, .bits = LOW_BITS(10) },
+	  .needs = INTEL_LBR, .slot = INTEL_LBR_SELECT, .bits = LOW_BITS(10) },
 	{ MSR(0x1c9, "MSR_LASTBRANCH_TOS", "The LBR stack's newest entry", .stride = 0),
-	  .needs = RECORDING, .slot = INTEL_LBR_TOS, .valid_bits = lbr_top_bits, .recorded = true },
+	  .needs = INTEL_LBR, .slot = INTEL_LBR_TOS, .valid_bits = lbr_top_bits, .recorded = true },
 	{ MSR(0x1d9, "IA32_DEBUGCTL", "Recording branches, and freezing on an interrupt",
 	      .fields = debugctl_fields),
 	  .slot = INTEL_DEBUGCTL, .valid_bits = debugctl_bits, .recording_bits = DEBUGCTL_ALL_BTS,
 	  .probed_bits = DEBUGCTL_FREEZE_IN_SMM },
-	{ MSR(0x309, "IA32_FIXED_CTR", "Instructions, core cycles, reference cycles", .stride = 1),
+	{ MSR(0x309, "IA32_FIXED_CTR", "Instructions, core cycles, reference cycles, and any slots",
+	      .stride = 1),
 	  .bank = BANK_FIXED, .storage = STORAGE_COUNTER },
+	{ MSR(0x329, "IA32_PERF_METRICS", "Shares of the slots, in 255ths", .fields = metrics_fields),
+	  .needs = TOP_DOWN, .storage = STORAGE_COMPUTED, .valid_bits = metrics_valid_bits,
+	  .compute = metrics_read, .store = metrics_store },
 	{ MSR(0x345, "IA32_PERF_CAPABILITIES", "Optional features", .read_only = true,
 	      .fields = capability_fields),
 	  .storage = STORAGE_COMPUTED, .write = WRITE_FAULTS, .compute = capabilities },
 	{ MSR(0x38d, "IA32_FIXED_CTR_CTRL", "Fixed counters' control", .fields = fixed_ctrl_fields),
-	  .slot = INTEL_FIXED_CTRL, .valid_bits = fixed_ctrl_bits },
+	  .slot = INTEL_FIXED_CTRL, .valid_bits = fixed_ctrl_bits,
+	  .recording_bits = FIXED_ALL_ADAPTIVE, .top_down_bits = FIXED_SLOTS_FIELD },
 	{ MSR(0x38e, "IA32_PERF_GLOBAL_STATUS", "Overflows", .read_only = true,
 	      .fields = global_fields),
-	  .slot = INTEL_STATUS, .write = WRITE_FAULTS, .valid_bits = status_bits },
+	  .slot = INTEL_STATUS, .write = WRITE_FAULTS, .valid_bits = status_bits,
+	  .top_down_bits = GLOBAL_TOP_DOWN },
 	{ MSR(0x38f, "IA32_PERF_GLOBAL_CTRL", "Lets each counter run", .fields = global_fields),
-	  .slot = INTEL_GLOBAL_CTRL, .valid_bits = counter_bits },
+	  .slot = INTEL_GLOBAL_CTRL, .valid_bits = global_ctrl_bits, .top_down_bits = GLOBAL_TOP_DOWN },
 	{ MSR(0x390, "IA32_PERF_GLOBAL_OVF_CTRL", "Clears status bits", .fields = global_fields),
-	  .slot = INTEL_STATUS, .write = WRITE_CLEARS_BITS, .valid_bits = status_bits },
+	  .slot = INTEL_STATUS, .write = WRITE_CLEARS_BITS, .valid_bits = status_bits,
+	  .top_down_bits = GLOBAL_TOP_DOWN },
 	{ MSR(0x391, "IA32_PERF_GLOBAL_STATUS_SET", "Sets status bits", .fields = global_fields),
 	  .needs = INTEL_V4, .slot = INTEL_STATUS, .write = WRITE_SETS_BITS,
-	  .valid_bits = settable_status_bits },
+	  .valid_bits = settable_status_bits, .top_down_bits = GLOBAL_TOP_DOWN },
 	{ MSR(0x392, "IA32_PERF_GLOBAL_INUSE", "Counters that are programmed", .read_only = true,
 	      .fields = inuse_fields),
 	  .needs = INTEL_V4, .storage = STORAGE_COMPUTED, .write = WRITE_FAULTS,
 	  .compute = counters_in_use },
 	{ MSR(0x3f1, "IA32_PEBS_ENABLE", "Counters that leave records", .fields = pebs_fields),
-	  .needs = RECORDING, .slot = INTEL_PEBS_ENABLE, .bits = PEBS_ENABLE_BITS },
+	  .needs = RECORDING, .unless = INTEL_V5, .slot = INTEL_PEBS_ENABLE,
+	  .bits = EARLY_PEBS_ENABLE_BITS },
+	{ MSR(0x3f1, "IA32_PEBS_ENABLE", "Counters that leave records",
+	      .fields = adaptive_pebs_fields),
+	  .needs = INTEL_ADAPTIVE_PEBS, .slot = INTEL_PEBS_ENABLE, .valid_bits = counter_bits,
+	  .top_down_bits = GLOBAL_SLOTS },
+	{ MSR(0x3f2, "MSR_PEBS_DATA_CFG", "What an adaptive record holds", .fields = pebs_data_fields),
+	  .needs = INTEL_ADAPTIVE_PEBS, .slot = INTEL_PEBS_DATA_CFG, .valid_bits = pebs_data_cfg_bits },
 	{ MSR(0x3f6, "MSR_PEBS_LD_LAT", "Event 0x1cd counts loads slower than this", .stride = 0),
 	  .needs = RECORDING, .slot = INTEL_LOAD_LATENCY, .bits = LOW_BITS(16) },
 	{ MSR(0x4c1, "IA32_A_PMC", "General counter, written at full width", .stride = 1),
@@ -271,8 +302,16 @@ static const struct reg regs[] = {
 	LBR_BANK(0xdc0, "MSR_LBR_INFO", "Bit 63: it was mispredicted", INTEL_LBR_INFO0, INTEL_V4),
 	{ RDPMC(0, "RDPMC", "General counter"),
 	  .bank = BANK_GENERAL, .storage = STORAGE_COUNTER, .write = WRITE_FAULTS },
+	{ { "RDPMC_METRICS", "IA32_PERF_METRICS", VPMU_SPACE_RDPMC, 0x20000000, .read_only = true,
+	    .fields = metrics_fields },
+	  .needs = TOP_DOWN, .storage = STORAGE_COMPUTED, .write = WRITE_FAULTS,
+	  .compute = metrics_read },
 	{ RDPMC(0x40000000, "RDPMC_FIXED", "Fixed counter"),
 	  .bank = BANK_FIXED, .storage = STORAGE_COUNTER, .write = WRITE_FAULTS },
+	{ { "the metrics as written", NULL, SPACE_INTERNAL, 0, .stride = 0 },
+	  .needs = TOP_DOWN, .slot = INTEL_METRICS_WRITTEN, .valid_bits = metrics_valid_bits },
+	{ { "the slots that the metrics were written for", NULL, SPACE_INTERNAL, 1, .stride = 0 },
+	  .needs = TOP_DOWN, .slot = INTEL_METRICS_SLOTS, .bits = LOW_BITS(48) },
 };
 /* clang-format on */
 
@@ -282,16 +321,15 @@ static void intel_reset(struct vpmu *pmu)
 	pmu->controls[INTEL_GLOBAL_CTRL] = LOW_BITS(pmu->config.model->info.general_counters);
 }
 
-static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int counter)
+static struct counter_setup visible_setup(const struct vpmu *pmu, unsigned int counter)
 {
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t evtsel = evtsel_of(pmu, counter);
 	struct counter_setup setup = x86_evtsel_setup(evtsel);
+	int response = offcore_register_of(model, setup.code);
 
-	if ((setup.code == OFFCORE_CODE_0 || setup.code == OFFCORE_CODE_1) &&
-	    model_has(model, INTEL_OFFCORE)) {
-		setup.qualifier =
-			pmu->controls[INTEL_OFFCORE_RSP0 + (setup.code == OFFCORE_CODE_1)];
+	if (response >= 0) {
+		setup.qualifier = pmu->controls[INTEL_OFFCORE_RSP0 + response];
 		setup.events = offcore_events(model, setup.qualifier);
 	}
 	if ((evtsel & EVTSEL_ANY_THREAD) && !model_has(model, INTEL_V5))
@@ -305,6 +343,26 @@ static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int cou
 	setup.held = !(pmu->controls[INTEL_GLOBAL_CTRL] & global_bit(model, counter)) ||
 		     (pmu->controls[INTEL_STATUS] & STATUS_COUNTERS_FROZEN);
 	return setup;
+}
+
+/* A metric counts where and when the counter of slots does, if it is let run as well. */
+static struct counter_setup metric_setup(const struct vpmu *pmu, unsigned int metric)
+{
+	struct counter_setup setup =
+		visible_setup(pmu, pmu->config.model->info.general_counters + SLOTS_COUNTER);
+
+	setup.events = metric_events(metric);
+	setup.records = false;
+	setup.held |= !(pmu->controls[INTEL_GLOBAL_CTRL] & GLOBAL_METRICS);
+	return setup;
+}
+
+static struct counter_setup intel_setup(const struct vpmu *pmu, unsigned int counter)
+{
+	unsigned int visible = model_counters(pmu->config.model);
+
+	return counter < visible ? visible_setup(pmu, counter) :
+				   metric_setup(pmu, counter - visible);
 }
 
 /* 0 if Linux has made up none for that fixed counter. */
@@ -323,13 +381,14 @@ static uint64_t general_code_for(const struct vpmu_model *model, uint64_t code)
 }
 
 /* The MSR that Linux puts an event's config1 into, or 0. */
-static uint32_t config1_msr(uint64_t code)
+static uint32_t config1_msr(const struct vpmu_model *model, uint64_t code)
 {
-	switch (code & (EVTSEL_EVENT | EVTSEL_UNIT_MASK)) {
-	case OFFCORE_CODE_0:
-		return 0x1a6;
-	case OFFCORE_CODE_1:
-		return 0x1a7;
+	uint64_t event = code & (EVTSEL_EVENT | EVTSEL_UNIT_MASK);
+	int response = offcore_register_of(model, event);
+
+	if (response >= 0)
+		return 0x1a6 + (uint32_t)response;
+	switch (event) {
 	case LOAD_LATENCY_CODE:
 		return 0x3f6;
 	case FRONTEND_CODE:
@@ -342,20 +401,20 @@ static uint32_t config1_msr(uint64_t code)
 static bool intel_decode(const struct vpmu_model *model, uint64_t code, uint64_t config1,
 			 struct vpmu_sum *sum, struct vpmu_error *error)
 {
-	struct reg_ref reg = model_find_reg(model, VPMU_SPACE_MSR, config1_msr(code));
+	struct reg_ref reg = model_find_reg(model, VPMU_SPACE_MSR, config1_msr(model, code));
 
 	if (!config1) {
 		*sum = model_decode(model, general_code_for(model, code));
 		return true;
 	}
-	if (!config1_msr(code))
+	if (!config1_msr(model, code))
 		return refuse(error, TAKES_NO_CONFIG1);
 	/* Without its register, the event is absent. */
 	if (!reg.row)
 		return true;
 	if (config1 & ~reg_valid_bits(model, reg))
 		return refuse(error, "it sets bits that this PMU reserves");
-	if (code == OFFCORE_CODE_0 || code == OFFCORE_CODE_1)
+	if (offcore_register_of(model, code) >= 0)
 		sum->set = offcore_events(model, config1);
 	else if (code == LOAD_LATENCY_CODE)
 		sum->set = loads_slower_than(config1);
@@ -398,6 +457,7 @@ static void intel_list_patterns(const struct pattern_sink *outer)
 		offcore_list_patterns(&sink);
 	if (model_has(model, RECORDING))
 		pebs_list_patterns(&sink);
+	metrics_list_patterns(&sink);
 }
 
 static void freeze_on_pmi(struct vpmu *pmu)
@@ -464,6 +524,8 @@ void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *
 	bool v5 = model_has(model, INTEL_V5);
 	uint32_t version = 2u + model_has(model, INTEL_V3) + model_has(model, INTEL_V4) + v5;
 	uint32_t events = ARRAY_SIZE(architectural_events) - !v5;
+	uint32_t fixed = model->info.fixed_counters -
+			 (model_has(model, TOP_DOWN) && !pmu_has(pmu, TOP_DOWN));
 
 	if (leaf == CPUID_FEATURES)
 		cpuid->ecx |= CPUID_ECX_PDCM;
@@ -476,9 +538,9 @@ void intel_fill_cpuid(const struct vpmu *pmu, uint32_t leaf, struct vpmu_cpuid *
 	cpuid->eax = version | model->info.general_counters << 8 | model->general_width << 16 |
 		     events << 24;
 	cpuid->ebx = absent_architectural_events(pmu, events);
-	cpuid->edx = model->info.fixed_counters | model->fixed_width << 5;
+	cpuid->edx = fixed | model->fixed_width << 5;
 	if (v5) {
-		cpuid->ecx = (uint32_t)LOW_BITS(model->info.fixed_counters);
+		cpuid->ecx = (uint32_t)LOW_BITS(fixed);
 		cpuid->edx |= CPUID_EDX_ANY_THREAD_DEPRECATED;
 	}
 }

@@ -5,7 +5,7 @@
  */
 #include "models/x86/offcore.h"
 
-#include "models/x86/common.h"
+#include "models/x86/intel-registers.h"
 
 #define REQUESTS LOW_BITS(16)
 #define DEMAND_READ BIT(0)
@@ -27,6 +27,15 @@ const struct vpmu_field offcore_fields[] = {
 static const struct offcore_layout *layout_of(const struct vpmu_model *model)
 {
 	return model->details;
+}
+
+int offcore_register_of(const struct vpmu_model *model, uint64_t code)
+{
+	for (int i = 0; model_has(model, INTEL_OFFCORE) && i < OFFCORE_REGISTERS; i++) {
+		if (code == layout_of(model)->codes[i])
+			return i;
+	}
+	return -1;
 }
 
 uint64_t offcore_valid_bits(const struct vpmu_model *model)
@@ -73,16 +82,15 @@ static void add_responses(const struct pattern_sink *sink, uint64_t response, ui
 
 	for (uint64_t demands = DEMANDS; demands; demands = (demands - 1) & DEMANDS) {
 		struct vpmu_event_pattern pattern = {
-			.code = { OFFCORE_CODE_0, EVTSEL_CODE },
+			.code = { 0, EVTSEL_CODE },
 			.qualifier = { response | demands, mask },
 			.sum.set = offcore_events(sink->model, response | demands),
 		};
 
-		if (!pattern.sum.set)
-			continue;
-		sink->visit(sink->opaque, &pattern);
-		pattern.code.value = OFFCORE_CODE_1;
-		sink->visit(sink->opaque, &pattern);
+		for (int i = 0; pattern.sum.set && i < OFFCORE_REGISTERS; i++) {
+			pattern.code.value = layout_of(sink->model)->codes[i];
+			sink->visit(sink->opaque, &pattern);
+		}
 	}
 }
 

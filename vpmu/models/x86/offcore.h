@@ -5,8 +5,7 @@
 
 #include "core/patterns.h"
 
-#define OFFCORE_CODE_0 0x01b7
-#define OFFCORE_CODE_1 0x01bb
+#define OFFCORE_REGISTERS 2
 
 #define OFFCORE_BITS UINT64_C(0x3fffff8fff)
 
@@ -26,11 +25,15 @@ struct origin {
 
 /* What differs between models. */
 struct offcore_layout {
+	uint16_t codes[OFFCORE_REGISTERS];
 	uint64_t valid_bits;
 	struct origin memory; /* all of which is local */
 };
 
 extern const struct vpmu_field offcore_fields[];
+
+/* Which of the registers qualifies a code, or -1. The model need not have any. */
+int offcore_register_of(const struct vpmu_model *model, uint64_t code);
 
 uint64_t offcore_valid_bits(const struct vpmu_model *model);
 

@@ -7,6 +7,13 @@
 /* How Linux asks a Haswell for precise cycles: those that retire fewer than 16 micro-operations. */
 #define ALL_CYCLES_BY_UOPS 0x108001c2
 
+/*
+ * Linux makes this event lead each group that samples loads on Sapphire Rapids, and ignores its
+ * count. It is really of failed store forwarding, so it is absent unless it is adaptive as well.
+ */
+#define LOADS_AUXILIARY_CODE 0x8203
+#define STORE_SAMPLE_CODE 0x02cd
+
 /* More than the cycles of any instruction, each of which can overflow a counter. */
 #define MAX_RECORDS_AT_ONCE 4096
 
@@ -16,29 +23,20 @@
 #define SOURCE_STORE_HIT_L1 BIT(0)
 #define SOURCE_MISSED_TLB2 BIT(4)
 
-enum record_word {
-	RECORD_FLAGS,
-	RECORD_IP,
-	RECORD_GENERAL0,
-	RECORD_STATUS = RECORD_GENERAL0 + 16,
-	RECORD_ADDRESS,
-	RECORD_SOURCE,
-	RECORD_LATENCY,
-	RECORD_CAUSE,
-	RECORD_TSX,
-	RECORD_TSC, /* from format 3 */
-	RECORD_WORDS,
-};
+#define CACHE_LATENCY_SHIFT 32
 
-static uint64_t latency_of(enum vpmu_found found, enum vpmu_translated translated)
+/* For the threshold, and for a load that no core has timed. */
+static uint64_t nominal_latency(enum vpmu_found found, enum vpmu_translated translated)
 {
-	uint64_t latency = VPMU_L1_LATENCY + vpmu_miss_penalty(VPMU_EVENT_LOADS_FROM_L1 + found);
+	static const uint8_t cycles[] = { [VPMU_FOUND_L1] = 4,
+					  [VPMU_FOUND_L2] = 14,
+					  [VPMU_FOUND_L3] = 44,
+					  [VPMU_FOUND_MEMORY] = 204 };
+	static const uint8_t more_cycles[] = {
+		[VPMU_TRANSLATED_TLB2] = 7, [VPMU_TRANSLATED_WALK] = 30
+	};
 
-	if (translated == VPMU_TRANSLATED_TLB1)
-		return latency;
-	return latency + vpmu_miss_penalty(translated == VPMU_TRANSLATED_WALK ?
-						   VPMU_EVENT_LOAD_TLB_WALKS :
-						   VPMU_EVENT_LOAD_TLB2_HITS);
+	return cycles[found] + more_cycles[translated];
 }
 
 /* No event tells of both cache and TLB, so a slow translation alone does not make a load count. */
@@ -47,27 +45,51 @@ uint64_t loads_slower_than(uint64_t threshold)
 	uint64_t events = 0;
 
 	for (enum vpmu_found found = VPMU_FOUND_L1; found <= VPMU_FOUND_MEMORY; found++)
-		events |= bits_if(latency_of(found, VPMU_TRANSLATED_TLB1) > threshold,
+		events |= bits_if(nominal_latency(found, VPMU_TRANSLATED_TLB1) > threshold,
 				  BIT(VPMU_EVENT_LOADS_FROM_L1 + found));
 	return events ? events : VPMU_BY_CYCLE;
 }
 
+/* They are the first ones, and their reload values are in the same order. */
+static unsigned int precise_counters(const struct vpmu_model *model)
+{
+	return model_has(model, INTEL_ADAPTIVE_PEBS) ? model_counters(model) : EARLY_PEBS_COUNTERS;
+}
+
+uint64_t pebs_counter_bits(const struct vpmu_model *model)
+{
+	return model_has(model, INTEL_ADAPTIVE_PEBS) ? counter_bits(model) :
+						       LOW_BITS(EARLY_PEBS_COUNTERS);
+}
+
 void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct counter_setup *setup)
 {
+	const struct vpmu_model *model = pmu->config.model;
+
 	if (setup->code == LOAD_LATENCY_CODE) {
 		setup->qualifier = pmu->controls[INTEL_LOAD_LATENCY];
 		setup->events = loads_slower_than(setup->qualifier);
-	} else if (setup->code == ALL_CYCLES_BY_UOPS && pebs_format(pmu->config.model) == 2) {
+	} else if (setup->code == ALL_CYCLES_BY_UOPS && pebs_format(model) == 2) {
 		setup->events = CYCLES | VPMU_BY_CYCLE;
+	} else if (setup->code == LOADS_AUXILIARY_CODE && model_has(model, INTEL_SPLIT_LATENCY)) {
+		setup->events = bits_if(pebs_is_adaptive(pmu, counter), VPMU_BY_CYCLE);
 	}
 	/* A sibling's instruction cannot be described. */
-	setup->records = counter < PEBS_COUNTERS &&
-			 (pmu->controls[INTEL_PEBS_ENABLE] & BIT(counter)) &&
+	setup->records = counter < precise_counters(model) &&
+			 (pmu->controls[INTEL_PEBS_ENABLE] & global_bit(model, counter)) &&
 			 !(setup->filter & VPMU_WITH_SIBLINGS);
 }
 
 void pebs_list_patterns(const struct pattern_sink *sink)
 {
+	static const struct vpmu_event_pattern auxiliary = {
+		.code = { LOADS_AUXILIARY_CODE, EVTSEL_CODE },
+		.sum.set = VPMU_BY_CYCLE,
+		.precise = true,
+	};
+
+	if (model_has(sink->model, INTEL_SPLIT_LATENCY))
+		sink->visit(sink->opaque, &auxiliary);
 	patterns_add(sink, LOAD_LATENCY_CODE, EVTSEL_CODE, SUM_OF_SET(LOAD_LINES | VPMU_BY_CYCLE));
 	if (pebs_format(sink->model) == 2)
 		patterns_add(sink, ALL_CYCLES_BY_UOPS, EVTSEL_CODE,
@@ -90,55 +112,67 @@ uint32_t pebs_needs(const struct vpmu *pmu)
 {
 	uint32_t needs = 0;
 
-	for (unsigned int i = 0; i < PEBS_COUNTERS; i++) {
+	for (unsigned int i = 0; i < precise_counters(pmu->config.model); i++) {
 		if (!is_precise(pmu, i))
 			continue;
 		needs |= VPMU_RECORDS_MOMENTS;
-		if (counts_only(pmu, i, LOAD_EVENTS) || counts_only(pmu, i, STORE_EVENTS))
+		if (pebs_groups(pmu, i) & GROUP_VECTORS)
+			needs |= VPMU_RECORDS_VECTORS;
+		if ((pebs_groups(pmu, i) & GROUP_MEMORY) &&
+		    (counts_only(pmu, i, LOAD_EVENTS) || counts_only(pmu, i, STORE_EVENTS)))
 			needs |= VPMU_RECORDS_DATA;
 	}
 	return needs;
 }
 
-static void describe_data(const struct vpmu *pmu, unsigned int counter,
-			  const struct vpmu_moment *moment, uint64_t *record)
+static uint64_t source_of(const struct vpmu_outcome *outcome)
 {
 	/* Memory is 0xa, "local", since Linux takes 0xc for a remote cache on a Skylake. */
 	static const uint8_t sources[] = { 0x1, 0x3, 0x4, 0xa };
-	const struct vpmu_outcome *load = &moment->load;
 
-	if (counts_only(pmu, counter, STORE_EVENTS) && moment->store.address) {
-		record[RECORD_ADDRESS] = moment->store.address;
-		record[RECORD_SOURCE] =
-			bits_if(moment->store.found == VPMU_FOUND_L1, SOURCE_STORE_HIT_L1);
-	} else if (counts_only(pmu, counter, LOAD_EVENTS) && load->address) {
-		record[RECORD_ADDRESS] = load->address;
-		if (!(pmu->controls[INTEL_PEBS_ENABLE] & BIT(PEBS_LATENCY0 + counter)))
-			return;
-		record[RECORD_SOURCE] =
-			sources[load->found] |
-			bits_if(load->translated == VPMU_TRANSLATED_WALK, SOURCE_MISSED_TLB2);
-		record[RECORD_LATENCY] = latency_of(load->found, load->translated);
-	}
+	return sources[outcome->found] |
+	       bits_if(outcome->translated == VPMU_TRANSLATED_WALK, SOURCE_MISSED_TLB2);
 }
 
-/* Returns its length. */
-static size_t make_record(const struct vpmu *pmu, unsigned int counter,
-			  const struct vpmu_moment *moment, uint64_t *record)
+static uint64_t latency_of(const struct vpmu_model *model, const struct vpmu_moment *moment)
 {
-	/* A record has ax, bx, cx, dx, si, di, bp and sp, which is not their encodings' order. */
-	static const uint8_t order[] = { 0, 3, 1, 2, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15 };
-	bool is_format_2 = pebs_format(pmu->config.model) == 2;
+	uint64_t cycles = moment->load_latency;
 
-	record[RECORD_FLAGS] = moment->flags;
-	record[RECORD_IP] = moment->ip;
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		record[RECORD_GENERAL0 + i] = moment->general[order[i]];
-	record[RECORD_STATUS] = BIT(counter) | bits_if(is_format_2, pmu->controls[INTEL_STATUS]);
-	describe_data(pmu, counter, moment, record);
-	record[RECORD_CAUSE] = moment->cause;
-	record[RECORD_TSC] = moment->tsc;
-	return is_format_2 ? RECORD_TSC : RECORD_WORDS;
+	if (!cycles)
+		cycles = nominal_latency(moment->load.found, moment->load.translated);
+	if (!model_has(model, INTEL_SPLIT_LATENCY))
+		return cycles;
+	/* The instruction's latency comes first, and the load is all that is known of it. */
+	cycles = cycles < UINT16_MAX ? cycles : UINT16_MAX;
+	return cycles | cycles << CACHE_LATENCY_SHIFT;
+}
+
+static bool times_loads(const struct vpmu *pmu, unsigned int counter)
+{
+	if (pmu_has(pmu, INTEL_ADAPTIVE_PEBS))
+		return pmu->inputs[counter].setup.code == LOAD_LATENCY_CODE;
+	return pmu->controls[INTEL_PEBS_ENABLE] & BIT(PEBS_LATENCY0 + counter);
+}
+
+static struct pebs_access access_of(const struct vpmu *pmu, unsigned int counter,
+				    const struct vpmu_moment *moment)
+{
+	const struct vpmu_outcome *load = &moment->load, *store = &moment->store;
+	struct pebs_access access = { 0 };
+
+	if (counts_only(pmu, counter, STORE_EVENTS) && store->address) {
+		access.address = store->address;
+		access.source = pmu->inputs[counter].setup.code == STORE_SAMPLE_CODE ?
+					source_of(store) :
+					bits_if(store->found == VPMU_FOUND_L1, SOURCE_STORE_HIT_L1);
+	} else if (counts_only(pmu, counter, LOAD_EVENTS) && load->address) {
+		access.address = load->address;
+		if (times_loads(pmu, counter)) {
+			access.source = source_of(load);
+			access.latency = latency_of(pmu->config.model, moment);
+		}
+	}
+	return access;
 }
 
 /*
@@ -148,10 +182,11 @@ static size_t make_record(const struct vpmu *pmu, unsigned int counter,
 static bool record_and_reload(struct vpmu *pmu, unsigned int counter, struct ds_buffer *buffer,
 			      const struct vpmu_moment *moment)
 {
-	uint64_t record[RECORD_WORDS] = { 0 }, highest = counter_highest(pmu, counter);
+	uint64_t record[MAX_RECORD_WORDS] = { 0 }, highest = counter_highest(pmu, counter);
 	uint64_t value = counter_read(pmu, counter);
 	uint64_t reload = buffer->words[DS_RELOAD0 + counter] & highest;
-	size_t length = make_record(pmu, counter, moment, record);
+	struct pebs_access access = access_of(pmu, counter, moment);
+	size_t length = pebs_make_record(pmu, counter, moment, &access, record);
 	bool pending = true;
 
 	for (int i = 0; pending && i < MAX_RECORDS_AT_ONCE; i++) {
@@ -170,13 +205,14 @@ static bool record_and_reload(struct vpmu *pmu, unsigned int counter, struct ds_
 
 uint32_t pebs_record(struct vpmu *pmu, uint32_t counters)
 {
+	const struct vpmu_model *model = pmu->config.model;
 	struct vpmu_moment moment = { 0 };
 	struct ds_buffer buffer;
 	uint32_t precise = 0;
 
 	for_each_bit(counter, counters)
 		precise |= (uint32_t)bits_if(is_precise(pmu, counter), BIT(counter));
-	if (!precise || !ds_open(pmu, DS_PEBS, &buffer))
+	if (!precise || !ds_open(pmu, DS_PEBS, precise_counters(model), &buffer))
 		return counters;
 	pmu->recorder.describe(pmu->config.opaque, &moment);
 	for_each_bit(counter, precise) {
@@ -185,7 +221,7 @@ uint32_t pebs_record(struct vpmu *pmu, uint32_t counters)
 		if (pmu->inputs[counter].setup.interrupts)
 			continue;
 		counters &= (uint32_t)~BIT(counter);
-		pmu->controls[INTEL_STATUS] &= ~BIT(counter);
+		pmu->controls[INTEL_STATUS] &= ~global_bit(model, counter);
 	}
 	return counters;
 }

@@ -41,6 +41,7 @@ static const struct event_row never[] = {
 
 /* Intel's event lists divide the lines from memory by snoop result. */
 static const struct offcore_layout offcore = {
+	.codes = { 0x01b7, 0x01bb },
 	.valid_bits = OFFCORE_BITS,
 	.memory = { BIT(26), SNOOP_ANY_CLEAN },
 };
@@ -68,7 +69,7 @@ const struct vpmu_model skylake_model = {
 		.libpfm_name = "skl",
 	},
 	.family = &intel_family,
-	.features = INTEL_V4 | INTEL_FULL_WIDTH | INTEL_OFFCORE | RECORDING,
+	.features = INTEL_V4 | INTEL_FULL_WIDTH | INTEL_OFFCORE | INTEL_LBR,
 	.details = &offcore,
 	.general_width = 48,
 	.fixed_width = 48,
@@ -79,9 +80,10 @@ const struct vpmu_model skylake_model = {
 	.events = EVENT_LISTS(
 		intel_since_core2, intel_since_haswell, intel_before_icelake, intel_since_skylake,
 		intel_fp_arith, intel_fp_arith_512, intel_since_haswell_modelled,
-		intel_before_icelake_modelled, intel_since_skylake_modelled, modelled,
+		intel_before_sapphirerapids_modelled, intel_before_icelake_modelled,
+		intel_since_skylake_modelled, intel_skylake_and_icelake_modelled, modelled,
 		intel_since_haswell_timed, intel_before_sapphirerapids_timed,
 		intel_before_icelake_timed, intel_since_skylake_timed, timed,
-		intel_since_haswell_never, never),
+		intel_before_sapphirerapids_never, never),
 };
 /* clang-format on */
