@@ -85,6 +85,8 @@ GArray *decision_diagram(const GArray *patterns, unsigned int *start)
 			(event_bits)event->qualifier.mask << 64 | event->code.mask,
 		};
 
+		pattern.value |= (event_bits)event->precise << PRECISE_BIT;
+		pattern.mask |= (event_bits)event->precise << PRECISE_BIT;
 		g_array_append_val(joined, pattern);
 	}
 	g_array_set_size(builder.diagram, FIRST_TEST);

@@ -15,6 +15,9 @@ enum {
 	FIRST_TEST
 };
 
+/* No qualifier has this bit, so it can say that the event is a precise one. */
+#define PRECISE_BIT 127
+
 struct decision {
 	unsigned int bit; /* of the code, and from 64 on of the qualifier */
 	unsigned int if_clear, if_set; /* indexes in the diagram, both before this one's */

@@ -17,6 +17,10 @@
 #define FIRST_WORD BPF_REG_6
 #define WORDS 4
 
+/* The bit fields of struct perf_event_attr follow its read_format. */
+#define ATTR_FLAGS (offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t))
+#define ATTR_PRECISE_IP (3u << 15)
+
 /* Each decision takes this many instructions, and so does each answer. */
 #define SLOT 2
 
@@ -56,6 +60,16 @@ static void answer(GArray *program, int result)
 	emit(program, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
 }
 
+static void note_precision(GArray *program, struct layout *layout)
+{
+	load(program, BPF_W, BPF_REG_2, BPF_REG_1,
+	     offset_of(layout, "perf_event", "attr") + (int)ATTR_FLAGS);
+	jump(program, BPF_JMP32 | BPF_JSET | BPF_K, BPF_REG_2, ATTR_PRECISE_IP, program->len + 2);
+	jump(program, BPF_JMP | BPF_JA, 0, 0, program->len + 2);
+	emit(program, (struct bpf_insn){ BPF_ALU | BPF_OR | BPF_K, FIRST_WORD + PRECISE_BIT / 32, 0,
+					 0, (int32_t)(1u << PRECISE_BIT % 32) });
+}
+
 static void load_event(GArray *program, struct layout *layout)
 {
 	int hardware = offset_of(layout, "perf_event", "hw");
@@ -68,6 +82,7 @@ static void load_event(GArray *program, struct layout *layout)
 	load(program, BPF_DW, BPF_REG_1, BPF_REG_1, 0);
 	for (int i = 0; i < WORDS; i++)
 		load(program, BPF_W, FIRST_WORD + i, BPF_REG_1, values[i / 2] + 4 * (i % 2));
+	note_precision(program, layout);
 	load(program, BPF_DW, BPF_REG_1, BPF_REG_1, offset_of(layout, "perf_event", "pmu"));
 	load(program, BPF_W, BPF_REG_1, BPF_REG_1, offset_of(layout, "pmu", "type"));
 }
