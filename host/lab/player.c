@@ -13,6 +13,8 @@
 /* On a narrow counter, one line could otherwise run for hours. */
 #define MAX_STOPS 100000
 
+#define MSR_PEBS_DATA_CFG 0x3f2
+
 struct seat {
 	struct vcpu *vcpu;
 	struct checker *checker;
@@ -24,7 +26,8 @@ struct player {
 	struct script script;
 	unsigned int threads;
 	GPtrArray *quirks;
-	bool predates_recording; /* its guest found no PEBS, BTS or LBRs */
+	uint64_t version;
+	bool has_flat_costs;
 	bool started;
 
 	struct seat seats[SCRIPT_MAX_CPUS];
@@ -153,12 +156,16 @@ static bool run_setting(struct player *p, struct statement *s, GError **error)
 		return fail_with(error, "'%s' must come before the first access or event",
 				 script_verbs[s->verb]);
 	if (s->verb == VERB_VERSION) {
-		p->predates_recording = s->value < 2;
+		p->version = s->value;
 		return s->value <= SCRIPT_VERSION ||
 		       fail_with(error, "the script is newer than this vpmu; upgrade vpmu");
 	}
 	if (s->verb == VERB_PMU)
 		return choose_model(p, s, error);
+	if (s->verb == VERB_FLAT_COSTS) {
+		p->has_flat_costs = true;
+		return true;
+	}
 	if (s->verb == VERB_THREADS) {
 		p->threads = (unsigned int)s->value;
 		return true;
@@ -295,11 +302,20 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 	}
 }
 
+/* An older trace's guest found fewer registers. Version 3 brought adaptive PEBS and cores. */
+static unsigned int abilities(const struct player *p)
+{
+	struct location data_cfg = { VPMU_SPACE_MSR, MSR_PEBS_DATA_CFG };
+	bool records = p->version >= (register_facts(p->script.model, data_cfg).info ? 3 : 2);
+
+	return (records ? VCPU_RECORDS : 0) |
+	       (p->version >= 3 && !p->has_flat_costs ? VCPU_TIMES_A_CORE : 0);
+}
+
 static void fill_seat(struct player *p, unsigned int cpu)
 {
 	unsigned int thread = p->threads ? cpu % p->threads : 0, first = cpu - thread;
-	struct vcpu *vcpu =
-		vcpu_new(p->script.model, thread, p->threads, p->quirks, !p->predates_recording);
+	struct vcpu *vcpu = vcpu_new(p->script.model, thread, p->threads, p->quirks, abilities(p));
 
 	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
 	     other++) {
@@ -375,6 +391,7 @@ enum play_result play(FILE *script, const struct play_options *options)
 	enum play_result result;
 
 	p->options = options;
+	p->version = SCRIPT_VERSION;
 	p->script.file = script;
 	p->script.model = options->model;
 	p->quirks = g_ptr_array_new_with_free_func(g_free);

@@ -11,9 +11,9 @@
 #define MAX_THREADS 255
 
 const char *const script_verbs[] = {
-	"version", "pmu",    "threads", "quirk",	 "write", "read",
-	"expect",  "retire", "events",	"interrupt",	 "reset", "load",
-	"branch",  "set",    "memory",	"bts-threshold", NULL,
+	"version", "pmu",    "threads", "flat-costs", "quirk",	       "write",
+	"read",	   "expect", "retire",	"events",     "interrupt",     "reset",
+	"load",	   "branch", "set",	"memory",     "bts-threshold", NULL,
 };
 
 const struct place_name script_places[] = {

@@ -87,6 +87,7 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 		for (unsigned int i = 0; i < s->word_count; i++)
 			g_string_append_printf(out, " 0x%" PRIx64, s->words[i]);
 		break;
+	case VERB_FLAT_COSTS:
 	case VERB_RESET:
 	case VERB_BTS_THRESHOLD:
 		break;

@@ -8,7 +8,7 @@
 #include <vpmu/pmu.h>
 #include "base/error.h"
 
-#define SCRIPT_VERSION 2
+#define SCRIPT_VERSION 3
 #define SCRIPT_MAX_LINE 8192
 #define SCRIPT_MAX_CPUS 4096
 #define SCRIPT_MAX_COUNT (UINT64_C(1) << 50)
@@ -23,6 +23,7 @@ enum verb {
 	VERB_VERSION,
 	VERB_PMU,
 	VERB_THREADS,
+	VERB_FLAT_COSTS,
 	VERB_QUIRK,
 	VERB_WRITE,
 	VERB_READ,

@@ -46,6 +46,14 @@ static void reset(void *opaque)
 	tcg_vpmu_replan(guest->cpu);
 }
 
+static bool times_a_core(const GuestPMU *guest)
+{
+	const VPMUCounting *counting = guest->cpu->vpmu;
+
+	return counting &&
+	       vpmu_tally_ops()->fidelity(counting->tally, VPMU_EVENT_UOPS) != VPMU_FIDELITY_ABSENT;
+}
+
 /* Switches on the quirks, and a trace that says which they are. */
 static bool apply_options(GuestPMU *guest, const struct vpmu_model *model, unsigned int threads,
 			  Error **errp)
@@ -54,8 +62,10 @@ static bool apply_options(GuestPMU *guest, const struct vpmu_model *model, unsig
 	g_autoptr(GString) header = g_string_new(NULL);
 	struct vpmu_error error;
 
-	g_string_printf(header, "version 2\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
+	g_string_printf(header, "version 3\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
 			threads);
+	if (!times_a_core(guest))
+		g_string_append(header, "flat-costs\n");
 	for (char **quirk = quirks; *quirk; quirk++) {
 		if (!vpmu_enable_quirk(guest->pmu, *quirk, &error)) {
 			error_setg(errp, "%s; see 'vpmu list quirks'", error.message);

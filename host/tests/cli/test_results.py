@@ -85,7 +85,7 @@ def test_a_stream_of_a_command_that_never_ran_leaves_no_file(place):
 
 
 @pytest.mark.parametrize("writer, sign", [("record", b"PERFILE2"), ("stat", b"instructions"),
-                                          ("trace", b"version 2")])
+                                          ("trace", b"version 3")])
 def test_a_command_that_exits_with_127_itself_has_one(place, writer, sign):
     place.vpmu(writer, "-o", "out", "--", "sh", "-c", "exit 127", status=127)
     assert sign in files(place)["out"]

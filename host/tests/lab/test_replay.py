@@ -127,7 +127,7 @@ def test_an_error_names_its_line_and_cause(line, cause):
 @pytest.mark.parametrize("script, cause", [
     ("read PMC0", "give --pmu NAME"),
     ("pmu pentium", "unknown PMU 'pentium'"),
-    ("version 3", "newer"),
+    ("version 4", "newer"),
     ("pmu k8 # and no more", "no access or event"),
     ("pmu k8\nquirk lvtpc-not-masked", "does not fit k8"),
 ])

@@ -132,4 +132,4 @@ def test_an_older_trace_is_replaced_only_by_a_new_one(tmp_path):
     assert vpmu("trace", "-o", path, "--qemu-arg", "-z", "--boot", KERNELS / "reset").returncode
     assert path.read_text() == "older\n" * 100000
     vpmu("trace", "-o", path, "--append", "pmu=skylake", "--boot", KERNELS / "sloppy-driver")
-    assert path.read_text().startswith("version 2\n") and "older" not in path.read_text()
+    assert path.read_text().startswith("version 3\n") and "older" not in path.read_text()
