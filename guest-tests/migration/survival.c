@@ -87,20 +87,25 @@ static void use_counter(const struct counter *counter, unsigned int salt)
 		wrmsr(IA32_A_PMC(counter->index), 0xa5a5a5a5a500 + salt);
 }
 
+static void use_msr(struct registers *registers, uint32_t msr, uint64_t value)
+{
+	wrmsr(msr, value + registers->cpu);
+	remember(registers, msr);
+}
+
 static void use_recording_registers(struct registers *registers)
 {
-	const uint32_t msrs[] = { IA32_DS_AREA,
-				  IA32_PEBS_ENABLE,
-				  MSR_PEBS_LD_LAT,
-				  MSR_LBR_SELECT,
-				  MSR_LBR_TOS,
-				  MSR_LBR_FROM(0),
-				  MSR_LBR_TO(lbr_depth() - 1) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(msrs); i++) {
-		wrmsr(msrs[i], 1 + i + registers->cpu);
-		remember(registers, msrs[i]);
-	}
+	use_msr(registers, IA32_DS_AREA, 1);
+	use_msr(registers, IA32_PEBS_ENABLE, 2);
+	use_msr(registers, MSR_PEBS_LD_LAT, 3);
+	if (has_adaptive_pebs())
+		use_msr(registers, MSR_PEBS_DATA_CFG, 4);
+	if (!has_lbr_stack())
+		return;
+	use_msr(registers, MSR_LBR_SELECT, 5);
+	use_msr(registers, MSR_LBR_TOS, 6);
+	use_msr(registers, MSR_LBR_FROM(0), 7);
+	use_msr(registers, MSR_LBR_TO(lbr_depth() - 1), 8);
 }
 
 /* Nothing here runs in ring 3, so the counters are on and yet stand still. */
@@ -166,10 +171,13 @@ static uint64_t return_argument(uint64_t argument)
 	return argument;
 }
 
-GUEST_TEST_IF(has_recording, pebs_and_the_lbr_stack_go_on_recording)
+GUEST_TEST_IF(has_lbr_stack, pebs_and_the_lbr_stack_go_on_recording)
 {
 	static volatile struct debug_store store;
-	static struct pebs_record record;
+	static union {
+		struct pebs_record fixed;
+		struct adaptive_record adaptive;
+	} record;
 	const uint64_t only_far_branches = 0xfc;
 
 	store.pebs = ds_buffer_at((uintptr_t)&record, sizeof(record));
@@ -182,7 +190,8 @@ GUEST_TEST_IF(has_recording, pebs_and_the_lbr_stack_go_on_recording)
 	wrmsr(IA32_DEBUGCTL, DEBUGCTL_LBR);
 	hop();
 	run_in_user_mode(return_argument, 0);
-	expect_eq(record.cause, (uintptr_t)return_argument, "the instruction after ring 3's CALL");
+	expect_eq(has_adaptive_pebs() ? record.adaptive.cause : record.fixed.cause,
+		  (uintptr_t)return_argument, "the instruction after ring 3's CALL");
 	expect_eq(rdmsr(MSR_LBR_TOS), 1, "branches into ring 3");
 }
 

@@ -10,11 +10,17 @@
 #define MSR_LBR_SELECT 0x1c8
 #define MSR_LBR_TOS 0x1c9
 #define IA32_PEBS_ENABLE 0x3f1
+#define MSR_PEBS_DATA_CFG 0x3f2
 #define MSR_PEBS_LD_LAT 0x3f6
 #define IA32_DS_AREA 0x600
 #define MSR_LBR_FROM(i) (0x680 + (i))
 #define MSR_LBR_TO(i) (0x6c0 + (i))
 #define MSR_LBR_INFO(i) (0xdc0 + (i))
+
+#define SELECT_ADAPTIVE BIT(34)
+#define FIXED_ADAPTIVE BIT(32)
+#define DATA_CFG_MEMORY BIT(0)
+#define DATA_CFG_GPRS BIT(1)
 
 #define DEBUGCTL_TR BIT(6)
 #define DEBUGCTL_BTS BIT(7)
@@ -28,7 +34,7 @@ struct ds_buffer {
 
 struct debug_store {
 	struct ds_buffer bts, pebs;
-	uint64_t reload[4];
+	uint64_t reload[8], fixed_reload[4];
 };
 
 struct bts_record {
@@ -41,9 +47,19 @@ struct pebs_record {
 	uint64_t tsc; /* from format 3 */
 };
 
+/* Of format 4, with DATA_CFG_MEMORY and DATA_CFG_GPRS. */
+struct adaptive_record {
+	uint64_t format, cause, status, tsc;
+	uint64_t address, source, latency, tsx;
+	uint64_t flags, ip, ax, cx, dx, bx, sp, bp, si, di, r8_to_r15[8];
+};
+
+/* Of a counter that is not adaptive. */
 static inline size_t pebs_record_size(void)
 {
-	return (rdmsr(IA32_PERF_CAPABILITIES) >> 8 & 0xf) >= 3 ? 200 : 192;
+	unsigned int format = rdmsr(IA32_PERF_CAPABILITIES) >> 8 & 0xf;
+
+	return format == 4 ? 32 : format == 3 ? 200 : 192;
 }
 
 static inline unsigned int lbr_depth(void)

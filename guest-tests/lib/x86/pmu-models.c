@@ -72,12 +72,16 @@ static const struct pmu_model models[] = {
 	/* name, Intel version, general, fixed, width */
 	{ "core2",   2, 2, 3, 40, .events = core2_events },
 	{ "haswell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
-	  .recording = true },
+	  .recording = true, .lbr_stack = true, .offcore_bits = 0x3fffff8fff },
 	{ "broadwell", 3, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
-	  .recording = true },
+	  .recording = true, .lbr_stack = true, .offcore_bits = 0x3fffff8fff },
 	{ "skylake", 4, 4, 3, 48, .events = haswell_events, .full_width_alias = true,
-	  .recording = true },
-	{ "icelake", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true },
+	  .recording = true, .lbr_stack = true, .offcore_bits = 0x3fffff8fff },
+	/* With flat costs, these two lack their fourth fixed counter. */
+	{ "icelake", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true,
+	  .recording = true, .lbr_stack = true, .offcore_bits = 0x3fffffbfff },
+	{ "sapphirerapids", 5, 8, 3, 48, .events = icelake_events, .full_width_alias = true,
+	  .recording = true, .offcore_bits = 0x3fffffffff },
 	{ "k8",      0, 4, 0, 48, .events = k8_events },
 	{ "zen2",    0, 6, 0, 48, .events = zen2_events, .perfctr_core = true },
 	{ "zen4",    0, 6, 0, 48, .events = zen4_events, .perfctr_core = true, .perfmon_v2 = true },
@@ -158,6 +162,16 @@ bool has_recording(void)
 {
 	/* Only a KVM guest is told its source. */
 	return model->recording && !under_kvm() && !option_given("source");
+}
+
+bool has_adaptive_pebs(void)
+{
+	return has_recording() && model->intel_version >= 5;
+}
+
+bool has_lbr_stack(void)
+{
+	return has_recording() && model->lbr_stack;
 }
 
 bool has_global_control(void)

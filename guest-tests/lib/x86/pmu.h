@@ -18,7 +18,8 @@ struct pmu_model {
 	const char *name;
 	unsigned int intel_version; /* 0 on AMD */
 	unsigned int general, fixed, width;
-	bool full_width_alias, perfctr_core, perfmon_v2, recording;
+	bool full_width_alias, perfctr_core, perfmon_v2, recording, lbr_stack;
+	uint64_t offcore_bits;
 	const struct event *events;
 };
 
@@ -42,8 +43,10 @@ bool is_amd(void);
 bool has_global_control(void);
 bool has_status_set(void);
 bool has_intel_v4(void);
-/* PEBS, BTS and the LBR stack. */
+/* PEBS and BTS. */
 bool has_recording(void);
+bool has_adaptive_pebs(void);
+bool has_lbr_stack(void);
 
 /* A counter, and the event that it is to count. */
 struct counter {

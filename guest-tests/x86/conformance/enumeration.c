@@ -76,12 +76,14 @@ GUEST_TEST_IF(is_amd, leaf_0x80000022_describes_perfmon_v2)
 
 GUEST_TEST_IF(is_intel, perf_capabilities_give_the_record_formats_and_full_width_writes)
 {
-	/* PEBS's format, that it comes after its instruction and has registers, and the LBRs'. */
-	uint64_t formats = has_intel_v4() ? 0x3c5 : 0x2c4;
+	/* The format, that a record comes after its instruction and has registers, and the
+	 * baseline. */
+	uint64_t pebs = has_adaptive_pebs() ? 0x44c0 : has_intel_v4() ? 0x3c0 : 0x2c0;
+	uint64_t lbrs = has_intel_v4() ? 5 : 4;
 
 	expect_eq(rdmsr(IA32_PERF_CAPABILITIES),
 		  (model->full_width_alias ? CAPABILITY_FULL_WIDTH : 0) |
-			  (has_recording() ? formats : 0),
+			  (has_recording() ? pebs : 0) | (has_lbr_stack() ? lbrs : 0),
 		  "PERF_CAPABILITIES");
 }
 

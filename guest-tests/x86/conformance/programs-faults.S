@@ -4,7 +4,7 @@
 
 #define NON_CANONICAL 0x8000000000000000
 #define VECTOR_KERNEL_ONLY 0x82
-#define MSR_ABSENT_EVERYWHERE 0x3f2 /* PEBS_DATA_CFG */
+#define MSR_ABSENT_EVERYWHERE 0x3f7 /* PEBS_FRONTEND */
 #define DR7_DR1_ON_EXECUTION 0x4
 
 .macro fault_program name, ring, vector, prepare, instruction:vararg

@@ -38,17 +38,42 @@ static void load_precise(uint64_t code, uint64_t first, uint64_t period)
 	wrmsr(IA32_DS_AREA, (uintptr_t)&store);
 	wrmsr(IA32_PMC(1), -first);
 	wrmsr(IA32_PEBS_ENABLE, BIT(1));
+	if (has_adaptive_pebs()) {
+		wrmsr(MSR_PEBS_DATA_CFG, DATA_CFG_MEMORY | DATA_CFG_GPRS);
+		code |= SELECT_ADAPTIVE;
+	}
 	wrmsr(IA32_PERFEVTSEL(1), code | SELECT_USR | SELECT_ENABLE);
 }
 
+static size_t record_size(void)
+{
+	return has_adaptive_pebs() ? sizeof(struct adaptive_record) : pebs_record_size();
+}
+
+/* An adaptive one comes as a copy in the older layout, which lasts until the next call. */
 static const struct pebs_record *pebs_record(unsigned int n)
 {
-	return (const struct pebs_record *)(BUFFER + n * pebs_record_size());
+	const struct adaptive_record *adaptive = (const struct adaptive_record *)BUFFER + n;
+	static struct pebs_record copy;
+
+	if (!has_adaptive_pebs())
+		return (const struct pebs_record *)(BUFFER + n * record_size());
+	copy.cause = adaptive->cause;
+	copy.status = adaptive->status;
+	copy.address = adaptive->address;
+	copy.source = adaptive->source;
+	copy.ip = adaptive->ip;
+	copy.ax = adaptive->ax;
+	copy.cx = adaptive->cx;
+	copy.dx = adaptive->dx;
+	copy.si = adaptive->si;
+	copy.di = adaptive->di;
+	return &copy;
 }
 
 static uint64_t pebs_records(void)
 {
-	return (store.pebs.index - store.pebs.base) / pebs_record_size();
+	return (store.pebs.index - store.pebs.base) / record_size();
 }
 
 GUEST_TEST_IF(has_recording, pebs_records_the_instruction_that_overflows_and_reloads)
@@ -75,7 +100,7 @@ GUEST_TEST_IF(has_recording, pebs_records_the_instruction_that_overflows_and_rel
 GUEST_TEST_IF(has_recording, pebs_interrupts_at_its_threshold)
 {
 	load_precise(0xc0, 3, 4);
-	store.pebs.threshold = BUFFER + 2 * pebs_record_size();
+	store.pebs.threshold = BUFFER + 2 * record_size();
 	run_in_user_mode(count_down, 3);
 	expect_eq(nmis, 1, "NMIs");
 	expect_eq(nmi_address, (uintptr_t)count_down_jnz, "the instruction after the seventh");
@@ -84,11 +109,12 @@ GUEST_TEST_IF(has_recording, pebs_interrupts_at_its_threshold)
 
 GUEST_TEST_IF(has_recording, pebs_gives_the_addresses_of_loads_and_stores)
 {
-	const struct pebs_record *record = pebs_record(0);
+	const struct pebs_record *record;
 
 	*(volatile uint64_t *)OTHER_PAGE = 0xaa;
 	load_precise(ALL_LOADS, 1, 1000);
 	run_in_user_mode(copy_word, OTHER_PAGE);
+	record = pebs_record(0);
 	expect_eq(record->cause, (uintptr_t)copy_load, "the load");
 	expect_eq(record->address, OTHER_PAGE, "its address");
 	expect_eq(record->ax << 16 | record->dx << 8 | record->si, 0xaadd51, "RAX, RDX and RSI");
@@ -98,6 +124,7 @@ GUEST_TEST_IF(has_recording, pebs_gives_the_addresses_of_loads_and_stores)
 	pmu_clear();
 	load_precise(ALL_STORES, 2, 1000);
 	run_in_user_mode(copy_word, OTHER_PAGE);
+	record = pebs_record(0);
 	expect_eq(record->cause, (uintptr_t)copy_store, "the store");
 	expect_eq(record->address, OTHER_PAGE + 8, "its address");
 	expect_eq(record->source, 1, "it hits the line that was loaded");
@@ -129,10 +156,11 @@ GUEST_TEST_IF(has_recording, pebs_records_a_rep_once_unless_it_counts_micro_oper
 
 GUEST_TEST_IF(has_recording, pebs_never_gives_another_instructions_address)
 {
-	const struct pebs_record *record = pebs_record(0);
+	const struct pebs_record *record;
 
 	load_precise(ALL_LOADS, 2, 1000);
 	run_in_user_mode(load_twice, OTHER_PAGE);
+	record = pebs_record(0);
 	expect_eq(record->cause, (uintptr_t)load_unseen, "the load");
 	expect_eq(record->address == OTHER_PAGE, false, "it has the address of the load before");
 }
@@ -221,7 +249,7 @@ static void expect_branch(size_t n, uint64_t from, uint64_t to)
 		expect_eq(to, (uintptr_t)branches[n].to, "target of branch %lu", n);
 }
 
-GUEST_TEST_IF(has_recording, the_lbr_stack_has_the_branches_that_its_filter_admits)
+GUEST_TEST_IF(has_lbr_stack, the_lbr_stack_has_the_branches_that_its_filter_admits)
 {
 	for (unsigned int bit = 2; bit <= 8; bit++) {
 		uint64_t select = NO_KERNEL_BRANCHES | BIT(bit), top;
@@ -239,7 +267,7 @@ GUEST_TEST_IF(has_recording, the_lbr_stack_has_the_branches_that_its_filter_admi
 	}
 }
 
-GUEST_TEST_IF(has_recording, an_interrupt_freezes_the_lbr_stack_before_its_own_branch)
+GUEST_TEST_IF(has_lbr_stack, an_interrupt_freezes_the_lbr_stack_before_its_own_branch)
 {
 	for (int freezes = 0; freezes <= 1; freezes++) {
 		pmu_clear();

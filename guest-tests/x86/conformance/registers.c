@@ -59,16 +59,20 @@ GUEST_TEST_IF(is_intel, event_selects_fault_on_reserved_bits)
 {
 	uint64_t bits = LOW_BITS(32) & ~(model->intel_version < 3 ? SELECT_ANY_THREAD : 0);
 
+	if (has_adaptive_pebs())
+		bits |= SELECT_ADAPTIVE;
 	for (unsigned int i = 0; i < model->general; i++)
 		check_bits(IA32_PERFEVTSEL(i), bits, bits);
 }
 
 GUEST_TEST_IF(is_intel, fixed_counter_control_faults_on_reserved_bits)
 {
-	uint64_t bits = 0;
+	uint64_t field = model->intel_version < 3 ? 0xf & ~FIXED_ANY_THREAD : 0xf, bits = 0;
 
+	if (has_adaptive_pebs())
+		field |= FIXED_ADAPTIVE;
 	for (unsigned int i = 0; i < model->fixed; i++)
-		bits |= FIXED_FIELD(i, model->intel_version < 3 ? 0xf & ~FIXED_ANY_THREAD : 0xf);
+		bits |= FIXED_FIELD(i, field);
 	check_bits(IA32_FIXED_CTR_CTRL, bits, bits);
 }
 
@@ -222,7 +226,7 @@ GUEST_TEST(amd_registers_that_the_model_lacks_fault)
 
 GUEST_TEST(offcore_response_registers_came_with_version_3)
 {
-	uint64_t bits = model->intel_version < 5 ? 0x3fffff8fffUL : 0x3fffffbfffUL;
+	uint64_t bits = model->offcore_bits;
 
 	if (model->intel_version < 3) {
 		check_absent(MSR_OFFCORE_RSP(0), MSR_OFFCORE_RSP(2));
@@ -234,36 +238,45 @@ GUEST_TEST(offcore_response_registers_came_with_version_3)
 
 GUEST_TEST(registers_of_features_that_are_not_advertised_fault)
 {
+	const unsigned int depth = has_lbr_stack() ? lbr_depth() : 0;
 	const struct {
-		uint32_t first, count, with_recording;
+		uint32_t first, count, present;
 	} ranges[] = {
-		{ MSR_LBR_SELECT, 2, 2 },
+		{ MSR_LBR_SELECT, 2, depth ? 2 : 0 },
 		{ 0x329, 1, 0 }, /* metrics */
-		{ IA32_PEBS_ENABLE, 2, 1 },
-		{ MSR_PEBS_LD_LAT, 2, 1 },
-		{ IA32_DS_AREA, 1, 1 },
+		{ IA32_PEBS_ENABLE, 2, has_recording() + has_adaptive_pebs() },
+		{ MSR_PEBS_LD_LAT, 2, has_recording() },
+		{ IA32_DS_AREA, 1, has_recording() },
 		{ 0x40, 4, 0 }, /* Core 2's LBRs */
 		{ 0x60, 4, 0 },
-		{ MSR_LBR_FROM(0), 32, lbr_depth() },
-		{ MSR_LBR_TO(0), 32, lbr_depth() },
-		{ MSR_LBR_INFO(0), 32, has_intel_v4() ? 32 : 0 },
+		{ MSR_LBR_FROM(0), 32, depth },
+		{ MSR_LBR_TO(0), 32, depth },
+		{ MSR_LBR_INFO(0), 32, has_intel_v4() ? depth : 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-		check_absent(ranges[i].first + (has_recording() ? ranges[i].with_recording : 0),
+		check_absent(ranges[i].first + ranges[i].present,
 			     ranges[i].first + ranges[i].count);
 }
 
 GUEST_TEST_IF(has_recording, recording_registers_fault_on_reserved_bits)
 {
-	const uint64_t pebs = 0xf0000000f | BIT(63);
+	const uint64_t pebs = has_adaptive_pebs() ? global_counter_bits() : 0xf0000000f | BIT(63);
+	const uint64_t groups = has_lbr_stack() ? 0xff00000f : 0x7;
+	const uint64_t lower_half = LOW_BITS(has_adaptive_pebs() ? 56 : 47);
 
 	check_bits(IA32_PEBS_ENABLE, pebs, pebs);
+	if (has_adaptive_pebs())
+		check_bits(MSR_PEBS_DATA_CFG, groups, groups);
 	check_bits(MSR_PEBS_LD_LAT, 0xffff, 0xffff);
+	check_bits(IA32_DS_AREA, lower_half, lower_half);
+	expect_eq(try_wrmsr(IA32_DS_AREA, ~lower_half), NO_FAULT, "fault on a canonical address");
+}
+
+GUEST_TEST_IF(has_lbr_stack, lbr_registers_fault_on_reserved_bits)
+{
 	check_bits(MSR_LBR_SELECT, 0x3ff, 0x3ff);
 	check_bits(MSR_LBR_TOS, lbr_depth() - 1, lbr_depth() - 1);
-	check_bits(IA32_DS_AREA, LOW_BITS(47), LOW_BITS(47));
-	expect_eq(try_wrmsr(IA32_DS_AREA, -BIT(47)), NO_FAULT, "fault on a canonical address");
 }
 
 static uint64_t read_fault(uint64_t msr)

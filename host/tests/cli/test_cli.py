@@ -89,10 +89,11 @@ def test_help_and_manual_cover_every_command_and_option():
 def test_list_pmus():
     assert {row[0]: row[1:4] for row in table()} == {
         "core2": ["2", "3", "40"], "haswell": ["4", "3", "48"], "skylake": ["4", "3", "48"],
-        "icelake": ["8", "3", "48"], "k8": ["4", "0", "48"], "zen2": ["6", "0", "48"],
+        "icelake": ["8", "4", "48"], "k8": ["4", "0", "48"], "zen2": ["6", "0", "48"],
         "zen4": ["6", "0", "48"], "power8": ["4", "2", "32"], "power9": ["4", "2", "32"],
         "power10": ["4", "2", "32"], "p4": ["18", "0", "40"], "cell": ["8", "0", "32"],
-        "itanium2": ["4", "0", "47"], "broadwell": ["4", "3", "48"]}
+        "itanium2": ["4", "0", "47"], "broadwell": ["4", "3", "48"],
+        "sapphirerapids": ["8", "4", "48"]}
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -11,7 +11,7 @@ from events.test_uarch_counts import SPINNER, counts
 
 TABLES = {"core2": "core", "haswell": "hsw", "skylake": "skl", "icelake": "icx",
           "p4": "netburst_p", "k8": "amd64_k8_revf", "zen2": "amd64_fam17h_zen2",
-          "zen4": "amd64_fam19h_zen4", "broadwell": "bdw"}
+          "zen4": "amd64_fam19h_zen4", "broadwell": "bdw", "sapphirerapids": "spr"}
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +68,10 @@ def test_a_second_code_says_what_is_counted():
     ("haswell", "cpu/event=0xcd,umask=1,ldlat=100/", "loads-from-memory"),
     ("icelake", "OCR:DEMAND_DATA_RD_L3_HIT", "loads-from-l3"),
     ("icelake", "INST_RETIRED:PREC_DIST", "instructions"),
-    ("icelake", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=100", None),
-    ("icelake", "TOPDOWN:BACKEND_BOUND_SLOTS", None),
+    ("icelake", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=100", "loads-from-memory"),
+    ("icelake", "TOPDOWN:BACKEND_BOUND_SLOTS", "memory-bound-slots + core-bound-slots"),
+    ("icelake", "TOPDOWN:BR_MISPREDICT_SLOTS", None),
+    ("sapphirerapids", "OCR:DEMAND_DATA_RD_L3_HIT", "loads-from-l3"),
     ("skylake", "OFFCORE_RESPONSE_0:DMND_DATA_RD:t=1", None),
     ("skylake", "OFFCORE_RESPONSE_0:DMND_DATA_RD:c=2", None),
     ("skylake", "FRONTEND_RETIRED:DSB_MISS", None),

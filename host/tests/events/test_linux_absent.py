@@ -14,7 +14,8 @@ REFUSED, NOT_COUNTED = "<not supported>", "<not counted>"
 # Write-backs from L2, AMD's fills by the prefetcher, the Pentium 4's x87 operations, and stalls.
 ABSENT = {"core2": "r4048", "haswell": "r40f0", "skylake": "r40f0", "icelake": "r40f0",
           "k8": "r167", "zen2": "rff5a", "zen4": "rff5a", "p4": "r2d00000000000000",
-          "power8": "r4000a", "power9": "r1e054", "power10": "r100f8", "broadwell": "r40f0"}
+          "power8": "r4000a", "power9": "r1e054", "power10": "r100f8", "broadwell": "r40f0",
+          "sapphirerapids": "r4023"}
 assert set(ABSENT) == set(product.LINUX_MODELS)
 BOOTS = [one_boot(model, kernel,
                   full_only=(row + column) % 2 or model in ["power8", "power10",
@@ -82,7 +83,9 @@ def test_just_the_absent_codes_are_refused(guest):
         bits = [*range(8, 16), 18, 23, 24, 25, 31]
         codes |= {code ^ 1 << chance.choice(bits) ^ 1 << chance.choice(bits) for code in codes}
         # These are Linux's or PEBS's own, or need a second register.
-        codes = {code for code in codes if code & 0xff not in (0, 0xb7, 0xbb, 0xcd)}
+        codes = {code for code in codes if code & 0xff not in (0, 0x2a, 0x2b, 0xb7, 0xbb, 0xcd)}
+        # The host cannot name this one, which depends on the threads of the guest's core.
+        codes.discard(0x23c)
     if guest.model == "power9":
         # Linux opens an event of L2 only in a group with one on PMC4.
         codes = {code for code in codes if code >> 12 & 0xf != 6}
@@ -118,7 +121,7 @@ def test_each_event_in_perfs_list_counts_or_is_not_supported(guest):
 @pytest.mark.full_only
 @pytest.mark.xdist_group("absent-siblings")
 def test_so_does_each_on_a_core_of_two_threads(siblings):
-    assert check_listed_events(siblings)["uops_issued.any"] == REFUSED
+    assert check_listed_events(siblings)["l2_trans.l2_wb"] == REFUSED
 
 
 @pytest.mark.xdist_group("absent-siblings")
@@ -157,7 +160,7 @@ def test_nor_does_one_on_a_core_of_two_threads(siblings, pytestconfig):
 
 
 @pytest.mark.xdist_group("absent-siblings")
-def test_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
+def test_a_cores_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
     assert measure_metric(siblings, "TopdownL1") == (set(), True)
     assert measure_metric(siblings, "Load_Miss_Real_Latency") == (set(), True)
     assert measure_metric(siblings, "IPC") == ({"IPC"}, False)
@@ -165,8 +168,8 @@ def test_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
 
 @pytest.mark.xdist_group("absent-siblings")
 def test_perf_record_refuses_an_absent_event(siblings):
-    output = siblings.script("! perf record -o /run/data -e uops_issued.any true")
-    assert "The uops_issued.any event is not supported" in output
+    output = siblings.script("! perf record -o /run/data -e l2_trans.l2_wb true")
+    assert "The l2_trans.l2_wb event is not supported" in output
 
 
 def test_powers_empty_branch_history_is_refused():

@@ -25,7 +25,7 @@ ABSENT = None
 
 # Other tests check these.
 NOT_MISSES = {"cpu-cycles", "ref-cycles", "bus-cycles", "instructions", "branch-instructions",
-              "branch-loads"}
+              "branch-loads", "stalled-cycles-frontend", "stalled-cycles-backend"}
 
 COMMON = {"branch-misses": MISPREDICTS, "branch-load-misses": MISPREDICTS,
           "L1-icache-load-misses": CALLS, "iTLB-load-misses": CALLS}
@@ -51,7 +51,7 @@ AMD = COMMON | {
     "cache-references": PAST_L1, "cache-misses": PAST_L2,
     "L1-dcache-loads": LOADS + STORES + 2 * CALLS, "L1-dcache-load-misses": LOADS + STORES,
     "dTLB-load-misses": DATA_WALKS,
-    "stalled-cycles-frontend": ABSENT, "L1-dcache-prefetches": ABSENT, "L1-icache-loads": ABSENT}
+    "L1-dcache-prefetches": ABSENT, "L1-icache-loads": ABSENT}
 ZEN = AMD | {"dTLB-loads": DATA_WALKS, "iTLB-loads": 0}
 POWER = COMMON | {
     "cache-references": LOADS, "cache-misses": LOADS,
@@ -66,13 +66,15 @@ EXPECTED = {
     "haswell": ICELAKE | {"iTLB-loads": 0},
     "broadwell": ICELAKE | {"iTLB-loads": 0},
     "icelake": ICELAKE,
+    "sapphirerapids": {name: units for name, units in ICELAKE.items()
+                       if not name.startswith("node-store")} | {"L1-dcache-load-misses": LOADS},
     "core2": CORE2,
     "p4": STALLS | {
         "branch-misses": MISPREDICTS, "cache-references": PAST_L1 - PAST_L2,
         "cache-misses": PAST_L2, "iTLB-load-misses": CALLS,
         **dict.fromkeys(["L1-dcache-load-misses", "LLC-load-misses", "dTLB-load-misses",
                          "dTLB-store-misses", "iTLB-loads"], ABSENT)},
-    "k8": AMD | STALLS | {
+    "k8": AMD | {
         "LLC-loads": PAST_L1, "LLC-load-misses": PAST_L2, "dTLB-loads": AMD["L1-dcache-loads"],
         **dict.fromkeys(["L1-dcache-prefetch-misses", "L1-icache-prefetches", "LLC-stores",
                          "iTLB-loads", "node-loads", "node-load-misses"], ABSENT)},

@@ -23,6 +23,7 @@ def boot_on(cpu, model):
     ("Broadwell,pmu=on", "broadwell"),
     ("Cascadelake-Server,pmu=on", "skylake"),
     ("Icelake-Server,pmu=on", "icelake"),
+    ("SapphireRapids,pmu=on", "sapphirerapids"),
     ("EPYC-Milan,pmu=on", "zen2"),
     ("EPYC-Genoa,pmu=on", "zen4"),
     ("EPYC,vpmu=ZEN4", "zen4"),

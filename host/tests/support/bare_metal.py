@@ -14,6 +14,7 @@ CPUS = {
     "broadwell": "Broadwell-noTSX",
     "skylake": "Skylake-Client-noTSX-IBRS",
     "icelake": "Icelake-Server-v4",
+    "sapphirerapids": "SapphireRapids-v2",
     "k8": "Opteron_G2",
     "zen2": "EPYC-Rome",
     "zen4": "EPYC-Genoa",

@@ -16,11 +16,11 @@ VPMU = BUILD / "bin/vpmu"
 QEMU = BUILD / "bin/vpmu-qemu-x86_64"
 QEMU_POWER = BUILD / "bin/vpmu-qemu-ppc64"
 
-INTEL_MODELS = ["core2", "haswell", "broadwell", "skylake", "icelake"]
+INTEL_MODELS = ["core2", "haswell", "broadwell", "skylake", "icelake", "sapphirerapids"]
 AMD_MODELS = ["k8", "zen2", "zen4"]
 MODELS = INTEL_MODELS + AMD_MODELS
 # So like another model that the usual run leaves them out of some slow tests.
-LOOKALIKES = ["haswell", "broadwell", "zen2"]
+LOOKALIKES = ["haswell", "broadwell", "icelake", "zen2"]
 POWER_MODELS = ["power8", "power9", "power10"]
 LINUX_MODELS = [*MODELS, "p4", *POWER_MODELS]
 

@@ -76,7 +76,8 @@ def test_each_death_gets_the_advice_that_fits(tmp_path, kernel):
         "in libfast.so of the illegal instruction 'vpaddd zmm2, zmm1, zmm0': it needs AVX-512, "
         "which no emulated CPU has; build with -march=skylake")
     assert said["sha"].endswith("it needs SHA, which skylake's CPU lacks; build with "
-                                "-march=skylake, or give --pmu one of icelake, zen2, zen4")
+                                "-march=skylake, or give --pmu one of icelake, sapphirerapids, "
+                                "zen2, zen4")
     assert "'ud2': that is a deliberate trap" in said["trap"] and "march" not in said["trap"]
     assert said["kernels"] == "of the illegal instruction 'clac'"
     assert "that starts 06 " in said["junk"]

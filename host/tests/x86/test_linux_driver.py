@@ -30,8 +30,10 @@ DRIVERS = {
                         "Intel PMU driver.", 3, 48, 4, 3),
     "skylake": Driver("PEBS fmt3+, Skylake events, 32-deep LBR, full-width counters, "
                       "Intel PMU driver.", 4, 48, 4, 3),
-    "icelake": Driver("Icelake events, AnyThread deprecated, full-width counters, "
-                      "Intel PMU driver.", 5, 48, 8, 3),
+    "icelake": Driver("PEBS fmt4+-baseline, Icelake events, AnyThread deprecated, 32-deep LBR, "
+                      "full-width counters, Intel PMU driver.", 5, 48, 8, 4),
+    "sapphirerapids": Driver("PEBS fmt4+-baseline, Sapphire Rapids events, AnyThread deprecated, "
+                             "full-width counters, Intel PMU driver.", 5, 48, 8, 4),
     "k8": Driver("AMD PMU driver.", 0, 48, 4, 0),
     "zen2": Driver("Fam17h+ core perfctr, AMD PMU driver.", 0, 48, 6, 0),
     "zen4": Driver("Fam17h+ core perfctr, AMD PMU driver.", 2, 48, 6, 0),

@@ -89,10 +89,10 @@ def test_likwid_counts_flops_with_a_merged_pair(guest):
 
 
 def test_an_absent_event_that_likwid_programs_fails_the_run():
-    result = vpmu("run", "--root", "likwid-perfctr", "-C", "0", "-g", "UOPS_ISSUED_ANY:PMC0",
+    result = vpmu("run", "--root", "likwid-perfctr", "-C", "0", "-g", "L2_TRANS_L2_WB:PMC0",
                   "true")
     assert result.returncode == 125
-    assert "vpmu: event r10e (UOPS_ISSUED:ANY) is absent" in result.stderr
+    assert "vpmu: event r40f0 (L2_TRANS:L2_WB) is absent" in result.stderr
 
 
 @pytest.mark.full_only
