@@ -232,6 +232,29 @@ static void cut_privilege(char *name, uint32_t *privilege)
 	*privilege = given ? given : *privilege;
 }
 
+/*
+ * libpfm4 leaves out the event number of most top-down slots, which makes some of them Linux's code
+ * for all slots. The model's row of that name has the whole code.
+ */
+static uint64_t complete_select(const char *name, uint64_t select)
+{
+	const struct vpmu_format_info *format = code_format();
+	const struct vpmu_event_info *entry;
+	g_autofree char *qualified = NULL;
+	uint64_t unused;
+
+	if ((select & format->event_bits) ||
+	    library_encode(name, VPMU_IN_USER, &unused, &qualified))
+		return select;
+	for (size_t i = 0; (entry = vpmu_model_event(library_model(), i)); i++) {
+		g_autofree char *part = g_strdup_printf("::%s:", entry->name);
+
+		if (strstr(qualified, part))
+			return (select & ~format->unit_mask_bits) | entry->code;
+	}
+	return select;
+}
+
 static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 {
 	g_autofree char *name = g_strdup(event->name), *matches = NULL;
@@ -253,7 +276,7 @@ static bool parse_name(struct event *event, uint32_t *privilege, GError **error)
 		spelling = name;
 	}
 	if (!problem) {
-		set_select(event, select);
+		set_select(event, complete_select(spelling, select));
 		config1 = library_second_code(spelling);
 		if (config1 && !set_second_code(event, config1, error))
 			return false;

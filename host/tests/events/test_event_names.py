@@ -32,7 +32,9 @@ def described(model, names):
 @pytest.mark.parametrize("model", [*MODELS, "p4"])
 def test_every_name_keeps_its_codes_and_its_meaning_in_each_spelling(lister, model):
     listing = run("env", f"LIBPFM_FORCE_PMU={TABLES[model]}", lister).stdout
-    names, selects, seconds = zip(*map(str.split, listing.splitlines()))
+    # libpfm4 takes Sapphire Rapids's event for AMX for an off-core one, and gives it a second code.
+    names, selects, seconds = zip(*(line.split() for line in listing.splitlines()
+                                    if not re.match("EXE[ :]", line)))
     assert len(names) > 100
     # The second spelling is one that only libpfm4 understands.
     plain, modified = described(model, names), described(model, [f"{name}:u=1" for name in names])
@@ -40,7 +42,8 @@ def test_every_name_keeps_its_codes_and_its_meaning_in_each_spelling(lister, mod
                                                 strict=True):
         assert not one["encoding"].startswith("rffffffff"), name
         assert (one["counts"], one["fidelity"]) == (other["counts"], other["fidelity"]), name
-        if model != "p4":
+        # Most of libpfm4's codes for top-down slots lack their event number.
+        if model != "p4" and not re.fullmatch(r"TOPDOWN:\w+_SLOTS", name):
             assert other["encoding"].startswith(f"r{int(select, 16) & ~0x530000:x},"), name
             assert one.get("second code", "config1=0") == f"config1={second}", name
 
@@ -71,6 +74,7 @@ def test_a_second_code_says_what_is_counted():
     ("icelake", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=100", "loads-from-memory"),
     ("icelake", "TOPDOWN:BACKEND_BOUND_SLOTS", "memory-bound-slots + core-bound-slots"),
     ("icelake", "TOPDOWN:BR_MISPREDICT_SLOTS", None),
+    ("sapphirerapids", "spr::topdown:bad_spec_slots:u=1", "wrong-path-slots + recovery-slots"),
     ("sapphirerapids", "OCR:DEMAND_DATA_RD_L3_HIT", "loads-from-l3"),
     ("skylake", "OFFCORE_RESPONSE_0:DMND_DATA_RD:t=1", None),
     ("skylake", "OFFCORE_RESPONSE_0:DMND_DATA_RD:c=2", None),

@@ -10,6 +10,8 @@ static const struct event_row events[] = {
 	      "Branches, as Linux encodes its branch-loads"),
 	EVENT(0x02cd, "MEM_TRANS_RETIRED:STORE_SAMPLE", NULL, STORES,
 	      "Instructions that write memory; their records say where the line was"),
+	EVENT(0x03cd, "MEM_TRANS_RETIRED:STORE_SAMPLE", NULL, STORES,
+	      "Instructions that write memory, as libpfm4 encodes it"),
 	END_OF_EVENTS,
 };
 
