@@ -297,6 +297,32 @@ TEST(a_driver_can_restore_the_metrics_after_the_slots)
 	rig_stop(&rig);
 }
 
+/* As Linux does for each of two tasks, whose every slice ends up far less than a 255th of all. */
+TEST(shares_follow_a_change_of_phase_through_thousands_of_restores)
+{
+	uint64_t slots[2] = { 0 }, metrics[2] = { 0 };
+	struct rig rig;
+
+	start_metrics(&rig, "sapphirerapids");
+	for (int slice = 0; slice < 6000; slice++) {
+		int task = slice % 2;
+
+		wrmsr(&rig, SLOTS, slots[task]);
+		wrmsr(&rig, METRICS, metrics[task]);
+		spend(&rig, USER,
+		      slice < 2000 || task ? (struct slots){ .light = 9000 } :
+					     (struct slots){ .memory = 4500, .core = 4500 });
+		slots[task] = rdpmc(&rig, RDPMC_SLOTS);
+		metrics[task] = rdpmc(&rig, RDPMC_METRICS);
+	}
+	/* A third retiring and two thirds back end, half of that memory, each within two points. */
+	EXPECT_LE(abs((int)(metrics[0] & 0xff) - 85), 5);
+	EXPECT_LE(abs((int)(metrics[0] >> 24 & 0xff) - 170), 5);
+	EXPECT_LE(abs((int)(metrics[0] >> 56) - 85), 5);
+	EXPECT_EQ(0xff, metrics[1]);
+	rig_stop(&rig);
+}
+
 TEST(the_metrics_need_both_of_their_global_bits)
 {
 	struct rig rig;
@@ -337,17 +363,17 @@ TEST(saved_state_keeps_more_of_the_metrics_than_the_register_shows)
 	struct blob blob;
 
 	start_metrics(&from, "sapphirerapids");
-	wrmsr(&from, SLOTS, 255000);
+	wrmsr(&from, SLOTS, 254000);
 	wrmsr(&from, METRICS, 0xff);
-	spend(&from, USER, (struct slots){ .core = 400 });
-	EXPECT_EQ(0xff, rdmsr(&from, METRICS));
+	spend(&from, USER, (struct slots){ .core = 500 });
 	blob = save(&from);
 
 	rig_start(&to, from.model);
 	ASSERT_TRUE(vpmu_load(to.pmu, blob.bytes, blob.size, NULL));
-	/* Neither 400 is half of a 255th, but together they are more. */
-	spend(&to, USER, (struct slots){ .core = 400 });
-	EXPECT_EQ(255800, rdmsr(&to, SLOTS));
+	EXPECT_EQ(rdmsr(&from, METRICS), rdmsr(&to, METRICS));
+	/* Together, the two halves are just a 255th. */
+	spend(&to, USER, (struct slots){ .core = 500 });
+	EXPECT_EQ(255000, rdmsr(&to, SLOTS));
 	EXPECT_EQ(0x010000fe, rdmsr(&to, METRICS));
 
 	rig_start_flat(&flat, from.model);

@@ -292,7 +292,7 @@ static const struct reg regs[] = {
 	{ MSR(0x3f2, "MSR_PEBS_DATA_CFG", "What an adaptive record holds", .fields = pebs_data_fields),
 	  .needs = INTEL_ADAPTIVE_PEBS, .slot = INTEL_PEBS_DATA_CFG, .valid_bits = pebs_data_cfg_bits },
 	{ MSR(0x3f6, "MSR_PEBS_LD_LAT", "Event 0x1cd counts loads slower than this", .stride = 0),
-	  .needs = RECORDING, .slot = INTEL_LOAD_LATENCY, .bits = LOW_BITS(16) },
+	  .needs = RECORDING, .slot = INTEL_LOAD_LATENCY, .bits = LOAD_LATENCY_BITS },
 	{ MSR(0x4c1, "IA32_A_PMC", "General counter, written at full width", .stride = 1),
 	  .needs = INTEL_FULL_WIDTH, .bank = BANK_GENERAL, .storage = STORAGE_COUNTER },
 	{ MSR(0x600, "IA32_DS_AREA", "Where the PEBS and BTS buffers are described", .stride = 0),
@@ -312,6 +312,8 @@ static const struct reg regs[] = {
 	  .needs = TOP_DOWN, .slot = INTEL_METRICS_WRITTEN, .valid_bits = metrics_valid_bits },
 	{ { "the slots that the metrics were written for", NULL, SPACE_INTERNAL, 1, .stride = 0 },
 	  .needs = TOP_DOWN, .slot = INTEL_METRICS_SLOTS, .bits = LOW_BITS(48) },
+	{ { "the number of times that the metrics were restored", NULL, SPACE_INTERNAL, 2, .stride = 0 },
+	  .needs = TOP_DOWN, .slot = INTEL_METRICS_RESTORES, .bits = UINT64_MAX },
 };
 /* clang-format on */
 

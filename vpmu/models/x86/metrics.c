@@ -9,6 +9,8 @@
 
 #define WHOLE 0xff
 #define METRIC_BITS 8
+#define ROUNDING_BITS 32
+#define GOLDEN_RATIO 0x9e3779b9 /* its fraction, in as many bits */
 #define FIRST_METRIC_CODE 0x8000
 #define METRIC_CODE_STEP 0x100
 
@@ -36,36 +38,42 @@ uint64_t metrics_valid_bits(const struct vpmu_model *model)
 	return LOW_BITS(METRIC_BITS * model->inner_counters);
 }
 
-/* Rounds up those that are nearest to it, until the shares make a whole. */
-static void share_out(const uint64_t *slots, uint64_t *shares)
+/*
+ * What is added to a share before it is rounded down. Linux restores the rounded shares at each
+ * context switch, and after a few hundred no time slice moves one by half a 255th. Rounding to the
+ * nearest would then hold them still for good. Steps of the golden ratio round up just often
+ * enough.
+ */
+static uint64_t rounding_of(const struct vpmu *pmu)
 {
-	uint64_t total = 0, left = WHOLE, remainders[LEVEL_1_METRICS];
+	uint64_t restores =
+		bits_if(pmu->controls[INTEL_METRICS_SLOTS], pmu->controls[INTEL_METRICS_RESTORES]);
 
-	for (unsigned int i = 0; i < LEVEL_1_METRICS; i++)
-		total += slots[i];
-	if (!total)
-		return;
-	for (unsigned int i = 0; i < LEVEL_1_METRICS; i++) {
-		shares[i] = slots[i] * WHOLE / total;
-		remainders[i] = slots[i] * WHOLE % total;
-		left -= shares[i];
-	}
-	for (; left; left--) {
-		unsigned int nearest = 0;
-
-		for (unsigned int i = 1; i < LEVEL_1_METRICS; i++) {
-			if (remainders[i] > remainders[nearest])
-				nearest = i;
-		}
-		shares[nearest]++;
-		remainders[nearest] = 0;
-	}
+	return (BIT(ROUNDING_BITS - 1) + restores * GOLDEN_RATIO) & LOW_BITS(ROUNDING_BITS);
 }
 
-/* Software subtracts a part from its parent, so it must not be rounded past that. */
-static uint64_t share_of_part(uint64_t part, uint64_t parent, uint64_t parents_share)
+static uint64_t share_of(uint64_t slots, uint64_t all, uint64_t rounding)
 {
-	return part >= parent ? parents_share : (part * parents_share + parent / 2) / parent;
+	return (slots * WHOLE + (uint64_t)((__uint128_t)all * rounding >> ROUNDING_BITS)) / all;
+}
+
+/* Running totals are what is rounded, so level 1 makes a whole and no part exceeds its parent. */
+static void share_out(const uint64_t *slots, uint64_t rounding, uint64_t *shares)
+{
+	uint64_t all = 0, before = 0, given = 0;
+
+	for (unsigned int i = 0; i < LEVEL_1_METRICS; i++)
+		all += slots[i];
+	for (unsigned int i = 0; i < LEVEL_1_METRICS && all; i++) {
+		uint64_t part = slots[LEVEL_1_METRICS + i];
+
+		/* A guest can write any shares. */
+		part = part < slots[i] ? part : slots[i];
+		shares[LEVEL_1_METRICS + i] = share_of(before + part, all, rounding) - given;
+		shares[i] = share_of(before + slots[i], all, rounding) - given;
+		before += slots[i];
+		given += shares[i];
+	}
 }
 
 uint64_t metrics_read(const struct vpmu *pmu, unsigned int index)
@@ -85,10 +93,7 @@ uint64_t metrics_read(const struct vpmu *pmu, unsigned int index)
 	}
 	if (!counted)
 		return written;
-	share_out(slots, shares);
-	for (unsigned int i = 0; i < LEVEL_1_METRICS; i++)
-		shares[LEVEL_1_METRICS + i] =
-			share_of_part(slots[LEVEL_1_METRICS + i], slots[i], shares[i]);
+	share_out(slots, rounding_of(pmu), shares);
 	for (unsigned int i = 0; i < model->inner_counters; i++)
 		value |= shares[i] << (i * METRIC_BITS);
 	return value;
@@ -101,6 +106,7 @@ void metrics_store(struct vpmu *pmu, struct reg_ref reg, uint64_t value, bool by
 	(void)reg;
 	(void)by_guest;
 	pmu->controls[INTEL_METRICS_WRITTEN] = value;
+	pmu->controls[INTEL_METRICS_RESTORES] += value != 0;
 	pmu->controls[INTEL_METRICS_SLOTS] =
 		counter_read(pmu, model->info.general_counters + SLOTS_COUNTER);
 	for (unsigned int i = 0; i < model->inner_counters; i++)

@@ -14,6 +14,7 @@
 	(LOW_BITS(EARLY_PEBS_COUNTERS) | LOW_BITS(EARLY_PEBS_COUNTERS) << PEBS_LATENCY0 | BIT(63))
 
 #define LOAD_LATENCY_CODE 0x01cd
+#define LOAD_LATENCY_BITS LOW_BITS(16) /* of its threshold */
 
 /* The bits of IA32_PEBS_ENABLE that make a counter leave records. */
 uint64_t pebs_counter_bits(const struct vpmu_model *model);
