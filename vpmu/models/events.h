@@ -39,6 +39,8 @@
 #define FP(width) BIT(VPMU_EVENT_FP_##width)
 #define FLOPS BIT(VPMU_EVENT_FLOPS)
 #define ABSENT 0
+/* What silicon may count, but neither the models nor the emulator ever do. */
+#define MODELLED_ZERO (VPMU_NEVER_EMULATED | VPMU_BY_CYCLE)
 
 /* References to lines. A set is one of each: LOAD_LINES & PAST_L2 are the loads that miss L2. */
 #define LINES_PAST_L1(use)                                                   \

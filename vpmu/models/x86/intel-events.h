@@ -14,7 +14,7 @@
 /* Perf's formulas take this from the front end's slots, among which the core counts no such thing.
  */
 #define UOP_DROPPING(code)                                        \
-	EVENT(code, "INT_MISC:UOP_DROPPING", NULL, VPMU_BY_CYCLE, \
+	EVENT(code, "INT_MISC:UOP_DROPPING", NULL, MODELLED_ZERO, \
 	      "Always 0: the modelled front end drops nothing")
 
 extern const struct event_row intel_since_core2[], intel_since_haswell[], intel_before_skylake[],

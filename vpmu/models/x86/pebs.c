@@ -39,7 +39,10 @@ static uint64_t nominal_latency(enum vpmu_found found, enum vpmu_translated tran
 	return cycles[found] + more_cycles[translated];
 }
 
-/* No event tells of both cache and TLB, so a slow translation alone does not make a load count. */
+/*
+ * No event tells of both cache and TLB, so a slow translation alone does not make a load count.
+ * That none is slower than memory holds only with flat costs, and a timed core refuses that set.
+ */
 uint64_t loads_slower_than(uint64_t threshold)
 {
 	uint64_t events = 0;
@@ -72,7 +75,7 @@ void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct count
 	} else if (setup->code == ALL_CYCLES_BY_UOPS && pebs_format(model) == 2) {
 		setup->events = CYCLES | VPMU_BY_CYCLE;
 	} else if (setup->code == LOADS_AUXILIARY_CODE && model_has(model, INTEL_SPLIT_LATENCY)) {
-		setup->events = bits_if(pebs_is_adaptive(pmu, counter), VPMU_BY_CYCLE);
+		setup->events = bits_if(pebs_is_adaptive(pmu, counter), MODELLED_ZERO);
 	}
 	/* A sibling's instruction cannot be described. */
 	setup->records = counter < precise_counters(model) &&
@@ -80,17 +83,33 @@ void pebs_amend_setup(const struct vpmu *pmu, unsigned int counter, struct count
 			 !(setup->filter & VPMU_WITH_SIBLINGS);
 }
 
+/* The thresholds below memory's latency have, in place of one of its bits, a 0. */
+static void list_load_latencies(const struct pattern_sink *sink)
+{
+	uint64_t slowest = nominal_latency(VPMU_FOUND_MEMORY, VPMU_TRANSLATED_TLB1);
+	struct vpmu_event_pattern pattern = { .code = { LOAD_LATENCY_CODE, EVTSEL_CODE },
+					      .sum.set = loads_slower_than(slowest) };
+
+	sink->visit(sink->opaque, &pattern);
+	pattern.sum.set = LOAD_LINES;
+	for_each_bit(bit, slowest) {
+		pattern.qualifier.value = slowest & ~LOW_BITS(bit + 1);
+		pattern.qualifier.mask = LOAD_LATENCY_BITS & ~LOW_BITS(bit);
+		sink->visit(sink->opaque, &pattern);
+	}
+}
+
 void pebs_list_patterns(const struct pattern_sink *sink)
 {
 	static const struct vpmu_event_pattern auxiliary = {
 		.code = { LOADS_AUXILIARY_CODE, EVTSEL_CODE },
-		.sum.set = VPMU_BY_CYCLE,
+		.sum.set = MODELLED_ZERO,
 		.precise = true,
 	};
 
 	if (model_has(sink->model, INTEL_SPLIT_LATENCY))
 		sink->visit(sink->opaque, &auxiliary);
-	patterns_add(sink, LOAD_LATENCY_CODE, EVTSEL_CODE, SUM_OF_SET(LOAD_LINES | VPMU_BY_CYCLE));
+	list_load_latencies(sink);
 	if (pebs_format(sink->model) == 2)
 		patterns_add(sink, ALL_CYCLES_BY_UOPS, EVTSEL_CODE,
 			     SUM_OF_SET(CYCLES | VPMU_BY_CYCLE));
