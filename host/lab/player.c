@@ -27,7 +27,7 @@ struct player {
 	unsigned int threads;
 	GPtrArray *quirks;
 	uint64_t version;
-	bool has_flat_costs;
+	enum costs costs;
 	bool started;
 
 	struct seat seats[SCRIPT_MAX_CPUS];
@@ -162,8 +162,8 @@ static bool run_setting(struct player *p, struct statement *s, GError **error)
 	}
 	if (s->verb == VERB_PMU)
 		return choose_model(p, s, error);
-	if (s->verb == VERB_FLAT_COSTS) {
-		p->has_flat_costs = true;
+	if (s->verb == VERB_COSTS) {
+		p->costs = (enum costs)s->value;
 		return true;
 	}
 	if (s->verb == VERB_THREADS) {
@@ -302,20 +302,19 @@ static bool run_on_vcpu(struct player *p, struct seat *seat, struct statement *s
 	}
 }
 
-/* An older trace's guest found fewer registers. Version 3 brought adaptive PEBS and cores. */
-static unsigned int abilities(const struct player *p)
+/* An older trace's guest found no PEBS, BTS or LBRs. Where PEBS is adaptive, they came later. */
+static bool has_recorder(const struct player *p)
 {
 	struct location data_cfg = { VPMU_SPACE_MSR, MSR_PEBS_DATA_CFG };
-	bool records = p->version >= (register_facts(p->script.model, data_cfg).info ? 3 : 2);
 
-	return (records ? VCPU_RECORDS : 0) |
-	       (p->version >= 3 && !p->has_flat_costs ? VCPU_TIMES_A_CORE : 0);
+	return p->version >= (register_facts(p->script.model, data_cfg).info ? 3 : 2);
 }
 
 static void fill_seat(struct player *p, unsigned int cpu)
 {
 	unsigned int thread = p->threads ? cpu % p->threads : 0, first = cpu - thread;
-	struct vcpu *vcpu = vcpu_new(p->script.model, thread, p->threads, p->quirks, abilities(p));
+	struct vcpu *vcpu = vcpu_new(p->script.model, thread, p->threads, p->quirks,
+				     has_recorder(p), p->version < 3 ? COSTS_FLAT : p->costs);
 
 	for (unsigned int other = first; other < MIN(first + p->threads, SCRIPT_MAX_CPUS);
 	     other++) {

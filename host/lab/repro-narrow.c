@@ -77,7 +77,8 @@ static bool count(struct bench *bench, unsigned int channels, GError **error)
 bool repro_narrow_counters(const struct vm_config *config, bool wrong, GPtrArray *transcript,
 			   GError **error)
 {
-	struct bench bench = { vcpu_new(config->pmu, 0, 1, config->quirks, 0), NULL, transcript };
+	struct bench bench = { vcpu_new(config->pmu, 0, 1, config->quirks, false, COSTS_FLAT), NULL,
+			       transcript };
 	struct vpmu_driver_config driver = {
 		.size = sizeof(driver),
 		.model = config->pmu,

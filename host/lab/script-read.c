@@ -11,9 +11,9 @@
 #define MAX_THREADS 255
 
 const char *const script_verbs[] = {
-	"version", "pmu",    "threads", "flat-costs", "quirk",	       "write",
-	"read",	   "expect", "retire",	"events",     "interrupt",     "reset",
-	"load",	   "branch", "set",	"memory",     "bts-threshold", NULL,
+	"version", "pmu",    "threads", "costs",  "quirk",	   "write",
+	"read",	   "expect", "retire",	"events", "interrupt",	   "reset",
+	"load",	   "branch", "set",	"memory", "bts-threshold", NULL,
 };
 
 const struct place_name script_places[] = {
@@ -249,6 +249,14 @@ static bool parse_quirk(struct parser *p)
 	return parse_word(p, "a name from 'vpmu list quirks'") && (!p->word || parse_value(p));
 }
 
+static bool parse_costs(struct parser *p)
+{
+	p->statement->value = take(p, "flat") ? COSTS_FLAT :
+			      take(p, "core") ? COSTS_CORE :
+						COSTS_ANY;
+	return p->statement->value != COSTS_ANY || expected(p, "'flat' or 'core'");
+}
+
 static bool parse_arguments(struct parser *p)
 {
 	struct statement *s = p->statement;
@@ -260,6 +268,8 @@ static bool parse_arguments(struct parser *p)
 		return parse_word(p, "a name from 'vpmu list pmus'");
 	case VERB_THREADS:
 		return parse_number(p, MAX_THREADS, "up to 255 threads for a core", &s->value);
+	case VERB_COSTS:
+		return parse_costs(p);
 	case VERB_QUIRK:
 		return parse_quirk(p);
 	case VERB_WRITE:

@@ -52,6 +52,9 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 	case VERB_EXPECT_INTERRUPTS:
 		g_string_append_printf(out, " %" PRIu64, s->value);
 		break;
+	case VERB_COSTS:
+		g_string_append(out, s->value == COSTS_FLAT ? " flat" : " core");
+		break;
 	case VERB_PMU:
 	case VERB_QUIRK:
 	case VERB_LOAD:
@@ -87,7 +90,6 @@ static void append_arguments(GString *out, const struct vpmu_model *model,
 		for (unsigned int i = 0; i < s->word_count; i++)
 			g_string_append_printf(out, " 0x%" PRIx64, s->words[i]);
 		break;
-	case VERB_FLAT_COSTS:
 	case VERB_RESET:
 	case VERB_BTS_THRESHOLD:
 		break;

@@ -23,7 +23,7 @@ enum verb {
 	VERB_VERSION,
 	VERB_PMU,
 	VERB_THREADS,
-	VERB_FLAT_COSTS,
+	VERB_COSTS,
 	VERB_QUIRK,
 	VERB_WRITE,
 	VERB_READ,
@@ -38,6 +38,13 @@ enum verb {
 	VERB_MEMORY,
 	VERB_BTS_THRESHOLD,
 	VERB_EXPECT_INTERRUPTS,
+};
+
+/* A script that does not say has a core's events, and also the counter masks of flat costs. */
+enum costs {
+	COSTS_ANY,
+	COSTS_FLAT,
+	COSTS_CORE,
 };
 
 struct location {

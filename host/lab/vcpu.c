@@ -51,19 +51,21 @@ static void describe_nothing(void *vcpu, struct vpmu_moment *moment)
 static const struct vpmu_recorder recorder = { sizeof(recorder), read_words, write_words,
 					       describe_nothing };
 
-static void promise_events(struct vpmu_tally *tally, bool times_a_core)
+static void promise_events(struct vpmu_tally *tally, enum costs costs)
 {
 	vpmu_tally_hear_siblings(tally);
+	if (costs == COSTS_CORE)
+		vpmu_tally_hear_core(tally, false);
 	for (enum vpmu_event event = 0; event < VPMU_EVENT_LIMIT; event++) {
 		const struct vpmu_base_event_info *row = vpmu_base_event(event);
 
-		if (row && (times_a_core || row->instrumentation != VPMU_INSTRUMENT_CORE))
+		if (row && (costs != COSTS_FLAT || row->instrumentation != VPMU_INSTRUMENT_CORE))
 			vpmu_tally_hear_event(tally, event);
 	}
 }
 
 struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
-		      const GPtrArray *quirks, unsigned int abilities)
+		      const GPtrArray *quirks, bool records, enum costs costs)
 {
 	struct vcpu *vcpu = g_new0(struct vcpu, 1);
 	struct vpmu_config config = {
@@ -76,12 +78,12 @@ struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsig
 		.interrupt = take_interrupt,
 		.absent_event = note_absent_event,
 		.thread = thread,
-		.recorder = abilities & VCPU_RECORDS ? &recorder : NULL,
+		.recorder = records ? &recorder : NULL,
 	};
 
 	if (!config.source)
 		g_error("out of memory");
-	promise_events(config.source, abilities & VCPU_TIMES_A_CORE);
+	promise_events(config.source, costs);
 	if (vpmu_new(&config, &vcpu->pmu))
 		g_error("out of memory");
 	vcpu->model = model;

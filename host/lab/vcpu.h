@@ -25,15 +25,9 @@ struct vcpu {
 	char *absent_event; /* the latest, for whoever takes and frees it */
 };
 
-/* What the emulator behind a vCPU can do, and so which of its model's registers it has. */
-enum vcpu_ability {
-	VCPU_RECORDS = 1 << 0,
-	VCPU_TIMES_A_CORE = 1 << 1,
-};
-
 /* The quirks must have been checked. */
 struct vcpu *vcpu_new(const struct vpmu_model *model, unsigned int thread, unsigned int threads,
-		      const GPtrArray *quirks, unsigned int abilities);
+		      const GPtrArray *quirks, bool records, enum costs costs);
 void vcpu_free(struct vcpu *vcpu);
 
 enum vpmu_access vcpu_read(struct vcpu *vcpu, struct location reg, uint64_t *value);

@@ -64,8 +64,7 @@ static bool apply_options(GuestPMU *guest, const struct vpmu_model *model, unsig
 
 	g_string_printf(header, "version 3\npmu %s\nthreads %u\n", vpmu_model_info(model)->name,
 			threads);
-	if (!times_a_core(guest))
-		g_string_append(header, "flat-costs\n");
+	g_string_append_printf(header, "costs %s\n", times_a_core(guest) ? "core" : "flat");
 	for (char **quirk = quirks; *quirk; quirk++) {
 		if (!vpmu_enable_quirk(guest->pmu, *quirk, &error)) {
 			error_setg(errp, "%s; see 'vpmu list quirks'", error.message);

@@ -24,10 +24,17 @@ def values(result):
     ("overflow.txt", [0, 7, 1 << 59 | 1, 25]),
     # As the first release wrote it: 36 cycles from -10, then a counter from a saved state.
     ("trace-1.txt", [26, 0x180000000]),
+    ("top-down.txt", []),
 ])
 def test_stored_scripts_run(name, expected):
     result = vpmu("replay", SCRIPTS / name)
     assert (result.returncode, values(result)) == (0, expected), result.stderr
+
+
+@pytest.mark.parametrize("setting, capabilities", [
+    ("", 0xe4c5), ("costs core", 0xe4c5), ("costs flat", 0x64c5), ("version 2", 0x2000)])
+def test_the_settings_say_which_registers_the_guest_found(setting, capabilities):
+    assert values(replay(f"pmu icelake\n{setting}\nread CAPABILITIES")) == [capabilities]
 
 
 @pytest.mark.parametrize("retype", [
@@ -128,6 +135,7 @@ def test_an_error_names_its_line_and_cause(line, cause):
     ("read PMC0", "give --pmu NAME"),
     ("pmu pentium", "unknown PMU 'pentium'"),
     ("version 4", "newer"),
+    ("costs cheap", "'flat' or 'core'"),
     ("pmu k8 # and no more", "no access or event"),
     ("pmu k8\nquirk lvtpc-not-masked", "does not fit k8"),
 ])

@@ -100,6 +100,7 @@ def test_a_trace_with_skid_replays(tmp_path):
 @pytest.mark.one_in(4)
 @pytest.mark.parametrize("kernel, model", [
     ("6.1", "skylake"), ("6.12", "skylake"), ("6.1", "zen2"), ("6.12", "zen4"),
+    pytest.param("6.12", "icelake", marks=pytest.mark.full_only),
 ])
 def test_linux_makes_no_mistakes(kernel, model, tmp_path):
     work = "sh -c 'i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; ls /usr | sort >/dev/null'"
