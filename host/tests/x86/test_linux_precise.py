@@ -22,13 +22,18 @@ SKID = 37
     one_boot("skylake", "6.12", "precise", full_only=True),
     one_boot("haswell", "6.1", "precise", full_only=True),
     one_boot("broadwell", "6.12", "precise", full_only=True),
+    one_boot("icelake", "6.1", "precise", full_only=True),
+    one_boot("icelake", "6.12", "precise", full_only=True),
+    one_boot("sapphirerapids", "6.1", "precise", full_only=True),
+    one_boot("sapphirerapids", "6.12", "precise", full_only=True),
 ])
 def booted(request, tmp_path_factory):
     model, kernel, _ = request.param
     directory = tmp_path_factory.mktemp("guest")
     for program in "sampled", "recorded":
         shutil.copy(COUNTED / program, directory)
-    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--root", "--"]
+    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--core", "flat", "--root",
+               "--"]
     with guest_shell(command, cwd=directory) as shell:
         machine = Machine(shell, DRIVERS[model], directory)
         machine.set_sample_rate(100_000_000)
@@ -41,6 +46,12 @@ def booted(request, tmp_path_factory):
 def machine(booted):
     yield booted
     assert booted.complaints() == []
+
+
+@pytest.fixture
+def with_lbrs(machine):
+    if machine.driver == DRIVERS["sapphirerapids"]:
+        pytest.skip("sapphirerapids has no LBR stack")
 
 
 def record(machine, program, *options):
@@ -81,7 +92,7 @@ def test_precise_cycles_are_cycles(machine, event):
     assert len(numbers(recording, "ip")) == symbols("recorded")["total_cycles"] // period
 
 
-def test_each_sample_has_the_branches_that_led_to_it(machine):
+def test_each_sample_has_the_branches_that_led_to_it(machine, with_lbrs):
     period, trace = 401, trace_of_sampled()
     depth = int(machine.shell.run("cat", "/sys/devices/cpu/caps/branches"))
     recording = record(machine, "sampled", "-b", "-e", "instructions:u", "-c", period)
@@ -98,7 +109,7 @@ def test_each_sample_has_the_branches_that_led_to_it(machine):
         assert found == known[::-1][:len(found)]
 
 
-def test_a_branch_that_is_always_taken_is_marked_as_predicted(machine):
+def test_a_branch_that_is_always_taken_is_marked_as_predicted(machine, with_lbrs):
     recording = record(machine, "recorded", "-b", "-e", "instructions:u", "-c", 1009)
     loop = symbols("recorded")["call_outer"]
     marks = re.findall(rf"/0x{loop:x}/([PM])/", script(recording, "brstack"))
@@ -106,7 +117,7 @@ def test_a_branch_that_is_always_taken_is_marked_as_predicted(machine):
     assert len(marks) > 100 and set(marks[10:]) == {"P"}
 
 
-def test_the_lbr_call_graph_has_the_callers(machine):
+def test_the_lbr_call_graph_has_the_callers(machine, with_lbrs):
     labels = symbols("recorded")
     period = 1009
     recording = record(machine, "recorded", "--call-graph", "lbr", "-e", "instructions:u",
@@ -123,11 +134,11 @@ def test_the_lbr_call_graph_has_the_callers(machine):
     assert count > len(chains) * 3 // 4
 
 
-def memory_samples(machine, kind, period, *options):
+def memory_samples(machine, kind, period, *options, program="/run/recorded"):
     """As (instruction, data address, description, latency)."""
     machine.shell.run("chrt", "--fifo", 1, "perf", "mem", "-t", kind, "record", "--all-user",
                       *options, "-c", period, "--per-thread", "--no-buildid", "--no-bpf-event",
-                      "-o", "/run/perf.data", "/run/recorded")
+                      "-o", "/run/perf.data", program)
     machine.shell.run("cp", "/run/perf.data", ".")
     listing = script(machine.directory / "perf.data", "ip,addr,data_src,weight")
     rows = re.findall(r"^ *(\w+) +\w+ (\|.*?) +(\d+) +(\w+)$", listing, re.M)

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+"""Linux's driver and perf find the slots, the metrics and the latencies of a timed core."""
+
+import re
+import shutil
+
+import pytest
+
+from support import product
+from support.linux_guest import COUNTED, guest_shell, one_boot, stat
+from x86.test_linux_driver import DRIVERS, Machine
+from x86.test_linux_precise import memory_samples
+
+WIDTHS = {"skylake": 4, "icelake": 5, "sapphirerapids": 6}
+LEVEL_1 = ["retiring", "bad_speculation", "frontend_bound", "backend_bound"]
+NOMINAL_FROM_MEMORY = {204, 204 + 7, 204 + 30}
+# perf prints each of four shares to a tenth of a point.
+ROUNDING = 0.25
+
+
+@pytest.fixture(scope="module", params=[
+    one_boot("sapphirerapids", "6.12", "top-down"),
+    one_boot("sapphirerapids", "6.1", "top-down", full_only=True),
+    one_boot("icelake", "6.1", "top-down", full_only=True),
+    one_boot("icelake", "6.12", "top-down", full_only=True),
+    one_boot("skylake", "6.1", "top-down", full_only=True),
+    one_boot("skylake", "6.12", "top-down", full_only=True),
+])
+def booted(request, tmp_path_factory):
+    model, kernel, _ = request.param
+    directory = tmp_path_factory.mktemp("guest")
+    shutil.copy(COUNTED / "recorded", directory)
+    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--root", "--"]
+    with guest_shell(command, cwd=directory) as shell:
+        shell.model = model
+        machine = Machine(shell, DRIVERS[model], directory)
+        machine.set_sample_rate(100_000_000)
+        shell.run("cp", "recorded", "/run")
+        yield machine
+        assert shell.finish() == ""
+
+
+@pytest.fixture
+def machine(booted):
+    yield booted
+    assert booted.complaints() == []
+
+
+@pytest.fixture
+def with_metrics(machine):
+    if machine.shell.model == "skylake":
+        pytest.skip("skylake has no IA32_PERF_METRICS")
+
+
+def whole_core(machine):
+    """Before Ice Lake, perf needs all tasks for --topdown, and its groups would take turns."""
+    return ["-a", "--metric-no-group"] if machine.shell.model == "skylake" else []
+
+
+def test_each_cycle_has_the_models_slots(machine, with_metrics):
+    slots, cycles = stat(machine.shell, ["slots:u", "cycles:u"], "/run/recorded")
+    assert slots.value == pytest.approx(WIDTHS[machine.shell.model] * cycles.value, rel=0.01)
+
+
+def test_topdown_adds_up_at_each_level(machine):
+    output = machine.shell.run("perf", "stat", *whole_core(machine), "--topdown", "/run/recorded")
+    shares = [float(share) for share in re.findall(r"([\d.]+)%", output)]
+    assert len(shares) == (12 if machine.shell.model == "sapphirerapids" else 4), output
+    assert sum(shares[:4]) == pytest.approx(100, abs=ROUNDING)
+    for parent, one, other in zip(shares, shares[4::2], shares[5::2]):
+        assert one + other == pytest.approx(parent, abs=ROUNDING)
+
+
+def test_the_metrics_of_level_1_add_up(machine):
+    output = machine.shell.run("perf", "stat", *whole_core(machine), "-M", "TopdownL1",
+                               "/run/recorded")
+    shares = {name: float(share) for share, name in re.findall(r"([\d.]+) % +tma_(\w+)", output)}
+    assert sorted(shares) == sorted(LEVEL_1), output
+    assert sum(shares.values()) == pytest.approx(100, abs=ROUNDING) and shares["retiring"] > 0
+
+
+def test_perf_mem_has_the_cores_own_latencies(machine):
+    """A program's start has misses that no prefetcher foresees."""
+    samples = memory_samples(machine, "load", 7, program="/usr/bin/true")
+    from_memory = {latency for _, _, source, latency in samples if "RAM" in source}
+    assert from_memory - NOMINAL_FROM_MEMORY and max(from_memory) > 100
+
+
+def test_flat_costs_have_no_slots():
+    script = "ls /sys/devices/cpu/events; perf stat -x, -e r400,r1a4,r1ae true 2>&1"
+    result = product.vpmu("run", "--pmu", "sapphirerapids", "--core", "flat", "--", "sh", "-c",
+                          script)
+    assert "mem-loads" in result.stdout and "topdown" not in result.stdout
+    assert (result.returncode, result.stdout.count("<not supported>")) == (0, 3), result.stdout
