@@ -118,10 +118,4 @@ void vpmu_uarch_refer(struct vpmu_uarch *uarch, struct vpmu_reference *reference
 void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, size_t count,
 			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS]);
 
-/* The cycles that one such event loses, if misses are to cost any. 0 unless it is a miss. */
-uint32_t vpmu_miss_penalty(enum vpmu_event event);
-
-/* A load that hits L1 takes this many cycles to deliver; any other, its penalty more. */
-#define VPMU_L1_LATENCY 4
-
 #endif

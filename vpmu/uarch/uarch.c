@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One thread's models together, and what their misses cost. */
+/* One thread's models together. */
 #include <stdlib.h>
 
 #include "core/sum.h"
@@ -108,30 +108,4 @@ void vpmu_uarch_predict(struct vpmu_uarch *uarch, struct vpmu_branch *branches, 
 			uint64_t counts[VPMU_ACCOUNTS][VPMU_MAX_EVENTS])
 {
 	predictor_run(uarch->predictor, branches, count, counts);
-}
-
-/* A store waits in a buffer for its line, but not for its translation. */
-uint32_t vpmu_miss_penalty(enum vpmu_event event)
-{
-	switch (event) {
-	case VPMU_EVENT_FETCHES_FROM_L2:
-	case VPMU_EVENT_LOADS_FROM_L2:
-		return 10;
-	case VPMU_EVENT_FETCHES_FROM_L3:
-	case VPMU_EVENT_LOADS_FROM_L3:
-		return 40;
-	case VPMU_EVENT_FETCHES_FROM_MEMORY:
-	case VPMU_EVENT_LOADS_FROM_MEMORY:
-		return 200;
-	case VPMU_EVENT_FETCH_TLB2_HITS:
-	case VPMU_EVENT_LOAD_TLB2_HITS:
-	case VPMU_EVENT_STORE_TLB2_HITS:
-		return 7;
-	case VPMU_EVENT_FETCH_TLB_WALKS:
-	case VPMU_EVENT_LOAD_TLB_WALKS:
-	case VPMU_EVENT_STORE_TLB_WALKS:
-		return 30;
-	default:
-		return bit_in_set(event) & VPMU_PREDICTOR_EVENTS ? 15 : 0;
-	}
 }
