@@ -9,6 +9,7 @@ describes the set-ups.
 
 import argparse
 import contextlib
+import os
 import re
 import statistics
 import subprocess
@@ -22,10 +23,11 @@ from typing import NamedTuple
 from guest_shell import GuestError, GuestShell, guest_shell
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
-EVENTS = ["instructions", "branches", "cycles"]
+EXACT = ["instructions", "branches"]
+EVENTS = [*EXACT, "cycles"]
 MODELLED = ["branch-misses", "L1-dcache-loads", "L1-dcache-load-misses", "cache-misses"]
-CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes",
-              "--trace-children=yes", "--cachegrind-out-file=/dev/null"]
+ONE_CPU = str(max(os.sched_getaffinity(0)))
+FLAT = ["--core", "flat"]
 # In a QEMU option, a comma is written twice.
 PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline=true"
 
@@ -34,12 +36,17 @@ class Setup(NamedTuple):
     arguments: list[str]  # of vpmu; none for the host
     events: list[str] = []  # that the guest's perf must have counted
     program: Path = BUILD / "bin/vpmu"
-    host_tool: list[str] = []
+    host_tool: list[str] = []  # that runs vpmu, or else the workloads
 
 
 def counting(events: list[str], *vm_options: str, per_task: bool = False) -> Setup:
     return Setup(["run", *vm_options, "--", "perf", "stat", "-x,", "-e", ",".join(events),
                   *([] if per_task else ["-a"]), "--"], events)
+
+
+def simulating(tool: str) -> Setup:
+    return Setup([], host_tool=["valgrind", f"--tool={tool}", "--cache-sim=yes", "--branch-sim=yes",
+                                "--trace-children=yes", f"--{tool}-out-file=/dev/null"])
 
 
 POWER = ["--pmu", "power9"]
@@ -56,8 +63,9 @@ SETUPS = {
     },
     "x86": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
-        "counting": counting(EVENTS),
-        "counting per task": counting(EVENTS, per_task=True),
+        "counting": counting(EXACT),
+        "with flat cycles": counting(EVENTS, *FLAT),
+        "counting per task": counting(EXACT, per_task=True),
         "insn plugin": Setup(["run", "--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN,
                               "--"]),
         "host sampling": Setup(["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
@@ -65,12 +73,19 @@ SETUPS = {
     },
     "two": {
         "no PMU": Setup(["run", "--smp", "2", "--pmu", "off", "--"]),
-        "counting": counting(EVENTS, "--smp", "2"),
+        "counting": counting(EXACT, "--smp", "2"),
     },
     "models": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
-        "models": counting(["instructions", "cycles", *MODELLED]),
-        "host cachegrind": Setup([], host_tool=CACHEGRIND),
+        "core": counting(["instructions", "cycles", *MODELLED]),
+        "host callgrind": simulating("callgrind"),
+        "flat": counting(["instructions", "cycles", *MODELLED], *FLAT),
+        "host cachegrind": simulating("cachegrind"),
+    },
+    "cycles": {
+        "no PMU": Setup(["run", "--pmu", "off", "--"]),
+        "one host CPU": counting(EVENTS)._replace(host_tool=["taskset", "--cpu-list", ONE_CPU]),
+        "host sampling": Setup(["record", "-g", "-o", str(BUILD / "bench.data"), "--"]),
     },
     "power": {
         "vpmu idle": Setup(["run", *POWER, "--"]),
@@ -123,7 +138,8 @@ def time_workload(shell: Shell, name: str, table: str) -> float:
 
 def boot(stack: contextlib.ExitStack, setup: Setup) -> GuestShell:
     subcommand, *rest = setup.arguments
-    return stack.enter_context(guest_shell([setup.program, subcommand, "--env", "LC_ALL=C", *rest]))
+    return stack.enter_context(
+        guest_shell([*setup.host_tool, setup.program, subcommand, "--env", "LC_ALL=C", *rest]))
 
 
 def in_guest(guest: GuestShell) -> Shell:
@@ -190,11 +206,15 @@ def print_table(table: str, timings: Timings, rounds: int) -> None:
     row = "{:<10}{:<15}{:>10}" + "{:>22}" * len(others)
     print(f"\n{table}, against the first set-up: median (quartiles) of {rounds} rounds\n")
     print(row.format("workload", "kind", baseline, *others))
+    medians = []
     for name, seconds in timings.items():
         ratios = [[taken / base for taken, base in zip(seconds[setup], seconds[baseline])]
                   for setup in others]
         print(row.format(name, WORKLOADS[name].kind,
                          f"{statistics.median(seconds[baseline]):.2f} s", *map(describe, ratios)))
+        medians.append([statistics.median(each) for each in ratios])
+    print(row.format("all", "geometric mean", "",
+                     *(f"{statistics.geometric_mean(column):.2f}" for column in zip(*medians))))
 
 
 def main() -> None:
