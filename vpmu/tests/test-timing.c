@@ -329,7 +329,7 @@ TEST_F(core, a_translation_that_misses_adds_its_time)
 	EXPECT_NEAR(1, each_round(self, VPMU_EVENT_LOAD_TLB_WALKS), 0);
 
 	change(self, "", 0);
-	vpmu_timing_map(self->timing, DATA, true);
+	vpmu_timing_map(self->timing, 0, DATA, true);
 	EXPECT_NEAR(5, measure(self, chase_pages), 1);
 }
 

@@ -17,6 +17,7 @@ enum {
 
 enum step_kind {
 	STEP_SIMPLE, /* one micro-operation or none, with two sources, for any integer unit */
+	STEP_LINK, /* the same, with one source and one result */
 	STEP_LOAD,
 	STEP_STORE,
 	STEP_FETCH, /* the instruction may be the first of a group */
@@ -32,6 +33,7 @@ enum step_kind {
 	STEP_FAR,
 	STEP_REPEAT,
 	STEP_END,
+	STEP_SPACE, /* of a frame that only has a space's number, in place of its pc */
 };
 
 /* What instructions ask of dispatch and of the common units, whenever they run. */
@@ -54,7 +56,7 @@ struct step {
 			uint8_t sources[3], results[2];
 			uint8_t op;
 			union {
-				uint16_t interval; /* STEP_SIMPLE */
+				uint16_t interval; /* STEP_SIMPLE and STEP_LINK */
 				uint8_t unit; /* the others */
 			};
 			uint32_t latency;
@@ -92,7 +94,7 @@ INLINE struct demand demand_of(const struct step *step, ticks integer_interval)
 {
 	struct demand demand = { .uops = step->uops };
 
-	if (step->kind == STEP_SIMPLE) {
+	if (step->kind == STEP_SIMPLE || step->kind == STEP_LINK) {
 		demand.integer_time = step->work.interval;
 	} else if (step->kind == STEP_LOAD || step->kind == STEP_PREFETCH) {
 		demand.loads = step->kind == STEP_LOAD;
@@ -105,7 +107,7 @@ INLINE struct demand demand_of(const struct step *step, ticks integer_interval)
 	return demand;
 }
 
-/* Its first step is a STEP_FETCH, unless it has no instructions. */
+/* Its first step is a STEP_FETCH, or a STEP_SPACE. */
 struct block {
 	uint16_t words, account;
 	struct {

@@ -10,31 +10,10 @@ void first_level_reset(struct first_level *level, size_t entries, size_t ways)
 {
 	level->set_mask = entries / ways - 1;
 	level->ways = ways;
-	memset(level->hints, 0, sizeof(level->hints));
+	for (size_t i = 0; i < HINTS; i++)
+		level->hints[i] = level->entries;
 	for (size_t i = 0; i < entries; i++)
 		level->entries[i] = (struct entry){ .key = NO_KEY };
-}
-
-struct entry *first_level_take(struct first_level *level, struct lookup lookup, bool *found)
-{
-	size_t ways = level->ways, first = (lookup.index & level->set_mask) * ways, way;
-	struct entry *set = &level->entries[first];
-	uint64_t oldest = UINT64_MAX;
-
-	/* With its way in a stamp's low bits, the least is found without a branch. */
-#pragma GCC unroll 4
-	for (way = 0; way < ways; way++) {
-		if (unlikely(set[way].key == lookup.key))
-			break;
-		oldest = earlier(oldest, set[way].used * MAX_WAYS + way);
-	}
-	*found = way < ways;
-	if (!*found)
-		way = oldest % MAX_WAYS;
-	set[way].key = lookup.key;
-	set[way].used = lookup.stamp;
-	level->hints[lookup.hint % HINTS] = (uint32_t)((first + way) * sizeof(*set));
-	return &set[way];
 }
 
 bool outer_level_init(struct outer_level *level, size_t entries, size_t ways)

@@ -8,43 +8,63 @@
 
 #define HINTS 4096
 
+struct entry {
+	uint64_t key;
+	ticks used;
+	ticks ready; /* when its fill arrives */
+	union {
+		struct { /* a line */
+			struct entry *page;
+			uint64_t sealed_key; /* with that page's seal, as it was */
+		};
+		struct { /* a page */
+			uint64_t mask; /* the bits of an address that are its key */
+			uint64_t seal; /* changes when its lines need translating anew */
+		};
+	};
+};
+
 /* A first level, whose hits decide the model's speed. A hint spares them the search of a set. */
 struct first_level {
 	size_t set_mask, ways;
-	uint32_t hints[HINTS]; /* in bytes */
-	struct entry {
-		uint64_t key;
-		ticks used;
-		ticks ready; /* when its fill arrives */
-		union {
-			struct { /* a line of data */
-				struct entry *page;
-				uint64_t sealed_key; /* with that page's seal, as it was */
-			};
-			struct { /* a page */
-				uint64_t mask; /* the bits of an address that are its key */
-				uint64_t seal; /* changes when its lines need translating anew */
-			};
-		};
-	} entries[MAX_FIRST_LEVEL_ENTRIES];
+	struct entry *hints[HINTS];
+	struct entry entries[MAX_FIRST_LEVEL_ENTRIES];
 };
 
 /* The entry that was last taken with this hint. A key that is not in it may be in another. */
-INLINE struct entry *first_level_hint(struct first_level *level, uint64_t hint)
+INLINE struct entry **first_level_hint(struct first_level *level, uint64_t hint)
 {
-	return (struct entry *)((char *)level->entries + level->hints[hint % HINTS]);
+	return &level->hints[hint % HINTS];
 }
 
 /* Empties it. The number of sets is a power of two. */
 void first_level_reset(struct first_level *level, size_t entries, size_t ways);
 
-struct lookup {
-	uint64_t key, index, hint; /* the index chooses the set */
-	uint64_t stamp; /* never less than that of an earlier one */
-};
+INLINE struct entry *search_set(struct entry *set, size_t ways, uint64_t key)
+{
+	struct entry *oldest = set;
+	ticks least = UINT64_MAX;
 
-/* Returns the key's entry. If there was none, it takes the place of another and is not *@found. */
-struct entry *first_level_take(struct first_level *level, struct lookup lookup, bool *found);
+#pragma GCC unroll 12
+	for (struct entry *entry = set; entry < set + ways; entry++) {
+		if (unlikely(entry->key == key))
+			return entry;
+		oldest = entry->used < least ? entry : oldest;
+		least = earlier(entry->used, least);
+	}
+	return oldest;
+}
+
+/* Returns the key's entry in the set that @index chooses, or else the one to put it in. */
+INLINE struct entry *first_level_search(struct first_level *level, uint64_t index, uint64_t key)
+{
+	struct entry *set = &level->entries[(index & level->set_mask) * level->ways];
+
+	/* The usual caches get loops with constants. */
+	if (level->ways == 8)
+		return search_set(set, 8, key);
+	return level->ways == 12 ? search_set(set, 12, key) : search_set(set, level->ways, key);
+}
 
 /* An outer level keeps only a hash of each key. A set is in the order of use, the latest first. */
 struct outer_level {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Turns a block's instructions into steps. */
+#include <string.h>
+
 #include "timing/block.h"
 
 /* A fetch, the work, and a load and a store with their indexing. */
@@ -268,6 +270,33 @@ static void add_insn(struct compiler *c, const struct vpmu_block_insn *from)
 	c->offset += from->length;
 }
 
+/*
+ * Most instructions write flags that the next one overwrites, and are quicker to time without them.
+ * That holds even if the block ends early, since what follows it is the same code or a drain.
+ */
+static void find_links(struct step *first, struct step *end)
+{
+	bool dead[REGISTERS] = { [REGISTER_UNUSED] = true };
+
+	while (end-- > first) {
+		uint8_t *sources = end->work.sources, *results = end->work.results;
+
+		if (end->kind == STEP_LOAD || end->kind == STEP_STORE ||
+		    end->kind == STEP_PREFETCH) {
+			dead[end->access.data] =
+				end->kind == STEP_LOAD || end->access.data == REGISTER_UNUSED;
+			dead[end->access.address] = false;
+		} else if (end->kind == STEP_SIMPLE || end->kind == STEP_UNIT) {
+			if (end->kind == STEP_SIMPLE && !sources[1] && dead[results[1]])
+				end->kind = STEP_LINK;
+			dead[results[0]] = dead[results[1]] = true;
+			dead[sources[0]] = dead[sources[1]] = dead[sources[2]] = false;
+		} else if (end->kind != STEP_FETCH) {
+			memset(dead, false, REGISTER_UNUSED);
+		}
+	}
+}
+
 static void add_up_demands(const struct settings *core, struct step *step, const struct step *end)
 {
 	ticks integer_interval = to_ticks(core, core->ops[VPMU_OP_ALU].interval);
@@ -299,6 +328,9 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 		return 0;
 	*block = (struct block){ .words = (uint16_t)draft->words,
 				 .account = (uint16_t)draft->account };
+	/* Its only instruction is fetched, and then raises an exception. */
+	if (!draft->count)
+		add_step(&c, STEP_FETCH);
 	for (unsigned int i = 0; i < draft->count; i++) {
 		if ((draft->pc + c.offset) / line_size != line)
 			add_step(&c, STEP_FETCH);
@@ -307,8 +339,9 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 		if (empties_pipeline(&draft->insns[i].insn))
 			line = UINT64_MAX;
 	}
-	if (!draft->count || c.next[-1].kind < STEP_CONDITIONAL)
+	if (c.next[-1].kind < STEP_CONDITIONAL)
 		add_step(&c, STEP_END)->fuses = c.fuses;
+	find_links(block->steps, c.next);
 	add_up_demands(c.core, block->steps, c.next);
 	return (size_t)((char *)c.next - (char *)at);
 }

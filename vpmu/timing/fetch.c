@@ -5,26 +5,19 @@
 #define LINE_UOPS 12
 #define LEAST_WAYS 4
 
-/* From LEAST_WAYS up to twice that, so that the number of sets is a power of two. */
-static size_t ways_for(size_t entries, size_t *sets)
-{
-	for (*sets = 1; entries / *sets >= 2 * LEAST_WAYS;)
-		*sets *= 2;
-	return later(entries / *sets, 1);
-}
-
 bool fetch_init(struct vpmu_timing *t)
 {
-	size_t sets, ways = ways_for(t->core.taken_branches, &sets);
+	size_t entries = t->core.taken_branches, sets = 1;
 
-	return outer_level_init(&t->taken_branches, sets * ways, ways);
+	t->op_cache.capacity = t->core.op_cache / LINE_UOPS;
+	while (entries / sets >= 2 * (size_t)LEAST_WAYS)
+		sets *= 2;
+	return outer_level_init(&t->taken_branches, entries / sets * sets, entries / sets);
 }
 
 void fetch_empty(struct vpmu_timing *t)
 {
-	size_t sets, ways = ways_for(t->core.op_cache / LINE_UOPS, &sets);
-
-	first_level_reset(&t->op_cache, sets * ways, ways);
+	t->op_cache.decoded += t->op_cache.capacity;
 	outer_level_empty(&t->taken_branches);
 }
 
@@ -47,25 +40,33 @@ static ticks asked_at(struct vpmu_timing *t)
 	return later(front->predicted, front->deliveries[front->count % FETCHES]);
 }
 
-ticks fetch_uncached(struct vpmu_timing *t, ticks dispatched)
+static __attribute__((noinline)) ticks fetch_unhinted(struct vpmu_timing *t, ticks asked,
+						      ticks dispatched)
+{
+	struct request request = { .address = t->pipeline.front.line,
+				   .use = VPMU_USE_FETCH,
+				   .dispatched = dispatched,
+				   .start = asked };
+	struct response response = memory_access(&t->memory, &request, t->counts);
+
+	return later(response.start, response.ready);
+}
+
+ticks fetch_uncached(struct vpmu_timing *t, struct decoded_line *place, uint64_t pc,
+		     ticks dispatched)
 {
 	struct front_end *front = &t->pipeline.front;
-	struct request request = { .address = front->line, .use = VPMU_USE_FETCH };
-	struct response response;
-	bool found = false;
+	ticks asked, ready;
 
-	if (t->core.op_cache)
-		memory_take_line(&t->memory, &t->op_cache, front->line, dispatched, &found);
-	if (found)
-		return dispatched;
+	*place = (struct decoded_line){ front->line, ++t->op_cache.decoded + t->op_cache.capacity };
 	front->uop_time = t->rates.decoded_uop;
 	if (front->branch && !knows_branch(t, front->branch))
 		front->predicted = front->delivered += t->rates.redirect;
 
-	request.dispatched = dispatched;
-	request.start = asked_at(t);
-	response = memory_access(&t->memory, &request, t->counts);
-	front->delivered = later(front->delivered, later(response.start, response.ready));
+	asked = asked_at(t);
+	if (!memory_hits(&t->memory, &t->memory.l1i, pc, dispatched, &ready))
+		ready = fetch_unhinted(t, asked, dispatched);
+	front->delivered = later(front->delivered, ready);
 	front->deliveries[front->count++ % FETCHES] = front->delivered;
 	t->counts[VPMU_EVENT_FETCH_LATENCY_SLOTS] += past(front->delivered, dispatched);
 	return later(front->delivered, dispatched);

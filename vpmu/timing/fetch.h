@@ -11,15 +11,16 @@
 bool fetch_init(struct vpmu_timing *t);
 void fetch_empty(struct vpmu_timing *t);
 
-/* For a group whose line has no hint in the op cache. Returns when it can be dispatched. */
-ticks fetch_uncached(struct vpmu_timing *t, ticks dispatched);
+/* For a group whose line is not in the op cache. Returns when it can be dispatched. */
+ticks fetch_uncached(struct vpmu_timing *t, struct decoded_line *place, uint64_t pc,
+		     ticks dispatched);
 
 INLINE void fetch_step(struct vpmu_timing *t, struct flow *flow, uint64_t pc)
 {
 	struct pipeline *p = &t->pipeline;
 	struct front_end *front = &p->front;
 	uint64_t line = (pc | t->memory.space) & t->memory.line_mask;
-	struct entry *cached = first_level_hint(&t->op_cache, line_hint(line));
+	struct decoded_line *cached;
 	ticks delivered;
 
 	if (line == front->line)
@@ -33,10 +34,9 @@ INLINE void fetch_step(struct vpmu_timing *t, struct flow *flow, uint64_t pc)
 	front->uop_time = CACHED_UOP_TIME;
 	p->fetch_bandwidth += past(delivered, flow->dispatched);
 	flow->dispatched = later(delivered, flow->dispatched);
-	if (likely(cached->key == line))
-		cached->used = flow->dispatched;
-	else
-		flow->dispatched = fetch_uncached(t, flow->dispatched);
+	cached = &t->op_cache.lines[line_hint(line) % HINTS];
+	if (unlikely(cached->line != line || cached->evicted <= t->op_cache.decoded))
+		flow->dispatched = fetch_uncached(t, cached, pc, flow->dispatched);
 	front->branch = 0;
 	retire(flow, flow->dispatched);
 }

@@ -63,16 +63,23 @@ static void reset_level(struct first_level *level, const struct settings *core, 
 			  core->geometry.parts[part].ways);
 }
 
+/* No line's key is odd. */
+static void seal_nothing(struct first_level *cache, struct first_level *tlb)
+{
+	for (size_t i = 0; i < (cache->set_mask + 1) * cache->ways; i++) {
+		cache->entries[i].page = tlb->entries;
+		cache->entries[i].sealed_key = 1;
+	}
+}
+
 void memory_empty(struct memory *m, const struct settings *core)
 {
 	reset_level(&m->dtlb, core, VPMU_PART_DTLB);
 	reset_level(&m->l1d, core, VPMU_PART_L1D);
-	for (size_t i = 0; i < geometry_entries(&core->geometry, VPMU_PART_L1D); i++) {
-		m->l1d.entries[i].page = m->dtlb.entries;
-		m->l1d.entries[i].sealed_key = 1;
-	}
 	reset_level(&m->itlb, core, VPMU_PART_ITLB);
 	reset_level(&m->l1i, core, VPMU_PART_L1I);
+	seal_nothing(&m->l1d, &m->dtlb);
+	seal_nothing(&m->l1i, &m->itlb);
 	outer_level_empty(&m->l2);
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
@@ -91,17 +98,26 @@ static void break_seal(struct memory *m, struct entry *page)
 	page->seal = ++m->seals * GOLDEN << m->line_shift;
 }
 
+static void break_user_seals(struct memory *m, struct first_level *tlb)
+{
+	for (size_t i = 0; i < (tlb->set_mask + 1) * tlb->ways; i++) {
+		if (!is_kernels(tlb->entries[i].key))
+			break_seal(m, &tlb->entries[i]);
+	}
+}
+
+uint64_t space_bits(uint64_t number)
+{
+	return ((number ^ number >> SPACE_BITS) & LOW_BITS(SPACE_BITS)) << USER_ADDRESS_BITS;
+}
+
 void memory_set_space(struct memory *m, uint64_t number)
 {
-	uint64_t space = ((number ^ number >> SPACE_BITS) & LOW_BITS(SPACE_BITS))
-			 << USER_ADDRESS_BITS;
-	size_t pages = (m->dtlb.set_mask + 1) * m->dtlb.ways;
-
-	for (size_t i = 0; space != m->space && i < pages; i++) {
-		if (!(m->dtlb.entries[i].key >> 63))
-			break_seal(m, &m->dtlb.entries[i]);
-	}
-	m->space = space;
+	if (space_bits(number) == m->space)
+		return;
+	m->space = space_bits(number);
+	break_user_seals(m, &m->dtlb);
+	break_user_seals(m, &m->itlb);
 }
 
 static uint64_t region_of(uint64_t address)
@@ -110,20 +126,21 @@ static uint64_t region_of(uint64_t address)
 }
 
 /* The regions of one space meet only if they are far apart. */
-static size_t region_index(const struct memory *m, uint64_t address)
+static size_t region_index(uint64_t address)
 {
-	return ((address >> HUGE_PAGE_SHIFT) + scatter(m->space, 32)) % HUGE_REGIONS;
+	return ((address >> HUGE_PAGE_SHIFT) + scatter(address >> USER_ADDRESS_BITS, 32)) %
+	       HUGE_REGIONS;
 }
 
 /* Kernels map themselves, and all of memory, with huge pages. */
 bool memory_is_huge(const struct memory *m, uint64_t address)
 {
-	return address >> 63 || m->huge_regions[region_index(m, address)] == region_of(address);
+	return is_kernels(address) || m->huge_regions[region_index(address)] == region_of(address);
 }
 
 void memory_map(struct memory *m, uint64_t address, bool huge)
 {
-	m->huge_regions[region_index(m, address)] = bits_if(huge, region_of(address));
+	m->huge_regions[region_index(address)] = bits_if(huge, region_of(address));
 }
 
 /* The outer caches go by physical addresses, among which a page may lie anywhere. */
@@ -148,18 +165,17 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 {
 	unsigned int shift = memory_is_huge(m, request->address) ? m->huge_shift : m->page_shift;
 	uint64_t page = request->address >> shift;
-	struct lookup lookup = { page << shift, page, page_hint(request->address),
-				 request->dispatched };
-	bool found;
-	struct entry *entry = first_level_take(tlb, lookup, &found);
+	struct entry *entry = first_level_search(tlb, page, page << shift);
 
+	*first_level_hint(tlb, page_hint(request->address)) = entry;
 	entry->mask = ~LOW_BITS(shift);
-	if (found)
+	if (entry->key == page << shift)
 		return entry;
+	entry->key = page << shift;
 	break_seal(m, entry);
 	entry->ready = request->start + m->from_tlb2;
 	response->translated = VPMU_TRANSLATED_TLB2;
-	if (!outer_level_touch(&m->tlb2, page, lookup.key)) {
+	if (!outer_level_touch(&m->tlb2, page, entry->key)) {
 		uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
 		ticks start =
 			take_unit(&m->walkers_busy_until,
@@ -176,7 +192,7 @@ static struct entry *translate(struct memory *m, const struct request *request,
 			       struct response *response)
 {
 	struct first_level *tlb = request->use == VPMU_USE_FETCH ? &m->itlb : &m->dtlb;
-	struct entry *page = first_level_hint(tlb, page_hint(request->address));
+	struct entry *page = *first_level_hint(tlb, page_hint(request->address));
 
 	if ((request->address & page->mask) != page->key)
 		page = take_page(m, tlb, request, response);
@@ -299,24 +315,24 @@ struct response memory_access(struct memory *m, const struct request *request, u
 {
 	struct first_level *cache = request->use == VPMU_USE_FETCH ? &m->l1i : &m->l1d;
 	uint64_t line = request->address >> m->line_shift;
-	struct entry *entry = first_level_hint(cache, line_hint(request->address));
+	struct entry **hint = first_level_hint(cache, line_hint(request->address)), *entry = *hint;
+	uint64_t key = request->address & m->line_mask;
 	struct response response = { 0 };
 	struct entry *page = translate(m, request, &response);
-	bool found = entry->key == (request->address & m->line_mask);
 
-	if (!found)
-		entry = memory_take_line(m, cache, request->address, request->dispatched, &found);
-	if (found) {
+	if (entry->key != key)
+		*hint = entry = first_level_search(cache, line, key);
+	if (entry->key == key) {
 		response.ready = entry->ready;
 	} else {
 		response.found = response.source = find_line(m, line, page->mask);
 		fill_line(m, request, line, &response);
+		entry->key = key;
 		entry->ready = response.ready;
 	}
 	entry->used = request->dispatched;
 	entry->page = page;
-	entry->sealed_key =
-		((int64_t)entry->key < 0 ? entry->key : entry->key ^ m->space) + page->seal;
+	entry->sealed_key = (is_kernels(key) ? key : key ^ m->space) + page->seal;
 	if (!request->is_hint)
 		count_misses(request->use, &response, counts);
 	return response;

@@ -69,6 +69,12 @@ bool memory_init(struct memory *m, const struct settings *core);
 void memory_release(struct memory *m);
 void memory_empty(struct memory *m, const struct settings *core);
 
+INLINE bool is_kernels(uint64_t address)
+{
+	return address >> 63;
+}
+
+uint64_t space_bits(uint64_t number);
 void memory_set_space(struct memory *m, uint64_t number);
 
 /* These two take an address with its space. */
@@ -81,19 +87,11 @@ INLINE uint64_t line_hint(uint64_t address)
 	return address / 64;
 }
 
-INLINE struct entry *memory_take_line(const struct memory *m, struct first_level *cache,
-				      uint64_t address, ticks now, bool *found)
+/* The short cut, for an address without its space. One test covers both the cache and the TLB. */
+INLINE bool memory_hits(struct memory *m, struct first_level *cache, uint64_t address, ticks now,
+			ticks *ready)
 {
-	return first_level_take(cache,
-				(struct lookup){ address & m->line_mask, address >> m->line_shift,
-						 line_hint(address), now },
-				found);
-}
-
-/* The short cut for data, whose address needs no space. One test covers both L1 and the TLB. */
-INLINE bool memory_hits(struct memory *m, uint64_t address, ticks now, ticks *ready)
-{
-	struct entry *entry = first_level_hint(&m->l1d, line_hint(address));
+	struct entry *entry = *first_level_hint(cache, line_hint(address));
 	struct entry *page = entry->page;
 
 	if ((address & m->line_mask) + page->seal != entry->sealed_key)

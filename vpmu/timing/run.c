@@ -99,6 +99,9 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 		access_unhinted(t, step, frame, p->flow.dispatched,
 				later(p->ready[step->access.address], p->flow.dispatched));
 		break;
+	case STEP_SPACE:
+		memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
+		break;
 	case STEP_FAR:
 		far_step(t, frame);
 		break;
@@ -119,7 +122,9 @@ INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 
 	if (pace == PACE_SINGLY && kind != STEP_FETCH)
 		add_demand(p, flow, demand_of(step, t->rates.intervals[VPMU_OP_ALU]));
-	if (kind == STEP_SIMPLE) {
+	if (kind == STEP_LINK) {
+		link_step(p, flow, step);
+	} else if (kind == STEP_SIMPLE) {
 		finish_work(p, flow, step, flow->dispatched);
 	} else if (kind == STEP_LOAD) {
 		load_step(t, flow, step, frame, pace == PACE_SINGLY);
@@ -159,11 +164,13 @@ INLINE const uint64_t *run_frames(struct vpmu_timing *t, const uint64_t *frame, 
 
 		if (pace != PACE_PREDICTED && next == end)
 			break;
-		if (unlikely(block->account != t->account)) {
-			t->pipeline.flow = flow;
-			switch_account(t, block->account);
-		}
-		if (likely(block->steps->kind == STEP_FETCH)) {
+		if (unlikely(block->steps->kind == STEP_SPACE)) {
+			memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
+		} else {
+			if (unlikely(block->account != t->account)) {
+				t->pipeline.flow = flow;
+				switch_account(t, block->account);
+			}
 			fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
 			add_demand(&t->pipeline, &flow, block->steps->demand);
 			for (const struct step *step = block->steps + 1;
@@ -203,11 +210,11 @@ static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int
 	const struct step *step = t->resume ? t->resume : block_of(frame)->steps;
 	unsigned int insn = t->resume ? t->resume_insn : 0;
 
-	if (block_of(frame)->account != t->account)
+	if (step->kind != STEP_SPACE && block_of(frame)->account != t->account)
 		switch_account(t, block_of(frame)->account);
 	t->resume = NULL;
-	for (; insn < insns || step->kind == STEP_END; insn++) {
-		if (step->kind != STEP_END)
+	for (; insn < insns || step->kind >= STEP_END; insn++) {
+		if (step->kind < STEP_END)
 			t->accesses = (struct vpmu_accesses){ 0 };
 		for (unsigned int offset = step->offset; step->offset == offset; step++) {
 			if (!take_step(t, &t->pipeline.flow, step, frame, PACE_SINGLY))

@@ -78,6 +78,15 @@ struct pipeline {
 	} recent_stores[RECENT_STORES];
 };
 
+/* It holds the lines that were decoded last, which takes neither a search nor a stamp. */
+struct op_cache {
+	uint64_t capacity, decoded; /* in lines */
+	struct decoded_line {
+		uint64_t line;
+		uint64_t evicted; /* when so many have been decoded */
+	} lines[HINTS];
+};
+
 /* The core's settings that steps do not hold, in ticks. */
 struct rates {
 	ticks cycle;
@@ -109,7 +118,7 @@ struct vpmu_timing {
 	struct settings core;
 	unsigned int slots;
 	struct outer_level taken_branches;
-	struct first_level op_cache;
+	struct op_cache op_cache;
 	struct memory memory;
 	struct branches branches; /* at the end, far from what another thread uses meanwhile */
 };

@@ -46,6 +46,14 @@ INLINE void wait_for_room(struct vpmu_timing *t, struct flow *flow)
 	}
 }
 
+INLINE void link_step(struct pipeline *p, struct flow *flow, const struct step *step)
+{
+	ticks done = later(p->ready[step->work.sources[0]], flow->dispatched) + step->work.latency;
+
+	p->ready[step->work.results[0]] = done;
+	retire(flow, done);
+}
+
 INLINE void finish_work(struct pipeline *p, struct flow *flow, const struct step *step, ticks start)
 {
 	const uint8_t *sources = step->work.sources;
@@ -79,7 +87,11 @@ struct response access_unhinted(struct vpmu_timing *t, const struct step *step,
 
 INLINE struct recent_store *recent_store(struct pipeline *p, uint64_t address)
 {
-	return &p->recent_stores[address / 4 % RECENT_STORES];
+	size_t size = sizeof(*p->recent_stores);
+
+	/* By the word, in a form that compilers make two instructions of. */
+	return (void *)((char *)p->recent_stores +
+			(address * (size / 4) & (RECENT_STORES - 1) * size));
 }
 
 INLINE struct vpmu_outcome outcome_of(uint64_t address, const struct response *response)
@@ -122,7 +134,8 @@ INLINE void load_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 	struct response response = { .start = start };
 
 	/* The first call is compiled for a hit alone. */
-	if (likely(memory_hits(&t->memory, address, flow->dispatched, &response.ready))) {
+	if (likely(memory_hits(&t->memory, &t->memory.l1d, address, flow->dispatched,
+			       &response.ready))) {
 		done = finish_load(t, flow, step, address, &response);
 	} else {
 		response = access_unhinted(t, step, frame, flow->dispatched, start);
@@ -150,7 +163,8 @@ INLINE void store_step(struct vpmu_timing *t, struct flow *flow, const struct st
 	struct response response = { .start = later(p->ready[step->access.address],
 						    flow->dispatched) };
 
-	if (unlikely(!memory_hits(&t->memory, address, flow->dispatched, &response.ready)))
+	if (unlikely(!memory_hits(&t->memory, &t->memory.l1d, address, flow->dispatched,
+				  &response.ready)))
 		response = access_unhinted(t, step, frame, flow->dispatched, response.start);
 	store->data = later(response.start, p->ready[step->access.data]);
 	retire(flow, store->data);

@@ -89,20 +89,32 @@ void vpmu_timing_free(struct vpmu_timing *t)
 	free(t);
 }
 
+uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space)
+{
+	static const _Alignas(VPMU_BLOCK_ALIGNMENT) struct block block = {
+		.words = VPMU_FRAME_HEADER,
+		.steps = { { .kind = STEP_SPACE } },
+	};
+
+	end[VPMU_FRAME_BLOCK] = (uintptr_t)&block;
+	end[VPMU_FRAME_PC] = space;
+	return end + VPMU_FRAME_HEADER;
+}
+
 void vpmu_timing_set_space(struct vpmu_timing *t, uint64_t space)
 {
 	memory_set_space(&t->memory, space);
 }
 
-bool vpmu_timing_is_huge(const struct vpmu_timing *t, uint64_t address)
+bool vpmu_timing_is_huge(const struct vpmu_timing *t, uint64_t space, uint64_t address)
 {
-	return memory_is_huge(&t->memory, address | t->memory.space);
+	return memory_is_huge(&t->memory, address | space_bits(space));
 }
 
-void vpmu_timing_map(struct vpmu_timing *t, uint64_t address, bool huge)
+void vpmu_timing_map(struct vpmu_timing *t, uint64_t space, uint64_t address, bool huge)
 {
-	if (!(address >> 63))
-		memory_map(&t->memory, address | t->memory.space, huge);
+	if (!is_kernels(address))
+		memory_map(&t->memory, address | space_bits(space), huge);
 }
 
 void vpmu_timing_interrupt(struct vpmu_timing *t, unsigned int account)

@@ -6,13 +6,16 @@
 #include "qemu/tcg/core-model.h"
 #include "qemu/tcg/log-queue.h"
 
+/* Switches of space have frames that no block is charged for. */
+#define MOST_WORDS (LOG_ENTRIES + MODES * BATCH)
+
 typedef struct CoreModel {
 	struct vpmu_timing *timing;
 	LogQueue *queue;
 	const uint64_t *unread;
 	bool begun; /* the model has seen some of this batch */
 	struct vpmu_branch *branches_end;
-	struct vpmu_branch branches[LOG_ENTRIES / VPMU_FRAME_HEADER];
+	struct vpmu_branch branches[MOST_WORDS / VPMU_FRAME_HEADER];
 } CoreModel;
 
 static void start(CPUState *cpu, uint32_t instrumentation)
@@ -33,7 +36,7 @@ static void start(CPUState *cpu, uint32_t instrumentation)
 	m->timing = vpmu_timing_new(cpu->vpmu->core, cpu->vpmu->slots);
 	if (!m->timing)
 		g_error("out of memory");
-	m->queue = log_queue_new(m->timing, LOG_ENTRIES);
+	m->queue = log_queue_new(m->timing, MOST_WORDS);
 }
 
 static void free_models(void *models)
@@ -41,11 +44,6 @@ static void free_models(void *models)
 	log_queue_free(((CoreModel *)models)->queue);
 	vpmu_timing_free(((CoreModel *)models)->timing);
 	g_free(models);
-}
-
-static void set_space(void *models, uint64_t space)
-{
-	vpmu_timing_set_space(((CoreModel *)models)->timing, space);
 }
 
 static void catch_up(CPUState *cpu, unsigned int insns)
@@ -57,7 +55,7 @@ static void catch_up(CPUState *cpu, unsigned int insns)
 	log_queue_drain(m->queue);
 	if (m->unread == end)
 		return;
-	g_assert(end < log_queue_batch(m->queue) + LOG_ENTRIES);
+	g_assert(end < log_queue_batch(m->queue) + MOST_WORDS);
 	m->begun = true;
 	m->branches_end = m->branches;
 	m->unread = vpmu_timing_run(m->timing, m->unread, end, insns,
@@ -88,10 +86,25 @@ void tcg_vpmu_note_page(CPUState *cpu, vaddr address, uint64_t size)
 		c && c->core && (cpu->tcg_cflags & INSTRUMENT_MODELS) ? c->models : NULL;
 	bool huge = size > TARGET_PAGE_SIZE;
 
-	if (!m || (int64_t)address < 0 || vpmu_timing_is_huge(m->timing, address) == huge)
+	if (!m || (int64_t)address < 0 || vpmu_timing_is_huge(m->timing, c->space, address) == huge)
 		return;
 	catch_up(cpu, 0);
-	vpmu_timing_map(m->timing, address, huge);
+	vpmu_timing_map(m->timing, c->space, address, huge);
+}
+
+/* A guest may switch too often to wait for the second thread each time. */
+static void set_space(CPUState *cpu, uint64_t space)
+{
+	uint64_t *end = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+	CoreModel *m = cpu->vpmu->models;
+
+	if ((cpu->tcg_cflags & INSTRUMENT_MODELS) &&
+	    end < log_queue_batch(m->queue) + MODES * BATCH) {
+		cpu->neg.vpmu_log_ends[LOG_FRAMES] = vpmu_timing_log_space(end, space);
+		return;
+	}
+	catch_up(cpu, VPMU_WHOLE_BLOCK);
+	vpmu_timing_set_space(m->timing, space);
 }
 
 static void empty_logs(CPUState *cpu)

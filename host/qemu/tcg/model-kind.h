@@ -24,7 +24,7 @@ typedef struct VPMUModelKind {
 	/* Makes the models that this instrumentation feeds cold, and the first time makes them. */
 	void (*start)(CPUState *cpu, uint32_t instrumentation);
 	void (*free)(void *models);
-	void (*set_space)(void *models, uint64_t space);
+	void (*set_space)(CPUState *cpu, uint64_t space); /* for what is logged from now on */
 	/* Optional. These of the first 64 events are wanted now. */
 	void (*want)(void *models, uint64_t events);
 

@@ -49,10 +49,10 @@ void models_start(CPUState *cpu, uint32_t instrumentation)
 	VPMUCounting *c = cpu->vpmu;
 
 	kind_of(c)->start(cpu, instrumentation);
-	kind_of(c)->set_space(c->models, c->space);
+	kind_of(c)->empty_logs(cpu);
+	kind_of(c)->set_space(cpu, c->space);
 	if (!c->watches)
 		c->watches = g_new0(VPMUWatches, 1);
-	kind_of(c)->empty_logs(cpu);
 }
 
 void models_free(VPMUCounting *c)
@@ -91,9 +91,8 @@ void tcg_vpmu_switch_space(CPUState *cpu, uint64_t next)
 	if (!c)
 		return;
 	c->space = next;
-	models_catch_up(cpu);
 	if (c->models)
-		kind_of(c)->set_space(c->models, next);
+		kind_of(c)->set_space(cpu, next);
 }
 
 static uint64_t unreported(const VPMUCounting *c, const VPMUWatch *watch, unsigned int mode)

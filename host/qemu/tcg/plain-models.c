@@ -38,11 +38,6 @@ static void free_models(void *models)
 	g_free(models);
 }
 
-static void set_space(void *models, uint64_t space)
-{
-	vpmu_uarch_set_space(((PlainModels *)models)->uarch, space);
-}
-
 static void want(void *models, uint64_t events)
 {
 	PlainModels *m = models;
@@ -75,6 +70,12 @@ static void catch_up(CPUState *cpu, unsigned int insns)
 	m->branches_read = branches;
 	if (branches > read)
 		predict(cpu->vpmu, m->branches + read, branches - read);
+}
+
+static void set_space(CPUState *cpu, uint64_t space)
+{
+	catch_up(cpu, VPMU_WHOLE_BLOCK);
+	vpmu_uarch_set_space(((PlainModels *)cpu->vpmu->models)->uarch, space);
 }
 
 static void empty_logs(CPUState *cpu)

@@ -67,9 +67,15 @@ void vpmu_timing_chill(struct vpmu_timing *timing);
 /* Later references to the lower half of the addresses belong to this address space. */
 void vpmu_timing_set_space(struct vpmu_timing *timing, uint64_t space);
 
-/* Whether a huge page holds the address. At first none does in the lower half. */
-bool vpmu_timing_is_huge(const struct vpmu_timing *timing, uint64_t address);
-void vpmu_timing_map(struct vpmu_timing *timing, uint64_t address, bool huge);
+/* The same for the frames after @end, by way of one of VPMU_FRAME_HEADER words. Returns its end. */
+uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space);
+
+/*
+ * Whether a huge page holds the address. At first none does in the lower half. The first of these
+ * may be called while another thread runs frames.
+ */
+bool vpmu_timing_is_huge(const struct vpmu_timing *timing, uint64_t space, uint64_t address);
+void vpmu_timing_map(struct vpmu_timing *timing, uint64_t space, uint64_t address, bool huge);
 
 #define VPMU_WHOLE_BLOCK UINT_MAX
 
