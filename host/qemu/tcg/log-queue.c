@@ -1,59 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Neither thread spins, so a busy host loses nothing. The second is woken only for a backlog: if
- * the vCPU needs its counts before that, it does the work itself, and the model stays in its
- * caches.
+ * Waking a thread costs as much as a batch, so each spins for a moment before it sleeps. The second
+ * is woken only for a backlog: if the vCPU needs its counts before that, it does the work itself,
+ * and the model stays in its caches.
  */
 #include "qemu/osdep.h"
 #include "hw/boards.h"
 #include "qemu/lockable.h"
+#include "qemu/processor.h"
 #include "qemu/thread.h"
+#include "qemu/timer.h"
 
 #include "qemu/tcg/log-queue.h"
 
-#define BATCHES 16
+#define BATCHES 32
 #define BACKLOG 4
+#define SPIN_NS 50000
 
 struct LogQueue {
 	struct vpmu_timing *timing;
 	uint64_t *batches[BATCHES];
 	const uint64_t *ends[BATCHES];
 	bool has_thread;
-	bool drained; /* for the vCPU alone, so that it need not lock */
 	QemuThread thread;
+
+	/* The first is written by the vCPU, and the second by whichever has the model. */
+	unsigned int pushed, timed;
 
 	QemuMutex lock;
 	QemuCond backlog, progress;
-	unsigned int pushed, timed;
-	unsigned int awaited; /* the vCPU sleeps until no more than so many are left */
-	bool busy; /* the second thread has the model */
+	bool awake; /* the second thread, which then has the model while any batch is left */
+	int awaited; /* the vCPU sleeps until only so many are left; or -1 */
 	bool ending;
 };
+
+static unsigned int batches_left(const LogQueue *queue)
+{
+	return qatomic_load_acquire(&queue->pushed) - qatomic_load_acquire(&queue->timed);
+}
+
+/* Returns whether the batches left came to be within those bounds. */
+static bool spin_until(const LogQueue *queue, unsigned int least, unsigned int most)
+{
+	int64_t end = 0;
+
+	while (batches_left(queue) - least > most - least) {
+		end = end ?: get_clock() + SPIN_NS;
+		if (get_clock() > end)
+			return false;
+		cpu_relax();
+	}
+	return true;
+}
 
 static void time_next(LogQueue *queue)
 {
 	unsigned int index = queue->timed % BATCHES;
 
-	qemu_mutex_unlock(&queue->lock);
 	vpmu_timing_run_predicted(queue->timing, queue->batches[index], queue->ends[index]);
-	qemu_mutex_lock(&queue->lock);
-	queue->timed++;
+	qatomic_store_release(&queue->timed, queue->timed + 1);
+}
+
+/* Returns false if the thread is to end. */
+static bool await_batch(LogQueue *queue)
+{
+	if (spin_until(queue, 1, BATCHES))
+		return true;
+
+	QEMU_LOCK_GUARD(&queue->lock);
+	queue->awake = batches_left(queue);
+	while (!queue->awake && !queue->ending)
+		qemu_cond_wait(&queue->backlog, &queue->lock);
+	return queue->awake;
 }
 
 static void *work(void *opaque)
 {
 	LogQueue *queue = opaque;
 
-	QEMU_LOCK_GUARD(&queue->lock);
-	while (!queue->ending) {
-		if (!queue->busy) {
-			qemu_cond_wait(&queue->backlog, &queue->lock);
-			continue;
-		}
+	while (await_batch(queue)) {
 		time_next(queue);
-		queue->busy = queue->timed != queue->pushed;
-		if (queue->pushed - queue->timed == queue->awaited)
-			qemu_cond_signal(&queue->progress);
+		WITH_QEMU_LOCK_GUARD(&queue->lock) {
+			if ((int)batches_left(queue) <= queue->awaited)
+				qemu_cond_signal(&queue->progress);
+		}
 	}
 	return NULL;
 }
@@ -72,7 +102,8 @@ LogQueue *log_queue_new(struct vpmu_timing *timing, size_t words)
 	LogQueue *queue = g_new0(LogQueue, 1);
 
 	queue->timing = timing;
-	queue->drained = true;
+	queue->awake = true;
+	queue->awaited = -1;
 	queue->has_thread = host_has_spare_cpu();
 	for (size_t i = 0; i < (queue->has_thread ? BATCHES : 1); i++)
 		queue->batches[i] = g_new(uint64_t, words);
@@ -110,38 +141,44 @@ uint64_t *log_queue_batch(const LogQueue *queue)
 	return queue->batches[queue->pushed % BATCHES];
 }
 
+/* While the second thread is awake. */
 static void wait_until_left(LogQueue *queue, unsigned int batches)
 {
-	queue->awaited = batches;
-	while (queue->pushed - queue->timed > batches)
+	if (spin_until(queue, 0, batches))
+		return;
+
+	QEMU_LOCK_GUARD(&queue->lock);
+	queue->awaited = (int)MIN(batches, BATCHES / 2);
+	while (batches_left(queue) > batches)
 		qemu_cond_wait(&queue->progress, &queue->lock);
+	queue->awaited = -1;
 }
 
 void log_queue_push(LogQueue *queue, const uint64_t *end)
 {
-	/* The vCPU has the lighter load, and so takes this part. */
+	/* This part evens out the two threads' loads. */
 	vpmu_timing_predict(queue->timing, log_queue_batch(queue), end);
-	queue->drained = false;
-
-	QEMU_LOCK_GUARD(&queue->lock);
-	queue->ends[queue->pushed++ % BATCHES] = end;
-	if (!queue->busy && queue->pushed - queue->timed >= BACKLOG) {
-		queue->busy = true;
-		qemu_cond_signal(&queue->backlog);
+	queue->ends[queue->pushed % BATCHES] = end;
+	WITH_QEMU_LOCK_GUARD(&queue->lock) {
+		qatomic_store_release(&queue->pushed, queue->pushed + 1);
+		if (!queue->awake && batches_left(queue) >= BACKLOG) {
+			queue->awake = true;
+			qemu_cond_signal(&queue->backlog);
+		}
 	}
-	if (queue->pushed - queue->timed == BATCHES)
-		wait_until_left(queue, BATCHES / 2);
+	wait_until_left(queue, BATCHES - 1);
 }
 
 void log_queue_drain(LogQueue *queue)
 {
-	if (queue->drained)
-		return;
-	queue->drained = true;
+	bool awake = false;
 
-	QEMU_LOCK_GUARD(&queue->lock);
-	if (queue->busy)
+	if (!batches_left(queue))
+		return;
+	WITH_QEMU_LOCK_GUARD(&queue->lock)
+		awake = queue->awake;
+	if (awake)
 		wait_until_left(queue, 0);
-	while (queue->timed != queue->pushed)
+	while (batches_left(queue))
 		time_next(queue);
 }
