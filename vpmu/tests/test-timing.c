@@ -292,8 +292,8 @@ TEST_F(core, prefetchers_bring_streams_to_the_bandwidth)
 	EXPECT_NEAR(10, measure(self, stream), 3);
 	EXPECT_LT(each_round(self, VPMU_EVENT_LOADS_FROM_MEMORY), 0.01);
 	EXPECT_NEAR(300 / 10, measure(self, chase_downwards), 3);
-	EXPECT_NEAR(2 * 10, measure(self, store_stream), 5);
-	EXPECT_GT(each_round(self, VPMU_EVENT_STORE_STALLS), 18);
+	EXPECT_NEAR(1.5 * 10, measure(self, store_stream), 5);
+	EXPECT_GT(each_round(self, VPMU_EVENT_STORE_STALLS), 13);
 }
 
 static void prefetched_chase(core_t *self)

@@ -85,7 +85,7 @@ static const struct setting table[] = {
 	COST("from-l3", from[VPMU_FOUND_L3], "A load from L3"),
 	COST("from-memory", from[VPMU_FOUND_MEMORY], "A load from memory"),
 	CYCLES("same-set", same_set, "Cycles between two fills of the same set of L1"),
-	CYCLES("from-tlb2", from_tlb2, "Cycles added when the first TLB misses"),
+	COST("from-tlb2", from_tlb2, "Added when the first TLB misses/between such misses"),
 	COST("walk", walk, "Added when both miss, besides loading the page's entry/between walks"),
 
 	OP("move", MOVE, "A copy of a register, in latency/interval/micro-operations"),

@@ -41,8 +41,8 @@ struct vpmu_core {
 		struct cost load, vector_load, store, vector_store;
 		hundredths indexed, renamed_store, failed_forward;
 		struct cost from[VPMU_FOUND_MEMORY + 1]; /* from L2 on */
-		hundredths same_set, from_tlb2;
-		struct cost walk;
+		hundredths same_set;
+		struct cost from_tlb2, walk;
 
 		struct cost ops[VPMU_OPS];
 	} settings;

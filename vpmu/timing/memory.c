@@ -42,9 +42,13 @@ bool memory_init(struct memory *m, const struct settings *core)
 		m->buffered_pace[level] = m->latency[level] / core->fill_buffers;
 	}
 	m->same_set = to_ticks(core, core->same_set);
-	m->from_tlb2 = to_ticks(core, core->from_tlb2);
+	m->from_tlb2 = to_ticks(core, core->from_tlb2.latency);
+	m->tlb2_interval = to_ticks(core, core->from_tlb2.interval);
 	m->walk = to_ticks(core, core->walk.latency + core->load.latency);
-	m->walk_interval = to_ticks(core, core->walk.interval);
+	for (enum vpmu_found level = VPMU_FOUND_L2; level < LEVELS; level++)
+		m->walk_intervals[level] = to_ticks(core, core->walk.interval) *
+					   (m->walk + m->latency[level]) /
+					   later(m->walk + m->latency[VPMU_FOUND_L2], 1);
 	m->fill_count = core->fill_buffers;
 	return init_level(&m->l2, core, VPMU_PART_L2) && init_level(&m->l3, core, VPMU_PART_L3) &&
 	       init_level(&m->tlb2, core, VPMU_PART_TLB2);
@@ -84,7 +88,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
-	m->walkers_busy_until = 0;
+	m->tlb2_busy_until = m->walkers_busy_until = 0;
 	memset(m->busy_until, 0, sizeof(m->busy_until));
 	memset(m->set_busy_until, 0, sizeof(m->set_busy_until));
 	memset(m->fills, 0, sizeof(m->fills));
@@ -154,6 +158,16 @@ static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_
 	return outer_level_touch(&m->l3, index, line) ? VPMU_FOUND_L3 : VPMU_FOUND_MEMORY;
 }
 
+/* Returns when it ends. A walker is the longer busy, the further away the page's entry is. */
+static ticks walk(struct memory *m, uint64_t page, ticks asked, ticks start)
+{
+	uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
+	enum vpmu_found level = find_line(m, line, ~LOW_BITS(m->page_shift));
+
+	return later(start, take_unit(&m->walkers_busy_until, asked, m->walk_intervals[level])) +
+	       m->walk + m->latency[level];
+}
+
 /* No page is smaller. */
 static uint64_t page_hint(uint64_t address)
 {
@@ -165,6 +179,7 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 {
 	unsigned int shift = memory_is_huge(m, request->address) ? m->huge_shift : m->page_shift;
 	uint64_t page = request->address >> shift;
+	ticks asked = earlier(request->dispatched, request->start);
 	struct entry *entry = first_level_search(tlb, page, page << shift);
 
 	*first_level_hint(tlb, page_hint(request->address)) = entry;
@@ -173,16 +188,12 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 		return entry;
 	entry->key = page << shift;
 	break_seal(m, entry);
-	entry->ready = request->start + m->from_tlb2;
+	entry->ready =
+		later(request->start, take_unit(&m->tlb2_busy_until, asked, m->tlb2_interval)) +
+		m->from_tlb2;
 	response->translated = VPMU_TRANSLATED_TLB2;
 	if (!outer_level_touch(&m->tlb2, page, entry->key)) {
-		uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
-		ticks start =
-			take_unit(&m->walkers_busy_until,
-				  earlier(request->dispatched, request->start), m->walk_interval);
-
-		entry->ready = later(entry->ready, start) + m->walk +
-			       m->latency[find_line(m, line, ~LOW_BITS(m->page_shift))];
+		entry->ready = walk(m, page, asked, entry->ready);
 		response->translated = VPMU_TRANSLATED_WALK;
 	}
 	return entry;
@@ -221,7 +232,7 @@ static uint64_t next_line(struct memory *m, const struct request *request, uint6
 
 /*
  * When the level can deliver another line, to a request that was made @since or later. A store's
- * line must also be written back, but a string's need not be read.
+ * line must also be written back, which partly overlaps; but a string's need not be read.
  */
 static ticks take_turn(struct memory *m, const struct request *request, enum vpmu_found level,
 		       ticks since)
@@ -229,7 +240,8 @@ static ticks take_turn(struct memory *m, const struct request *request, enum vpm
 	bool both_ways =
 		request->use == VPMU_USE_STORE && !request->streams && level != VPMU_FOUND_L2;
 
-	return take_unit(&m->busy_until[level], since, m->interval[level] << both_ways);
+	return take_unit(&m->busy_until[level], since,
+			 m->interval[level] + bits_if(both_ways, m->interval[level] / 2));
 }
 
 static ticks take_set(struct memory *m, const struct request *request, uint64_t line)
@@ -265,7 +277,6 @@ static ticks prefetched_line(struct memory *m, const struct request *request,
 	/* A reader that dawdles finds no more than one latency's worth of lines waiting. */
 	ticks arrival = later(stream->arrived + pace, response->start - latency);
 
-	arrival = earlier(arrival, response->start + latency);
 	return later(arrival, take_turn(m, request, level, request->dispatched - latency));
 }
 

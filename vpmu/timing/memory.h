@@ -44,10 +44,11 @@ struct memory {
 
 	ticks latency[LEVELS], interval[LEVELS];
 	ticks buffered_pace[LEVELS]; /* between lines, when all the fill buffers are in use */
-	ticks same_set, from_tlb2, walk, walk_interval;
+	ticks same_set, from_tlb2, tlb2_interval;
+	ticks walk, walk_intervals[LEVELS];
 
 	ticks busy_until[LEVELS]; /* each level's path to the core */
-	ticks walkers_busy_until;
+	ticks tlb2_busy_until, walkers_busy_until;
 	ticks set_busy_until[BUSY_SETS]; /* of L1 for data */
 	ticks fills[MAX_FILL_BUFFERS]; /* when each buffer is free, in the order of use */
 	size_t fill_count, next_fill;

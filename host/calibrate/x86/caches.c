@@ -9,8 +9,8 @@
 #define MEMORY_STREAM_SIZE MIB
 /* If memory seems no slower than L3 by this factor, one was taken for the other. */
 #define LEAST_MEMORY_TO_L3 1.5
-/* Far more than a set has ways, and fewer than any first TLB has pages. */
-#define SAME_SET_LINES 48
+/* Far more than a set has ways, and no more than a first TLB has pages. */
+#define SAME_SET_LINES 64
 
 enum {
 	L1_HIT,
@@ -152,13 +152,19 @@ static void prepare_same_set(struct trial *trial)
 {
 	char *memory = bench_map(trial->bench, SAME_SET_LINES * SMALL_PAGE);
 	struct code code;
+	size_t inner;
 
 	if (!trial_has_memory(trial, memory))
 		return;
 	code = code_begin();
 	code_begin_loop(&code);
-	for (size_t i = 0; i < SAME_SET_LINES; i++)
-		emit(&code, "mov rax, [r14+%zu]", i * SMALL_PAGE);
+	emit(&code, "mov rsi, r14; mov ecx, %d", SAME_SET_LINES);
+	code_align(&code, 64);
+	/* One instruction makes them all, as in a walk down a column, and a prefetcher may join in.
+	 */
+	inner = code_here(&code);
+	emit(&code, "mov rax, [rsi]; add rsi, %zu; dec ecx", SMALL_PAGE);
+	emit_jump(&code, IF_NOT_ZERO, inner);
 	trial_add(trial, (struct probe){ .series = STREAM,
 					 .kernel = code_finish(&code, trial->bench),
 					 .data = memory,

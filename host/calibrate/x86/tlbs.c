@@ -37,6 +37,7 @@ static void prepare_first(struct trial *trial)
 	/* These all fit in L1. */
 	for (uint32_t pages = 16; pages <= PAGES_BETWEEN; pages = next_size(pages, 8))
 		add_chase(trial, SPREAD, memory, pages, SMALL_PAGE);
+	add_independent_loads(trial, OVERLAPPED, memory, PAGES_BETWEEN, SMALL_PAGE);
 }
 
 static void conclude_first(struct trial *trial)
@@ -46,8 +47,10 @@ static void conclude_first(struct trial *trial)
 		curve_step(&curve, (struct step_shape){ .span = 1.5, .ratio = 1.3, .share = 0.25 });
 
 	trial_find(trial, "dtlb", FOUND_TLB, entries);
-	trial_find(trial, "from-tlb2", FOUND_NUMBER,
-		   isnan(entries) ? NAN : curve_at(&curve, PAGES_BETWEEN) - curve_at(&curve, 0));
+	trial_find_pair(trial, "from-tlb2", FOUND_COST,
+			isnan(entries) ? NAN :
+					 curve_at(&curve, PAGES_BETWEEN) - curve_at(&curve, 0),
+			trial_cost(trial, OVERLAPPED));
 }
 
 static void prepare_second(struct trial *trial)

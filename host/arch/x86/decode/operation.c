@@ -118,8 +118,6 @@ static enum vpmu_op general_move(const struct instruction *insn)
 		return VPMU_OP_ALU;
 	if (insn->info.mnemonic == ZYDIS_MNEMONIC_MOV && is_wide_register(from))
 		return VPMU_OP_MOVE;
-	if (insn->info.mnemonic == ZYDIS_MNEMONIC_MOVZX && from->size == 8)
-		return VPMU_OP_MOVE;
 	return VPMU_OP_ALU;
 }
 
