@@ -33,9 +33,11 @@ static struct span span_of(unsigned int length)
 	return span;
 }
 
-static unsigned int index_bits(const struct settings *core, enum vpmu_part part)
+/* Of tables that each have so many times fewer entries than the part says. */
+static unsigned int index_bits(const struct settings *core, enum vpmu_part part, size_t divisor)
 {
-	return (unsigned int)later(__builtin_ctz(geometry_entries(&core->geometry, part)), 2) - 1;
+	return (unsigned int)__builtin_ctzll(
+		later(geometry_entries(&core->geometry, part) / divisor, 2));
 }
 
 bool branches_init(struct branches *b, const struct settings *core)
@@ -48,8 +50,8 @@ bool branches_init(struct branches *b, const struct settings *core)
 		b->direction_spans[i] = span_of(earlier(direction_lengths[i], b->history));
 	for (size_t i = 0; i < TARGET_TABLES; i++)
 		b->target_spans[i] = span_of(earlier(target_lengths[i], b->history));
-	b->direction_bits = index_bits(core, VPMU_PART_DIRECTIONS);
-	b->target_bits = index_bits(core, VPMU_PART_TARGETS);
+	b->direction_bits = index_bits(core, VPMU_PART_DIRECTIONS, 4);
+	b->target_bits = index_bits(core, VPMU_PART_TARGETS, 2);
 	b->return_count = geometry_entries(&core->geometry, VPMU_PART_RETURNS);
 	b->directions = calloc(DIRECTION_TABLES << b->direction_bits, sizeof(*b->directions));
 	b->targets = calloc(TARGET_TABLES << b->target_bits, sizeof(*b->targets));

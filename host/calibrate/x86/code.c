@@ -141,3 +141,10 @@ kernel_fn *code_finish(struct code *code, struct bench *bench)
 	code_return(code);
 	return code_install(code, bench);
 }
+
+void emit_skip(struct code *code, enum jump jump, size_t size)
+{
+	emit_jump(code, jump, code_here(code) + SHORT_JUMP_SIZE + size);
+	while (size--)
+		emit_byte(code, 0xcc);
+}

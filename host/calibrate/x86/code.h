@@ -53,5 +53,7 @@ void code_align(struct code *code, size_t boundary);
 void emit_jump(struct code *code, enum jump jump, size_t target);
 /* Jumps over padding, to the next multiple of @boundary. */
 void emit_hop(struct code *code, enum jump jump, size_t boundary);
+/* Jumps over so many bytes, fewer than 128, which never run. */
+void emit_skip(struct code *code, enum jump jump, size_t size);
 
 #endif

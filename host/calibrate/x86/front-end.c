@@ -17,6 +17,7 @@
 
 #define BLOCK_SIZE 16
 #define FEW_BRANCHES 32
+#define UNEVEN_BRANCHES 64
 
 enum {
 	SIZES,
@@ -126,9 +127,19 @@ static void add_jumps(struct trial *trial, int series, unsigned int count, size_
 					 .units = count });
 }
 
+/* The blocks lie unevenly, as a program's do. A front end that pairs branches cannot pair all. */
 static void prepare_taken_branch(struct trial *trial)
 {
-	add_jumps(trial, FEW, FEW_BRANCHES, 2 * (size_t)BLOCK_SIZE);
+	struct code code = code_begin();
+
+	code_begin_loop(&code);
+	for (size_t i = 0; i < UNEVEN_BRANCHES; i++) {
+		emit(&code, "lea rax, [rbx+1]; lea rdx, [rbx+2]; lea rcx, [rbx+3]; test rsp, rsp");
+		emit_skip(&code, IF_NOT_ZERO, g_rand_int_range(trial->bench->random, 4, 48));
+	}
+	trial_add(trial, (struct probe){ .series = FEW,
+					 .kernel = code_finish(&code, trial->bench),
+					 .units = UNEVEN_BRANCHES + 1 });
 }
 
 /* Each call has a function of its own. The cost is the mean of a call and a return. */
