@@ -38,7 +38,7 @@ enum vpmu_event {
 /* How far a count can be trusted. */
 enum vpmu_fidelity {
 	VPMU_FIDELITY_EXACT, /* architectural, the same on every run */
-	VPMU_FIDELITY_MODELLED, /* from a documented model; does not predict hardware */
+	VPMU_FIDELITY_MODELLED, /* from a documented model */
 	VPMU_FIDELITY_TIMED, /* follows a clock */
 	VPMU_FIDELITY_HARDWARE, /* from a physical counter */
 	VPMU_FIDELITY_ABSENT, /* counts 0 */

@@ -3,8 +3,8 @@
  * The words in which a model's file is written. By custom it has four lists of events:
  *
  *  - The plain list is for what the emulator counts directly.
- *  - The "modelled" list is for caches, TLBs and mispredictions. Those models never prefetch,
- *    speculate or share a line, so such parts of an event add nothing, and alone they are absent.
+ *  - The "modelled" list is for caches, TLBs and mispredictions. Those models count no prefetch,
+ *    speculation or shared line, so such parts of an event add nothing, and alone they are absent.
  *    Events that need write-backs, page sizes or fetches that hit are absent too.
  *  - The "timed" list is for micro-operations, slots and stalls, which need a core. It knows why a
  *    slot issued nothing, but not which ports were busy, so events of execution are absent.

@@ -260,7 +260,7 @@ static void add_insn(struct compiler *c, const struct vpmu_block_insn *from)
 
 	if (from->branch)
 		add_branch(c, from);
-	else if (repeats(insn))
+	else if (repeats(insn) && from->outcome_word)
 		add_repeat(c, from);
 	else if (insn->op < VPMU_OP_MOVE)
 		add_move(c, from);

@@ -102,13 +102,15 @@ static uint32_t drop_unused(VPMUCounting *c, uint32_t instrumentation, uint32_t 
 		uint32_t bit = left & -left;
 		uint64_t *unused = &c->unused_cycles[ctz32(bit) - CF_VPMU_SHIFT];
 
-		*unused = bit & (needed | c->last_needed) ? 0 : *unused + c->cycles_since_plan;
+		*unused = bit & (needed | c->last_needed) ?
+				  0 :
+				  *unused + c->flat_cycles - c->flat_cycles_at_plan;
 		if (*unused >
 		    (bit & INSTRUMENT_MODELS ? KEEP_UNUSED_MODELS_CYCLES : KEEP_UNUSED_CYCLES))
 			instrumentation &= ~bit;
 	}
 	c->last_needed = needed;
-	c->cycles_since_plan = 0;
+	c->flat_cycles_at_plan = c->flat_cycles;
 	return instrumentation;
 }
 
@@ -188,8 +190,10 @@ void tcg_vpmu_plan(CPUState *cpu)
 	if (c->thread) {
 		uint64_t max_cycles = siblings_plan(c->thread, budgets + c->modes, &needed);
 
-		for (unsigned int mode = 0; mode < c->modes; mode++)
+		for (unsigned int mode = 0; mode < c->modes; mode++) {
 			budget_restrict(&budgets[mode], VPMU_EVENT_CYCLES, max_cycles);
+			flat_cycles[mode] = MIN(flat_cycles[mode], max_cycles);
+		}
 	}
 	set_instrumentation(cpu, budgets, needed);
 	for (unsigned int mode = 0; mode < c->modes; mode++)

@@ -114,16 +114,17 @@ void siblings_report(VPMUThread *thread)
 	}
 }
 
+/* No event happens more often. A core's own cycles pass only while its model runs. */
 static uint64_t cycles_reported(const VPMUThread *thread)
 {
-	uint64_t cycles = 0;
+	const VPMUCounting *c = thread->cpu->vpmu;
+	uint64_t cycles = c->flat_cycles;
 
-	for (unsigned int mode = 0; mode < SIBLING_MODES; mode++)
-		cycles += thread->cpu->vpmu->totals[mode][VPMU_EVENT_CYCLES];
+	for (unsigned int mode = 0; c->core && mode < SIBLING_MODES; mode++)
+		cycles += c->totals[mode][VPMU_EVENT_CYCLES];
 	return cycles;
 }
 
-/* No event happens more often than cycles do. */
 static uint64_t cycles_to_deadline(const struct vpmu_wide_budget wants[SIBLING_MODES])
 {
 	uint64_t max_cycles = INT64_MAX;

@@ -64,7 +64,7 @@ typedef struct VPMUCounting {
 		unsigned int most; /* for the next */
 	} pieces;
 	bool delivering; /* no instruction may run before an interrupt that was raised */
-	uint64_t cycles_since_plan;
+	uint64_t flat_cycles, flat_cycles_at_plan; /* that blocks were charged, in all modes */
 	uint32_t last_needed;
 	uint64_t unused_cycles[INSTRUMENT_BITS]; /* the cycles for which each was not needed */
 

@@ -37,7 +37,7 @@ static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
 		return;
 	memset(counts, 0, sizeof(counts));
 	add_unreported(cpu, mode, unretired, counts);
-	c->cycles_since_plan +=
+	c->flat_cycles +=
 		extract64(word - c->words_reported[mode][WORD_MAIN], FIELD_CYCLES, FIELD_BITS);
 	c->words_reported[mode][WORD_MAIN] = word;
 	c->words_reported[mode][WORD_MEMORY] = cpu->neg.vpmu_words[mode][WORD_MEMORY];

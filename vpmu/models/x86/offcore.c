@@ -12,7 +12,7 @@
 #define DEMAND_OWNERSHIP BIT(1)
 #define DEMAND_FETCH BIT(2)
 #define DEMANDS (DEMAND_READ | DEMAND_OWNERSHIP | DEMAND_FETCH)
-/* Nothing is prefetched, so these add nothing. Write-backs and the other kinds would. */
+/* No prefetch is counted, so these add nothing. Write-backs and the other kinds would. */
 #define PREFETCHES UINT64_C(0x7f0)
 
 #define ANY_RESPONSE BIT(16)
