@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Plain models of one thread's caches, TLBs and branch predictor. An emulator logs what the guest does
- * and hands the logs over in batches. How they are cut into batches changes no count.
+ * Plain models of one thread's caches, TLBs and branch predictor. An emulator logs what the guest
+ * does and hands the logs over in batches. How they are cut into batches changes no count.
  * Documentation/users/uarch.md describes the models.
  */
 #ifndef VPMU_UARCH_H

@@ -262,7 +262,7 @@ static void gather(core_t *self)
 TEST_F(core, misses_overlap_as_far_as_the_buffers_and_the_window_allow)
 {
 	self->lines = 1 << 20;
-	EXPECT_NEAR(300 / 10, measure(self, gather), 2);
+	EXPECT_NEAR(300.0 / 10, measure(self, gather), 2);
 	EXPECT_GT(share_of(self, VPMU_EVENT_MEMORY_BOUND_SLOTS, VPMU_EVENT_MEMORY_BOUND_SLOTS),
 		  0.95);
 	/* Two fit into the window of 200, and three do not. */
@@ -291,7 +291,7 @@ TEST_F(core, prefetchers_bring_streams_to_the_bandwidth)
 {
 	EXPECT_NEAR(10, measure(self, stream), 3);
 	EXPECT_LT(each_round(self, VPMU_EVENT_LOADS_FROM_MEMORY), 0.01);
-	EXPECT_NEAR(300 / 10, measure(self, chase_downwards), 3);
+	EXPECT_NEAR(300.0 / 10, measure(self, chase_downwards), 3);
 	EXPECT_NEAR(1.5 * 10, measure(self, store_stream), 5);
 	EXPECT_GT(each_round(self, VPMU_EVENT_STORE_STALLS), 13);
 }
@@ -308,7 +308,7 @@ static void prefetched_chase(core_t *self)
 TEST_F(core, a_prefetch_instruction_hides_a_miss)
 {
 	self->lines = 1 << 20;
-	EXPECT_NEAR(300 / 10, measure(self, prefetched_chase), 3);
+	EXPECT_NEAR(300.0 / 10, measure(self, prefetched_chase), 3);
 }
 
 static void chase_pages(core_t *self)
@@ -442,9 +442,9 @@ TEST_F(core, code_past_the_op_cache_is_bound_by_the_decoders)
 {
 	change(self, "op-cache=192", 0);
 	self->filler = 159;
-	EXPECT_NEAR(160 / 4, measure(self, straight_code), 1);
+	EXPECT_NEAR(160.0 / 4, measure(self, straight_code), 1);
 	self->filler = 639;
-	EXPECT_NEAR(640 / 2, measure(self, straight_code), 1);
+	EXPECT_NEAR(640.0 / 2, measure(self, straight_code), 1);
 	EXPECT_NEAR(
 		0.5,
 		share_of(self, VPMU_EVENT_FETCH_LATENCY_SLOTS, VPMU_EVENT_FETCH_BANDWIDTH_SLOTS),

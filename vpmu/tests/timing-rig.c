@@ -75,8 +75,8 @@ static uint16_t add_word(struct vpmu_block_draft *draft, uint64_t *frame, uint64
 static uint64_t take_iterations(const struct log *log, struct executed *insn, uint64_t *span)
 {
 	int sign = insn->iterations < 0 ? -1 : 1, count = abs(insn->iterations);
-	int64_t stride =
-		sign * (insn->insn.store.size ? insn->insn.store.size : insn->insn.load.size);
+	int64_t stride = (int64_t)sign *
+			 (insn->insn.store.size ? insn->insn.store.size : insn->insn.load.size);
 
 	if (count && one_in(log, 2))
 		count = 1 + (int)(next_random(log->seed) % count);

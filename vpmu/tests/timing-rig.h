@@ -5,9 +5,9 @@
 
 #include <vpmu/private/timing.h>
 
-#define INSN_LENGTH 4
+#define INSN_LENGTH 4UL
 #define CODE 0x400000
-#define DATA 0x10000000
+#define DATA 0x10000000UL
 
 /* An instruction, and what it did when it ran. */
 struct executed {

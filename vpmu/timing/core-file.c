@@ -105,6 +105,7 @@ static bool find_lines(struct line lines[KEYS], char *text, struct vpmu_error *e
 	return true;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a base is built in, and those end in one that has none. */
 static bool take_base(struct vpmu_core *core, const struct line *line, struct vpmu_error *error)
 {
 	const char *text = vpmu_core_file(line->value);
@@ -199,3 +200,4 @@ struct vpmu_core *vpmu_core_new(const char *text, size_t size, struct vpmu_error
 	free(core);
 	return NULL;
 }
+/* NOLINTEND(misc-no-recursion) */

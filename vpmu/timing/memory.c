@@ -171,7 +171,7 @@ static ticks walk(struct memory *m, uint64_t page, ticks asked, ticks start)
 /* No page is smaller. */
 static uint64_t page_hint(uint64_t address)
 {
-	return address / KIB(4);
+	return address / 4096;
 }
 
 static struct entry *take_page(struct memory *m, struct first_level *tlb,

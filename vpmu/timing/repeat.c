@@ -88,9 +88,10 @@ static void run_iterations(struct vpmu_timing *t, const struct step *step, uint6
 				continue;
 			/* A copy's load has taken one slot of the time for its line. */
 			if (line != *string->line)
-				touch_line(t, string, pc,
-					   bits_if(copies && string->use == VPMU_USE_STORE,
-						   past(line_time, strings[0].exists * SLOT)));
+				touch_line(
+					t, string, pc,
+					bits_if(copies && string->use == VPMU_USE_STORE,
+						past(line_time, bits_if(strings[0].exists, SLOT))));
 			*string->line = line;
 			count = earlier(count, left_in_line(t, string->address, stride));
 		}

@@ -6,7 +6,7 @@
 #include "timing/state.h"
 
 /* Stalls are shared out in lumps of about this size. */
-#define STALL_LUMP (1024 * SLOT)
+#define STALL_LUMP ((ticks)1024 * SLOT)
 
 INLINE void note_retirement(struct pipeline *p, uint64_t uop, ticks retired)
 {
@@ -20,7 +20,7 @@ INLINE void end_group(struct pipeline *p, struct flow *flow)
 	flow->retired = later(flow->retired, flow->dispatched);
 	note_retirement(p, p->uops, flow->retired);
 	note_retirement(p, p->uops + RETIRED_UOPS, flow->retired);
-	for (uint64_t uop = 2 * RETIRED_UOPS; unlikely(uop < flow->uops); uop += RETIRED_UOPS)
+	for (uint64_t uop = 2UL * RETIRED_UOPS; unlikely(uop < flow->uops); uop += RETIRED_UOPS)
 		note_retirement(p, p->uops + uop, flow->retired);
 	p->uops += flow->uops;
 	flow->uops = 0;

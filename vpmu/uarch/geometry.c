@@ -8,7 +8,6 @@
 #include "uarch/changes.h"
 #include "uarch/geometry.h"
 
-
 /* clang-format off */
 static const struct {
 	const char *name;

@@ -7,7 +7,8 @@
 #include "qemu/tcg/log-queue.h"
 
 /* Switches of space have frames that no block is charged for. */
-#define MOST_WORDS (LOG_ENTRIES + MODES * BATCH)
+#define SPACE_WORDS ((size_t)MODES * BATCH)
+#define MOST_WORDS (LOG_ENTRIES + SPACE_WORDS)
 
 typedef struct CoreModel {
 	struct vpmu_timing *timing;
@@ -99,7 +100,7 @@ static void set_space(CPUState *cpu, uint64_t space)
 	CoreModel *m = cpu->vpmu->models;
 
 	if ((cpu->tcg_cflags & INSTRUMENT_MODELS) &&
-	    end < log_queue_batch(m->queue) + MODES * BATCH) {
+	    end < log_queue_batch(m->queue) + SPACE_WORDS) {
 		cpu->neg.vpmu_log_ends[LOG_FRAMES] = vpmu_timing_log_space(end, space);
 		return;
 	}

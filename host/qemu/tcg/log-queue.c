@@ -94,7 +94,7 @@ static bool host_has_spare_cpu(void)
 
 	/* It fails where there are more CPUs than the set can hold. */
 	return sched_getaffinity(0, sizeof(allowed), &allowed) ||
-	       CPU_COUNT(&allowed) > MACHINE(qdev_get_machine())->smp.cpus;
+	       (unsigned int)CPU_COUNT(&allowed) > MACHINE(qdev_get_machine())->smp.cpus;
 }
 
 LogQueue *log_queue_new(struct vpmu_timing *timing, size_t words)
