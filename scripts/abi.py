@@ -20,6 +20,8 @@ Node = dict[str, Any]
 Fact = tuple[str, str | None]
 
 PREAMBLE = "# What programs may rely on. `make abi-baseline` writes this file.\n"
+# Its symbols are for vpmu's own programs, and no installed header declares them.
+PRIVATE_VERSION = "VPMU_PRIVATE"
 PROBE = r"""
 #include <stddef.h>
 #include <stdio.h>
@@ -110,7 +112,8 @@ def library_facts(library: str) -> list[str]:
     soname = re.findall(r"SONAME +(\S+)", output("objdump", "-p", library))[0]
     symbols = re.findall(r" [^A] (\S+)$", output("nm", "-D", "--defined-only", library), re.M)
     # A version that is no longer the default still serves the programs that were linked with it.
-    return [f"{soname}: exports {symbol.replace('@@', '@')}" for symbol in sorted(symbols)]
+    return [f"{soname}: exports {symbol.replace('@@', '@')}" for symbol in sorted(symbols)
+            if not symbol.endswith(f"@{PRIVATE_VERSION}")]
 
 
 def main(action: str, baseline: Path, headers: Path, libraries: list[str]) -> None:

@@ -12,9 +12,9 @@ $(call tidy_glue,host/qemu,x86_64)
 $(call tidy_glue,host/qemu/tcg,x86_64)
 include $(wildcard host/qemu/*/build.mk)
 
-# The library is linked dynamically, so QEMU depends on its headers alone.
+# The library is linked dynamically, so QEMU depends on its headers and symbol versions alone.
 $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/*) \
-		$(wildcard include/vpmu/*.h include/vpmu/*/*.h) \
+		$(wildcard include/vpmu/*.h include/vpmu/*/*.h) vpmu/libvpmu.map \
 		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) \
 		$(wildcard host/arch/*/decode/*.[ch] host/base/read.[ch]) \
 		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)

@@ -21,10 +21,10 @@ def abi(*arguments):
     return run(sys.executable, "-B", ROOT / "scripts/abi.py", *arguments)
 
 
-def toy(directory, action, baseline, header=HEADER, source=SOURCE):
+def toy(directory, action, baseline, header=HEADER, source=SOURCE, *flags):
     (directory / "t.h").write_text(header)
     library = directory / "libt.so"
-    run("cc", "-shared", "-Wl,-soname,libt.so.0", "-o", library, "-xc", "-", input=source,
+    run("cc", "-shared", "-Wl,-soname,libt.so.0", *flags, "-o", library, "-xc", "-", input=source,
         check=True)
     return abi(action, baseline, directory, library)
 
@@ -58,6 +58,15 @@ def test_the_libraries_keep_to_the_baseline():
 def test_a_break_fails(tmp_path, baseline, old, new, named):
     result = toy(tmp_path, "check", baseline, HEADER.replace(old, new), SOURCE.replace(old, new))
     assert result.returncode == 1 and named in result.stderr
+
+
+def test_private_symbols_are_not_stored(tmp_path):
+    (tmp_path / "map").write_text("T_0 { global: t_*; };\nVPMU_PRIVATE { global: t_inner; };\n")
+    result = toy(tmp_path, "baseline", tmp_path / "abi.txt", HEADER,
+                 SOURCE + "void t_inner(void) {}", f"-Wl,--version-script={tmp_path}/map")
+    assert result.returncode == 0, result.stderr
+    stored = (tmp_path / "abi.txt").read_text()
+    assert "exports t_open@T_0" in stored and "t_inner" not in stored
 
 
 def test_additions_pass(tmp_path, baseline):

@@ -103,7 +103,11 @@ def test_the_libraries_export_just_what_the_headers_declare(user, suffix, table)
     symbols = output("nm", table, "--defined-only", *user.prefix.glob(f"lib/*.{suffix}"))
     declared = re.findall(r"(vpmu_\w+)\(", re.sub(r"typedef[^;]*;", "", headers))
     inline = re.findall(r"static inline [^(]*?(vpmu_\w+)\(", headers)
-    assert set(re.findall(r" [^A] (\w+)", symbols)) == set(declared) - set(inline)
+    exported = set(re.findall(r" [^A] (\w+)", symbols))
+    private = {name for name in exported if name.startswith("vpmu_timing_")}
+    assert exported - private == set(declared) - set(inline)
+    if suffix == "so":
+        assert set(re.findall(r"(\w+)@@VPMU_PRIVATE", symbols)) == private
 
 
 @pytest.mark.parametrize("static", [[], ["--static"]])
@@ -146,6 +150,8 @@ def test_the_man_pages_have_every_command_and_option(user):
     ("stat --pmu ze", "zen2 zen4"),
     ("run --pmu = of", "off"),
     ("run --accel ", "tcg kvm"),
+    ("run --core fl", "flat"),
+    ("run --clock ", "model"),
     ("run --quirk fixed-s", "fixed-sign-extend"),
     ("list q", "quirks"),
     ("list --pmu q", ""),
@@ -167,6 +173,7 @@ def test_the_package_serves_eight_at_once(tmp_path):
     package, = tmp_path.glob("vpmu_*.deb")
     depends = output("dpkg-deb", "--field", package, "Depends")
     assert "libglib2.0" in depends and "libslirp0" in depends and "vpmu" not in depends
+    assert "libzydis" in depends
     with ordinary_user() as user:
         output("dpkg-deb", "--extract", package, user.home.parent / "root")
         eight_at_once(settle(user, user.home.parent / "root/usr"))
