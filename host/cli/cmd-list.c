@@ -103,6 +103,11 @@ static const struct core_choice *settled(struct core_choice *choice, const struc
 	return choice;
 }
 
+static bool has_core(struct core_choice *choice, const struct vpmu_model *model)
+{
+	return architecture_of(model) && settled(choice, model)->core;
+}
+
 static void set_verbose(void *target, const char *value G_GNUC_UNUSED)
 {
 	((struct listing *)target)->verbose = true;
@@ -118,7 +123,8 @@ static int list_main(const struct subcommand *self, char **argv)
 	static const struct cli_option options[] = {
 		{ "pmu", "NAME", set_pmu, "whose events, registers and so on (" DEFAULT_PMU ")",
 		  0 },
-		{ "core", "NAME|FILE", set_core, "whose settings (the PMU's own)", 0 },
+		{ "core", "NAME|FILE", set_core, "whose settings or fidelities (the PMU's own)",
+		  0 },
 		{ "verbose", NULL, set_verbose, "all about each event", 'v' },
 		{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
 		{ 0 },
@@ -139,9 +145,9 @@ static int list_main(const struct subcommand *self, char **argv)
 	if (g_str_equal(topic, "pmus"))
 		list_pmus(listing.model);
 	else if (g_str_equal(topic, "events") && (listing.verbose || names->len))
-		describe_events(model, names, listing.privilege);
+		describe_events(model, has_core(&listing.core, model), names, listing.privilege);
 	else if (g_str_equal(topic, "events"))
-		list_events(model);
+		list_events(model, has_core(&listing.core, model));
 	else if (g_str_equal(topic, "registers"))
 		list_registers(model);
 	else if (g_str_equal(topic, "quirks"))

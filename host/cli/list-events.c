@@ -4,10 +4,13 @@
 #include <vpmu/tally.h>
 #include "cli/print.h"
 #include "events/library.h"
+#include "vm/countable.h"
 #include "cli/list-events.h"
 
-static const char *fidelity_of(const struct vpmu_sum *sum)
+static const char *fidelity_of(const struct vpmu_sum *sum, bool has_core)
 {
+	if (!countable_when_emulated(sum, has_core))
+		return vpmu_fidelity_name(VPMU_FIDELITY_ABSENT);
 	return vpmu_fidelity_name(vpmu_sum_fidelity(vpmu_tally_ops(), NULL, sum));
 }
 
@@ -36,7 +39,7 @@ static char *meanings_in(const struct vpmu_sum *sum)
 	return g_strjoinv(" + ", (char **)terms->pdata);
 }
 
-void list_events(const struct vpmu_model *model)
+void list_events(const struct vpmu_model *model, bool has_core)
 {
 	g_autoptr(GPtrArray) rows = strings_new();
 	g_autofree char *meanings = all_meanings();
@@ -46,7 +49,7 @@ void list_events(const struct vpmu_model *model)
 	for (size_t i = 0; (event = vpmu_model_event(model, i)); i++)
 		strings_add(rows, "%s\t%s\tr%" PRIx64 "\t%s\t%s", event->name,
 			    event->alias ? event->alias : "-", event->code,
-			    fidelity_of(&event->sum), event->description);
+			    fidelity_of(&event->sum, has_core), event->description);
 	print_table(rows);
 	printf("\nModelled counts come from the model of a core: see 'vpmu list cores'. With the flat\n"
 	       "costs, micro-operations, slots and stalls are absent.\n"
@@ -55,7 +58,7 @@ void list_events(const struct vpmu_model *model)
 	       vpmu_model_info(model)->name, meanings);
 }
 
-static void describe(const struct event *event)
+static void describe(const struct event *event, bool has_core)
 {
 	uint32_t privilege = event->filter & BOTH_PRIVILEGES;
 	const struct vpmu_event_info *entry = event_entry(event);
@@ -86,13 +89,14 @@ static void describe(const struct event *event)
 		    privilege == BOTH_PRIVILEGES ? "user and kernel" :
 		    privilege == VPMU_IN_USER	 ? "user" :
 						   "kernel");
-	strings_add(rows, "  fidelity\t%s", fidelity_of(&event->sum));
+	strings_add(rows, "  fidelity\t%s", fidelity_of(&event->sum, has_core));
 	library_describe(known_as, rows);
 	puts(event->name);
 	print_table(rows);
 }
 
-void describe_events(const struct vpmu_model *model, GPtrArray *names, uint32_t privilege)
+void describe_events(const struct vpmu_model *model, bool has_core, GPtrArray *names,
+		     uint32_t privilege)
 {
 	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(struct event));
 	const struct vpmu_event_info *entry;
@@ -107,6 +111,6 @@ void describe_events(const struct vpmu_model *model, GPtrArray *names, uint32_t 
 			die("%s", error->message);
 	for (guint i = 0; i < events->len; i++) {
 		fputs(i ? "\n" : "", stdout);
-		describe(&g_array_index(events, struct event, i));
+		describe(&g_array_index(events, struct event, i), has_core);
 	}
 }

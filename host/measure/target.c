@@ -210,7 +210,7 @@ enum vpmu_fidelity target_fidelity(const struct target *target, const struct eve
 
 	if (vpmu_sum_is_empty(&event->sum) ||
 	    (!vpmu_sum_as_set(&event->sum) && !target->welcome.takes_terms) ||
-	    (target_has_core(target) && !countable_with_core(&event->sum)))
+	    (target_has_core(target) && !countable_when_emulated(&event->sum, true)))
 		return VPMU_FIDELITY_ABSENT;
 	for (int number = 0; number < VPMU_EVENT_LIMIT; number++)
 		if (vpmu_sum_weight(&event->sum, number))

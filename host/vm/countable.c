@@ -70,9 +70,9 @@ static void try_emulated(struct trial *trial)
 	vpmu_tally_free(tally);
 }
 
-bool countable_with_core(const struct vpmu_sum *sum)
+bool countable_when_emulated(const struct vpmu_sum *sum, bool has_core)
 {
-	struct vpmu_tally *tally = emulated_tally(true);
+	struct vpmu_tally *tally = emulated_tally(has_core);
 	int channel = vpmu_source_open(vpmu_tally_ops(), tally, sum, EVERYWHERE, never_due, NULL);
 
 	vpmu_tally_free(tally);

@@ -12,7 +12,7 @@
  */
 GArray *countable_events(const struct vm_config *config);
 
-/* Whether an emulated guest can count it if it has a core, and not the flat costs. */
-bool countable_with_core(const struct vpmu_sum *sum);
+/* Whether an emulated guest can count it, with a core or else with the flat costs. */
+bool countable_when_emulated(const struct vpmu_sum *sum, bool has_core);
 
 #endif
