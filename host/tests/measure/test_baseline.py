@@ -6,11 +6,12 @@ import shutil
 
 import pytest
 
-from support.product import ROOT, run, vpmu
+from support.linux_guest import parse_stat
+from support.product import FLAT, ROOT, run, vpmu
 from support.profiling import SPINNER
 
 REGRESSED, REFUSED = 123, 125
-STORED = ROOT / "host/tests/stored/baselines/version-1.json"
+FIRST, STORED = (ROOT / f"host/tests/stored/baselines/version-{number}.json" for number in (1, 2))
 
 
 @pytest.fixture
@@ -18,6 +19,10 @@ def stat(tmp_path):
     shutil.copy(SPINNER, tmp_path / "kernel")
     return lambda *options: vpmu("stat", "--deterministic", "-e", "instructions,cycles", *options,
                                  "--append", "rounds=1", "--boot", "kernel", cwd=tmp_path)
+
+
+def cycles(result):
+    return dict(parse_stat(result.stderr))["cycles"]
 
 
 def test_a_count_passes_up_to_the_threshold_and_no_further(stat, tmp_path):
@@ -36,22 +41,56 @@ def test_a_count_passes_up_to_the_threshold_and_no_further(stat, tmp_path):
                 bool(status)
 
 
-def test_the_first_format_opens_however_it_was_saved(stat, tmp_path):
+@pytest.mark.parametrize("stored", [FIRST, STORED], ids=lambda path: path.stem)
+def test_each_format_opens_however_it_was_saved_and_chooses_the_flat_costs(stat, tmp_path, stored):
     path = tmp_path / "base.json"
-    text = STORED.read_text().replace("  ", "\t").replace("\n", "\r\n\r\n")
+    text = stored.read_text().replace("  ", "\t").replace("\n", "\r\n\r\n")
     path.write_bytes(text.encode("utf-8-sig"))
     result = stat("--baseline", path)
     assert result.returncode == 0 and "ok: cycles went from 2000000000000 to" in result.stderr
+    assert f" to {cycles(stat('-x,', *FLAT))} (" in result.stderr
+
+
+def test_cycles_with_miss_penalties_are_not_compared_but_other_events_are(stat, tmp_path):
+    path = tmp_path / "base.json"
+    baseline = json.loads(FIRST.read_text())
+    baseline["setup"]["miss-penalties"] = "on"
+    for instructions, status, verdict in (10 ** 12, 0, "ok"), (1, REGRESSED, "FAILED"):
+        path.write_text(json.dumps({**baseline, "counts": {"instructions": instructions,
+                                                           "cycles": 1}}))
+        result = stat("--baseline", path)
+        assert result.returncode == status, result.stderr
+        assert f"{verdict}: instructions went from" in result.stderr
+        assert "not compared: the baseline's cycles include miss penalties" in result.stderr
+
+    path.write_text(json.dumps({**baseline, "counts": {"cycles": 1}}))
+    result = vpmu("stat", "--deterministic", "-e", "cycles", "--baseline", path, "--boot", "kernel",
+                  cwd=tmp_path)
+    assert result.returncode == REFUSED and "its cycles include miss penalties" in result.stderr
+
+
+def test_a_baseline_of_a_core_needs_the_same_settings_and_clock(stat, tmp_path):
+    assert stat("--save-baseline", "base.json").returncode == 0
+    (tmp_path / "copy.core").write_text(vpmu("list", "core").stdout + "# A remark.\n")
+    assert stat("--baseline", "base.json", "--threshold", 0, "--core", "copy.core").returncode == 0
+    for options, cause in [
+            (FLAT, "its cost-model is"),
+            (["--geometry", "window=100"], "its core is 'sha256:"),
+            (["--clock", "model"], "its clock is 'instructions', and this run's is 'model'")]:
+        result = stat("--baseline", "base.json", *options)
+        assert result.returncode == REFUSED and cause in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("old, new, options, cause", [
     ('"cost-model": "', '"cost-model": "9', [], "its cost-model is '9"),
     ('"--boot"', '"6.1.0"', [], "its kernel is '6.1.0'"),
     ("", "", ["--pmu", "zen2"], "its pmu is 'skylake', and this run's is 'zen2'"),
-    ("", "", ["--miss-penalties"], "its miss-penalties is 'off'"),
+    ("", "", ["--core", "skylake"], "its cost-model is '1'"),
+    ('"flat"', '"sha256:0"', FLAT, "its core is 'sha256:0', and this run's is 'flat'"),
+    ('"instructions",', '"model",', [], "its clock is 'model', and this run's is 'instructions'"),
     ("", "", ["--geometry", "l1d=64K"], "its geometry is"),
     ("", "", ["-e", "branches"], "no count of branches"),
-    ('"vpmu-baseline": 1', '"vpmu-baseline": 2', [], "of a newer vpmu"),
+    ('"vpmu-baseline": 2', '"vpmu-baseline": 3', [], "of a newer vpmu"),
     ("2000000000000", "-1", [], "count of cycles is not a whole number"),
     ('"setup":', '"setup"', [], "line 3 is not JSON")])
 def test_a_baseline_that_does_not_compare_is_refused(stat, tmp_path, old, new, options, cause):
@@ -66,7 +105,7 @@ def test_a_baseline_that_does_not_compare_is_refused(stat, tmp_path, old, new, o
 def test_an_old_count_of_an_event_that_was_redefined_is_refused(stat, tmp_path, pmu, event,
                                                                 changed):
     path = tmp_path / "base.json"
-    options = ["--pmu", pmu, "-e", event]
+    options = ["--pmu", pmu, *FLAT, "-e", event]
     assert stat(*options, "--save-baseline", path).returncode == 0
     assert stat(*options, "--baseline", path).returncode == 0
     old = json.loads(path.read_text())

@@ -24,6 +24,9 @@ LOOKALIKES = ["haswell", "broadwell", "icelake", "zen2"]
 POWER_MODELS = ["power8", "power9", "power10"]
 LINUX_MODELS = [*MODELS, "p4", *POWER_MODELS]
 
+# Cost model 1 and the plain cache and branch models, whose counts are simple arithmetic.
+FLAT = ["--core", "flat"]
+
 # Only there to end a hang: no test may depend on how fast the machine is.
 TIMEOUT = 600
 
