@@ -87,7 +87,9 @@ EXPECTED = {
 
 
 def vm_options(model):
-    return ["--pmu", model, "--geometry", GEOMETRY + L3 * (model not in ("core2", "k8", "p4"))]
+    """A core would prefetch some of what the program is to miss."""
+    return ["--pmu", model, *product.FLAT, "--geometry",
+            GEOMETRY + L3 * (model not in ("core2", "k8", "p4"))]
 
 
 def is_near(count, units):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The cache, TLB and branch models in Linux guests: known patterns, and cachegrind."""
+"""The plain cache, TLB and branch models in Linux guests: known patterns, and cachegrind."""
 
 import random
 import re
@@ -26,8 +26,8 @@ one_guest = pytest.mark.xdist_group("uarch")
 
 def boot(directory, *options):
     # With icount, the timer disturbs the caches no more on a slow host than on a fast one.
-    return guest_shell([product.VPMU, "run", "--icount", "--env", "LC_ALL=C", *options, "--"],
-                       cwd=directory)
+    return guest_shell([product.VPMU, "run", *product.FLAT, "--icount", "--env", "LC_ALL=C",
+                        *options, "--"], cwd=directory)
 
 
 @pytest.fixture(scope="module")

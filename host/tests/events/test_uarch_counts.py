@@ -1,22 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""The models change no other count, nor each other's, unless misses are to cost cycles."""
+"""The models change no other count, nor each other's."""
 
 import re
 
 import pytest
 
-from support.product import BUILD, vpmu
+from support.product import BUILD, FLAT, vpmu
 
 KERNELS = BUILD / "guest-tests"
-SPINNER = ["--append", "rounds=2", "--boot", KERNELS / "x86/shares"]
-# From Documentation/users/uarch.md.
-PENALTIES = {
-    "fetches-from-l2": 10, "fetches-from-l3": 40, "fetches-from-memory": 200,
-    "loads-from-l2": 10, "loads-from-l3": 40, "loads-from-memory": 200,
-    **{f"{use}-tlb2-hits": 7 for use in ("fetch", "load", "store")},
-    **{f"{use}-tlb-walks": 30 for use in ("fetch", "load", "store")},
-    **{f"{kind}-misses": 15 for kind in ("cond-taken", "cond-not-taken", "indirect-jump",
-                                         "indirect-call", "return")}}
+TIMED_SPINNER = ["--append", "rounds=2", "--boot", KERNELS / "x86/shares"]
+SPINNER = [*FLAT, *TIMED_SPINNER]
 # So small that a test kernel misses at every level.
 TINY = ["--geometry", "l1i=256/2,l1d=256/2,l2=1K/2,l3=4K/2,itlb=1/1,dtlb=1/1,tlb2=4/2,page=4K"]
 
@@ -43,9 +36,11 @@ def samples(tmp_path, event, period, *options):
 
 @pytest.mark.parametrize("target", [
     pytest.param(SPINNER, id="firmware"),
+    pytest.param(TIMED_SPINNER, id="firmware on a core"),
     pytest.param(["--pmu", "power9", "--append", "pmu=power9", "--boot",
                   KERNELS / "powerpc/conformance"], id="power"),
-    pytest.param(["--", "ls", "/"], id="linux", marks=pytest.mark.full_only)])
+    pytest.param([*FLAT, "--", "ls", "/"], id="linux", marks=pytest.mark.full_only),
+    pytest.param(["--", "ls", "/"], id="linux on a core", marks=pytest.mark.full_only)])
 def test_each_count_is_the_same_in_any_company(target, tmp_path):
     groups = [["instructions", "cycles", "branches", "loads", "stores"],
               ["loads-from-l2:k", "stores-from-l1:k"], ["cond-taken-misses:k", "return-misses"]]
@@ -63,19 +58,10 @@ def test_each_count_is_the_same_in_any_company(target, tmp_path):
 @pytest.mark.parametrize("threads", [[], ["--icount"]], ids=["threads", "icount"])
 def test_exact_counts_and_overflows_stay_exact_under_the_models(threads, tmp_path):
     result = vpmu("record", "-e", "loads-from-l2", "-c", 1009, "-o", tmp_path / "perf.data", *TINY,
-                  "--smp", 2, *threads, "--append", "pmu=skylake", "--boot",
+                  *FLAT, "--smp", 2, *threads, "--append", "pmu=skylake", "--boot",
                   KERNELS / "x86/conformance")
     assert result.returncode == 0 and "\nok 1 " in result.stdout, result.stdout + result.stderr
     assert "not ok" not in result.stdout
-
-
-def test_miss_penalties_add_up(tmp_path):
-    plain = counts(["cycles", *PENALTIES], *SPINNER)
-    lost = sum(plain[event] * cycles for event, cycles in PENALTIES.items())
-    assert lost > 100000
-    assert counts(["cycles"], "--miss-penalties", *SPINNER) == {"cycles": plain["cycles"] + lost}
-    assert samples(tmp_path, "cycles", 10007, "--miss-penalties", *SPINNER) == \
-        (plain["cycles"] + lost) // 10007
 
 
 def test_without_a_third_level_its_hits_come_from_memory():
@@ -89,7 +75,7 @@ def test_without_a_third_level_its_hits_come_from_memory():
 @pytest.mark.parametrize("options, cause", [
     (["--geometry", "l1d=48K"], "l1d with 8 ways must be 512 times a power of two"),
     (["--geometry", "l9=1M"], "no part 'l9'; see 'vpmu list geometry'"),
-    (["--miss-penalties", "--accel", "kvm"], "need emulation")])
+    (["--geometry", "l1d=64K", "--accel", "kvm"], "need emulation")])
 def test_a_bad_option_is_refused(options, cause):
     result = vpmu("run", *options, "--", "true")
     assert result.returncode == 125 and cause in result.stderr

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.bare_metal import KERNELS
-from support.product import BUILD, run, vpmu
+from support.product import BUILD, FLAT, run, vpmu
 
 CASES = BUILD / "share/vpmu/repro"
 
@@ -84,8 +84,8 @@ def test_a_line_has_the_vcpu_the_address_the_name_and_the_fields():
     ("haswell", []),
 ])
 def test_the_conformance_suite_passes_traced_and_replays(model, options, tmp_path):
-    text, _ = trace_and_replay(tmp_path, model, "--smp", "2", *options, "--append", f"pmu={model}",
-                               "--boot", KERNELS / "conformance")
+    text, _ = trace_and_replay(tmp_path, model, *FLAT, "--smp", "2", *options, "--append",
+                               f"pmu={model}", "--boot", KERNELS / "conformance")
     assert len(reads(text)) > 1000
     assert "\ncpu1 " in text
 
@@ -104,8 +104,8 @@ def test_a_trace_with_skid_replays(tmp_path):
 ])
 def test_linux_makes_no_mistakes(kernel, model, tmp_path):
     work = "sh -c 'i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; ls /usr | sort >/dev/null'"
-    text, stderr = trace_and_replay(tmp_path, model, "--kernel", kernel, "--smp", "2", "--", "sh",
-                                    "-c", f"perf stat {work} && perf record -g {work}")
+    text, stderr = trace_and_replay(tmp_path, model, *FLAT, "--kernel", kernel, "--smp", "2", "--",
+                                    "sh", "-c", f"perf stat {work} && perf record -g {work}")
     assert "vpmu: no driver mistakes" in stderr, stderr
     assert text.count(" interrupt delivered") > 10
     assert len(reads(text)) > 100

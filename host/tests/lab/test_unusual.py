@@ -10,7 +10,7 @@ from support.bare_metal import KERNELS, ktap_results, passed_tests
 from support.linux_guest import (COUNTED, guest_shell, one_boot, parse_stat, sample_addresses, stat,
                                  symbols)
 from support.migration import GUESTS, PAUSE_ON_REQUEST, Machine
-from support.product import BUILD, QEMU, VPMU, assert_refused, run, vpmu
+from support.product import BUILD, FLAT, QEMU, VPMU, assert_refused, run, vpmu
 from cli.test_cli import table
 from x86.test_linux_driver import TROUBLE
 from qemu.test_migration import calculated, wait_for_pause
@@ -111,7 +111,7 @@ def test_a_context_counts_past_2_to_the_40_on_one_cell_with_both_widths():
 
 @pytest.mark.parametrize("options", [[], ["--icount"]])
 def test_siblings_share_the_registers(options):
-    result = vpmu("boot", "--pmu", "p4", *SIBLINGS, *options, KERNELS / "netburst")
+    result = vpmu("boot", "--pmu", "p4", *FLAT, *SIBLINGS, *options, KERNELS / "netburst")
     assert len(passed_tests(result)) == NETBURST_TESTS
 
 
@@ -140,7 +140,8 @@ def linux(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("guest")
     for program in COUNTED / "loop", COUNTED / "long_loop", GUESTS / "echo":
         shutil.copy(program, directory)
-    command = [VPMU, "run", "--pmu", "p4", *SIBLINGS, "--kernel", request.param[1], "--root", "--"]
+    command = [VPMU, "run", "--pmu", "p4", *FLAT, *SIBLINGS, "--kernel", request.param[1], "--root",
+               "--"]
     with guest_shell(command, cwd=directory) as shell:
         yield shell, directory
         assert not TROUBLE.search(shell.run("dmesg"))

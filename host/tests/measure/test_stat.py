@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.linux_guest import COUNTED, KERNELS, parse_stat, symbols
-from support.product import ROOT, VPMU
+from support.product import FLAT, ROOT, VPMU
 from support.profiling import SPINNER, Place
 
 EVENTS = "instructions:u,branches:u"
@@ -55,8 +55,17 @@ def values(output):
     ("async_signals", ["--pmu", "off"]),
 ])
 def test_a_command_and_its_children_count_as_calculated(place, program, options):
-    result = place.vpmu("stat", "-x,", "-e", f"{EVENTS},cycles:u", *options, "--", f"./{program}")
+    result = place.vpmu("stat", "-x,", "-e", f"{EVENTS},cycles:u", *FLAT, *options, "--",
+                        f"./{program}")
     assert values(result.stderr) == calculated(program)
+
+
+def test_a_core_leaves_the_exact_counts_as_calculated(place):
+    result = place.vpmu("stat", "-x,", "-e", f"{EVENTS},cycles:u", "--smp", 2, "--", "./fork")
+    instructions, branches, cycles = values(result.stderr)
+    assert [instructions, branches] == calculated("fork")[:2]
+    # Skylake has four slots a cycle, and a slot holds at most a fused pair.
+    assert 8 * cycles >= instructions
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -94,7 +103,7 @@ def test_other_processes_count_only_with_all(place):
 
 def test_intervals_and_parts_add_up(place):
     place.vpmu("stat", "--json", "--split", "-I", 10, "-o", "counts", "--privilege", "u", "-e",
-               "Inst_Retired:Any_P,cpu/event=0xc4,umask=0/,instructions:uk,r1a2", "--",
+               "Inst_Retired:Any_P,cpu/event=0xc4,umask=0/,instructions:uk,r40f0", "--",
                "./long_loop")
     rows = [json.loads(line) for line in (place.path / "counts").read_text().splitlines()]
 
@@ -111,7 +120,7 @@ def test_intervals_and_parts_add_up(place):
     assert user == instructions and kernel and interrupt
     assert user + kernel + interrupt == total("instructions:uk", "all")
     assert {(row["counter-value"], row["fidelity"]) for row in rows
-            if row["event"] == "r1a2"} == {("<not supported>", "absent")}
+            if row["event"] == "r40f0"} == {("<not supported>", "absent")}
 
 
 def test_a_kernel_with_interrupts_off_counts_as_calculated(place):
@@ -131,7 +140,7 @@ def test_the_commands_status_and_streams_pass_through(place):
                         "cat; echo >>/tmp/runs; wc -l </tmp/runs; echo $A; exit 3",
                         input="typed\n", status=3)
     assert result.stdout == "typed\n3\nb\n"
-    assert "# exact" in result.stderr and "do not predict real hardware" in result.stderr
+    assert "# exact" in result.stderr and "for this core: Intel Skylake" in result.stderr
 
 
 def test_a_command_that_never_ran_has_no_count(place):
@@ -211,7 +220,7 @@ def test_another_pmus_event_is_refused_even_if_libpfm4_would_encode_it(place, pm
      ["skl::BR_INST_RETIRED:CONDITIONAL:k=0:u=1", "r1c4,", "fidelity exact", "privilege user\n",
       "COND = 0x01, alias of CONDITIONAL", "modifier c, default 0"]),
     ("skylake", "cpu-cycles", ["alias of UNHALTED_CORE_CYCLES", "fidelity modelled"]),
-    ("skylake", "INST_RETIRED:ANY_P:c=2", ["r20000c0", "counts nothing", "fidelity modelled"]),
+    ("skylake", "INST_RETIRED:ANY_P:c=2", ["r20000c0", "counts nothing", "fidelity absent"]),
     ("zen2", "RETIRED_INSTRUCTIONS:c=1:i", ["counts cycles without instructions"]),
     ("skylake", "INST_RETIRED:ANY_P:t=1", ["r2000c0", "fidelity absent"]),
     ("haswell", "INST_RETIRED:ANY_P:u=0:k=1", ["privilege kernel\n"]),
@@ -230,3 +239,12 @@ def test_list_events_describes_a_name(place, pmu, name, wanted):
     lines = place.vpmu("list", "events", "-v", "--pmu", pmu, name).stdout.splitlines()
     text = "".join(" ".join(line.split()) + "\n" for line in lines)
     assert [part for part in wanted if part not in text] == [], text
+
+
+@pytest.mark.parametrize("name, with_core, when_flat", [
+    ("INST_RETIRED:ANY_P:c=2", "absent", "modelled"), ("UOPS_ISSUED:ANY", "modelled", "absent"),
+    ("cycles", "modelled", "modelled")])
+def test_list_events_gives_the_fidelity_with_the_chosen_core(place, name, with_core, when_flat):
+    for options, fidelity in ([], with_core), (FLAT, when_flat):
+        said = place.vpmu("list", "events", *options, name).stdout
+        assert f"fidelity {fidelity} " in " ".join(said.split()) + " "

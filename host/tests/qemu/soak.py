@@ -15,7 +15,7 @@ from pathlib import Path
 from support.linux_guest import (COUNTED, KERNELS, calculated as calculated_for, guest_shell,
                                  parse_stat, stat, symbols)
 from support.migration import GUESTS, Linux, wait_until, write_initramfs
-from support.product import VPMU
+from support.product import FLAT, VPMU
 from support.profiling import Place, interrupt
 from qemu.test_migration import PERF_STAT, calculated, run_in_place
 from qemu.test_races import patch_linux, race_on_bare_metal
@@ -158,7 +158,7 @@ def test_perf_stat_over_and_over():
     expected = {name: calculated_for(name, "instructions", "branches", "cycles")
                 for name in programs}
     end, runs = time.monotonic() + SECONDS / 3, 0
-    with guest_shell([VPMU, "run", "--pmu", "k8", "--kernel", "6.1", "--smp", CPUS, "--"],
+    with guest_shell([VPMU, "run", "--pmu", "k8", *FLAT, "--kernel", "6.1", "--smp", CPUS, "--"],
                      cwd=COUNTED) as guest:
         while time.monotonic() < end:
             for name, counts in expected.items():

@@ -3,7 +3,7 @@
 
 import re
 
-from support.product import BUILD, vpmu
+from support.product import BUILD, FLAT, vpmu
 
 KERNELS = BUILD / "guest-tests/x86"
 POWER_KERNELS = BUILD / "guest-tests/powerpc"
@@ -26,7 +26,7 @@ TCG_MODES = {"threads": [], "icount": ["-icount", "shift=0,sleep=off"]}
 
 def boot(kernel, model, *qemu_arguments, append=""):
     """Runs a kernel on two CPUs through `vpmu boot`. Its first pmu= word is the one that counts."""
-    return vpmu("boot", "--pmu", model, "--smp", "2", "--append", f"{append} pmu={model}",
+    return vpmu("boot", "--pmu", model, *FLAT, "--smp", "2", "--append", f"{append} pmu={model}",
                 KERNELS / kernel, "--", *qemu_arguments)
 
 

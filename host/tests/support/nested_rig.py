@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from support.product import BUILD, ROOT, VPMU
+from support.product import BUILD, FLAT, ROOT, VPMU
 
 sys.path.append(str(ROOT / "scripts"))
 from guest_shell import GuestError, guest_shell  # noqa: E402, F401
@@ -26,7 +26,7 @@ in_rig = pytest.mark.xdist_group("rig")
 
 @contextlib.contextmanager
 def nested_rig(cwd=BUILD, **popen_options):
-    command = [VPMU, "run", "--pmu", "zen2", "--kernel", "6.12", "--smp", 2, "--threads", 2,
+    command = [VPMU, "run", "--pmu", "zen2", *FLAT, "--kernel", "6.12", "--smp", 2, "--threads", 2,
                "--mem", "3G", "--root", "--"]
     with guest_shell(command, cwd=cwd, **popen_options) as shell:
         shell.run("/sbin/modprobe", "--dirname", KERNEL, "kvm-amd")

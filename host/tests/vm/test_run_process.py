@@ -147,7 +147,7 @@ def test_output_that_is_lost_is_a_failure():
 
 
 def test_strict_events_makes_an_absent_event_a_failure():
-    result = vpmu("run", "--strict-events", "--", "perf", "stat", "-e", "r1a2", "true")
+    result = vpmu("run", "--strict-events", "--", "perf", "stat", "-e", "r40f0", "true")
     assert result.returncode == 125
     assert [line[:6] for line in result.stderr.splitlines()] == ["vpmu: "]
 

@@ -47,6 +47,9 @@ ABOUT_THE_PMU = re.compile(r"PMU|perf|PEBS|LBR|NMI|counter|\bcore:|\bevent", re.
 # The second is how Linux acknowledges perf_cpu_time_max_percent=0, whatever the PMU.
 EXPECTED_WARNINGS = re.compile(r"CPUID marked event|Dynamic interrupt throttling disabled")
 
+# These boots have the PMU's own core. The others have the flat costs, which are faster.
+TIMED = [("skylake", "6.12"), ("k8", "6.1"), ("icelake", "6.12"), ("zen4", "6.12")]
+
 PYTHON_SCRIPT = "print(sum(len(str(n * n)) for n in range(50000)))"
 
 
@@ -89,8 +92,9 @@ def booted(request, tmp_path_factory):
         shutil.copy(program, directory)
     # /run gets half of the memory, and a recording with stacks takes 500 MB on a slow host.
     command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--smp", 2, "--mem", "3G",
-               "--root", "--"]
+               *([] if request.param in TIMED else product.FLAT), "--root", "--"]
     with guest_shell(command, cwd=directory) as shell:
+        shell.timed = request.param in TIMED
         assert shell.run("uname", "-r").startswith(f"{kernel}.")
         yield Machine(shell, DRIVERS[model], directory)
 
@@ -196,10 +200,10 @@ def test_user_space_rdpmc_is_exact(machine):
     rounds = 10000
     rows = map(str.split, machine.shell.run("./rdpmc", rounds).splitlines())
     totals = {event: list(map(int, readings)) for event, *readings in rows}
-    assert {event: after - before for event, (_, before, after, _) in totals.items()} == {
-        "instructions": 3 + 2 * rounds,
-        "branches": rounds,
-        "cycles": 25 + 2 + 2 * rounds,
-    }
+    counts = {event: after - before for event, (_, before, after, _) in totals.items()}
+    cycles = counts.pop("cycles")
+    assert counts == {"instructions": 3 + 2 * rounds, "branches": rounds}
+    # On a core, each round's decrement waits a cycle for the last.
+    assert cycles >= rounds if machine.shell.timed else cycles == 25 + 2 + 2 * rounds
     for readings in totals.values():
         assert readings == sorted(readings), "RDPMC and read() disagree"

@@ -32,7 +32,7 @@ def booted(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("guest")
     for program in "sampled", "recorded":
         shutil.copy(COUNTED / program, directory)
-    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, "--core", "flat", "--root",
+    command = [product.VPMU, "run", "--pmu", model, "--kernel", kernel, *product.FLAT, "--root",
                "--"]
     with guest_shell(command, cwd=directory) as shell:
         machine = Machine(shell, DRIVERS[model], directory)

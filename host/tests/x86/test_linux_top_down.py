@@ -88,7 +88,6 @@ def test_perf_mem_has_the_cores_own_latencies(machine):
 
 def test_flat_costs_have_no_slots():
     script = "ls /sys/devices/cpu/events; perf stat -x, -e r400,r1a4,r1ae true 2>&1"
-    result = product.vpmu("run", "--pmu", "sapphirerapids", "--core", "flat", "--", "sh", "-c",
-                          script)
+    result = product.vpmu("run", "--pmu", "sapphirerapids", *product.FLAT, "--", "sh", "-c", script)
     assert "mem-loads" in result.stdout and "topdown" not in result.stdout
     assert (result.returncode, result.stdout.count("<not supported>")) == (0, 3), result.stdout

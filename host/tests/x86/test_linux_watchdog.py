@@ -32,8 +32,10 @@ LOCK_UP = """
 @pytest.mark.parametrize("model, kernel, filler", CASES)
 def test_the_watchdog_catches_a_spinning_cpu(model, kernel, filler, tmp_path):
     shutil.copy(PROGRAMS / kernel / f"lockup-{filler}.ko", tmp_path / "lockup.ko")
-    result = product.vpmu("run", "-v", "--pmu", model, "--kernel", kernel, "--smp", 1, "--root",
-                          "--", "sh", "-ec", LOCK_UP, cwd=tmp_path)
+    # A core is slow over that many cycles, unless each PAUSE takes as many as Skylake's does.
+    costs = [] if (model, filler) == ("skylake", "pause") else product.FLAT
+    result = product.vpmu("run", "-v", "--pmu", model, "--kernel", kernel, *costs, "--smp", 1,
+                          "--root", "--", "sh", "-ec", LOCK_UP, cwd=tmp_path)
     assert re.search(r"Watchdog detected hard LOCKUP on cpu 0.*"
                      r"RIP: 0010:spin_with_interrupts_off\+.*"
                      r"Kernel panic - not syncing: Hard LOCKUP", result.stderr, re.DOTALL), \
