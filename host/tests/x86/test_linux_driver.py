@@ -119,9 +119,11 @@ def test_the_models_own_driver_loads_without_complaint(machine):
     driver = machine.driver
     assert re.findall(r"^Performance Events: +(.*)", log, re.MULTILINE) == [driver.banner]
     found = dict(re.findall(r"^\.\.\. ([a-z -]+): +(\d+)$", log, re.MULTILINE))
+    # The fourth counts slots, which the flat costs lack.
+    fixed = driver.fixed if machine.shell.timed else min(driver.fixed, 3)
     assert [int(found[name]) for name in
             ("version", "bit width", "generic registers", "fixed-purpose events")] == \
-        [driver.version, driver.width, driver.general, driver.fixed]
+        [driver.version, driver.width, driver.general, fixed]
 
 
 def test_perf_stat_works_with_its_default_events(machine):

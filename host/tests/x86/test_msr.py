@@ -8,7 +8,7 @@ import pytest
 
 from support.linux_guest import guest_shell, one_boot
 from support.ordinary_user import ordinary_user
-from support.product import BUILD, run, vpmu
+from support.product import BUILD, FLAT, run, vpmu
 
 ROUNDS = 10_000_000
 # likwid starts the program before it stops it and sets the counters up, so this waits for that.
@@ -40,9 +40,13 @@ def guest(request):
     with ordinary_user() as user:
         assert run("gcc", "-nostdlib", "-static", "-xassembler", "-o", user.cwd / "loop", "-",
                    input=LOOP, umask=0o22).returncode == 0
-        command = [user.program, "run", "--pmu", model, "--kernel", kernel, "--root", "--"]
+        timed = model == "skylake"
+        command = [user.program, "run", "--pmu", model, "--kernel", kernel,
+                   *([] if timed else FLAT), "--root", "--"]
         with guest_shell(command, **user.options()) as shell:
-            shell.model = model
+            shell.model, shell.timed = model, timed
+            # On a core, each round's decrement waits a cycle for the last.
+            shell.least_cycles = ROUNDS if timed else INSTRUCTIONS
             yield shell
             assert shell.finish() == ""
 
@@ -74,13 +78,14 @@ def test_the_counters_that_run_by_themselves_count(guest):
     read = "for msr in 0xc00000e9 0xe8 0xe7; do /usr/sbin/rdmsr -u $msr; done"
     values = [int(value) for value in guest.script(f"{read}; ./loop; {read}").split()]
     instructions, cycles, ticks = (after - before for before, after in zip(values, values[3:]))
-    assert cycles > instructions > INSTRUCTIONS and ticks > 0
+    assert instructions > INSTRUCTIONS and cycles > guest.least_cycles and ticks > 0
+    assert cycles > instructions or guest.timed
 
 
 def test_they_count_on_from_what_is_written(guest):
     start = 1 << 50
     output = guest.script(f"PATH=$PATH:/usr/sbin; wrmsr 0xe8 {start}; ./loop; rdmsr -u 0xe8")
-    assert INSTRUCTIONS < int(output) - start < start // 1000
+    assert guest.least_cycles < int(output) - start < start // 1000
 
 
 def test_likwid_counts_flops_with_a_merged_pair(guest):
