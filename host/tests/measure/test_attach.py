@@ -91,8 +91,9 @@ def test_only_its_owner_can_open_the_socket(place):
 
 
 def test_attach_sample_and_detach(place):
+    # A round is a million turns of a loop, so a period near a round number keeps in step with it.
     for _ in range(2):
-        place.record_attached("-g", "-c", 100003, "--symbols", SPINNER_SYMBOLS, *ATTACH,
+        place.record_attached("-g", "-c", 102611, "--symbols", SPINNER_SYMBOLS, *ATTACH,
                               size=500000)
         paths = place.folded()
         assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)

@@ -220,7 +220,7 @@ def test_objects_may_be_dropped_in_any_order():
     (lambda: Pmu("skylake").enable_quirk("nonsense"), vpmu.Error, "nonsense"),
     (lambda: Pmu("k8").load(Pmu("zen2").save()), vpmu.Error, "zen2"),
     (lambda: vpmu.Source().retire(Event.CYCLES, -1), OverflowError, "out of range"),
-    (lambda: vpmu.Source().retire(64, 1), ValueError, "64"),
+    (lambda: vpmu.Source().retire(511, 1), ValueError, "511"),
     (lambda: vpmu.Source().retire(Event.CYCLES, 1, Where.USER | Where.KERNEL), ValueError, "one"),
     (lambda: Context().read(0, set=65536), OverflowError, "65536"),
     (lambda: Context().add_set(1, timeout_ns=-1), OverflowError, "timeout_ns"),
