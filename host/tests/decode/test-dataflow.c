@@ -100,7 +100,7 @@ TEST(moves_and_plain_accesses)
 	const struct sample samples[] = {
 		FLOW("mov $1, %%eax", ALU, "> ax"),
 		FLOW("mov %%rbx, %%r15", MOVE, "bx > r15"),
-		FLOW("movzbl %%bl, %%eax", MOVE, "bx > ax"),
+		FLOW("movzbl %%bl, %%eax", ALU, "bx > ax"),
 		FLOW("movzwl %%bx, %%eax", ALU, "bx > ax"),
 		FLOW("mov %%bh, %%ah", ALU, "ax bx > ax"),
 		FLOW("mov 8(%%rbx), %%eax", NONE, "4[bx]r > ax"),
