@@ -101,6 +101,16 @@ def test_perf_reports_the_same_with_and_without_migration(tmp_path, initramfs, e
         calculated(echo, record_rounds)["instructions:u"] // period
 
 
+def test_a_core_keeps_its_counts_across_migrations(tmp_path, initramfs, echo):
+    with Linux(tmp_path, initramfs, "skylake", "6.12", "1", "-global",
+               "x86_64-cpu.vpmu-core=skylake") as guest:
+        output, rounds = run_migrating(guest, PERF_STAT, echo, 2)
+    counts, expected = dict(parse_stat(output)), calculated(echo, rounds)
+    # Four slots a cycle hold at most eight instructions. A count that wrapped would be vast.
+    assert expected["instructions:u"] / 8 <= counts.pop("cycles:u") < 10 * expected.pop("cycles:u")
+    assert counts == expected
+
+
 def test_a_cpu_that_comes_and_goes_counts_each_time(tmp_path, initramfs, echo):
     online = "/sys/devices/system/cpu/cpu1/online"
     # TCG starts at most maxcpus threads in its life, with or without a PMU.
