@@ -45,7 +45,7 @@ static void check_model(const struct vpmu_core *core)
 	for (int event = VPMU_EVENT_LIGHT_SLOTS; event <= VPMU_EVENT_CORE_BOUND_SLOTS; event++)
 		slots += total_of(timing, event);
 	assert(cycles >= 100 / 15 && cycles < UINT32_MAX);
-	assert(slots <= cycles && slots + 8 * VPMU_ACCOUNTS > cycles);
+	assert(slots <= cycles && slots + 8UL * VPMU_ACCOUNTS > cycles);
 	vpmu_timing_free(timing);
 }
 
