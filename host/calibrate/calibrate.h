@@ -12,7 +12,8 @@
 /*
  * Returns the text of a core file with the settings in @keys, or with all if it is empty. Remarks
  * on those that it leaves out. With 0 for @seconds, the time suits the number of settings.
+ * @older is the file that the result will replace, or NULL. With keys, its other lines are kept.
  */
-char *calibrate(const char *const *keys, double seconds, GError **error);
+char *calibrate(const char *const *keys, double seconds, const char *older, GError **error);
 
 #endif

@@ -46,7 +46,7 @@ static int calibrate_main(const struct subcommand *self, char **argv)
 		  0 },
 		{ 0 },
 	};
-	static struct calibrate_job job;
+	static struct calibrate_job job = { .output.keeps_old = true };
 	const struct option_group groups[] = { { "Options", options, &job, NULL }, { 0 } };
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) keys = NULL;
@@ -59,7 +59,8 @@ static int calibrate_main(const struct subcommand *self, char **argv)
 	if (job.output.path)
 		output_prepare(&job.output, "-o", "core file");
 
-	text = calibrate((const char *const *)keys, job.seconds, &error);
+	text = calibrate((const char *const *)keys, job.seconds,
+			 output_would_replace(&job.output) ? job.output.path : NULL, &error);
 	if (!text)
 		die_of(error);
 	if (job.output.path)
