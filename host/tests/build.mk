@@ -93,10 +93,15 @@ $(B)/tests/decode/%: host/tests/decode/%.c $(DECODER_OBJECTS) $(HARNESS)
 # The parts of `vpmu calibrate` that time nothing.
 FITTING_FLAGS = $(UNIT_FLAGS) -iquote host $(CLI_INCLUDES)
 
-TEST_INPUTS += $(B)/tests/calibrate/test-fitting
-$(call tidy,host/tests/calibrate/test-fitting.c,$(FITTING_FLAGS))
+TEST_INPUTS += $(addprefix $(B)/tests/calibrate/test-,fitting base)
+$(call tidy,$(wildcard host/tests/calibrate/test-*.c),$(FITTING_FLAGS))
 
 $(B)/tests/calibrate/test-fitting: host/tests/calibrate/test-fitting.c host/calibrate/curve.c \
 		host/calibrate/setting.c $(wildcard host/calibrate/*.h) $(HARNESS)
 	$(call step,CC)
 	$(Q)$(CC) $(FITTING_FLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) $$(pkgconf --libs glib-2.0) -lm
+
+$(B)/tests/calibrate/test-base: host/tests/calibrate/test-base.c host/calibrate/x86/cpu.c \
+		host/calibrate/x86/cpu.h host/calibrate/bench.h $(UNIT_SUPPORT) $(HARNESS)
+	$(call step,CC)
+	$(Q)$(CC) $(FITTING_FLAGS) $(SANITIZE) -o $@ $(filter %.c %.o,$^) $$(pkgconf --libs glib-2.0)

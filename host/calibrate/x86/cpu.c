@@ -9,7 +9,10 @@
 #define LEAF_AMD_CACHES 0x8000001d
 #define MOST_CACHES 8
 #define CACHE_FOR_INSTRUCTIONS 2
-#define FAMILY_ZEN5 26
+#define SIGNATURE_HYGON_EBX 0x6f677948
+#define FAMILY_ZEN3_AND_4 0x19
+#define FAMILY_ZEN5 0x1a
+#define MODEL_ALDER_LAKE 0x97
 
 static struct vpmu_cpuid cpuid(uint32_t leaf, uint32_t subleaf)
 {
@@ -62,24 +65,57 @@ static char *brand(void)
 	return g_strdup(*g_strstrip(text) ? text : "An unnamed x86-64 CPU");
 }
 
-static const char *nearest_core(void)
+/* Hygon's CPUs are Zen. */
+static bool is_amd(uint32_t vendor)
 {
-	bool is_amd = cpuid(0, 0).ebx == signature_AMD_ebx;
-	uint32_t signature = cpuid(1, 0).eax;
+	return vendor == signature_AMD_ebx || vendor == SIGNATURE_HYGON_EBX;
+}
+
+static const char *core_of_pmu(enum vpmu_vendor vendor, uint32_t family, uint32_t number)
+{
+	const struct vpmu_model *model = vpmu_x86_model_for_cpu(vendor, family, number);
+
+	return model ? vpmu_model_info(model)->core : NULL;
+}
+
+static const char *amd_core(uint32_t family, uint32_t number)
+{
+	/* It has no PMU model of its own. */
+	if (family >= FAMILY_ZEN5)
+		return "zen5";
+	/* Zen 3 has the PMU of Zen 2, but the width and the divider of Zen 4. */
+	if (family == FAMILY_ZEN3_AND_4)
+		return "zen4";
+	return core_of_pmu(VPMU_VENDOR_AMD, family, number) ?: "zen2";
+}
+
+static const char *unlisted_intel_core(uint32_t family, uint32_t number)
+{
+	if (family != 6)
+		return family > 0xf ? "sapphirerapids" : "skylake";
+	switch (number) {
+	case 0x66: /* Cannon Lake */
+	case 0x8a: /* Lakefield */
+	case 0x96: /* Elkhart Lake */
+	case 0x9c: /* Jasper Lake */
+	case 0x9d: /* Ice Lake NNPI */
+		return "icelake";
+	default:
+		return number >= MODEL_ALDER_LAKE ? "sapphirerapids" : "skylake";
+	}
+}
+
+const char *cpu_nearest_core(uint32_t vendor, uint32_t signature)
+{
 	uint32_t family = signature >> 8 & 0xf;
 	uint32_t number = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
-	const struct vpmu_model *model;
 
 	if (family == 0xf)
 		family += signature >> 20 & 0xff;
-	/* It has no PMU model of its own. */
-	if (is_amd && family >= FAMILY_ZEN5)
-		return "zen5";
-	model = vpmu_x86_model_for_cpu(is_amd ? VPMU_VENDOR_AMD : VPMU_VENDOR_INTEL, family,
-				       number);
-	if (model && vpmu_model_info(model)->core)
-		return vpmu_model_info(model)->core;
-	return is_amd ? "zen2" : "skylake";
+	if (is_amd(vendor))
+		return amd_core(family, number);
+	return core_of_pmu(VPMU_VENDOR_INTEL, family, number) ?:
+								unlisted_intel_core(family, number);
 }
 
 /* Both vendors' leaves have this layout. */
@@ -121,8 +157,11 @@ static struct stated_cache cache_from_libc(int size, int ways)
 
 void cpu_describe(struct host_cpu *cpu)
 {
-	*cpu = (struct host_cpu){ .description = brand(), .base = nearest_core() };
-	read_caches(cpu, cpuid(0, 0).ebx == signature_AMD_ebx ? LEAF_AMD_CACHES : LEAF_CACHES);
+	uint32_t vendor = cpuid(0, 0).ebx;
+
+	*cpu = (struct host_cpu){ .description = brand(),
+				  .base = cpu_nearest_core(vendor, cpuid(1, 0).eax) };
+	read_caches(cpu, is_amd(vendor) ? LEAF_AMD_CACHES : LEAF_CACHES);
 	if (cpu->line)
 		return;
 	/* The C library knows the older leaves. */

@@ -21,6 +21,8 @@ enum extension {
 
 /* Whether its instructions may be used, which for some also takes the kernel's support. */
 bool cpu_has(enum extension extension);
+/* The name of a built-in core, from EBX of leaf 0 and EAX of leaf 1. */
+const char *cpu_nearest_core(uint32_t vendor, uint32_t signature);
 void cpu_describe(struct host_cpu *cpu);
 
 #endif

@@ -70,8 +70,9 @@ def limit_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
 
 
-def test_fitting():
-    result = run(BUILD / "tests/calibrate/test-fitting")
+@pytest.mark.parametrize("part", ["fitting", "base"])
+def test_what_needs_no_timings(part):
+    result = run(BUILD / f"tests/calibrate/test-{part}")
     assert result.returncode == 0, result.stdout + result.stderr
 
 
