@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* How the x86 decoder describes instructions to the timing model. */
 #include <kselftest_harness.h>
+#include <sys/param.h>
 
 #include "arch/x86/decode/dataflow.h"
 #include "assemble.h"
@@ -26,8 +27,8 @@ static void print_register(FILE *out, uint8_t number)
 
 	if (number >= X86_MMX)
 		fprintf(out, "mm%d", number - X86_MMX);
-	else if (number == X86_X87_STACK)
-		fputs("st", out);
+	else if (number >= X86_X87_TOP)
+		fputs(number == X86_X87_TOP ? "st" : "rest", out);
 	else if (number >= X86_VECTOR)
 		fprintf(out, "v%d", number - X86_VECTOR);
 	else if (number == X86_FLAGS)
@@ -74,6 +75,30 @@ static void check(struct __test_metadata *_metadata, const struct sample *sample
 		EXPECT_STREQ(samples[i].flow, flow + 1) TH_LOG("%s", samples[i].code.text);
 	}
 }
+
+/* How many operations of that kind each turn of a loop adds to its longest chain. */
+static unsigned int chain(enum vpmu_op op, const struct code *loop)
+{
+	unsigned int depth[X86_REGISTERS] = { 0 }, longest = 0, before = 0;
+
+	for (int turn = 0; turn < 4; turn++) {
+		before = longest;
+		for (const struct code *code = loop; code->text; code++) {
+			const struct vpmu_insn *insn = &decode64(*code)->insn;
+			unsigned int ready = 0;
+
+			for (size_t i = 0; i < (insn->load.size ? 2 : 3); i++)
+				ready = MAX(ready, depth[insn->sources[i]]);
+			ready += insn->op == op;
+			depth[insn->results[0]] = depth[insn->results[1]] = ready;
+			depth[X86_NO_REGISTER] = 0;
+			longest = MAX(longest, ready);
+		}
+	}
+	return longest - before;
+}
+
+#define CHAIN(op, ...) chain(VPMU_OP_##op, (const struct code[]){ __VA_ARGS__, { 0 } })
 
 TEST(idioms_wait_for_nothing)
 {
@@ -202,11 +227,46 @@ TEST(vector_and_floating_point_operations)
 		FLOW("vpgatherdd %%ymm1, (%%rax, %%ymm2), %%ymm3", GATHER,
 		     "4[ax+v2]v v3 v1 > v3 v1"),
 		FLOW("fldt (%%rax)", NONE, "10[ax]v > st"),
-		FLOW("fdivp", DOUBLE_DIVIDE, "st > st"),
+		FLOW("fdivp", DOUBLE_DIVIDE, "st rest > st rest"),
+		FLOW("fmull (%%rax)", FLOAT_MULTIPLY, "8[ax]v st > st"),
+		FLOW("fxch", NONE, "st rest > st rest"),
+		FLOW("fcomi", TRANSFER, "st rest > flags"),
+		FLOW("fcmovb %%st(1), %%st", FLOAT_ADD, "st rest flags > st rest"),
 		FLOW("fsin", MICROCODED, "st > st"),
 	};
 
 	check(_metadata, samples, ARRAY_LENGTH(samples));
+}
+
+TEST(an_x87_sum_waits_for_itself_across_pushes)
+{
+	const struct code pushes[] = { ASSEMBLE("fldt (%%rax)"), ASSEMBLE("fildl (%%rax)"),
+				       ASSEMBLE("fld1"), ASSEMBLE("fld %%st(1)") };
+	const struct code add = ASSEMBLE("faddp"), add_memory = ASSEMBLE("faddl (%%rax)");
+	const struct code add_below = ASSEMBLE("fadd %%st, %%st(1)"), swap = ASSEMBLE("fxch");
+	const struct code pop = ASSEMBLE("fstp %%st"), store = ASSEMBLE("fstpl (%%rbx)");
+
+	EXPECT_EQ(1, CHAIN(FLOAT_ADD, add_memory));
+	for (size_t i = 0; i < ARRAY_LENGTH(pushes); i++) {
+		EXPECT_EQ(1, CHAIN(FLOAT_ADD, pushes[i], add));
+		EXPECT_EQ(1, CHAIN(FLOAT_ADD, pushes[i], add_below, pop));
+		EXPECT_EQ(1, CHAIN(FLOAT_ADD, pushes[i], swap, add_memory, swap, store));
+	}
+}
+
+TEST(work_on_a_new_x87_value_waits_for_no_older_one)
+{
+	const struct code load = ASSEMBLE("fldl (%%rax)"), store = ASSEMBLE("fstpl (%%rbx)");
+	const struct code multiply = ASSEMBLE("fmull (%%rcx)"), add = ASSEMBLE("faddp");
+	const struct code square = ASSEMBLE("fmul %%st, %%st"), root = ASSEMBLE("fsqrt");
+	const struct code scale = ASSEMBLE("fmul %%st(1), %%st");
+
+	EXPECT_EQ(0, CHAIN(FLOAT_MULTIPLY, load, multiply, store));
+	EXPECT_EQ(0, CHAIN(FLOAT_MULTIPLY, load, multiply, add));
+	EXPECT_EQ(0, CHAIN(FLOAT_MULTIPLY, load, square, add));
+	EXPECT_EQ(0, CHAIN(DOUBLE_ROOT, load, root, add));
+	/* In Horner's rule, it is the sum that is multiplied. */
+	EXPECT_EQ(1, CHAIN(FLOAT_MULTIPLY, scale, load, add));
 }
 
 TEST(slow_and_system_instructions)

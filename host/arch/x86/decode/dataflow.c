@@ -24,7 +24,7 @@ static uint8_t number_of(ZydisRegister reg)
 		/* Only AVX-512 has more. */
 		return X86_VECTOR + ZydisRegisterGetId(reg) % 16;
 	case ZYDIS_REGCLASS_X87:
-		return X86_X87_STACK;
+		return reg == ZYDIS_REGISTER_ST0 ? X86_X87_TOP : X86_X87_REST;
 	case ZYDIS_REGCLASS_MMX:
 		return X86_MMX + ZydisRegisterGetId(reg);
 	default:
@@ -112,6 +112,37 @@ static void add_operands(const struct instruction *insn, struct vpmu_insn *flow)
 	}
 }
 
+static bool is_below_x87_top(const ZydisDecodedOperand *operand)
+{
+	return register_class(operand) == ZYDIS_REGCLASS_X87 &&
+	       operand->reg.value != ZYDIS_REGISTER_ST0;
+}
+
+static bool is_x87_result(const ZydisDecodedOperand *operand)
+{
+	return register_class(operand) == ZYDIS_REGCLASS_X87 &&
+	       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
+}
+
+/*
+ * One instruction does not show how deep the x87 stack is. So a load, and work on the top alone,
+ * leave the rest as it is. What reaches below joins the two, since a pop may bring its result to
+ * the top, and a push may move it down.
+ */
+static void join_x87_stack(const struct instruction *insn, struct vpmu_insn *flow)
+{
+	bool only_pops = insn->info.mnemonic == ZYDIS_MNEMONIC_FSTP && !insn->store;
+
+	if (!only_pops && !has_operand(insn, is_below_x87_top))
+		return;
+	add_source(flow, X86_X87_TOP);
+	add_source(flow, X86_X87_REST);
+	if (has_operand(insn, is_x87_result)) {
+		add_result(flow, X86_X87_TOP);
+		add_result(flow, X86_X87_REST);
+	}
+}
+
 static void add_flags(const struct instruction *insn, struct vpmu_insn *flow)
 {
 	const ZydisAccessedFlags *flags = insn->info.cpu_flags;
@@ -129,7 +160,6 @@ static void add_registers(const struct instruction *insn, struct vpmu_insn *flow
 {
 	switch (insn->info.mnemonic) {
 	case ZYDIS_MNEMONIC_NOP:
-	case ZYDIS_MNEMONIC_FXCH:
 		return;
 	case ZYDIS_MNEMONIC_LEAVE:
 		add_result(flow, number_of(ZYDIS_REGISTER_RBP));
@@ -141,6 +171,7 @@ static void add_registers(const struct instruction *insn, struct vpmu_insn *flow
 	default:
 		break;
 	}
+	join_x87_stack(insn, flow);
 	add_operands(insn, flow);
 	add_flags(insn, flow);
 }

@@ -13,7 +13,8 @@ enum x86_register {
 	X86_GENERAL,
 	X86_FLAGS = X86_GENERAL + 16,
 	X86_VECTOR,
-	X86_X87_STACK = X86_VECTOR + 16,
+	X86_X87_TOP = X86_VECTOR + 16,
+	X86_X87_REST, /* all of the stack below its top */
 	X86_MMX,
 	X86_REGISTERS = X86_MMX + 8,
 };
