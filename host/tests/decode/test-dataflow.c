@@ -31,6 +31,8 @@ static void print_register(FILE *out, uint8_t number)
 		fputs(number == X86_X87_TOP ? "st" : "rest", out);
 	else if (number >= X86_VECTOR)
 		fprintf(out, "v%d", number - X86_VECTOR);
+	else if (number == X86_OVERFLOW)
+		fputs("of", out);
 	else if (number == X86_FLAGS)
 		fputs("flags", out);
 	else if (number >= X86_GENERAL + 8)
@@ -168,6 +170,9 @@ TEST(integer_operations)
 		FLOW("cmovne (%%rbx), %%eax", SELECT, "4[bx]r ax flags > ax"),
 		FLOW("sete %%al", SELECT, "ax flags > ax"),
 		FLOW("adc %%rbx, %%rax", SELECT, "ax bx flags > ax flags"),
+		FLOW("adcx %%rbx, %%rax", SELECT, "ax bx flags > ax flags"),
+		FLOW("adox %%rbx, %%rax", SELECT, "ax bx of > ax of"),
+		FLOW("seto %%al", SELECT, "ax flags of > ax"),
 		FLOW("shl %%cl, %%eax", SHIFT, "ax cx > ax flags"),
 		FLOW("bswap %%eax", SHIFT, "ax > ax"),
 		FLOW("shld $1, %%ebx, %%eax", DOUBLE_SHIFT, "ax bx > ax flags"),
@@ -183,6 +188,18 @@ TEST(integer_operations)
 	};
 
 	check(_metadata, samples, ARRAY_LENGTH(samples));
+}
+
+TEST(adcx_and_adox_have_a_chain_each)
+{
+	const struct code adcx[] = { ASSEMBLE("adcx %%r8, %%rax"),
+				     ASSEMBLE("adcx (%%rsi), %%rbx") };
+	const struct code adox[] = { ASSEMBLE("adox %%r9, %%rcx"),
+				     ASSEMBLE("adox (%%rdi), %%rdx") };
+
+	EXPECT_EQ(2, CHAIN(SELECT, adcx[0], adcx[1]));
+	EXPECT_EQ(2, CHAIN(SELECT, adox[0], adox[1]));
+	EXPECT_EQ(2, CHAIN(SELECT, adcx[0], adox[0], adcx[1], adox[1]));
 }
 
 TEST(branches)

@@ -143,15 +143,27 @@ static void join_x87_stack(const struct instruction *insn, struct vpmu_insn *flo
 	}
 }
 
+/*
+ * CF has no register of its own, which would be a third result of every ADD. So INC and DEC cut a
+ * chain of carries. If they read the flags, a loop's counter would wait for the loop's data.
+ */
 static void add_flags(const struct instruction *insn, struct vpmu_insn *flow)
 {
 	const ZydisAccessedFlags *flags = insn->info.cpu_flags;
 
 	if (!flags)
 		return;
+	/* Its chain is made to run beside that of ADCX. */
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_ADOX) {
+		add_source(flow, X86_OVERFLOW);
+		add_result(flow, X86_OVERFLOW);
+		return;
+	}
 	/* A REP tests only the flags that it has set itself. */
 	if ((flags->tested & ARITHMETIC_FLAGS) && !is_string(insn))
 		add_source(flow, X86_FLAGS);
+	if (flags->tested == ZYDIS_CPUFLAG_OF && insn->info.meta.category == ZYDIS_CATEGORY_SETCC)
+		add_source(flow, X86_OVERFLOW);
 	if ((flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & ARITHMETIC_FLAGS)
 		add_result(flow, X86_FLAGS);
 }

@@ -12,6 +12,7 @@ enum x86_register {
 	X86_NO_REGISTER,
 	X86_GENERAL,
 	X86_FLAGS = X86_GENERAL + 16,
+	X86_OVERFLOW, /* OF as ADOX leaves it */
 	X86_VECTOR,
 	X86_X87_TOP = X86_VECTOR + 16,
 	X86_X87_REST, /* all of the stack below its top */
