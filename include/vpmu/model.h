@@ -50,7 +50,8 @@ struct vpmu_model_info {
 	const char *libpfm_name; /* of libpfm4's table of its events */
 	const uint64_t *fixed_codes; /* for each fixed counter, a code that Linux makes up, or 0 */
 
-	/* A model that once served these CPUs, and whose saved states this one loads; or NULL. */
+	/* A model that once served these CPUs, or NULL. The states that it saved then still load.
+	 */
 	const char *replaces;
 
 	/* On silicon, some codes also count what never retires, and so more than they do here. */

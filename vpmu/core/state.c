@@ -40,6 +40,7 @@ struct saved_counter {
 };
 
 struct saved {
+	bool is_of_replaced_model;
 	unsigned int control_count, counter_count;
 	struct saved_control controls[MAX_CONTROLS];
 	struct saved_counter counters[MAX_COUNTERS];
@@ -121,16 +122,27 @@ size_t vpmu_save(const struct vpmu *pmu, void *blob, size_t capacity)
 	return size;
 }
 
-static bool read_control(const struct vpmu *pmu, const uint8_t **next,
-			 struct saved_control *control, struct vpmu_error *error)
+/* A model that was replaced may since have gained what its successor lacks. */
+static bool refuse_replaced(const struct vpmu_model *model, const char *what,
+			    struct vpmu_error *error)
+{
+	return refuse(error, "the saved state is of %s, with %s that %s lacks; load it into %s",
+		      model->info.replaces, what, model->info.name, model->info.replaces);
+}
+
+static bool read_control(const struct vpmu *pmu, unsigned int index, const uint8_t **next,
+			 struct saved *saved, struct vpmu_error *error)
 {
 	const struct vpmu_model *model = pmu->config.model;
+	struct saved_control *control = &saved->controls[index];
 	struct reg_ref reg;
 
 	control->space = (enum vpmu_space)blob_get(next, 4);
 	control->address = (uint32_t)blob_get(next, 4);
 	control->value = blob_get(next, 8);
 	reg = model_find_saved_reg(model, control->space, control->address);
+	if (!reg.row && saved->is_of_replaced_model)
+		return refuse_replaced(model, "registers", error);
 	/* A register that was never used may be left behind. */
 	if (!reg.row || !is_control(reg.row) || (control->value && !pmu_has_reg(pmu, reg)))
 		return refuse(error,
@@ -194,14 +206,21 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 	const uint8_t *next = (const uint8_t *)name + NAME_SIZE;
 	uint64_t controls = blob_get(&next, 4), counters = blob_get(&next, 4);
 
-	if (strncmp(name, model->info.name, NAME_SIZE) != 0 &&
-	    (!model->info.replaces || strncmp(name, model->info.replaces, NAME_SIZE) != 0))
+	saved->is_of_replaced_model =
+		model->info.replaces && !strncmp(name, model->info.replaces, NAME_SIZE);
+	if (strncmp(name, model->info.name, NAME_SIZE) != 0 && !saved->is_of_replaced_model)
 		return refuse(error, "the saved state is of another model: %.*s, not %s", NAME_SIZE,
 			      name, model->info.name);
-	if (controls > MAX_CONTROLS || size != blob_size(controls, counters) ||
-	    (counters != model_counters_with(model, 0) &&
-	     counters != model_counters_with(model, TOP_DOWN)))
+	if (controls > MAX_CONTROLS || size != blob_size(controls, counters))
 		return refuse(error, "the saved state is corrupt: its lists do not fit its size");
+	if (counters != model_counters_with(model, 0) &&
+	    counters != model_counters_with(model, TOP_DOWN)) {
+		if (saved->is_of_replaced_model)
+			return refuse_replaced(model, "a set of counters", error);
+		return refuse(error,
+			      "the saved state is corrupt: %s does not have %" PRIu64 " counters",
+			      model->info.name, counters);
+	}
 	if (counters > pmu->counter_count)
 		return refuse(error,
 			      "the saved state has top-down counters, which %s lacks here, "
@@ -211,7 +230,7 @@ static bool read_body(const struct vpmu *pmu, const uint8_t *blob, size_t size, 
 	saved->control_count = (unsigned int)controls;
 	saved->counter_count = (unsigned int)counters;
 	for (unsigned int i = 0; i < controls; i++) {
-		if (!read_control(pmu, &next, &saved->controls[i], error))
+		if (!read_control(pmu, i, &next, saved, error))
 			return false;
 	}
 	for (unsigned int i = 0; i < counters; i++) {

@@ -244,6 +244,24 @@ TEST(sapphirerapids_loads_the_state_of_an_icelake)
 	}
 }
 
+/* Sapphire Rapids has eight metrics for Ice Lake's four, and not its LBR registers. */
+TEST(sapphirerapids_says_what_it_lacks_of_a_later_icelake)
+{
+	struct rig timed, flat;
+	struct blob blob;
+
+	rig_start(&timed, vpmu_model_find("icelake"));
+	blob = save(&timed);
+	EXPECT_TRUE(refuses("sapphirerapids", &blob,
+			    "of icelake, with a set of counters that sapphirerapids lacks"));
+	rig_start_flat(&flat, timed.model);
+	blob = save(&flat);
+	EXPECT_TRUE(refuses("sapphirerapids", &blob,
+			    "of icelake, with registers that sapphirerapids lacks"));
+	rig_stop(&timed);
+	rig_stop(&flat);
+}
+
 TEST(a_well_sealed_blob_must_still_make_sense)
 {
 	/* Offsets in core2's blob: six controls from 40, five counters from 136. */
