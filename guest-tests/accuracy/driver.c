@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: programs list         prints each program's kind, place in its table, and name
+ * Usage: programs list         prints each program's kind, half and name
  *        programs clock        prints the CPU's cycles in a nanosecond
  *        programs time NAME    prints the name, a turn's cycles and a checksum, using no counter
  *        programs count NAME   prints the same, from a cycles counter
@@ -32,9 +32,21 @@
 /* On Intel's cores since Nehalem, and on every Zen. */
 #define MULTIPLY_CYCLES 3
 
-static const struct program *const tables[] = {
-	arithmetic_programs, branch_programs,  memory_programs,
-	fetch_programs,	     library_programs, structure_programs,
+#define TUNE "tune"
+
+/* Each has either programs or pairs. */
+static const struct table {
+	const char *half;
+	const struct program *programs;
+	const struct pair *pairs;
+} tables[] = {
+	{ TUNE, .programs = arithmetic_programs },
+	{ TUNE, .programs = branch_programs },
+	{ TUNE, .programs = memory_programs },
+	{ TUNE, .programs = fetch_programs },
+	{ TUNE, .programs = library_programs },
+	{ TUNE, .programs = structure_programs },
+	{ TUNE, .pairs = pairs },
 };
 
 static double nanoseconds(void)
@@ -148,15 +160,16 @@ static bool is_side(const char *name, const struct pair *pair, const char *side)
 
 static struct program find(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (const struct program *program = tables[i]; program->name; program++)
-			if (!strcmp(name, program->name))
-				return *program;
-	for (const struct pair *p = pairs; p->name; p++) {
-		if (is_side(name, p, "/before"))
-			return (struct program){ name, p->set_up, p->before, p->statistic };
-		if (is_side(name, p, "/after"))
-			return (struct program){ name, p->set_up, p->after, p->statistic };
+	for (const struct table *table = tables; table < tables + ARRAY_SIZE(tables); table++) {
+		for (const struct program *p = table->programs; p && p->name; p++)
+			if (!strcmp(name, p->name))
+				return *p;
+		for (const struct pair *p = table->pairs; p && p->name; p++) {
+			if (is_side(name, p, "/before"))
+				return (struct program){ name, p->set_up, p->before, p->statistic };
+			if (is_side(name, p, "/after"))
+				return (struct program){ name, p->set_up, p->after, p->statistic };
+		}
 	}
 	errx(2, "there is no program called '%s'", name);
 }
@@ -175,11 +188,12 @@ static void measure(const char *name, double (*method)(const struct program *, u
 
 static void list(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (int place = 0; tables[i][place].name; place++)
-			printf("small %d %s\n", place, tables[i][place].name);
-	for (int place = 0; pairs[place].name; place++)
-		printf("pairs %d %s\n", place, pairs[place].name);
+	for (const struct table *table = tables; table < tables + ARRAY_SIZE(tables); table++) {
+		for (const struct program *p = table->programs; p && p->name; p++)
+			printf("small %s %s\n", table->half, p->name);
+		for (const struct pair *p = table->pairs; p && p->name; p++)
+			printf("pairs %s %s\n", table->half, p->name);
+	}
 }
 
 static void print_clock(void)

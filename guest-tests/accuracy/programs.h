@@ -40,10 +40,7 @@ struct pair {
 	enum statistic statistic;
 };
 
-/*
- * Each table ends with an empty entry. Its entries go to the two halves in turn, so add new ones at
- * the end.
- */
+/* Each table ends with an empty entry. driver.c says which half it is in. */
 extern const struct program arithmetic_programs[];
 extern const struct program branch_programs[];
 extern const struct program memory_programs[];

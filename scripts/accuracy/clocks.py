@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from accuracy.machines import (ENVIRONMENT, PROGRAMS, WORK, Command, Failure, Guests, on_host,
                                progress, run, script)
-from accuracy.results import Choice, Comparison, compare, half_at
+from accuracy.results import HALVES, Choice, Comparison, compare
 from accuracy.store import Job, Measurement, Store
 
 RUNS_IN_ROUND = 3
@@ -91,6 +91,11 @@ def time_in_guests(guests: Guests, suite: Suite) -> dict[str, float]:
     if outputs[0] != outputs[1]:
         raise Failure(f"two runs under --clock model differ: see {paths[0]} and {paths[1]}")
     return times_in(suite, outputs[0])
+
+
+def half_at(place: int) -> str:
+    """The benchmarks of a suite go to the halves in turn."""
+    return HALVES[place % 2]
 
 
 def measure(choice: Choice, store: Store, guests: Guests | None) -> list[Comparison]:

@@ -7,12 +7,8 @@ from typing import NamedTuple
 from accuracy.machines import Failure
 from accuracy.store import Measurement
 
-HALVES = ["tune", "held-out"]
-
-
-def half_at(place: int) -> str:
-    """The entries of each table of programs go to the halves in turn."""
-    return HALVES[place % 2]
+TUNE, HELD_OUT = "tune", "held-out"
+HALVES = [TUNE, HELD_OUT]
 
 
 class Choice(NamedTuple):

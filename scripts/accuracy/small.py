@@ -4,7 +4,7 @@
 import functools
 
 from accuracy.machines import DRIVER, Failure, Guests, on_host, progress, script
-from accuracy.results import Choice, Comparison, compare, half_at
+from accuracy.results import Choice, Comparison, compare
 from accuracy.store import Job, Measurement, Store
 
 SIDES = ["before", "after"]
@@ -14,8 +14,7 @@ def chosen(part: str, choice: Choice) -> dict[str, str]:
     """The half of each program, by the name that the driver takes."""
     halves = {}
     for line in on_host([DRIVER, "list"]).decode().splitlines():
-        kind, place, name = line.split()
-        half = half_at(int(place))
+        kind, half, name = line.split()
         if kind == part and choice.takes(name, half):
             for program in [f"{name}/{side}" for side in SIDES] if kind == "pairs" else [name]:
                 halves[program] = half

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from accuracy.machines import PROGRAMS, WORK, Command, on_host
-from accuracy.results import Choice, half_at
+from accuracy.results import TUNE, Choice
 
 SQL = """
 CREATE TABLE sale(id INTEGER PRIMARY KEY, customer INTEGER, item TEXT, price REAL);
@@ -104,8 +104,7 @@ def write_inputs() -> None:
     (WORK / "source.i").write_bytes((PROGRAMS / "structures.i").read_bytes())
 
 
-def commands() -> dict[str, Command]:
-    """They go to the halves in turn, so add new ones at the end."""
+def tune_commands() -> dict[str, Command]:
     go = go_root()
     cc1 = on_host(["gcc", "-print-prog-name=cc1"]).decode().strip()
     return {
@@ -129,6 +128,5 @@ def commands() -> dict[str, Command]:
 
 def chosen(choice: Choice) -> list[Workload]:
     write_inputs()
-    return [Workload(name, half_at(place), command)
-            for place, (name, command) in enumerate(commands().items())
-            if choice.takes(name, half_at(place))]
+    return [Workload(name, TUNE, command) for name, command in tune_commands().items()
+            if choice.takes(name, TUNE)]
