@@ -2,7 +2,8 @@
 # The programs of `make bench-accuracy`, which the tests do not need.
 
 ACCURACY_OUT := $(B)/guest-tests/accuracy
-ACCURACY_SOURCES := $(wildcard guest-tests/accuracy/*.c)
+ACCURACY_SOURCES := $(wildcard guest-tests/accuracy/*.c guest-tests/accuracy/held-out/*.c)
+ACCURACY_HEADERS := $(wildcard guest-tests/accuracy/*.h guest-tests/accuracy/held-out/*.h)
 ACCURACY_OBJECTS := $(ACCURACY_SOURCES:%.c=$(B)/%.o)
 # Not CFLAGS: the flags are part of the benchmark.
 ACCURACY_TARGET := -O2 -march=x86-64-v3
@@ -13,7 +14,7 @@ ACCURACY_INPUTS := $(addprefix $(ACCURACY_OUT)/,programs containers structures.i
 $(call tidy,$(ACCURACY_SOURCES),$(ACCURACY_C_FLAGS))
 $(call tidy,guest-tests/accuracy/containers.cc,$(ACCURACY_CXX_FLAGS))
 
-$(ACCURACY_OBJECTS): $(B)/%.o: %.c guest-tests/accuracy/programs.h
+$(ACCURACY_OBJECTS): $(B)/%.o: %.c $(ACCURACY_HEADERS)
 	$(call step,CC)
 	$(Q)$(CC) $(ACCURACY_C_FLAGS) -c -o $@ $<
 

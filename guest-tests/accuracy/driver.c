@@ -19,6 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "held-out/tables.h"
 #include "programs.h"
 
 #define WARM_UP_TURNS 24
@@ -33,6 +34,7 @@
 #define MULTIPLY_CYCLES 3
 
 #define TUNE "tune"
+#define HELD_OUT "held-out"
 
 /* Each has either programs or pairs. */
 static const struct table {
@@ -47,6 +49,21 @@ static const struct table {
 	{ TUNE, .programs = library_programs },
 	{ TUNE, .programs = structure_programs },
 	{ TUNE, .pairs = pairs },
+	{ HELD_OUT, .programs = integer_programs },
+	{ HELD_OUT, .programs = float_programs },
+	{ HELD_OUT, .programs = vector_programs },
+	{ HELD_OUT, .programs = image_programs },
+	{ HELD_OUT, .programs = control_programs },
+	{ HELD_OUT, .programs = sorting_programs },
+	{ HELD_OUT, .programs = codec_programs },
+	{ HELD_OUT, .programs = graph_programs },
+	{ HELD_OUT, .programs = array_programs },
+	{ HELD_OUT, .programs = index_programs },
+	{ HELD_OUT, .programs = large_code_programs },
+	{ HELD_OUT, .programs = libc_programs },
+	{ HELD_OUT, .pairs = loop_pairs },
+	{ HELD_OUT, .pairs = layout_pairs },
+	{ HELD_OUT, .pairs = algorithm_pairs },
 };
 
 static double nanoseconds(void)
