@@ -2,12 +2,14 @@
 """The real programs, and their inputs."""
 
 import json
+import lzma
 import random
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from accuracy.machines import PROGRAMS, WORK, Command, on_host
-from accuracy.results import TUNE, Choice
+from accuracy.results import HELD_OUT, TUNE, Choice
 
 SQL = """
 CREATE TABLE sale(id INTEGER PRIMARY KEY, customer INTEGER, item TEXT, price REAL);
@@ -65,6 +67,43 @@ reduce inputs as $order ({}; .[$order.city] += ($order.items | map(.price * .cou
 | to_entries | sort_by(-.value) | .[:10]
 """
 
+AWK = """
+{
+    for (i = 1; i <= NF; i++)
+        if (!seen[$i]++)
+            letters += length($i)
+    widths[int(length($0) / 10)]++
+}
+/^func / { split($0, parts, /[ (]+/); names[toupper(substr(parts[2], 1, 1))]++ }
+END {
+    for (i = 0; i < 10; i++)
+        printf "%d %.2f%%\\n", 10 * i, 100 * widths[i] / NR
+    print letters, names["T"]
+}
+"""
+
+TCL = """
+proc steps {n} {
+    for {set count 0} {$n > 1} {incr count} {
+        set n [expr {$n % 2 ? 3 * $n + 1 : $n / 2}]
+    }
+    return $count
+}
+proc main {} {
+    foreach line [split [read [open text-1M] 800000] "\\n"] {
+        foreach word [split [string trim $line]] {
+            dict incr counts [string tolower $word]
+        }
+    }
+    puts [lrange [lsort -stride 2 -index 1 -integer -decreasing $counts] 0 19]
+    for {set n 1} {$n < 12000} {incr n} {
+        lappend lengths [steps $n]
+    }
+    puts [tcl::mathfunc::max {*}$lengths]
+}
+main
+"""
+
 
 class Workload(NamedTuple):
     name: str
@@ -72,11 +111,14 @@ class Workload(NamedTuple):
     command: Command
 
     def files(self) -> list[Path]:
-        """The program, and the inputs."""
-        return [Path(self.command[0]), *(WORK / name for name in INPUTS)]
+        """The program, the arguments that are paths, and the inputs."""
+        program, *arguments = self.command
+        return [Path(program), *(each for each in arguments if isinstance(each, Path)),
+                *(WORK / name for name in INPUTS)]
 
 
-INPUTS = ["text-1M", "text-2M", "text-8M", "orders.json", "source.i"]
+INPUTS = ["text-1M", "text-2M", "text-8M", "orders.json", "source.i",
+          "text-8M.xz", "notes.md", "script.tcl"]
 
 
 def go_root() -> Path:
@@ -102,6 +144,10 @@ def write_inputs() -> None:
         (WORK / f"text-{megabytes}M").write_bytes(text[:megabytes << 20])
     write_orders(WORK / "orders.json")
     (WORK / "source.i").write_bytes((PROGRAMS / "structures.i").read_bytes())
+    (WORK / "text-8M.xz").write_bytes(lzma.compress(text[:8 << 20], preset=0))
+    # Markdown would take indented lines for code, and only copy them.
+    (WORK / "notes.md").write_bytes(re.sub(rb"(?m)^[\t /]+", b"", text[:6 << 20]))
+    (WORK / "script.tcl").write_text(TCL)
 
 
 def tune_commands() -> dict[str, Command]:
@@ -126,7 +172,29 @@ def tune_commands() -> dict[str, Command]:
     }
 
 
+def held_out_commands() -> dict[str, Command]:
+    go = go_root()
+    return {
+        "lz4": ["/usr/bin/lz4", "-4c", "text-8M"],
+        "unxz": ["/usr/bin/xz", "-dc", "-T1", "text-8M.xz"],
+        "mawk": ["/usr/bin/mawk", AWK, "text-2M", "text-2M"],
+        "tcl": ["/usr/bin/tclsh8.6", "script.tcl"],
+        "clang": ["/usr/bin/clang", "-O3", "-g", "-fdebug-compilation-dir=.", "-S", "-w",
+                  "-o", "-", "source.i"],
+        "go-objdump": [go / "pkg/tool/linux_amd64/objdump", go / "pkg/linux_amd64/go/parser.a"],
+        # It reads only its standard input.
+        "pulldown-cmark": ["/bin/sh", "-c", 'exec "$0" -TFSP <notes.md',
+                           Path("/usr/bin/pulldown-cmark")],
+        # By default, the size of its buffer depends on the machine's memory.
+        "sort": ["/usr/bin/sort", "--parallel=1", "--buffer-size=64M", "-fu", "-k2,2", "text-8M"],
+        "sed": ["/usr/bin/sed", "-En", r"s/([a-z]+)\.([A-Z][a-z]+)/\2(\1)/gp", "text-8M"],
+        "grep": ["/usr/bin/grep", "-Eciw", "[a-z]+(ing|ed) (the|an?)|0x[0-9a-f]{4,}",
+                 *["text-8M"] * 4],
+    }
+
+
 def chosen(choice: Choice) -> list[Workload]:
     write_inputs()
-    return [Workload(name, TUNE, command) for name, command in tune_commands().items()
-            if choice.takes(name, TUNE)]
+    tables = {TUNE: tune_commands(), HELD_OUT: held_out_commands()}
+    return [Workload(name, half, command) for half, commands in tables.items()
+            for name, command in commands.items() if choice.takes(name, half)]
