@@ -6,11 +6,11 @@
 #include "timing-rig.h"
 
 /* Round numbers, so that each expected value can be worked out by hand. */
-#define CORE                                                                                 \
-	"format=1\nbase=skylake\nwidth=4\nwindow=200\nfill-buffers=10\nstore-buffer=50\n"    \
-	"taken-branch=1\nmispredict=20\nload=5/0.5\nindexed=0\nstore=6/1\nrenamed-store=1\n" \
-	"failed-forward=15\nfrom-l2=15/2\nfrom-l3=45/4\nfrom-memory=305/10\nfrom-tlb2=8\n"   \
-	"walk=20\nalu=1/0.25\nmultiply=3/1\ndivide-64=30/20\ndouble-divide=14/4\n"           \
+#define CORE                                                                                             \
+	"format=1\nbase=skylake\nwidth=4\nwindow=200\nscheduler=200\nfill-buffers=10\nstore-buffer=50\n" \
+	"taken-branch=1\nmispredict=20\nload=5/0.5\nindexed=0\nstore=6/1\nrenamed-store=1\n"             \
+	"failed-forward=15\nfrom-l2=15/2\nfrom-l3=45/4\nfrom-memory=305/10\nfrom-tlb2=8\n"               \
+	"walk=20\nalu=1/0.25\nmultiply=3/1\ndivide-64=30/20\ndouble-divide=14/4\n"                       \
 	"double-root=18/6\nstring-copy=30/4/2\npage=16M\nop-cache=1536\ndecode-width=2\n"
 #define ROUNDS 2000
 #define LINE 64
@@ -183,6 +183,21 @@ TEST_F(core, independent_work_is_bound_by_the_width_or_by_its_units)
 	EXPECT_NEAR(39 * 0.25, measure(self, adds), 1);
 }
 
+static void separate_chains(core_t *self)
+{
+	for (int i = 0; i < 15; i++)
+		work(self, VPMU_OP_MULTIPLY, 1, i ? 1 : 2);
+}
+
+/* The steps of a chain wait 0, 3, 6 and so on up to 42 cycles. Little's law gives the rest. */
+TEST_F(core, chains_overlap_as_far_as_the_scheduler_allows)
+{
+	change(self, "multiply=3/0.25+scheduler=16", 0);
+	EXPECT_NEAR(15 * 42 / 2.0 / 16, measure(self, separate_chains), 2);
+	change(self, "scheduler=32", 0);
+	EXPECT_NEAR(15 * 42 / 2.0 / 32, measure(self, separate_chains), 2);
+}
+
 static void quotients(core_t *self)
 {
 	work(self, VPMU_OP_DIVIDE_64, 1, 2);
@@ -216,6 +231,40 @@ TEST_F(core, fusion_saves_a_micro_operation)
 
 static const struct vpmu_operand by_pointer = { .size = 8, .base = 1 },
 				 by_index = { .size = 8, .base = 7 };
+
+static void mixed_work(core_t *self)
+{
+	for (int i = 0; i < 4; i++) {
+		work(self, VPMU_OP_ALU, 1, 2);
+		work(self, VPMU_OP_ADDRESS, 1, 2);
+		work(self, VPMU_OP_MULTIPLY, 1, 2);
+		work(self, VPMU_OP_MOVE, 1, 2);
+		store(self, 2, by_index, DATA);
+	}
+}
+
+TEST_F(core, each_kind_of_work_takes_its_turns_of_the_integer_units)
+{
+	change(self, "alu=1/1+store-turns=0+address-turns=1+multiply-turns=1", 0);
+	EXPECT_NEAR(4 * 3, measure(self, mixed_work), 1);
+	change(self, "store-turns=1+address-turns=2+multiply-turns=4", 0);
+	EXPECT_NEAR(4 * (1 + 1 + 2 + 4), measure(self, mixed_work), 1);
+}
+
+static void look_up_in_turn(core_t *self)
+{
+	struct vpmu_operand element = { .size = 4, .base = 7, .index = 1 };
+
+	load(self, 1, element, DATA);
+	element.is_scaled = element.extends_sign = true;
+	load(self, 1, element, DATA);
+}
+
+TEST_F(core, an_index_its_scale_and_a_sign_add_to_a_load)
+{
+	change(self, "indexed=1+scaled=2+sign-extension=4", 0);
+	EXPECT_NEAR(5 + 1 + 5 + 2 + 4, measure(self, look_up_in_turn), 1);
+}
 
 /* All of them in turn, in an order that no prefetcher follows. */
 static uint64_t scattered_line(const core_t *self)
@@ -270,6 +319,63 @@ TEST_F(core, misses_overlap_as_far_as_the_buffers_and_the_window_allow)
 	EXPECT_NEAR(305 / 2.0, measure(self, gather), 10);
 	self->filler = 250;
 	EXPECT_NEAR(305 + (252 - 200) / 4.0, measure(self, gather), 5);
+}
+
+static void fenced_gather(core_t *self)
+{
+	gather(self);
+	work(self, VPMU_OP_LOAD_FENCE, 0, 0);
+}
+
+TEST_F(core, no_miss_overlaps_another_across_a_load_fence)
+{
+	self->lines = 1 << 20;
+	change(self, "load-fence=10", 0);
+	EXPECT_NEAR(305 + 10, measure(self, fenced_gather), 1);
+}
+
+/* It goes down a column of a matrix, whose rows are so many lines long. */
+static uint64_t in_column(const core_t *self)
+{
+	return DATA + self->round % self->lines * self->filler * LINE;
+}
+
+static void load_column(core_t *self)
+{
+	load(self, 2, by_index, in_column(self));
+}
+
+static void store_column(core_t *self)
+{
+	store(self, 2, by_index, in_column(self));
+}
+
+TEST_F(core, a_column_is_bound_by_the_few_sets_that_it_falls_in)
+{
+	change(self, "l2=1M/16+same-set=12+crowded-store=40", 0);
+	self->lines = 128;
+	self->filler = 64;
+	EXPECT_NEAR(12, measure(self, load_column), 2);
+	/* Of the 50 stores in the buffer, the set has room for the lines of 8. */
+	EXPECT_NEAR(40 * (50 - 8) / 50.0, measure(self, store_column), 10);
+	self->filler = 32;
+	EXPECT_NEAR(12 / 2.0, measure(self, load_column), 2);
+	self->filler = 65;
+	self->lines = 1024;
+	/* No drain waits for stores, so the first pass would spill into the next. */
+	loop(self, store_column, 1024);
+	EXPECT_NEAR(2, measure(self, store_column), 5);
+}
+
+/* 512 lines that are 4K apart have 16 of L2's sets, or 64 if it hashes pieces of 1K. */
+TEST_F(core, an_l2_that_hashes_has_more_room_for_a_column)
+{
+	change(self, "l2=1M/16+same-set=12", 0);
+	self->lines = 512;
+	self->filler = 64;
+	EXPECT_NEAR(12 * 45 / 15.0, measure(self, load_column), 2);
+	change(self, "hashed-from=1K", 0);
+	EXPECT_NEAR(12, measure(self, load_column), 10);
 }
 
 static void stream(core_t *self)
@@ -358,6 +464,19 @@ static void widened(core_t *self)
 	through_memory(self, (struct vpmu_operand){ .size = 1 }, by_index, 0);
 }
 
+/* The store needs nothing of the load, so only their turns keep such loads apart. */
+static void patched(core_t *self)
+{
+	store(self, 3, (struct vpmu_operand){ .size = 1 }, DATA + self->filler);
+	load(self, 2, by_index, DATA);
+}
+
+static void overwritten(core_t *self)
+{
+	store(self, 2, (struct vpmu_operand){ .size = 4 }, DATA + 4);
+	forwarded(self);
+}
+
 static void neighbours(core_t *self)
 {
 	through_memory(self, (struct vpmu_operand){ .size = 1 }, (struct vpmu_operand){ .size = 1 },
@@ -370,6 +489,9 @@ TEST_F(core, a_load_waits_for_the_store_of_its_own_data)
 	EXPECT_NEAR(1 + 3, measure(self, renamed), 1);
 	EXPECT_NEAR(15, measure(self, widened), 1);
 	EXPECT_NEAR(1, measure(self, neighbours), 1);
+	EXPECT_NEAR(6, measure(self, overwritten), 1);
+	for (self->filler = 0; self->filler <= 8; self->filler++)
+		EXPECT_NEAR(self->filler < 8 ? 15 : 1, measure(self, patched), 1);
 }
 
 static void skip_one_if(core_t *self, bool taken)
@@ -449,6 +571,17 @@ TEST_F(core, code_past_the_op_cache_is_bound_by_the_decoders)
 		0.5,
 		share_of(self, VPMU_EVENT_FETCH_LATENCY_SLOTS, VPMU_EVENT_FETCH_BANDWIDTH_SLOTS),
 		1);
+}
+
+TEST_F(core, a_long_group_comes_from_the_op_cache_in_bursts)
+{
+	change(self, "width=8+alu=1/0.1+burst=7+next-burst=2", 0);
+	self->filler = 6;
+	EXPECT_NEAR(1, measure(self, straight_code), 1);
+	self->filler = 7;
+	EXPECT_NEAR(1 + 2, measure(self, straight_code), 1);
+	self->filler = 14;
+	EXPECT_NEAR(1 + 2 + 2, measure(self, straight_code), 1);
 }
 
 static void copy(core_t *self)

@@ -165,6 +165,8 @@ static struct vpmu_operand any_operand(uint64_t *seed, unsigned int one_in_how_m
 		return (struct vpmu_operand){ 0 };
 	return (struct vpmu_operand){ .size = 1 << next_random(seed) % 4,
 				      .base = any_register(seed),
+				      .index = next_random(seed) % 4 ? 0 : any_register(seed),
+				      .is_scaled = next_random(seed) % 2,
 				      .is_vector = next_random(seed) % 4 == 0,
 				      .may_rename = next_random(seed) % 2 };
 }

@@ -3,6 +3,7 @@
 #ifndef VPMU_TIMING_BLOCK_H
 #define VPMU_TIMING_BLOCK_H
 
+#include <string.h>
 #include <vpmu/private/timing.h>
 
 #include "timing/ticks.h"
@@ -36,11 +37,28 @@ enum step_kind {
 	STEP_SPACE, /* of a frame that only has a space's number, in place of its pc */
 };
 
-/* What instructions ask of dispatch and of the common units, whenever they run. */
-struct demand {
-	uint16_t uops, loads;
-	uint32_t integer_time, load_time;
+/*
+ * What instructions ask of dispatch and of the common units, whenever they run. It is four counts
+ * in one word, so that one addition serves for all.
+ */
+typedef uint64_t demand;
+
+enum demanded {
+	UOPS,
+	INTEGER_TURNS,
+	LOADS,
+	VECTOR_LOADS, /* among those */
 };
+
+INLINE demand demand_for(enum demanded kind, unsigned int count)
+{
+	return (demand)count << 16 * kind;
+}
+
+INLINE uint64_t demanded(demand all, enum demanded kind)
+{
+	return (uint16_t)(all >> 16 * kind);
+}
 
 struct shape {
 	_Alignas(uint16_t) uint8_t size;
@@ -55,17 +73,20 @@ struct step {
 		struct {
 			uint8_t sources[3], results[2];
 			uint8_t op;
-			union {
-				uint16_t interval; /* STEP_SIMPLE and STEP_LINK */
-				uint8_t unit; /* the others */
-			};
+			uint8_t unit;
+			uint8_t turns; /* of the common integer units */
 			uint32_t latency;
 		} work;
 		struct {
 			uint8_t address, data; /* registers */
 			struct shape shape; /* one like its store's waits @forward for the data */
 			uint16_t word;
-			uint16_t interval, latency, forward;
+			union {
+				uint16_t latency; /* a load's */
+				uint16_t interval; /* a store's */
+			};
+			uint16_t forward;
+			uint8_t turns;
 		} access;
 		struct {
 			uint8_t source;
@@ -78,7 +99,7 @@ struct step {
 			uint8_t size, op;
 			uint8_t sources[2], results[2];
 		} repeat;
-		struct demand demand; /* STEP_FETCH: that of the steps up to the next such */
+		uint32_t demand[2]; /* STEP_FETCH: that of the steps up to the next such */
 		bool fuses; /* STEP_END: a conditional branch that came next would */
 	};
 };
@@ -90,22 +111,38 @@ enum {
 };
 
 /* A step that empties the pipeline sees to its own micro-operations. */
-INLINE struct demand demand_of(const struct step *step, ticks integer_interval)
+INLINE demand demand_of(const struct step *step)
 {
-	struct demand demand = { .uops = step->uops };
+	demand uops = demand_for(UOPS, step->uops);
 
-	if (step->kind == STEP_SIMPLE || step->kind == STEP_LINK) {
-		demand.integer_time = step->work.interval;
-	} else if (step->kind == STEP_LOAD || step->kind == STEP_PREFETCH) {
-		demand.loads = step->kind == STEP_LOAD;
-		demand.load_time = step->access.interval;
-	} else if (step->kind == STEP_UNIT && step->work.op < VPMU_OP_VECTOR_MOVE) {
-		demand.integer_time = (uint32_t)integer_interval;
-	} else if (step->kind == STEP_SERIAL || step->kind == STEP_FAR) {
-		demand.uops = 0;
+	switch (step->kind) {
+	case STEP_SIMPLE:
+	case STEP_LINK:
+	case STEP_UNIT:
+		return uops + demand_for(INTEGER_TURNS, step->work.turns);
+	case STEP_STORE:
+		return uops + demand_for(INTEGER_TURNS, step->access.turns);
+	case STEP_LOAD:
+		return uops + demand_for(LOADS, 1) +
+		       demand_for(VECTOR_LOADS, step->access.shape.form == FORM_VECTOR);
+	case STEP_SERIAL:
+	case STEP_FAR:
+		return 0;
+	default:
+		return uops;
 	}
-	return demand;
 }
+
+INLINE demand demand_from(const struct step *fetch)
+{
+	demand all;
+
+	memcpy(&all, fetch->demand, sizeof(all));
+	return all;
+}
+
+/* That of a STEP_SPACE, which no block of instructions has. */
+#define NO_ACCOUNT VPMU_ACCOUNTS
 
 /* Its first step is a STEP_FETCH, or a STEP_SPACE. */
 struct block {

@@ -7,7 +7,8 @@
 /* A fetch, the work, and a load and a store with their indexing. */
 #define MAX_INSN_STEPS 6
 
-_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES, "a step has 16 bits for these");
+_Static_assert(UINT16_MAX / SLOT / MAX_WIDTH >= MAX_L1_CYCLES + MAX_EXTENSION_CYCLES,
+	       "a step has 16 bits for these");
 
 struct compiler {
 	const struct settings *core;
@@ -42,6 +43,8 @@ static uint8_t result_or_unused(uint8_t result)
 static enum vpmu_op unit_of(enum vpmu_op op)
 {
 	switch (op) {
+	case VPMU_OP_DOUBLE_SELECT:
+		return VPMU_OP_SELECT;
 	case VPMU_OP_WIDE_MULTIPLY:
 	case VPMU_OP_CRC:
 		return VPMU_OP_MULTIPLY;
@@ -62,7 +65,7 @@ static enum vpmu_op unit_of(enum vpmu_op op)
 }
 
 static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_insn *insn,
-		     hundredths latency, hundredths interval)
+		     hundredths latency, uint8_t turns)
 {
 	struct step *step = add_step_with_uops(c, kind, kind == STEP_SIMPLE ? 1 : UINT8_MAX);
 
@@ -73,8 +76,7 @@ static void add_work(struct compiler *c, enum step_kind kind, const struct vpmu_
 	step->work.op = insn->op;
 	step->work.unit = unit_of(insn->op);
 	step->work.latency = (uint32_t)to_ticks(c->core, latency);
-	if (kind == STEP_SIMPLE)
-		step->work.interval = (uint16_t)to_ticks(c->core, interval);
+	step->work.turns = turns;
 }
 
 /* Returns the register that has the address. */
@@ -87,7 +89,7 @@ static uint8_t add_indexing(struct compiler *c, const struct vpmu_operand *opera
 	if (!operand->index)
 		return operand->base;
 	c->uops = 0;
-	add_work(c, STEP_SIMPLE, &sum, c->core->indexed, 0);
+	add_work(c, STEP_SIMPLE, &sum, operand->is_scaled ? c->core->scaled : c->core->indexed, 0);
 	c->uops = uops;
 	return REGISTER_ADDRESS;
 }
@@ -115,9 +117,13 @@ static void add_access(struct compiler *c, enum step_kind kind, const struct vpm
 				  operand->is_vector  ? FORM_VECTOR :
 							FORM_INTEGER;
 	step->access.word = word;
-	step->access.interval =
-		(uint16_t)to_ticks(core, (kind == STEP_STORE ? store : load)->interval);
-	step->access.latency = (uint16_t)to_ticks(core, load->latency);
+	if (kind == STEP_STORE) {
+		step->access.interval = (uint16_t)to_ticks(core, store->interval);
+		step->access.turns = (uint8_t)bits_if(!operand->is_vector, core->store_turns);
+	} else {
+		step->access.latency = (uint16_t)to_ticks(
+			core, load->latency + bits_if(operand->extends_sign, core->sign_extension));
+	}
 	step->access.forward = (uint16_t)to_ticks(core, operand->may_rename ? core->renamed_store :
 									      store->latency);
 }
@@ -193,7 +199,22 @@ static void add_branch(struct compiler *c, const struct vpmu_block_insn *from)
 
 static bool empties_pipeline(const struct vpmu_insn *insn)
 {
-	return insn->op == VPMU_OP_SYSTEM || insn->op == VPMU_OP_FAR_BRANCH;
+	return insn->op == VPMU_OP_SYSTEM || insn->op == VPMU_OP_FAR_BRANCH ||
+	       insn->op == VPMU_OP_LOAD_FENCE;
+}
+
+static uint8_t turns_of(const struct settings *core, enum vpmu_op op)
+{
+	const struct cost *cost = &core->ops[op];
+
+	/* What takes less than a cycle is done by renaming. */
+	if (op >= VPMU_OP_VECTOR_MOVE || cost->latency < 100)
+		return 0;
+	if (op == VPMU_OP_ADDRESS)
+		return (uint8_t)core->address_turns;
+	if (unit_of(op) == VPMU_OP_MULTIPLY)
+		return (uint8_t)earlier((uint64_t)core->multiply_turns * cost->uops, UINT8_MAX);
+	return (uint8_t)cost->uops;
 }
 
 static void add_op(struct compiler *c, const struct vpmu_insn *insn)
@@ -210,7 +231,8 @@ static void add_op(struct compiler *c, const struct vpmu_insn *insn)
 	else if (cost->uops == 1 && !insn->sources[2] && cost->interval <= alu->interval &&
 		 (insn->op < VPMU_OP_VECTOR_MOVE || !cost->interval))
 		kind = STEP_SIMPLE;
-	add_work(c, kind, insn, (hundredths)past(cost->latency, forward), cost->interval);
+	add_work(c, kind, insn, (hundredths)past(cost->latency, forward),
+		 turns_of(c->core, insn->op));
 }
 
 static void add_move(struct compiler *c, const struct vpmu_block_insn *from)
@@ -297,22 +319,15 @@ static void find_links(struct step *first, struct step *end)
 	}
 }
 
-static void add_up_demands(const struct settings *core, struct step *step, const struct step *end)
+static void add_up_demands(struct step *first, struct step *end)
 {
-	ticks integer_interval = to_ticks(core, core->ops[VPMU_OP_ALU].interval);
-	struct demand *sum = &step->demand;
+	demand sum = 0;
 
-	for (; step < end; step++) {
-		struct demand demand = demand_of(step, integer_interval);
-
-		if (step->kind == STEP_FETCH) {
-			sum = &step->demand;
-			*sum = demand;
-		} else if (step->kind != STEP_END) {
-			sum->uops += demand.uops;
-			sum->loads += demand.loads;
-			sum->integer_time += demand.integer_time;
-			sum->load_time += demand.load_time;
+	while (end-- > first) {
+		sum += demand_of(end);
+		if (end->kind == STEP_FETCH) {
+			memcpy(end->demand, &sum, sizeof(sum));
+			sum = 0;
 		}
 	}
 }
@@ -342,6 +357,6 @@ size_t vpmu_timing_compile(const struct vpmu_core *core, const struct vpmu_block
 	if (c.next[-1].kind < STEP_CONDITIONAL)
 		add_step(&c, STEP_END)->fuses = c.fuses;
 	find_links(block->steps, c.next);
-	add_up_demands(c.core, block->steps, c.next);
+	add_up_demands(block->steps, c.next);
 	return (size_t)((char *)c.next - (char *)at);
 }

@@ -13,6 +13,7 @@
 
 #define MAX_CYCLES 5000
 #define MAX_UOPS 255
+#define MAX_TURNS 8
 
 enum form {
 	FORM_PART, /* of the geometry */
@@ -52,6 +53,7 @@ static const struct setting table[] = {
 	PART("line", LINE, "Bytes in a line"),
 	PART("page", PAGE, "Bytes in a page of user memory"),
 	WHOLE("huge-page", huge_page, KIB(4), MIB(2), "Bytes of a huge page that one entry of a TLB covers"),
+	WHOLE("hashed-from", hashed_from, 64, MIB(2), "Bytes that lie in consecutive sets of L2 and L3"),
 
 	PART("directions", DIRECTIONS, "Patterns that predict conditional branches"),
 	PART("history", HISTORY, "Taken branches that the predictor remembers"),
@@ -59,6 +61,8 @@ static const struct setting table[] = {
 	PART("returns", RETURNS, "Depth of the return stack"),
 	WHOLE("taken-branches", taken_branches, 16, KIB(64), "Branches whose targets the front end keeps"),
 	WHOLE("op-cache", op_cache, 0, KIB(64), "Micro-operations that are kept decoded"),
+	WHOLE("burst", burst, 1, MAX_UOPS, "Those that it gives at once from a branch's target"),
+	CYCLES("next-burst", next_burst, "Cycles for each further burst from that line, or 0"),
 	{ "decode-width", FORM_DECIMAL, AT(decode_width), 1, MAX_WIDTH,
 	  "Instructions decoded in a cycle, past that cache" },
 	WHOLE("fusion", fusion, 0, 2, "What joins a branch: 0 nothing, 1 a comparison, 2 also arithmetic"),
@@ -71,11 +75,15 @@ static const struct setting table[] = {
 
 	WHOLE("width", width, 1, MAX_WIDTH, "Micro-operations that start, and that retire, in a cycle"),
 	WHOLE("window", window, 1, MAX_WINDOW, "Micro-operations that can be in flight"),
+	WHOLE("scheduler", scheduler, 1, MAX_WINDOW, "Those of them that can wait for their sources"),
 	WHOLE("store-buffer", store_buffer, 1, MAX_STORE_BUFFER, "Stores that can be in flight"),
 	WHOLE("fill-buffers", fill_buffers, 1, MAX_FILL_BUFFERS, "Cache misses that can be in flight"),
 
 	QUICK("load", COST, load, "A load from L1, in cycles of latency/interval"),
 	QUICK("indexed", DECIMAL, indexed, "Cycles added if its address has an index"),
+	QUICK("scaled", DECIMAL, scaled, "Cycles added instead if that is scaled"),
+	{ "sign-extension", FORM_DECIMAL, AT(sign_extension), 0, MAX_EXTENSION_CYCLES,
+	  "Cycles added if it extends a sign" },
 	QUICK("vector-load", COST, vector_load, "The same into a vector register"),
 	QUICK("store", COST, store, "A store, whose latency is that to a load of its data"),
 	QUICK("vector-store", COST, vector_store, "The same from a vector register"),
@@ -85,6 +93,7 @@ static const struct setting table[] = {
 	COST("from-l3", from[VPMU_FOUND_L3], "A load from L3"),
 	COST("from-memory", from[VPMU_FOUND_MEMORY], "A load from memory"),
 	CYCLES("same-set", same_set, "Cycles between two fills of the same set of L1"),
+	CYCLES("crowded-store", crowded_store, "Cycles for a store whose set is full of stores that wait"),
 	COST("from-tlb2", from_tlb2, "Added when the first TLB misses/between such misses"),
 	COST("walk", walk, "Added when both miss, besides loading the page's entry/between walks"),
 
@@ -92,8 +101,10 @@ static const struct setting table[] = {
 	QUICK("alu", OP, ops[VPMU_OP_ALU], "Addition and logic; the interval bounds all integer work together"),
 	OP("increment", INCREMENT, "Adding a small constant to 64 bits"),
 	OP("shift", SHIFT, "Shifts, rotations and bit tests"),
-	OP("address", ADDRESS, "LEA with three parts or a scale"),
+	OP("scale", SCALE, "LEA with a scale, and two parts at most"),
+	OP("address", ADDRESS, "LEA with three parts"),
 	OP("select", SELECT, "CMOV, SETcc, ADC and SBB"),
+	OP("double-select", DOUBLE_SELECT, "CMOV on more than one flag, such as CMOVL"),
 	OP("bit-count", BIT_COUNT, "POPCNT, LZCNT and TZCNT"),
 	OP("bit-scan", BIT_SCAN, "BSF and BSR"),
 	OP("deposit", DEPOSIT, "PDEP and PEXT"),
@@ -103,6 +114,9 @@ static const struct setting table[] = {
 	OP("divide-32", DIVIDE_32, "Integer division of up to 32 bits"),
 	OP("divide-64", DIVIDE_64, "Integer division of 64 bits"),
 	OP("crc", CRC, "CRC32"),
+	WHOLE("store-turns", store_turns, 0, MAX_TURNS, "Turns of an integer unit that a store takes, where an addition takes 1"),
+	WHOLE("address-turns", address_turns, 0, MAX_TURNS, "The same for LEA with three parts"),
+	WHOLE("multiply-turns", multiply_turns, 0, MAX_TURNS, "The same for each micro-operation of a multiplication"),
 
 	OP("vector-move", VECTOR_MOVE, "A copy of a vector register"),
 	OP("vector", VECTOR, "Integer addition and logic; the interval bounds all vector work"),
@@ -127,6 +141,7 @@ static const struct setting table[] = {
 
 	OP("atomic", ATOMIC, "An atomic update of a line in L1"),
 	OP("fence", FENCE, "MFENCE"),
+	OP("load-fence", LOAD_FENCE, "LFENCE, once all before it is done"),
 	OP("pause", PAUSE, "PAUSE"),
 	OP("read-clock", READ_CLOCK, "RDTSC"),
 	OP("microcoded", MICROCODED, "XSAVE, x87 transcendentals and the like"),
@@ -256,6 +271,8 @@ bool settings_check(const struct settings *settings, struct vpmu_error *error)
 
 	if (settings->huge_page & (settings->huge_page - 1))
 		return refuse(error, "huge-page must be a power of two");
+	if (settings->hashed_from & (settings->hashed_from - 1))
+		return refuse(error, "hashed-from must be a power of two");
 	/* The plain predictor has a lower limit. */
 	if (geometry.parts[VPMU_PART_HISTORY].size > MAX_HISTORY)
 		return refuse(error, "history must be from 0 to %d", MAX_HISTORY);

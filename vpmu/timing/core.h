@@ -12,6 +12,7 @@
 #define MAX_FILL_BUFFERS 255
 #define MAX_HISTORY 256
 #define MAX_L1_CYCLES 60
+#define MAX_EXTENSION_CYCLES 8
 #define MAX_SETTINGS 128
 
 #define CORE_TEXT_SIZE 120
@@ -30,21 +31,22 @@ struct vpmu_core {
 	struct settings {
 		uint32_t megahertz;
 		struct vpmu_geometry geometry;
-		uint32_t huge_page;
+		uint32_t huge_page, hashed_from;
 
-		uint32_t taken_branches, op_cache, fusion;
-		hundredths decode_width, taken_branch, call, indirect, varied_indirect;
+		uint32_t taken_branches, op_cache, burst, fusion;
+		hundredths next_burst, decode_width, taken_branch, call, indirect, varied_indirect;
 		hundredths redirect, mispredict;
 
-		uint32_t width, window, store_buffer, fill_buffers;
+		uint32_t width, window, scheduler, store_buffer, fill_buffers;
 
 		struct cost load, vector_load, store, vector_store;
-		hundredths indexed, renamed_store, failed_forward;
+		hundredths indexed, scaled, sign_extension, renamed_store, failed_forward;
 		struct cost from[VPMU_FOUND_MEMORY + 1]; /* from L2 on */
-		hundredths same_set;
+		hundredths same_set, crowded_store;
 		struct cost from_tlb2, walk;
 
 		struct cost ops[VPMU_OPS];
+		uint32_t store_turns, address_turns, multiply_turns;
 	} settings;
 };
 

@@ -33,10 +33,10 @@ static ticks asked_at(struct vpmu_timing *t)
 	struct front_end *front = &t->pipeline.front;
 
 	/* The groups since the last of these took no time to speak of. */
-	if (t->pipeline.uops - front->last_uop > FETCHES * LINE_UOPS / 2)
+	if (uops_so_far(&t->pipeline) - front->last_uop > FETCHES * LINE_UOPS / 2)
 		front->predicted =
 			later(front->predicted, front->delivered - FETCHES * t->rates.cycle);
-	front->last_uop = t->pipeline.uops;
+	front->last_uop = uops_so_far(&t->pipeline);
 	return later(front->predicted, front->deliveries[front->count % FETCHES]);
 }
 
@@ -59,7 +59,7 @@ ticks fetch_uncached(struct vpmu_timing *t, struct decoded_line *place, uint64_t
 	ticks asked, ready;
 
 	*place = (struct decoded_line){ front->line, ++t->op_cache.decoded + t->op_cache.capacity };
-	front->uop_time = t->rates.decoded_uop;
+	front->quick_uops = DECODED;
 	if (front->branch && !knows_branch(t, front->branch))
 		front->predicted = front->delivered += t->rates.redirect;
 

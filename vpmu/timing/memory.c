@@ -32,6 +32,7 @@ bool memory_init(struct memory *m, const struct settings *core)
 {
 	m->line_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_LINE].size);
 	m->line_mask = ~LOW_BITS(m->line_shift);
+	m->hashed_mask = -(uint64_t)core->hashed_from;
 	m->page_shift = (uint8_t)__builtin_ctz(core->geometry.parts[VPMU_PART_PAGE].size);
 	m->huge_shift = (uint8_t)later(m->page_shift, __builtin_ctz(core->huge_page));
 	for (enum vpmu_found level = VPMU_FOUND_L2; level < LEVELS; level++) {
@@ -41,7 +42,12 @@ bool memory_init(struct memory *m, const struct settings *core)
 		m->interval[level] = to_ticks(core, core->from[level].interval);
 		m->buffered_pace[level] = m->latency[level] / core->fill_buffers;
 	}
-	m->same_set = to_ticks(core, core->same_set);
+	/* A set takes few fills at a time, so its pace follows their latency. */
+	m->same_set[VPMU_FOUND_L2] = to_ticks(core, core->same_set);
+	m->same_set[VPMU_FOUND_L3] = m->same_set[VPMU_FOUND_MEMORY] =
+		m->same_set[VPMU_FOUND_L2] * core->from[VPMU_FOUND_L3].latency /
+		later(core->from[VPMU_FOUND_L2].latency, 100);
+	m->crowded_store = to_ticks(core, core->crowded_store);
 	m->from_tlb2 = to_ticks(core, core->from_tlb2.latency);
 	m->tlb2_interval = to_ticks(core, core->from_tlb2.interval);
 	m->walk = to_ticks(core, core->walk.latency + core->load.latency);
@@ -88,7 +94,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
-	m->tlb2_busy_until = m->walkers_busy_until = 0;
+	m->tlb2_busy_until = m->walkers_busy_until = m->stores_ready = 0;
 	memset(m->busy_until, 0, sizeof(m->busy_until));
 	memset(m->set_busy_until, 0, sizeof(m->set_busy_until));
 	memset(m->fills, 0, sizeof(m->fills));
@@ -147,11 +153,15 @@ void memory_map(struct memory *m, uint64_t address, bool huge)
 	m->huge_regions[region_index(address)] = bits_if(huge, region_of(address));
 }
 
-/* The outer caches go by physical addresses, among which a page may lie anywhere. */
+/*
+ * The outer caches go by physical addresses, among which a page may lie anywhere. Some hash them,
+ * which scatters smaller pieces.
+ */
 static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_mask)
 {
-	uint64_t page_lines = page_mask >> m->line_shift, frame = (line & page_lines) * GOLDEN;
-	uint64_t index = line ^ (scatter(frame ^ frame >> 29, 32) & page_lines);
+	uint64_t scattered = (page_mask | m->hashed_mask) >> m->line_shift;
+	uint64_t frame = (line & scattered) * GOLDEN;
+	uint64_t index = line ^ (scatter(frame ^ frame >> 29, 32) & scattered);
 
 	if (outer_level_touch(&m->l2, index, line))
 		return VPMU_FOUND_L2;
@@ -244,11 +254,28 @@ static ticks take_turn(struct memory *m, const struct request *request, enum vpm
 			 m->interval[level] + bits_if(both_ways, m->interval[level] / 2));
 }
 
-static ticks take_set(struct memory *m, const struct request *request, uint64_t line)
+static ticks take_set(struct memory *m, const struct request *request, uint64_t line,
+		      enum vpmu_found level)
 {
 	ticks *busy_until = &m->set_busy_until[line & m->l1d.set_mask % BUSY_SETS];
 
-	return take_unit(busy_until, request->dispatched, m->same_set);
+	return take_unit(busy_until, request->dispatched, m->same_set[level]);
+}
+
+/*
+ * Stores ask for their lines well before they commit. A line that evicts one whose store still
+ * waits has come too early, and must be fetched again. That is the likelier, the longer that wait.
+ */
+static ticks await_earlier_stores(struct memory *m, const struct request *request, ticks ready,
+				  ticks victim_ready)
+{
+	ticks all = past(m->stores_ready, request->dispatched);
+	ticks victim = earlier(past(victim_ready, request->dispatched), all);
+
+	if (unlikely(victim))
+		ready = later(ready, m->stores_ready + m->crowded_store * victim / all);
+	m->stores_ready = later(m->stores_ready, ready);
+	return ready;
 }
 
 static ticks demand_line(struct memory *m, const struct request *request,
@@ -296,7 +323,7 @@ static void fill_line(struct memory *m, const struct request *request, uint64_t 
 	}
 	if (request->use == VPMU_USE_FETCH)
 		return;
-	response->ready = later(response->ready, take_set(m, request, line));
+	response->ready = later(response->ready, take_set(m, request, line, response->source));
 	next = next_line(m, request, line);
 	*stream_at(m, next) = (struct stream){
 		.line = next,
@@ -338,6 +365,9 @@ struct response memory_access(struct memory *m, const struct request *request, u
 	} else {
 		response.found = response.source = find_line(m, line, page->mask);
 		fill_line(m, request, line, &response);
+		if (request->use == VPMU_USE_STORE)
+			response.ready =
+				await_earlier_stores(m, request, response.ready, entry->ready);
 		entry->key = key;
 		entry->ready = response.ready;
 	}

@@ -38,17 +38,19 @@ struct stream {
 
 struct memory {
 	uint64_t space; /* in bits that a user's address leaves 0, and a kernel's 1 */
-	uint64_t line_mask;
+	uint64_t line_mask, hashed_mask;
 	uint64_t seals; /* so far */
 	uint8_t line_shift, page_shift, huge_shift;
 
 	ticks latency[LEVELS], interval[LEVELS];
 	ticks buffered_pace[LEVELS]; /* between lines, when all the fill buffers are in use */
-	ticks same_set, from_tlb2, tlb2_interval;
+	ticks same_set[LEVELS], crowded_store;
+	ticks from_tlb2, tlb2_interval;
 	ticks walk, walk_intervals[LEVELS];
 
 	ticks busy_until[LEVELS]; /* each level's path to the core */
 	ticks tlb2_busy_until, walkers_busy_until;
+	ticks stores_ready; /* when the lines of all stores so far have arrived */
 	ticks set_busy_until[BUSY_SETS]; /* of L1 for data */
 	ticks fills[MAX_FILL_BUFFERS]; /* when each buffer is free, in the order of use */
 	size_t fill_count, next_fill;

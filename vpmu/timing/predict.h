@@ -10,6 +10,7 @@
 /* These may be in the low bits of a frame's pointer to its block. */
 #define MARK_MISSED 1
 #define MARK_VARIES 2
+#define MARK_NOT_TAKEN 4
 #define MARKS (VPMU_BLOCK_ALIGNMENT - 1)
 
 INLINE const struct block *block_of(const uint64_t *frame)
@@ -46,7 +47,7 @@ INLINE unsigned int predict(struct branches *b, const struct block *block, const
 	if (kind == VPMU_EVENT_COND_TAKEN) {
 		marks |= bits_if(misses_direction(b, pc, is_taken(block, frame)), MARK_MISSED);
 		if (!is_taken(block, frame))
-			return marks;
+			return marks | MARK_NOT_TAKEN;
 	} else if (kind == VPMU_EVENT_RETURNS) {
 		marks |= bits_if(misses_return(b, target), MARK_MISSED);
 	} else if (kind == VPMU_EVENT_INDIRECT_JUMPS || kind == VPMU_EVENT_INDIRECT_CALLS) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* String instructions. Microcode has the front end to itself, and moves a line at a time. */
 #include "timing/repeat.h"
+#include "timing/rounds.h"
 #include "timing/steps.h"
 
 #define PACED_BYTES 64
@@ -20,10 +21,11 @@ static void run_microcode(struct vpmu_timing *t, unsigned int uops, ticks time)
 	ticks idle = past(time, (ticks)uops * SLOT);
 
 	t->counts[VPMU_EVENT_HEAVY_SLOTS] += (ticks)uops * SLOT;
-	p->flow.uops += uops;
+	p->flow.demand += demand_for(UOPS, uops);
 	p->flow.dispatched += idle;
 	p->stalls.dispatch += idle;
 	end_group(p, &p->flow);
+	retire(&p->flow, p->flow.dispatched);
 }
 
 static void start_string(struct vpmu_timing *t, const struct step *step)
@@ -49,7 +51,7 @@ static void touch_line(struct vpmu_timing *t, const struct string *string, uint6
 	};
 	struct response response;
 
-	wait_for_room(t, &p->flow);
+	end_round(t, &p->flow);
 	run_microcode(t, 1, time);
 	request.start = request.dispatched = p->flow.dispatched;
 	response = memory_access(&t->memory, &request, t->counts);

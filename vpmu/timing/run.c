@@ -45,22 +45,22 @@ INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct s
 {
 	const struct block *block = block_of(frame);
 	struct pipeline *p = &t->pipeline;
-	bool fused =
-		kind == STEP_FIRST_CONDITIONAL && p->front.fusing_pc == branch_pc(block, frame);
-	bool taken = kind == STEP_BRANCH || frame[block->branch.word];
+	uint64_t pc = frame[VPMU_FRAME_PC] + step->offset;
+	bool fused = kind == STEP_FIRST_CONDITIONAL && p->front.fusing_pc == pc;
 	unsigned int marks = pace == PACE_PREDICTED ? frame[VPMU_FRAME_BLOCK] & MARKS :
 						      predict(&t->branches, block, frame);
-	ticks done = later(p->ready[step->branch.source], flow->dispatched) +
-		     (fused ? 0 : step->branch.latency);
+	bool taken = kind == STEP_BRANCH || !(marks & MARK_NOT_TAKEN);
+	ticks done =
+		schedule(flow, p->ready[step->branch.source]) + (fused ? 0 : step->branch.latency);
 
 	if (kind == STEP_FIRST_CONDITIONAL) {
-		flow->uops -= fused;
+		flow->demand -= demand_for(UOPS, fused);
 		p->front.fusing_pc = 0;
 	}
 	retire(flow, done);
 	if (taken) {
 		p->front.line = NO_LINE;
-		p->front.branch = branch_pc(block, frame);
+		p->front.branch = pc;
 		p->front.gap = step->branch.gaps[kind == STEP_BRANCH && (marks & MARK_VARIES)];
 	}
 	if (unlikely(marks & MARK_MISSED)) {
@@ -121,11 +121,12 @@ INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 	enum step_kind kind = step->kind;
 
 	if (pace == PACE_SINGLY && kind != STEP_FETCH)
-		add_demand(p, flow, demand_of(step, t->rates.intervals[VPMU_OP_ALU]));
-	if (kind == STEP_LINK) {
-		link_step(p, flow, step);
-	} else if (kind == STEP_SIMPLE) {
-		finish_work(p, flow, step, flow->dispatched);
+		flow->demand += demand_of(step);
+	if (kind < STEP_LOAD) {
+		if (kind == STEP_LINK)
+			link_step(p, flow, step);
+		else
+			finish_work(p, flow, step, 0);
 	} else if (kind == STEP_LOAD) {
 		load_step(t, flow, step, frame, pace == PACE_SINGLY);
 	} else if (kind == STEP_STORE) {
@@ -139,7 +140,7 @@ INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 	} else if (kind == STEP_FETCH) {
 		fetch_step(t, flow, frame[VPMU_FRAME_PC] + step->offset);
 		if (pace != PACE_SINGLY)
-			add_demand(p, flow, step->demand);
+			flow->demand += demand_from(step);
 	} else if (kind == STEP_FIRST_CONDITIONAL) {
 		branch_step(t, flow, step, frame, STEP_FIRST_CONDITIONAL, pace);
 	} else if (kind == STEP_END) {
@@ -164,19 +165,20 @@ INLINE const uint64_t *run_frames(struct vpmu_timing *t, const uint64_t *frame, 
 
 		if (pace != PACE_PREDICTED && next == end)
 			break;
-		if (unlikely(block->steps->kind == STEP_SPACE)) {
-			memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
-		} else {
-			if (unlikely(block->account != t->account)) {
-				t->pipeline.flow = flow;
-				switch_account(t, block->account);
+		if (unlikely(block->account != t->account)) {
+			if (block->account == NO_ACCOUNT) {
+				memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
+				frame = next;
+				continue;
 			}
-			fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
-			add_demand(&t->pipeline, &flow, block->steps->demand);
-			for (const struct step *step = block->steps + 1;
-			     take_step(t, &flow, step, frame, pace);)
-				step++;
+			t->pipeline.flow = flow;
+			switch_account(t, block->account);
 		}
+		fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
+		flow.demand += demand_from(block->steps);
+		for (const struct step *step = block->steps + 1;
+		     take_step(t, &flow, step, frame, pace);)
+			step++;
 		frame = next;
 	}
 	t->pipeline.flow = flow;

@@ -36,6 +36,7 @@ static void restart_front_end(struct pipeline *p)
 	p->front.branch = 0;
 	p->front.delivered = p->front.predicted = p->flow.dispatched;
 	p->front.gap = 0;
+	p->front.quick_uops = UNLIMITED_BURST;
 }
 
 /*
@@ -68,7 +69,7 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 	ticks busy = (ticks)uops * SLOT, end;
 
 	end_group(p, flow);
-	end = flow->retired + later(latency, busy);
+	end = later(flow->retired, flow->dispatched) + later(latency, busy);
 	p->stalls.dispatch += end - flow->dispatched - busy;
 	t->counts[VPMU_EVENT_HEAVY_SLOTS] += bits_if(uops > 1, busy);
 	p->uops += uops;
@@ -82,18 +83,21 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 void settle(struct vpmu_timing *t)
 {
 	struct pipeline *p = &t->pipeline;
-	ticks time = later(p->flow.retired, p->flow.dispatched + p->flow.uops * SLOT);
-	uint64_t uops = p->uops + p->flow.uops;
+	ticks dispatched = p->flow.dispatched + demanded(p->flow.demand, UOPS) * SLOT;
+	ticks time = later(p->flow.retired, dispatched);
+	uint64_t uops = p->uops + demanded(p->round + p->flow.demand, UOPS);
+	uint64_t loads = p->loads + demanded(p->round + p->flow.demand, LOADS);
 
 	t->counts[VPMU_EVENT_CYCLES] += time - t->counted.time;
 	t->counts[VPMU_EVENT_UOPS] += uops - t->counted.uops;
 	t->counts[VPMU_EVENT_STORES_FROM_L1] += p->stores - t->counted.stores;
-	t->counts[VPMU_EVENT_LOADS_FROM_L1] += p->loads;
+	t->counts[VPMU_EVENT_LOADS_FROM_L1] += loads - t->counted.loads;
 	t->counts[VPMU_EVENT_FETCH_BANDWIDTH_SLOTS] += p->fetch_bandwidth;
 	t->counted.time = time;
 	t->counted.uops = uops;
 	t->counted.stores = p->stores;
-	p->loads = p->fetch_bandwidth = 0;
+	t->counted.loads = loads;
+	p->fetch_bandwidth = 0;
 }
 
 void switch_account(struct vpmu_timing *t, unsigned int account)

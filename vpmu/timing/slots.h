@@ -8,22 +8,17 @@
 /* Stalls are shared out in lumps of about this size. */
 #define STALL_LUMP ((ticks)1024 * SLOT)
 
-INLINE void note_retirement(struct pipeline *p, uint64_t uop, ticks retired)
+INLINE uint64_t uops_so_far(const struct pipeline *p)
 {
-	p->retirements[uop / RETIRED_UOPS % RETIREMENTS] = retired;
+	return p->uops + demanded(p->round, UOPS);
 }
 
 /* Lets the group's micro-operations take their slots, and begins another. */
 INLINE void end_group(struct pipeline *p, struct flow *flow)
 {
-	flow->dispatched += flow->uops * SLOT;
-	flow->retired = later(flow->retired, flow->dispatched);
-	note_retirement(p, p->uops, flow->retired);
-	note_retirement(p, p->uops + RETIRED_UOPS, flow->retired);
-	for (uint64_t uop = 2UL * RETIRED_UOPS; unlikely(uop < flow->uops); uop += RETIRED_UOPS)
-		note_retirement(p, p->uops + uop, flow->retired);
-	p->uops += flow->uops;
-	flow->uops = 0;
+	flow->dispatched += demanded(flow->demand, UOPS) * SLOT;
+	p->round += flow->demand;
+	flow->demand = 0;
 }
 
 /* The rest work on the pipeline's own flow. */

@@ -10,33 +10,41 @@
 #define EVENTS (VPMU_EVENT_MEMORY_STALLS + 1)
 
 /* The lengths of rings, which are powers of two. */
-#define RETIREMENTS 256
-#define RETIRED_UOPS 8 /* for each of those */
+#define RETIREMENTS 128
+#define ROUND_UOPS 16 /* for each of those, and the least that a round has */
 #define COMMITS 256
 #define FETCHES 16 /* the groups by which prediction may lead fetching */
 
+/* These stay far from any real count of quick micro-operations, whatever a group adds to them. */
+#define UNLIMITED_BURST INT32_MAX
+#define DECODED INT32_MIN
+
+#define WHOLE_SCHEDULER 65536
 #define RECENT_STORES 1024
+#define STORE_WORD 4 /* bytes for each of those */
 #define NO_LINE UINT64_MAX
 
-_Static_assert(MAX_WINDOW < RETIREMENTS * RETIRED_UOPS && MAX_STORE_BUFFER < COMMITS,
+_Static_assert(MAX_WINDOW < RETIREMENTS * ROUND_UOPS && MAX_STORE_BUFFER < COMMITS,
 	       "rings are too short");
 
 /*
  * The instructions from a line's start or a branch's target, up to the next such, are a *group*.
- * All of a group may start as soon as its first is dispatched. A run keeps a copy of this in the
- * host's registers.
+ * All of a group may start as soon as its first is dispatched. Groups make up *rounds*, between
+ * which dispatch waits for room. A run keeps a copy of this in the host's registers.
  */
 struct flow {
 	ticks dispatched; /* this group's start */
 	ticks retired; /* all so far */
-	uint64_t uops; /* of this group */
+	demand demand; /* of this group */
+	ticks waits; /* of this round's steps in the scheduler, added up */
 };
 
 struct front_end {
 	uint64_t line; /* of this group, or NO_LINE if a branch has ended it */
+	int64_t quick_uops; /* so many of this group come at once; or DECODED */
 	uint64_t branch; /* the taken one that led here, unless it was mispredicted; or 0 */
 	ticks delivered; /* this group's start */
-	ticks gap, uop_time; /* the next comes after both of these, the second for each uop */
+	ticks gap; /* the next comes no sooner after it */
 	uint64_t fusing_pc; /* a conditional branch here would fuse with what came before */
 
 	/* For the groups that are not in the op cache. */
@@ -54,12 +62,23 @@ struct stalls {
 };
 
 struct pipeline {
+	/* First, which saves the host a register. */
+	struct recent_store {
+		uint32_t address; /* its low half */
+		struct shape shape;
+		uint16_t number; /* among all stores */
+		ticks data;
+	} recent_stores[RECENT_STORES + 1]; /* so that each has a next */
+
 	struct flow flow;
-	uint64_t uops; /* before this group */
+	demand round; /* its groups before this one */
+	uint64_t uops, loads; /* before this round */
 	ticks ready[REGISTERS];
 	ticks integer_units, load_units, vector_units, units[VPMU_OPS];
+	ticks scheduler; /* busy until then */
 	ticks committed; /* the latest store */
-	uint64_t loads, stores;
+	ticks failed_forward; /* the latest load that had to wait for a store to commit */
+	uint64_t stores;
 	ticks fetch_bandwidth; /* lost */
 	struct front_end front;
 	struct stalls stalls;
@@ -71,11 +90,6 @@ struct pipeline {
 
 	ticks retirements[RETIREMENTS]; /* by micro-operation */
 	ticks commits[COMMITS]; /* by store */
-	struct recent_store {
-		uint32_t address; /* its low half */
-		struct shape shape;
-		ticks data;
-	} recent_stores[RECENT_STORES];
 };
 
 /* It holds the lines that were decoded last, which takes neither a search nor a stamp. */
@@ -91,24 +105,28 @@ struct op_cache {
 struct rates {
 	ticks cycle;
 	ticks intervals[VPMU_OPS];
-	ticks forward, failed_forward;
+	ticks load, vector_load; /* intervals */
+	ticks forward, failed_forward, longest_forward;
 	ticks line_gap, decoded_uop, redirect, mispredict;
 	ticks queue; /* the lead that the front end, or dispatch, may have on the next stage */
-	uint64_t window, store_buffer;
+	ticks next_burst;
+	uint32_t burst;
+	uint64_t window, scheduler, store_buffer;
+	uint64_t scheduler_entry; /* its share of the whole, in units of 1 / WHOLE_SCHEDULER */
 };
 
 struct vpmu_timing {
+	struct pipeline pipeline;
 	struct rates rates;
 	struct vpmu_branch **recorded; /* optional */
 	unsigned int account;
 	uint64_t *counts; /* its row of the totals */
-	struct pipeline pipeline;
 
 	/* By event. Those of time and of slots are in ticks. */
 	uint64_t totals[VPMU_ACCOUNTS][EVENTS];
 	struct {
 		ticks time;
-		uint64_t uops, stores;
+		uint64_t uops, loads, stores;
 	} counted; /* as far as the totals have the pipeline's */
 
 	const struct step *resume; /* in an unfinished frame; or NULL */

@@ -6,7 +6,7 @@
 #include "timing/fetch.h"
 
 /* Raise it with any change to the model's counts. It follows on from that of the flat costs. */
-#define CORE_MODEL_VERSION 2
+#define CORE_MODEL_VERSION 3
 
 /* The queues behind the decoders and before the units hold about this many cycles of work. */
 #define QUEUE_CYCLES 12
@@ -23,6 +23,8 @@ static struct rates rates_of(const struct settings *core)
 	ticks cycle = to_ticks(core, 100);
 	struct rates rates = {
 		.cycle = cycle,
+		.load = to_ticks(core, core->load.interval),
+		.vector_load = to_ticks(core, core->vector_load.interval),
 		.forward = to_ticks(core, core->store.latency),
 		.failed_forward = to_ticks(core, core->failed_forward),
 		.line_gap = earlier(to_ticks(core, core->taken_branch), cycle),
@@ -31,10 +33,17 @@ static struct rates rates_of(const struct settings *core)
 		/* The measured penalty includes the cycle of the branch itself. */
 		.mispredict = past(to_ticks(core, core->mispredict), cycle),
 		.queue = QUEUE_CYCLES * cycle,
-		.window = later(core->window, RETIRED_UOPS),
+		.window = later(core->window, ROUND_UOPS),
+		.next_burst = to_ticks(core, core->next_burst),
+		.burst = core->next_burst ? core->burst : UNLIMITED_BURST,
+		.scheduler = later(earlier(core->scheduler, core->window), ROUND_UOPS),
+		.scheduler_entry = WHOLE_SCHEDULER / core->scheduler,
 		.store_buffer = core->store_buffer - 1,
 	};
 
+	rates.longest_forward =
+		later(later(rates.forward, rates.failed_forward),
+		      to_ticks(core, later(core->vector_store.latency, core->renamed_store)));
 	for (size_t op = 0; op < VPMU_OPS; op++)
 		rates.intervals[op] = to_ticks(core, core->ops[op].interval);
 	return rates;
@@ -47,7 +56,7 @@ static void empty_pipeline(struct vpmu_timing *t)
 	memset(p, 0, sizeof(*p));
 	p->flow = (struct flow){ .dispatched = DAWN, .retired = DAWN };
 	t->counted.time = p->integer_units = p->load_units = DAWN;
-	t->counted.uops = t->counted.stores = 0;
+	t->counted.uops = t->counted.loads = t->counted.stores = 0;
 	t->resume = NULL;
 	drain(t, 0, 0);
 }
@@ -93,6 +102,7 @@ uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space)
 {
 	static const _Alignas(VPMU_BLOCK_ALIGNMENT) struct block block = {
 		.words = VPMU_FRAME_HEADER,
+		.account = NO_ACCOUNT,
 		.steps = { { .kind = STEP_SPACE } },
 	};
 

@@ -7,8 +7,9 @@
 #include "assemble.h"
 
 /*
- * A flow is "LOAD SOURCES > RESULTS STORE". An access is its size and [BASE+INDEX], followed by v
- * if it is a vector's, or by r if it may be renamed.
+ * A flow is "LOAD SOURCES > RESULTS STORE". An access is its size and [BASE+INDEX], with * after a
+ * scaled index. Then comes v if it is a vector's, s if it extends a sign, or r if it may be
+ * renamed.
  */
 struct sample {
 	struct code code;
@@ -57,7 +58,8 @@ static void print_access(FILE *out, const struct vpmu_operand *access)
 	print_register(out, access->base);
 	fputs(access->index ? "+" : "", out);
 	print_register(out, access->index);
-	fprintf(out, "]%s%s", access->is_vector ? "v" : "", access->may_rename ? "r" : "");
+	fprintf(out, "%s]%s%s%s", access->is_scaled ? "*" : "", access->is_vector ? "v" : "",
+		access->extends_sign ? "s" : "", access->may_rename ? "r" : "");
 }
 
 static void check(struct __test_metadata *_metadata, const struct sample *samples, size_t count)
@@ -132,7 +134,8 @@ TEST(moves_and_plain_accesses)
 		FLOW("mov %%bh, %%ah", ALU, "ax bx > ax"),
 		FLOW("mov 8(%%rbx), %%eax", NONE, "4[bx]r > ax"),
 		FLOW("mov (%%rbx), %%al", ALU, "1[bx] ax > ax"),
-		FLOW("movsbq (%%rbx, %%rcx), %%rax", NONE, "1[bx+cx] > ax"),
+		FLOW("movsbq (%%rbx, %%rcx), %%rax", NONE, "1[bx+cx]s > ax"),
+		FLOW("movzbl (%%rbx, %%rcx, 2), %%eax", NONE, "1[bx+cx*] > ax"),
 		FLOW("mov %%fs:(%%rbx), %%rax", NONE, "8[bx] > ax"),
 		FLOW("mov 8(%%rip), %%rax", NONE, "8[] > ax"),
 		FLOW("mov %%rax, (%%rbx, %%rcx)", NONE, "ax > 8[bx+cx]"),
@@ -164,10 +167,12 @@ TEST(integer_operations)
 		FLOW("lea 8(%%rbx), %%rax", INCREMENT, "bx > ax"),
 		FLOW("lea (%%rbx, %%rcx), %%rax", ALU, "bx cx > ax"),
 		FLOW("lea 8(%%rbx, %%rcx), %%rax", ADDRESS, "bx cx > ax"),
-		FLOW("lea (, %%rcx, 4), %%eax", ADDRESS, "cx > ax"),
+		FLOW("lea (, %%rcx, 4), %%eax", SCALE, "cx > ax"),
+		FLOW("lea (%%rbx, %%rcx, 2), %%rax", SCALE, "bx cx > ax"),
 		FLOW("lea 8(%%rip), %%rax", ALU, "> ax"),
 		FLOW("cmovne %%ebx, %%eax", SELECT, "ax bx flags > ax"),
 		FLOW("cmovne (%%rbx), %%eax", SELECT, "4[bx]r ax flags > ax"),
+		FLOW("cmova %%ebx, %%eax", DOUBLE_SELECT, "ax bx flags > ax"),
 		FLOW("sete %%al", SELECT, "ax flags > ax"),
 		FLOW("adc %%rbx, %%rax", SELECT, "ax bx flags > ax flags"),
 		FLOW("adcx %%rbx, %%rax", SELECT, "ax bx flags > ax flags"),
@@ -207,7 +212,7 @@ TEST(branches)
 	const struct sample samples[] = {
 		FLOW("jne 1b", BRANCH, "flags >"),
 		FLOW("jmp *%%rax", BRANCH, "ax >"),
-		FLOW("jmp *(%%rax, %%rbx, 8)", BRANCH, "8[ax+bx] >"),
+		FLOW("jmp *(%%rax, %%rbx, 8)", BRANCH, "8[ax+bx*] >"),
 		FLOW("call *%%rax", BRANCH, "ax > 8[sp]"),
 		FLOW("call *8(%%rax)", BRANCH, "8[ax] > 8[sp]"),
 		FLOW("ret", BRANCH, "8[sp] >"),
@@ -292,7 +297,7 @@ TEST(slow_and_system_instructions)
 		FLOW("lock incw (%%rax)", ATOMIC, "2[ax] > flags 2[ax]"),
 		FLOW("xchg %%bl, (%%rax)", ATOMIC, "1[ax] bx > bx 1[ax]"),
 		FLOW("mfence", FENCE, ">"),
-		FLOW("lfence", ALU, ">"),
+		FLOW("lfence", LOAD_FENCE, ">"),
 		FLOW("swapgs", ALU, ">"),
 		FLOW("cld", ALU, ">"),
 		FLOW("pause", PAUSE, ">"),

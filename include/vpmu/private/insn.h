@@ -19,8 +19,10 @@ enum vpmu_op {
 	VPMU_OP_ALU,
 	VPMU_OP_INCREMENT,
 	VPMU_OP_SHIFT,
+	VPMU_OP_SCALE,
 	VPMU_OP_ADDRESS,
 	VPMU_OP_SELECT,
+	VPMU_OP_DOUBLE_SELECT,
 	VPMU_OP_BIT_COUNT,
 	VPMU_OP_BIT_SCAN,
 	VPMU_OP_DEPOSIT,
@@ -54,6 +56,7 @@ enum vpmu_op {
 
 	VPMU_OP_ATOMIC,
 	VPMU_OP_FENCE,
+	VPMU_OP_LOAD_FENCE,
 	VPMU_OP_PAUSE,
 	VPMU_OP_READ_CLOCK,
 	VPMU_OP_MICROCODED,
@@ -70,6 +73,8 @@ enum vpmu_op {
 struct vpmu_operand {
 	uint8_t size; /* in bytes, or in those of one element if it repeats; 0 if there is none */
 	uint8_t base, index; /* the registers that make its address */
+	bool is_scaled; /* its index is multiplied */
+	bool extends_sign; /* it is a plain load that does so */
 	bool is_vector; /* its data goes to or from a vector or floating-point register */
 	bool may_rename; /* a core that renames memory can follow such an operand */
 };

@@ -259,6 +259,9 @@ static struct vpmu_operand access_of(const struct instruction *insn,
 	access.size = !bytes ? 1 : bytes < MAX_OPERAND_BYTES ? bytes : MAX_OPERAND_BYTES;
 	access.base = number_of(operand->mem.base);
 	access.index = number_of(operand->mem.index);
+	access.is_scaled = operand->mem.scale > 1;
+	access.extends_sign = insn->info.mnemonic == ZYDIS_MNEMONIC_MOVSX ||
+			      insn->info.mnemonic == ZYDIS_MNEMONIC_MOVSXD;
 	access.is_vector = is_x87(insn) || has_operand(insn, is_vector_data);
 	access.may_rename = (bytes == 4 || bytes == 8) && access.base && !access.index &&
 			    !(insn->info.attributes & ZYDIS_ATTRIB_HAS_SEGMENT) &&

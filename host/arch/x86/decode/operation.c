@@ -74,7 +74,7 @@ static const uint8_t op_by_mnemonic[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	SSE(PCLMULQDQ, CARRYLESS),
 	SSE(PCMPESTRI, TEXT_COMPARE), SSE(PCMPESTRM, TEXT_COMPARE), SSE(PCMPISTRI, TEXT_COMPARE),
 	SSE(PCMPISTRM, TEXT_COMPARE),
-	ONE(MFENCE, FENCE),
+	ONE(MFENCE, FENCE), ONE(LFENCE, LOAD_FENCE),
 	ONE(PAUSE, PAUSE),
 	ONE(RDTSC, READ_CLOCK), ONE(RDTSCP, READ_CLOCK),
 	ONE(RDRAND, MICROCODED), ONE(RDSEED, MICROCODED), ONE(F2XM1, MICROCODED),
@@ -146,10 +146,10 @@ static enum vpmu_op address(const struct instruction *insn)
 {
 	const ZydisDecodedOperandMem *sum = &insn->operands[1].mem;
 
+	if (sum->index && sum->base && sum->disp.has_displacement)
+		return VPMU_OP_ADDRESS;
 	if (sum->index)
-		return sum->scale > 1 || (sum->base && sum->disp.has_displacement) ?
-			       VPMU_OP_ADDRESS :
-			       VPMU_OP_ALU;
+		return sum->scale > 1 ? VPMU_OP_SCALE : VPMU_OP_ALU;
 	return insn->info.operand_width == 64 && insn->info.raw.disp.size == 8 ? VPMU_OP_INCREMENT :
 										 VPMU_OP_ALU;
 }
@@ -176,6 +176,9 @@ static enum vpmu_op by_category(const struct instruction *insn)
 		return has_operand(insn, is_vector_register) ? vector_move(insn) :
 							       general_move(insn);
 	case ZYDIS_CATEGORY_CMOV:
+		return __builtin_popcount(insn->info.cpu_flags->tested) > 1 ?
+			       VPMU_OP_DOUBLE_SELECT :
+			       VPMU_OP_SELECT;
 	case ZYDIS_CATEGORY_SETCC:
 		return VPMU_OP_SELECT;
 	case ZYDIS_CATEGORY_SHIFT:
