@@ -107,6 +107,13 @@ void trial_find_pair(struct trial *trial, const char *key, enum finding_kind kin
 	finding->values[trial->timings][1] = second;
 }
 
+double trial_median_cost(const struct trial *trial, int series)
+{
+	struct curve costs = trial_curve(trial, series);
+
+	return quantile(costs.y, costs.count, 0.5);
+}
+
 void trial_find(struct trial *trial, const char *key, enum finding_kind kind, double value)
 {
 	trial_find_pair(trial, key, kind, value, 0);

@@ -57,6 +57,7 @@ void trial_add(struct trial *trial, struct probe probe);
 
 /* For conclude(). The cost is that of the series' first probe, or NAN if it has none. */
 double trial_cost(const struct trial *trial, int series);
+double trial_median_cost(const struct trial *trial, int series);
 struct curve trial_curve(const struct trial *trial, int series);
 void trial_find(struct trial *trial, const char *key, enum finding_kind kind, double value);
 void trial_find_pair(struct trial *trial, const char *key, enum finding_kind kind, double first,

@@ -9,8 +9,6 @@
 #define MEMORY_STREAM_SIZE MIB
 /* If memory seems no slower than L3 by this factor, one was taken for the other. */
 #define LEAST_MEMORY_TO_L3 1.5
-/* Far more than a set has ways, and no more than a first TLB has pages. */
-#define SAME_SET_LINES 64
 
 enum {
 	L1_HIT,
@@ -145,35 +143,6 @@ static void conclude_l2(struct trial *trial)
 {
 	trial_find_pair(trial, "from-l2", FOUND_COST, trial_cost(trial, LATENCY),
 			trial_cost(trial, STREAM));
-}
-
-/* One line on each small page, so that all meet in one set of L1, and none in L2. */
-static void prepare_same_set(struct trial *trial)
-{
-	char *memory = bench_map(trial->bench, SAME_SET_LINES * SMALL_PAGE);
-	struct code code;
-	size_t inner;
-
-	if (!trial_has_memory(trial, memory))
-		return;
-	code = code_begin();
-	code_begin_loop(&code);
-	emit(&code, "mov rsi, r14; mov ecx, %d", SAME_SET_LINES);
-	code_align(&code, 64);
-	/* One instruction makes them all, as in a walk down a column, and a prefetcher may join in.
-	 */
-	inner = code_here(&code);
-	emit(&code, "mov rax, [rsi]; add rsi, %zu; dec ecx", SMALL_PAGE);
-	emit_jump(&code, IF_NOT_ZERO, inner);
-	trial_add(trial, (struct probe){ .series = STREAM,
-					 .kernel = code_finish(&code, trial->bench),
-					 .data = memory,
-					 .units = SAME_SET_LINES });
-}
-
-static void conclude_same_set(struct trial *trial)
-{
-	trial_find(trial, "same-set", FOUND_NUMBER, trial_cost(trial, STREAM));
 }
 
 static size_t l3_working_set(const struct host_cpu *cpu)
@@ -322,7 +291,6 @@ static void conclude_memory(struct trial *trial)
 const struct experiment cache_experiments[] = {
 	{ "l1i l1d l2 line", prepare_stated, conclude_stated, NULL },
 	{ "from-l2", prepare_l2, conclude_l2, NULL },
-	{ "same-set", prepare_same_set, conclude_same_set, NULL },
 	{ "from-l3", prepare_l3, conclude_l3, NULL },
 	{ "l3", prepare_l3_size, conclude_l3_size, NULL },
 	{ "from-memory fill-buffers", prepare_memory, conclude_memory, NULL },

@@ -112,9 +112,14 @@ void code_begin_loop(struct code *code)
 	code->loop = code_here(code);
 }
 
+size_t code_padding_before_loop_end(size_t place)
+{
+	return place % JUMP_BOUNDARY + LOOP_END_SIZE >= JUMP_BOUNDARY ? -place % JUMP_BOUNDARY : 0;
+}
+
 void code_end_loop(struct code *code)
 {
-	if (code_here(code) % JUMP_BOUNDARY + LOOP_END_SIZE >= JUMP_BOUNDARY)
+	if (code_padding_before_loop_end(code_here(code)))
 		code_align(code, JUMP_BOUNDARY);
 	emit(code, "dec r15");
 	emit_jump(code, IF_NOT_ZERO, code->loop);

@@ -29,6 +29,8 @@ struct code code_begin(void);
 /* The zero flag is clear at the top of each iteration. */
 void code_begin_loop(struct code *code);
 void code_end_loop(struct code *code);
+/* The bytes of NOPs that it would begin with, at this place in a line. */
+size_t code_padding_before_loop_end(size_t place);
 /* Subroutines may follow. */
 void code_return(struct code *code);
 /* Frees the code, and returns as bench_map_code() does. */

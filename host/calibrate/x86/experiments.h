@@ -5,7 +5,8 @@
 
 #include "calibrate/experiment.h"
 
-extern const struct experiment operation_experiments[], cache_experiments[], tlb_experiments[],
-	window_experiments[], front_end_experiments[], predictor_experiments[];
+extern const struct experiment operation_experiments[], mix_experiments[], cache_experiments[],
+	set_experiments[], tlb_experiments[], window_experiments[], front_end_experiments[],
+	predictor_experiments[];
 
 #endif

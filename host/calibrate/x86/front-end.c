@@ -12,8 +12,11 @@
 #define LONG_INSTRUCTION 7
 #define USUAL_INSTRUCTION 4
 #define SURELY_CACHED 512
-#define IGNORED_PREFIX 0x3e
 #define CODE_IN_L2 (128 * KIB)
+
+#define LEAST_BURST 3
+#define MOST_BURST 24
+#define LEAST_BURST_CYCLES 0.6
 
 #define BLOCK_SIZE 16
 #define FEW_BRANCHES 32
@@ -25,6 +28,8 @@ enum {
 	IN_L2,
 	FEW
 };
+
+static const guint8 ignored_prefix = 0x3e;
 
 static void add_lanes(struct trial *trial, const char *text, unsigned int instructions)
 {
@@ -54,13 +59,12 @@ static void conclude_frequency(struct trial *trial)
 static void add_straight_code(struct trial *trial, int series, size_t count, size_t length)
 {
 	static const char *const registers[] = { "r8", "r9", "r10", "r11" };
-	static const guint8 prefix = IGNORED_PREFIX;
 	struct code code = code_begin();
 
 	code_begin_loop(&code);
 	for (size_t i = 0; i < G_N_ELEMENTS(registers); i++) {
 		for (size_t bytes = 3; bytes < length; bytes++)
-			g_byte_array_append(code.bytes, &prefix, 1);
+			g_byte_array_append(code.bytes, &ignored_prefix, 1);
 		emit(&code, "xor %s, %s", registers[i], registers[i]);
 	}
 	code_repeat(&code, code.loop, count / G_N_ELEMENTS(registers));
@@ -85,6 +89,44 @@ static void conclude_width(struct trial *trial)
 
 	trial_find(trial, "width", FOUND_COUNT,
 		   fabs(width - round(width)) <= WIDTH_SLACK ? width : NAN);
+}
+
+/* Loops of growing length within one line, whose last micro-operation is their branch. */
+static void prepare_bursts(struct trial *trial)
+{
+	for (unsigned int uops = LEAST_BURST; uops <= MOST_BURST + 1; uops++) {
+		/* Prefixes take the place of padding, which would be one more micro-operation. */
+		size_t prefixes = code_padding_before_loop_end(2 * ((size_t)uops - 1));
+		struct code code = code_begin();
+
+		code_begin_loop(&code);
+		for (size_t i = 0; i < uops - 1; i++) {
+			g_byte_array_append(code.bytes, &ignored_prefix, i < prefixes);
+			emit(&code, "xor eax, eax");
+		}
+		trial_add(trial, (struct probe){ .series = SIZES,
+						 .x = uops,
+						 .kernel = code_finish(&code, trial->bench),
+						 .units = 1 });
+	}
+}
+
+/* The width alone makes the time grow evenly. A further burst adds much for one micro-operation. */
+static void conclude_bursts(struct trial *trial)
+{
+	struct curve curve = trial_curve(trial, SIZES);
+	double burst = MOST_BURST, next = curve.count ? 0 : NAN;
+
+	for (unsigned int i = 1; i < curve.count && next == 0; i++) {
+		if (isnan(curve.y[i] - curve.y[i - 1])) {
+			next = NAN;
+		} else if (curve.y[i] - curve.y[i - 1] >= LEAST_BURST_CYCLES) {
+			burst = curve.x[i - 1];
+			next = round(curve.y[i]) - 1;
+		}
+	}
+	trial_find(trial, "burst", FOUND_COUNT, isnan(next) ? NAN : burst);
+	trial_find(trial, "next-burst", FOUND_NUMBER, next);
 }
 
 static size_t instructions_in_l1(const struct trial *trial)
@@ -190,6 +232,7 @@ const struct experiment front_end_experiments[] = {
 	{ "frequency", prepare_frequency, conclude_frequency, NULL },
 	{ "width", prepare_width, conclude_width, NULL },
 	{ "op-cache decode-width", prepare_decoding, conclude_decoding, NULL },
+	{ "burst next-burst", prepare_bursts, conclude_bursts, NULL },
 	{ "taken-branch", prepare_taken_branch, conclude_few_branches, NULL },
 	{ "call", prepare_call, conclude_few_branches, NULL },
 	{ "taken-branches redirect", prepare_many_branches, conclude_many_branches, NULL },

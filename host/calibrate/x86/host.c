@@ -7,13 +7,9 @@
 #define YARDSTICK_STEPS 128
 
 const struct experiment *const host_experiments[] = {
-	operation_experiments,
-	cache_experiments,
-	tlb_experiments,
-	window_experiments,
-	front_end_experiments,
-	predictor_experiments,
-	NULL,
+	operation_experiments, mix_experiments,	      cache_experiments,
+	set_experiments,       tlb_experiments,	      window_experiments,
+	front_end_experiments, predictor_experiments, NULL,
 };
 
 void host_describe_cpu(struct host_cpu *cpu)

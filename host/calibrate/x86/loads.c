@@ -13,15 +13,16 @@ struct chase {
 	uint32_t *order;
 	uint32_t count;
 	size_t stride;
+	size_t skew; /* by which each line lies further into its stride than the one before */
 };
 
-/* The lines take the cache's sets in turn, whatever the stride. */
+/* With a skew of a line, they take the cache's sets in turn, whatever the stride. */
 static void **chase_link(const struct chase *chase, uint32_t step)
 {
 	size_t index = chase->order[step < chase->count ? step : 0];
 
 	return (void **)(chase->memory + index * chase->stride +
-			 (index + index / LINES_IN_PAGE) * LINE % chase->stride);
+			 (index + index / LINES_IN_PAGE) * chase->skew % chase->stride);
 }
 
 /* Chases share their memory, so each has to lay its links anew. */
@@ -35,7 +36,8 @@ static void link_chase(struct probe *probe)
 	probe->kernel(2 * chase->count / CHASE_UNROLL + probe->iterations, chase);
 }
 
-void add_chase(struct trial *trial, int series, char *memory, uint32_t count, size_t stride)
+static void add_skewed_chase(struct trial *trial, int series, char *memory, uint32_t count,
+			     size_t stride, size_t skew)
 {
 	struct chase *chase = trial_keep(trial, g_new(struct chase, 1));
 	struct code code = code_begin();
@@ -43,7 +45,8 @@ void add_chase(struct trial *trial, int series, char *memory, uint32_t count, si
 	*chase = (struct chase){ .memory = memory,
 				 .order = trial_keep(trial, bench_shuffled(trial->bench, count)),
 				 .count = count,
-				 .stride = stride };
+				 .stride = stride,
+				 .skew = skew };
 	emit(&code, "mov rax, [r14+%zu]", offsetof(struct chase, cursor));
 	code_begin_loop(&code);
 	emit(&code, "mov rax, [rax]");
@@ -60,6 +63,16 @@ void add_chase(struct trial *trial, int series, char *memory, uint32_t count, si
 					 .before = link_chase });
 }
 
+void add_chase(struct trial *trial, int series, char *memory, uint32_t count, size_t stride)
+{
+	add_skewed_chase(trial, series, memory, count, stride, LINE);
+}
+
+void add_chase_of_page_starts(struct trial *trial, int series, char *memory, uint32_t pages)
+{
+	add_skewed_chase(trial, series, memory, pages, SMALL_PAGE, 0);
+}
+
 static void run_twice(struct probe *probe)
 {
 	for (int pass = 0; pass < 2; pass++)
@@ -69,7 +82,8 @@ static void run_twice(struct probe *probe)
 void add_independent_loads(struct trial *trial, int series, char *memory, uint32_t count,
 			   size_t stride)
 {
-	struct chase chase = { NULL, memory, bench_shuffled(trial->bench, count), count, stride };
+	struct chase chase = { NULL,  memory, bench_shuffled(trial->bench, count),
+			       count, stride, LINE };
 	uint32_t *offsets = trial_keep(trial, chase.order);
 	struct code code = code_begin();
 

@@ -13,6 +13,8 @@ void add_chase(struct trial *trial, int series, char *memory, uint32_t count, si
 /* The same lines, with no load waiting for another. */
 void add_independent_loads(struct trial *trial, int series, char *memory, uint32_t count,
 			   size_t stride);
+/* A chase through the first line of each small page. */
+void add_chase_of_page_starts(struct trial *trial, int series, char *memory, uint32_t pages);
 
 /* Bytes that overflow L1, and fit with ease in L2 and in the first TLB. */
 size_t l2_working_set(const struct host_cpu *cpu);

@@ -114,14 +114,6 @@ static void conclude_move(struct trial *trial)
 		conclude_plain(trial);
 }
 
-static void conclude_load(struct trial *trial)
-{
-	double added = trial_cost(trial, OTHER_CHAIN) - latency(trial);
-
-	trial_find_pair(trial, "load", FOUND_COST, latency(trial), interval(trial));
-	trial_find(trial, "indexed", FOUND_NUMBER, added < NEGLIGIBLE ? 0 : added);
-}
-
 /* Should the core rename even the indexed store, it cannot do so for a load of a part. */
 static void conclude_store(struct trial *trial)
 {
@@ -169,13 +161,17 @@ static void conclude_string(struct trial *trial)
 #define SPECIAL(key, conclude, ...) \
 	{ key, prepare, conclude, &(const struct operation){ __VA_ARGS__ } }
 #define OPERATION(key, ...) SPECIAL(key, conclude_plain, __VA_ARGS__)
+#define LOAD_EXTRA(key, slower, plain) \
+	SPECIAL(key, conclude_latency, .setup = POINT_TO_ITSELF "; mov rcx, [r14]", .chain = slower, .glue = plain)
 #define STRING(key, ...) \
 	{ key, prepare_string, conclude_string, &(const struct string_operation){ __VA_ARGS__ } }
 
 const struct experiment operation_experiments[] = {
-	SPECIAL("load indexed", conclude_load, .setup = POINT_TO_ITSELF "; mov rcx, [r14]",
-		.chain = "mov rax, [rax]", .other_chain = "mov rcx, [r14+rcx*8]",
-		.independent = "mov $r, [r14+$i*8]"),
+	OPERATION("load", .setup = POINT_TO_ITSELF, .chain = "mov rax, [rax]",
+		  .independent = "mov $r, [r14+$i*8]"),
+	LOAD_EXTRA("indexed", "mov rcx, [r14+rcx]", "mov rax, [rax]"),
+	LOAD_EXTRA("scaled", "mov rcx, [r14+rcx*8]", "mov rax, [rax]"),
+	LOAD_EXTRA("sign-extension", "movsxd rcx, [r14+rcx]", "mov ecx, [r14+rcx]"),
 	OPERATION("vector-load", AVX, .setup = POINT_TO_ITSELF, .is_pair = true,
 		  .chain = TWICE("vmovdqu $y, [rax]; vmovq rax, $x"),
 		  .glue = "vmovq $x, $r; vmovq $r, $x",
@@ -192,12 +188,13 @@ const struct experiment operation_experiments[] = {
 
 	SPECIAL("move", conclude_move, .is_pair = true, .chain = "mov rcx, rax; mov rax, rcx",
 		.independent = TWICE("mov $r, rbx")),
-	/* Chains of one cycle leave ports idle, as the scheduler cannot place each step ideally. */
-	OPERATION("alu", .chain = "add $r, rbx", .independent = "cmp $r, rbx"),
 	OPERATION("increment", .chain = "add $r, 1"),
 	OPERATION("shift", .chain = "shl $r, 3"),
-	OPERATION("address", .chain = "lea $r, [rbx+$r*4+8]"),
+	OPERATION("scale", .chain = "lea $r, [rbx+$r*4]"),
+	OPERATION("address", .chain = "lea $r, [$r+rbx*4+8]"),
 	OPERATION("select", .chain = "cmovz $r, rbx"),
+	OPERATION("double-select", .chain = "cmp $r, rbx; cmovl $r, rbx", .glue = "add $r, rbx",
+		  .independent = "cmovl $r, rbx"),
 	OPERATION("bit-count", POPCNT, .chain = "popcnt $r, $r"),
 	OPERATION("bit-scan", .chain = "bsr $r, $r; or $r, rbx", .glue = "or $r, rbx",
 		  .independent = "bsr $r, rbx"),
@@ -247,6 +244,7 @@ const struct experiment operation_experiments[] = {
 
 	OPERATION("atomic", .chain = "lock add [r14+$i*64], rbx"),
 	OPERATION("fence", .chain = "mfence"),
+	OPERATION("load-fence", .chain = "lfence"),
 	OPERATION("pause", .chain = "pause"),
 	OPERATION("read-clock", .chain = "rdtsc"),
 	STRING("string-copy", "rep movsb", 32, 4096, 64),

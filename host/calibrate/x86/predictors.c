@@ -3,6 +3,7 @@
 #include <math.h>
 #include "calibrate/x86/code.h"
 #include "calibrate/x86/experiments.h"
+#include "calibrate/x86/loads.h"
 
 #define BLOCK_SIZE 16
 #define TRAINING_PASSES 12
@@ -13,6 +14,10 @@
 #define UNLEARNABLE_OUTCOMES (2 * MIB)
 #define MOST_OUTCOMES (256 * KIB)
 #define TIMED_WORDS 128
+
+#define FILTERED_BYTES (512 * KIB)
+#define TIMED_BYTES (8 * KIB)
+#define JUMP_AND_ADD_SIZE 5
 
 #define HANDLERS 32
 #define SUCCESSORS 4
@@ -31,7 +36,8 @@ enum {
 	LEARNT,
 	RANDOM,
 	NESTED,
-	SHALLOW
+	SHALLOW,
+	L1_HIT
 };
 
 /* The length at which the cost is half way from @learnt to @random. */
@@ -106,16 +112,50 @@ static const uint32_t *add_extremes(struct trial *trial)
 	return bits;
 }
 
+/*
+ * A loop that loads a byte and branches on it. Straight code whose conditions are already in
+ * registers recovers sooner than programs do.
+ */
+static void add_byte_filter(struct trial *trial, int series, const uint8_t *bytes)
+{
+	struct outcomes *outcomes = trial_keep(trial, g_new(struct outcomes, 1));
+	struct code code = code_begin();
+
+	*outcomes = (struct outcomes){ .mask = FILTERED_BYTES - 1, .bits = (const void *)bytes };
+	emit(&code, "mov rsi, [r14+%zu]; mov rcx, [r14+%zu]; add rsi, rcx; add rcx, r15",
+	     offsetof(struct outcomes, bits), offsetof(struct outcomes, position));
+	emit(&code, "and rcx, [r14+%zu]; mov [r14+%zu], rcx", offsetof(struct outcomes, mask),
+	     offsetof(struct outcomes, position));
+	code_begin_loop(&code);
+	emit(&code, "mov eax, [rsi]; add rsi, 1; test al, al");
+	emit_jump(&code, IF_NOT_ZERO, code_here(&code) + JUMP_AND_ADD_SIZE);
+	emit(&code, "add rdx, rax");
+	trial_add(trial, (struct probe){ .series = series,
+					 .kernel = code_finish(&code, trial->bench),
+					 .data = outcomes,
+					 .units = 1,
+					 .iterations = TIMED_BYTES,
+					 .is_random = true });
+}
+
 static void prepare_mispredict(struct trial *trial)
 {
-	add_extremes(trial);
+	const size_t size = FILTERED_BYTES + TIMED_BYTES + sizeof(uint32_t);
+	uint8_t *bytes = trial_keep(trial, g_malloc0(2 * size));
+
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = g_rand_boolean(trial->bench->random);
+	add_byte_filter(trial, RANDOM, bytes);
+	add_byte_filter(trial, LEARNT, bytes + size);
+	add_chase(trial, L1_HIT, trial_keep(trial, g_malloc(SMALL_PAGE)), SMALL_PAGE / LINE, LINE);
 }
 
 static void conclude_mispredict(struct trial *trial)
 {
-	/* Half of the guesses are right by chance. */
+	/* Half of the guesses are right by chance. After a wrong one, the next load starts anew. */
 	trial_find(trial, "mispredict", FOUND_NUMBER,
-		   2 * (trial_cost(trial, RANDOM) - trial_cost(trial, LEARNT)));
+		   2 * (trial_cost(trial, RANDOM) - trial_cost(trial, LEARNT)) -
+			   trial_cost(trial, L1_HIT));
 }
 
 static void prepare_directions(struct trial *trial)

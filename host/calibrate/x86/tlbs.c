@@ -12,6 +12,7 @@
 #define PAGES_BEYOND 10240
 /* Too many for a first TLB that joins small pages in fours, while their lines fit in L1. */
 #define PAGES_IN_HUGE 448
+#define HUGE_PAGES 9
 #define LEAST_MISS_CYCLES 2
 
 enum {
@@ -95,23 +96,26 @@ static unsigned long in_huge_pages(void)
 	return line ? strtoul(line + strlen(label), NULL, 10) : 0;
 }
 
+/* A hypervisor may back only some of them whole, so the middle one of several counts. */
 static void prepare_huge(struct trial *trial)
 {
-	unsigned long before = in_huge_pages();
-	char *memory = bench_map(trial->bench, HUGE_PAGE);
+	for (int i = 0; i < HUGE_PAGES && !trial->problem; i++) {
+		unsigned long before = in_huge_pages();
+		char *memory = bench_map(trial->bench, HUGE_PAGE);
 
-	if (!trial_has_memory(trial, memory))
-		return;
-	if (in_huge_pages() > before)
-		add_chases(trial, memory, PAGES_IN_HUGE);
-	else
-		trial_give_up(trial, "the kernel gave no huge page");
+		if (!trial_has_memory(trial, memory))
+			return;
+		if (in_huge_pages() > before)
+			add_chases(trial, memory, PAGES_IN_HUGE);
+		else
+			trial_give_up(trial, "the kernel gave no huge page");
+	}
 }
 
 /* Where a hypervisor backs a huge page with small ones, the TLB holds those. */
 static void conclude_huge(struct trial *trial)
 {
-	double added = trial_cost(trial, SPREAD) - trial_cost(trial, PACKED);
+	double added = trial_median_cost(trial, SPREAD) - trial_median_cost(trial, PACKED);
 	double covered = added < LEAST_MISS_CYCLES ? HUGE_PAGE : SMALL_PAGE;
 
 	trial_find(trial, "huge-page", FOUND_POWER_OF_TWO, isnan(added) ? NAN : covered);

@@ -14,17 +14,27 @@ struct window {
 	unsigned int overhead; /* what the two misses themselves take of the window */
 };
 
-static void emit_fillers(struct code *code, const char *const *fillers, unsigned int count)
+/* In a filler, $m is the register that the miss before it loads. */
+static void emit_filler(struct code *code, const char *filler, const char *miss)
+{
+	g_autoptr(GString) text = g_string_new(filler);
+
+	g_string_replace(text, "$m", miss, 0);
+	emit(code, "%s", text->str);
+}
+
+static void emit_fillers(struct code *code, const char *const *fillers, const char *miss,
+			 unsigned int count)
 {
 	unsigned int kinds = g_strv_length((char **)fillers);
 	size_t start = code_here(code);
 
 	g_assert(kinds);
 	for (unsigned int i = 0; i < kinds; i++)
-		emit(code, "%s", fillers[i]);
+		emit_filler(code, fillers[i], miss);
 	code_repeat(code, start, count / kinds);
 	for (unsigned int i = 0; i < count % kinds; i++)
-		emit(code, "%s", fillers[i]);
+		emit_filler(code, fillers[i], miss);
 }
 
 static void prepare(struct trial *trial)
@@ -37,9 +47,9 @@ static void prepare(struct trial *trial)
 		struct code code = load_list_begin();
 
 		load_list_emit(&code, "rax");
-		emit_fillers(&code, window->fillers, size - window->overhead);
+		emit_fillers(&code, window->fillers, "rax", size - window->overhead);
 		load_list_emit(&code, "rcx");
-		emit_fillers(&code, window->fillers, size - window->overhead);
+		emit_fillers(&code, window->fillers, "rcx", size - window->overhead);
 		trial_add(trial, (struct probe){ .x = size,
 						 .kernel = code_finish(&code, trial->bench),
 						 .data = list,
@@ -74,10 +84,12 @@ static const char *const ordinary[] = {
 	"test r8, rbx",
 	NULL,
 };
+static const char *const dependent[] = { "lea r8, [$m+rbx]", "cmp $m, rbx", NULL };
 static const char *const stores[] = { "mov [rsp-8], rbx", NULL };
 
 const struct experiment window_experiments[] = {
 	{ "window", prepare, conclude, &(const struct window){ ordinary, 32, 992, 5 } },
+	{ "scheduler", prepare, conclude, &(const struct window){ dependent, 12, 248, 0 } },
 	{ "store-buffer", prepare, conclude, &(const struct window){ stores, 12, 248, 0 } },
 	{ 0 },
 };
