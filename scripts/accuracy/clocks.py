@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from accuracy.machines import (ENVIRONMENT, PROGRAMS, WORK, Command, Failure, Guests, on_host,
-                               progress, run, script)
+from accuracy.machines import (CLOCK_RATE, ENVIRONMENT, PROGRAMS, WORK, Command, Failure, Guests,
+                               on_host, progress, run, script)
 from accuracy.results import HALVES, Choice, Comparison, compare
 from accuracy.store import Job, Measurement, Store
 
@@ -77,8 +77,13 @@ def times_in(suite: Suite, output: bytes) -> dict[str, float]:
 
 
 def time_on_host(suite: Suite) -> Measurement:
-    runs = [times_in(suite, on_host(suite.command)) for _ in range(RUNS_IN_ROUND)]
-    return Measurement({name: min(times[name] for times in runs) for name in suite.benchmarks})
+    """In cycles, since the host's clock rate changes with its load and the model's does not."""
+    runs, gigahertz = [], [float(on_host(CLOCK_RATE))]
+    for _ in range(RUNS_IN_ROUND):
+        runs.append(times_in(suite, on_host(suite.command)))
+        gigahertz.append(float(on_host(CLOCK_RATE)))
+    return Measurement({name: min(times[name] for times in runs) * max(gigahertz)
+                        for name in suite.benchmarks})
 
 
 def time_in_guests(guests: Guests, suite: Suite) -> dict[str, float]:
@@ -90,7 +95,8 @@ def time_in_guests(guests: Guests, suite: Suite) -> dict[str, float]:
         path.write_bytes(output)
     if outputs[0] != outputs[1]:
         raise Failure(f"two runs under --clock model differ: see {paths[0]} and {paths[1]}")
-    return times_in(suite, outputs[0])
+    gigahertz = float(guests.run(["run", "--clock", "model"], CLOCK_RATE))
+    return {name: time * gigahertz for name, time in times_in(suite, outputs[0]).items()}
 
 
 def half_at(place: int) -> str:
@@ -106,7 +112,7 @@ def measure(choice: Choice, store: Store, guests: Guests | None) -> list[Compari
         if not halves:
             continue
         job = Job(suite.name, suite.command, suite.programs, functools.partial(time_on_host, suite))
-        host = store.measure("clocks", [job])[suite.name]
+        host = store.measure("benchmarks", [job])[suite.name]
         model = time_in_guests(guests, suite) if guests else None
         rows += [compare(f"{suite.name}/{name}", half, "time",
                          [Measurement({"time": each.values[name]}) for each in host],

@@ -35,6 +35,8 @@ ENVIRONMENT = {
 }
 
 Command = Sequence[str | Path]
+# Prints the cycles in a nanosecond.
+CLOCK_RATE: Command = [DRIVER, "clock"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

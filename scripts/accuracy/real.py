@@ -6,7 +6,7 @@ import json
 import resource
 
 from accuracy import workloads
-from accuracy.machines import DRIVER, WORK, Failure, Guests, digest, on_host, progress
+from accuracy.machines import CLOCK_RATE, WORK, Failure, Guests, digest, on_host, progress
 from accuracy.results import Choice, Comparison, compare
 from accuracy.store import Job, Measurement, Store
 from accuracy.workloads import Workload
@@ -31,7 +31,7 @@ def time_on_host(workload: Workload) -> Measurement:
         start = children_seconds()
         output = on_host(workload.command)
         seconds.append(children_seconds() - start)
-        gigahertz.append(float(on_host([DRIVER, "clock"])))
+        gigahertz.append(float(on_host(CLOCK_RATE)))
     return Measurement({"cycles": min(seconds) * max(gigahertz) * 1e9}, checksum(workload, output))
 
 

@@ -51,7 +51,7 @@ def is_close(row: Share) -> bool:
 
 
 def print_shares(title: str, rows: list[Share]) -> None:
-    line = "{:<9}{:<49.48}{:>7}{:>7}{:>9} {}"
+    line = "{:<15}{:<43.42}{:>7}{:>7}{:>9} {}"
     if rows:
         print(f"\n{title:<58}{'host':>7}{'model':>7}{'points':>9}")
     for row in rows:
@@ -64,7 +64,7 @@ def print_rows(half: str, results: Results) -> None:
         print_comparisons(f"{half}: {part}, cycles", rows, ",.0f", CYCLES_ERROR)
     print_comparisons(f"{half}: speed-ups", results.speed_ups, ".2f", SPEED_UP_ERROR)
     print_shares(f"{half}: profiles, percent", results.shares)
-    print_comparisons(f"{half}: clocks, ns", results.times, ",.1f", TIME_ERROR)
+    print_comparisons(f"{half}: clocks, cycles", results.times, ",.1f", TIME_ERROR)
 
 
 def print_verdict(what: str, value: str, target: str, met: bool) -> None:

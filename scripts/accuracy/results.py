@@ -26,7 +26,7 @@ def error_of(model: float, host: float) -> float:
 
 
 class Comparison(NamedTuple):
-    """Cycles, nanoseconds or a speed-up."""
+    """Cycles or a speed-up."""
     name: str
     half: str
     host: float
