@@ -162,7 +162,7 @@ static void conclude_string(struct trial *trial)
 	{ key, prepare, conclude, &(const struct operation){ __VA_ARGS__ } }
 #define OPERATION(key, ...) SPECIAL(key, conclude_plain, __VA_ARGS__)
 #define LOAD_EXTRA(key, slower, plain) \
-	SPECIAL(key, conclude_latency, .setup = POINT_TO_ITSELF "; mov rcx, [r14]", .chain = slower, .glue = plain)
+	SPECIAL(key, conclude_latency, .setup = POINT_TO_ITSELF "; mov rcx, [r14]", .chain = (slower), .glue = (plain))
 #define STRING(key, ...) \
 	{ key, prepare_string, conclude_string, &(const struct string_operation){ __VA_ARGS__ } }
 
