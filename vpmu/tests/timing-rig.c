@@ -9,13 +9,14 @@
 #define MAX_FRAME (VPMU_FRAME_HEADER + 3 * MAX_INSNS)
 #define MAX_BLOCK_SIZE 8192
 #define BATCH_FRAMES 64
+#define NOTE_WORDS 256
 
 struct log {
 	struct vpmu_timing *timing;
 	const struct vpmu_core *core;
 	uint64_t *seed;
-	uint64_t words[BATCH_FRAMES * MAX_FRAME], *end;
-	const uint64_t *unread;
+	uint64_t words[NOTE_WORDS + BATCH_FRAMES * (MAX_FRAME + 2 * VPMU_FRAME_HEADER)], *end;
+	const uint64_t *unread, *untouched;
 	size_t frames;
 	bool begun;
 	_Alignas(VPMU_BLOCK_ALIGNMENT) char blocks[BATCH_FRAMES][MAX_BLOCK_SIZE];
@@ -48,21 +49,49 @@ static bool repeats(const struct executed *insn)
 
 static void read_log(struct log *log, unsigned int insns)
 {
-	log->begun = true;
 	log->unread = vpmu_timing_run(log->timing, log->unread, log->end, insns, NULL);
+	log->begun = log->unread != log->end;
+	log->untouched = log->end;
 }
 
 static void empty_log(struct log *log)
 {
 	if (!log->begun && one_in(log, 2)) {
-		vpmu_timing_predict(log->timing, log->words, log->end);
-		vpmu_timing_run_predicted(log->timing, log->words, log->end);
+		vpmu_timing_predict(log->timing, log->words + (log->unread - log->words), log->end);
+		vpmu_timing_run_predicted(log->timing, log->unread, log->end);
 		log->unread = log->end;
 	}
 	read_log(log, VPMU_WHOLE_BLOCK);
-	log->unread = log->end = log->words;
+	log->unread = log->untouched = log->end = log->words;
 	log->frames = 0;
+}
+
+static void cut_block(struct log *log, unsigned int insns)
+{
+	uint64_t *end = vpmu_timing_log_cut(log->untouched, log->end, log->blocks[log->frames - 1],
+					    insns, log->words + NOTE_WORDS);
+
+	if (end) {
+		log->end = end;
+		return;
+	}
+	read_log(log, insns);
+	vpmu_timing_abandon(log->timing, log->unread);
+	log->unread = log->end;
 	log->begun = false;
+}
+
+/* Each handler runs in a space of its own. */
+static void interrupt(struct log *log, unsigned int account)
+{
+	if (one_in(log, 2)) {
+		log->end = vpmu_timing_log_interrupt(log->end, account);
+		log->end = vpmu_timing_log_space(log->end, account);
+		return;
+	}
+	read_log(log, VPMU_WHOLE_BLOCK);
+	vpmu_timing_interrupt(log->timing, account);
+	vpmu_timing_set_space(log->timing, account);
 }
 
 static uint16_t add_word(struct vpmu_block_draft *draft, uint64_t *frame, uint64_t word)
@@ -116,26 +145,41 @@ static size_t log_block(struct log *log, struct executed *first, size_t most)
 					  .words = VPMU_FRAME_HEADER,
 					  .account = first->account,
 					  .pc = first->pc };
-	struct executed *last;
+	struct executed *last, before;
+	unsigned int ran;
 
 	do {
 		last = &first[draft.count];
+		before = *last;
 		insns[draft.count++] = log_insn(log, &draft, last);
-	} while (!last->branch && !repeats(last) && draft.count < MAX_INSNS && draft.count < most &&
-		 !one_in(log, 4));
+	} while (!last->branch && !repeats(last) && !last->interrupted && draft.count < MAX_INSNS &&
+		 draft.count < most && !one_in(log, 4));
 	if (!vpmu_timing_compile(log->core, &draft, log->blocks[log->frames], MAX_BLOCK_SIZE))
 		abort();
 	log->end[VPMU_FRAME_BLOCK] = (uintptr_t)log->blocks[log->frames++];
 	log->end[VPMU_FRAME_PC] = first->pc;
 	log->end += draft.words;
 
-	for (unsigned int insn = 0; insn < draft.count; insn++) {
+	ran = one_in(log, 4) ? next_random(log->seed) % draft.count : draft.count;
+	for (unsigned int insn = 0; insn < ran; insn++) {
 		if (one_in(log, 32))
 			read_log(log, insn);
 	}
+	/* A string that faults keeps its iterations so far. */
+	if (ran < draft.count) {
+		if (repeats(last) && (ran + 1 < draft.count || !last->iterations)) {
+			log->end[-1] = 0;
+			*last = before;
+		}
+		cut_block(log, ran);
+	} else if (last->iterations) {
+		ran--;
+	} else if (last->interrupted) {
+		interrupt(log, last->handler);
+	}
 	if (log->frames == BATCH_FRAMES || one_in(log, 8))
 		empty_log(log);
-	return draft.count - (last->iterations != 0);
+	return ran;
 }
 
 void time_execution(struct vpmu_timing *timing, const struct vpmu_core *core,
@@ -146,7 +190,7 @@ void time_execution(struct vpmu_timing *timing, const struct vpmu_core *core,
 	log.timing = timing;
 	log.core = core;
 	log.seed = seed;
-	log.unread = log.end = log.words;
+	log.unread = log.untouched = log.end = log.words;
 	for (size_t done = 0; done < execution->count;)
 		done += log_block(&log, execution->insns + done, execution->count - done);
 	empty_log(&log);
@@ -221,9 +265,11 @@ void execute_at_random(struct execution *execution, size_t count, uint64_t seed)
 			insn.target += next_random(&seed) % 8 * 1024;
 		if (repeats(&insn))
 			insn.iterations = (int)(next_random(&seed) % 300) - 100;
+		insn.interrupted = next_random(&seed) % 200 == 0;
+		insn.handler = next_random(&seed) % VPMU_ACCOUNTS;
 		execute(execution, insn);
-		if (insn.branch == VPMU_EVENT_FAR_BRANCHES)
-			execution->account = next_random(&seed) % VPMU_ACCOUNTS;
+		if (insn.branch == VPMU_EVENT_FAR_BRANCHES || insn.interrupted)
+			execution->account = insn.handler;
 	}
 }
 

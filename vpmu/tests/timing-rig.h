@@ -17,6 +17,8 @@ struct executed {
 	uint64_t target;
 	uint64_t load, store; /* of a string, those of its first iteration */
 	int iterations; /* of a string; negative if it goes backwards */
+	bool interrupted; /* after it */
+	unsigned int handler; /* the account of that interrupt */
 
 	/* The rig fills these in. */
 	uint64_t pc;
@@ -34,7 +36,7 @@ void execute(struct execution *execution, struct executed insn);
 
 /*
  * Times the instructions so far, and forgets them. With a @seed it cuts blocks, strings and batches
- * at random, and with NULL only where it must.
+ * at random, before or while they run, and with NULL only where it must.
  */
 void time_execution(struct vpmu_timing *timing, const struct vpmu_core *core,
 		    struct execution *execution, uint64_t *seed);

@@ -34,7 +34,8 @@ enum step_kind {
 	STEP_FAR,
 	STEP_REPEAT,
 	STEP_END,
-	STEP_SPACE, /* of a frame that only has a space's number, in place of its pc */
+	STEP_SPACE, /* a *note*, whose frame only has a space's number, in place of its pc */
+	STEP_INTERRUPT, /* a note of the handler's account */
 };
 
 /*
@@ -141,10 +142,33 @@ INLINE demand demand_from(const struct step *fetch)
 	return all;
 }
 
-/* That of a STEP_SPACE, which no block of instructions has. */
+/* Gives each STEP_FETCH its demand. */
+void add_up_demands(struct step *first, struct step *end);
+
+INLINE const struct step *after_fetch(const struct step *first)
+{
+	return first + (first->kind == STEP_FETCH);
+}
+
+/* These two are for a block that ends early, before the instruction with this first step. */
+INLINE bool has_iterated(const struct step *first, const uint64_t *frame)
+{
+	return after_fetch(first)->kind == STEP_REPEAT && frame[after_fetch(first)->repeat.word];
+}
+
+INLINE struct step end_before(const struct step *first)
+{
+	return (struct step){
+		.kind = STEP_END,
+		.offset = first->offset,
+		.fuses = after_fetch(first)->kind == STEP_CONDITIONAL && !after_fetch(first)->uops,
+	};
+}
+
+/* That of a note, which no block of instructions has. */
 #define NO_ACCOUNT VPMU_ACCOUNTS
 
-/* Its first step is a STEP_FETCH, or a STEP_SPACE. */
+/* Its first step is a STEP_FETCH, or a note. */
 struct block {
 	uint16_t words, account;
 	struct {

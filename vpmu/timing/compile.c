@@ -319,7 +319,7 @@ static void find_links(struct step *first, struct step *end)
 	}
 }
 
-static void add_up_demands(struct step *first, struct step *end)
+void add_up_demands(struct step *first, struct step *end)
 {
 	demand sum = 0;
 

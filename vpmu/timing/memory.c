@@ -94,6 +94,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
+	m->space = 0;
 	m->tlb2_busy_until = m->walkers_busy_until = m->stores_ready = 0;
 	memset(m->busy_until, 0, sizeof(m->busy_until));
 	memset(m->set_busy_until, 0, sizeof(m->set_busy_until));

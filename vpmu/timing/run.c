@@ -73,6 +73,11 @@ INLINE void branch_step(struct vpmu_timing *t, struct flow *flow, const struct s
 		record_branch(t, frame, marks & MARK_MISSED);
 }
 
+INLINE void end_step(struct pipeline *p, const struct step *step, const uint64_t *frame)
+{
+	p->front.fusing_pc = bits_if(step->fuses, frame[VPMU_FRAME_PC] + step->offset);
+}
+
 static void far_step(struct vpmu_timing *t, const uint64_t *frame)
 {
 	const struct cost *cost = &t->core.ops[VPMU_OP_FAR_BRANCH];
@@ -101,6 +106,9 @@ static __attribute__((noinline)) void rare_step(struct vpmu_timing *t, const str
 		break;
 	case STEP_SPACE:
 		memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
+		break;
+	case STEP_INTERRUPT:
+		vpmu_timing_interrupt(t, (unsigned int)frame[VPMU_FRAME_PC]);
 		break;
 	case STEP_FAR:
 		far_step(t, frame);
@@ -144,7 +152,7 @@ INLINE bool take_step(struct vpmu_timing *t, struct flow *flow, const struct ste
 	} else if (kind == STEP_FIRST_CONDITIONAL) {
 		branch_step(t, flow, step, frame, STEP_FIRST_CONDITIONAL, pace);
 	} else if (kind == STEP_END) {
-		p->front.fusing_pc = bits_if(step->fuses, frame[VPMU_FRAME_PC] + step->offset);
+		end_step(p, step, frame);
 	} else {
 		p->flow = *flow;
 		rare_step(t, step, frame);
@@ -166,12 +174,13 @@ INLINE const uint64_t *run_frames(struct vpmu_timing *t, const uint64_t *frame, 
 		if (pace != PACE_PREDICTED && next == end)
 			break;
 		if (unlikely(block->account != t->account)) {
+			t->pipeline.flow = flow;
 			if (block->account == NO_ACCOUNT) {
-				memory_set_space(&t->memory, frame[VPMU_FRAME_PC]);
+				rare_step(t, block->steps, frame);
+				flow = t->pipeline.flow;
 				frame = next;
 				continue;
 			}
-			t->pipeline.flow = flow;
 			switch_account(t, block->account);
 		}
 		fetch_step(t, &flow, frame[VPMU_FRAME_PC]);
@@ -212,7 +221,7 @@ static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int
 	const struct step *step = t->resume ? t->resume : block_of(frame)->steps;
 	unsigned int insn = t->resume ? t->resume_insn : 0;
 
-	if (step->kind != STEP_SPACE && block_of(frame)->account != t->account)
+	if (insns && step->kind < STEP_SPACE && block_of(frame)->account != t->account)
 		switch_account(t, block_of(frame)->account);
 	t->resume = NULL;
 	for (; insn < insns || step->kind >= STEP_END; insn++) {
@@ -248,10 +257,12 @@ const uint64_t *vpmu_timing_run(struct vpmu_timing *t, const uint64_t *frame, co
 
 void vpmu_timing_abandon(struct vpmu_timing *t, const uint64_t *frame)
 {
-	const struct step *step = t->resume + (t->resume->kind == STEP_FETCH);
+	struct step end = end_before(t->resume);
 
-	if (step->kind == STEP_REPEAT && frame[step->repeat.word])
+	if (has_iterated(t->resume, frame))
 		run_insns(t, frame, VPMU_WHOLE_BLOCK);
+	else if (t->resume_insn)
+		end_step(&t->pipeline, &end, frame);
 	t->resume = NULL;
 	settle(t);
 }

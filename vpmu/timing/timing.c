@@ -98,19 +98,6 @@ void vpmu_timing_free(struct vpmu_timing *t)
 	free(t);
 }
 
-uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space)
-{
-	static const _Alignas(VPMU_BLOCK_ALIGNMENT) struct block block = {
-		.words = VPMU_FRAME_HEADER,
-		.account = NO_ACCOUNT,
-		.steps = { { .kind = STEP_SPACE } },
-	};
-
-	end[VPMU_FRAME_BLOCK] = (uintptr_t)&block;
-	end[VPMU_FRAME_PC] = space;
-	return end + VPMU_FRAME_HEADER;
-}
-
 void vpmu_timing_set_space(struct vpmu_timing *t, uint64_t space)
 {
 	memory_set_space(&t->memory, space);

@@ -6,15 +6,19 @@
 #include "qemu/tcg/core-model.h"
 #include "qemu/tcg/log-queue.h"
 
-/* Switches of space have frames that no block is charged for. */
-#define SPACE_WORDS ((size_t)MODES * BATCH)
-#define MOST_WORDS (LOG_ENTRIES + SPACE_WORDS)
+/*
+ * Switches of space, interrupts and faults come too often to wait for the second thread each time.
+ * They are noted in words of the log that no block is charged for, as long as it is this short.
+ */
+#define NOTE_WORDS ((size_t)MODES * BATCH)
+#define MOST_WORDS (LOG_ENTRIES + NOTE_WORDS)
 
 typedef struct CoreModel {
 	struct vpmu_timing *timing;
 	LogQueue *queue;
 	const uint64_t *unread;
-	bool begun; /* the model has seen some of this batch */
+	bool begun; /* the model has seen some of the frame there */
+	const uint64_t *untouched; /* the frames from here on are as their blocks wrote them */
 	struct vpmu_branch *branches_end;
 	struct vpmu_branch branches[MOST_WORDS / VPMU_FRAME_HEADER];
 } CoreModel;
@@ -47,33 +51,62 @@ static void free_models(void *models)
 	g_free(models);
 }
 
+static uint64_t *log_end(const CPUState *cpu)
+{
+	return cpu->neg.vpmu_log_ends[LOG_FRAMES];
+}
+
+static void set_log_end(CPUState *cpu, uint64_t *end)
+{
+	((CoreModel *)cpu->vpmu->models)->untouched = cpu->neg.vpmu_log_ends[LOG_FRAMES] = end;
+}
+
+static const uint64_t *notes_limit(const CoreModel *m)
+{
+	return log_queue_batch(m->queue) + NOTE_WORDS;
+}
+
+static bool has_room_for_note(const CPUState *cpu)
+{
+	return (cpu->tcg_cflags & INSTRUMENT_MODELS) &&
+	       log_end(cpu) + VPMU_FRAME_HEADER <= notes_limit(cpu->vpmu->models);
+}
+
 static void catch_up(CPUState *cpu, unsigned int insns)
 {
 	const VPMUCounting *c = cpu->vpmu;
-	const uint64_t *end = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+	const uint64_t *end = log_end(cpu);
 	CoreModel *m = c->models;
 
 	log_queue_drain(m->queue);
 	if (m->unread == end)
 		return;
 	g_assert(end < log_queue_batch(m->queue) + MOST_WORDS);
-	m->begun = true;
 	m->branches_end = m->branches;
 	m->unread = vpmu_timing_run(m->timing, m->unread, end, insns,
 				    c->on_branches ? &m->branches_end : NULL);
+	m->begun = m->unread != end;
+	m->untouched = end;
 	if (c->on_branches && m->branches_end > m->branches)
 		c->on_branches(c->on_branches_cookie, m->branches, m->branches_end - m->branches);
 }
 
-/* A helper that caught up before it faulted has had its whole block timed. */
-void core_model_unwind(CPUState *cpu, unsigned int insns)
+void core_model_unwind(CPUState *cpu, const void *block, unsigned int insns)
 {
 	CoreModel *m = cpu->vpmu->models;
+	uint64_t *end =
+		vpmu_timing_log_cut(m->untouched, log_end(cpu), block, insns, notes_limit(m));
 
+	if (end) {
+		set_log_end(cpu, end);
+		return;
+	}
+	/* A helper that caught up before it faulted has had its whole block timed. */
 	catch_up(cpu, insns);
-	if (m->unread != cpu->neg.vpmu_log_ends[LOG_FRAMES])
+	if (m->begun)
 		vpmu_timing_abandon(m->timing, m->unread);
-	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES];
+	m->unread = log_end(cpu);
+	m->begun = false;
 }
 
 /*
@@ -93,26 +126,22 @@ void tcg_vpmu_note_page(CPUState *cpu, vaddr address, uint64_t size)
 	vpmu_timing_map(m->timing, c->space, address, huge);
 }
 
-/* A guest may switch too often to wait for the second thread each time. */
 static void set_space(CPUState *cpu, uint64_t space)
 {
-	uint64_t *end = cpu->neg.vpmu_log_ends[LOG_FRAMES];
-	CoreModel *m = cpu->vpmu->models;
-
-	if ((cpu->tcg_cflags & INSTRUMENT_MODELS) &&
-	    end < log_queue_batch(m->queue) + SPACE_WORDS) {
-		cpu->neg.vpmu_log_ends[LOG_FRAMES] = vpmu_timing_log_space(end, space);
+	if (has_room_for_note(cpu)) {
+		set_log_end(cpu, vpmu_timing_log_space(log_end(cpu), space));
 		return;
 	}
 	catch_up(cpu, VPMU_WHOLE_BLOCK);
-	vpmu_timing_set_space(m->timing, space);
+	vpmu_timing_set_space(((CoreModel *)cpu->vpmu->models)->timing, space);
 }
 
 static void empty_logs(CPUState *cpu)
 {
 	CoreModel *m = cpu->vpmu->models;
 
-	m->unread = cpu->neg.vpmu_log_ends[LOG_FRAMES] = log_queue_batch(m->queue);
+	set_log_end(cpu, log_queue_batch(m->queue));
+	m->unread = log_end(cpu);
 	m->begun = false;
 }
 
@@ -121,7 +150,7 @@ static void set_logs_aside(CPUState *cpu)
 	CoreModel *m = cpu->vpmu->models;
 
 	if (log_queue_has_thread(m->queue) && !m->begun && !cpu->vpmu->on_branches)
-		log_queue_push(m->queue, cpu->neg.vpmu_log_ends[LOG_FRAMES]);
+		log_queue_push(m->queue, m->unread, log_end(cpu));
 	else
 		catch_up(cpu, VPMU_WHOLE_BLOCK);
 	empty_logs(cpu);
@@ -131,6 +160,11 @@ static void interrupt(CPUState *cpu, struct vpmu_branch *branch)
 {
 	const VPMUCounting *c = cpu->vpmu;
 
+	if (!c->on_branches && has_room_for_note(cpu)) {
+		set_log_end(cpu, vpmu_timing_log_interrupt(log_end(cpu), c->target->mode(cpu)));
+		return;
+	}
+	catch_up(cpu, VPMU_WHOLE_BLOCK);
 	vpmu_timing_interrupt(((CoreModel *)c->models)->timing, c->target->mode(cpu));
 	if (c->on_branches)
 		c->on_branches(c->on_branches_cookie, branch, 1);

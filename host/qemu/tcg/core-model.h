@@ -7,8 +7,8 @@
 
 extern const VPMUModelKind core_model;
 
-/* The running block ends after this many instructions. */
-void core_model_unwind(CPUState *cpu, unsigned int insns);
+/* The running block, which was compiled to @block, ends after this many instructions. */
+void core_model_unwind(CPUState *cpu, const void *block, unsigned int insns);
 
 /* QEMU's TLB has been filled for an address, which lies in a page of that size. */
 void tcg_vpmu_note_page(CPUState *cpu, vaddr address, uint64_t size);

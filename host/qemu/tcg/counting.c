@@ -166,6 +166,40 @@ static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide
 			(int32_t)budget_allows(budget, event, FIELD_TOP);
 }
 
+/* A plan waits for a core's model, which far from any deadline is worth avoiding. */
+static uint64_t possible_top_ups(const CPUState *cpu)
+{
+	const VPMUCounting *c = cpu->vpmu;
+	uint64_t least;
+
+	/* Instrumentation that is unused must age. */
+	if (!c->core || c->thread || c->timing || !(c->last_needed & INSTRUMENT_MODELS) ||
+	    (cpu->tcg_cflags & CF_VPMU_MASK &
+	     ~(c->last_needed | INSTRUMENT_USER | INSTRUMENT_KERNEL)))
+		return 0;
+	least = models_flat_budget(cpu);
+	for (unsigned int mode = 0; mode < c->modes; mode++) {
+		for_each_wanted_event(event, &c->budgets[mode]) {
+			if (!is_modelled(event))
+				least = MIN(least, c->budgets[mode].allowed[event]);
+		}
+	}
+	return MAX(least / FIELD_TOP, 1) - 1;
+}
+
+bool tcg_vpmu_top_up(CPUState *cpu)
+{
+	VPMUCounting *c = cpu->vpmu;
+
+	if (!c->top_ups || qatomic_read(&cpu->neg.vpmu_attention))
+		return false;
+	c->top_ups--;
+	totals_report_all(cpu, 0, 0);
+	for (unsigned int mode = 0; mode < c->modes; mode++)
+		load_budget(cpu, mode, &c->budgets[mode], VPMU_UNLIMITED);
+	return true;
+}
+
 void tcg_vpmu_plan(CPUState *cpu)
 {
 	VPMUCounting *c = cpu->vpmu;
@@ -199,6 +233,7 @@ void tcg_vpmu_plan(CPUState *cpu)
 	for (unsigned int mode = 0; mode < c->modes; mode++)
 		load_budget(cpu, mode, &budgets[mode], flat_cycles[mode]);
 	siblings_unlock(c);
+	c->top_ups = possible_top_ups(cpu);
 }
 
 void tcg_vpmu_restart(CPUState *cpu)

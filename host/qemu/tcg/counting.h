@@ -21,6 +21,9 @@ void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running);
 /* Syncs, and sets the instrumentation and the budgets. Not within a block, which must keep both. */
 void tcg_vpmu_plan(CPUState *cpu);
 
+/* With empty logs, renews the budgets as a plan would. Returns false if it takes a plan. */
+bool tcg_vpmu_top_up(CPUState *cpu);
+
 /* Plans anew, after the machine and its clock were set to another time. */
 void tcg_vpmu_restart(CPUState *cpu);
 

@@ -73,7 +73,7 @@ bool tcg_vpmu_over_budget(CPUState *cpu, const TranslationBlock *tb)
 	/* Mostly it is just that the logs are full. */
 	if ((cpu->tcg_cflags & INSTRUMENT_MODELS) && !c->pieces.total) {
 		models_make_room(cpu, tb->vpmu_mode);
-		if (!exceeds_budget(cpu, tb))
+		if (!exceeds_budget(cpu, tb) || tcg_vpmu_top_up(cpu))
 			return true;
 	}
 	tcg_vpmu_plan(cpu);

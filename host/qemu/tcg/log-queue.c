@@ -20,7 +20,7 @@
 struct LogQueue {
 	struct vpmu_timing *timing;
 	uint64_t *batches[BATCHES];
-	const uint64_t *ends[BATCHES];
+	const uint64_t *firsts[BATCHES], *ends[BATCHES];
 	bool has_thread;
 	QemuThread thread;
 
@@ -57,7 +57,7 @@ static void time_next(LogQueue *queue)
 {
 	unsigned int index = queue->timed % BATCHES;
 
-	vpmu_timing_run_predicted(queue->timing, queue->batches[index], queue->ends[index]);
+	vpmu_timing_run_predicted(queue->timing, queue->firsts[index], queue->ends[index]);
 	qatomic_store_release(&queue->timed, queue->timed + 1);
 }
 
@@ -154,10 +154,13 @@ static void wait_until_left(LogQueue *queue, unsigned int batches)
 	queue->awaited = -1;
 }
 
-void log_queue_push(LogQueue *queue, const uint64_t *end)
+void log_queue_push(LogQueue *queue, const uint64_t *first, const uint64_t *end)
 {
+	uint64_t *batch = log_queue_batch(queue);
+
 	/* This part evens out the two threads' loads. */
-	vpmu_timing_predict(queue->timing, log_queue_batch(queue), end);
+	vpmu_timing_predict(queue->timing, batch + (first - batch), end);
+	queue->firsts[queue->pushed % BATCHES] = first;
 	queue->ends[queue->pushed % BATCHES] = end;
 	WITH_QEMU_LOCK_GUARD(&queue->lock) {
 		qatomic_store_release(&queue->pushed, queue->pushed + 1);

@@ -36,7 +36,7 @@ typedef struct VPMUModelKind {
 	void (*empty_logs)(CPUState *cpu);
 	/* Optional, if steps are instructions. Makes room, and leaves catching up for later. */
 	void (*set_logs_aside)(CPUState *cpu);
-	/* After catching up. */
+	/* It comes after all that has been logged. */
 	void (*interrupt)(CPUState *cpu, struct vpmu_branch *branch);
 
 	uint64_t (*total)(const void *models, unsigned int mode, enum vpmu_event event);

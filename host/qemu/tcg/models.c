@@ -78,10 +78,8 @@ void tcg_vpmu_log_interrupt(CPUState *cpu, const struct vpmu_branch *branch)
 {
 	struct vpmu_branch copy = *branch;
 
-	if (!(cpu->tcg_cflags & INSTRUMENT_PREDICTOR))
-		return;
-	models_catch_up(cpu);
-	kind_of(cpu->vpmu)->interrupt(cpu, &copy);
+	if (cpu->tcg_cflags & INSTRUMENT_PREDICTOR)
+		kind_of(cpu->vpmu)->interrupt(cpu, &copy);
 }
 
 void tcg_vpmu_switch_space(CPUState *cpu, uint64_t next)
@@ -121,7 +119,7 @@ bool models_report(VPMUCounting *c)
 /* How many steps are sure to pass no deadline, or -1 if a budget has been exceeded. */
 static int64_t safe_steps(const VPMUCounting *c)
 {
-	uint64_t steps = FIELD_TOP;
+	uint64_t steps = INT64_MAX;
 
 	for_each_watch(watch, c) {
 		uint64_t gained = 0;
@@ -194,7 +192,7 @@ uint64_t models_flat_budget(const CPUState *cpu)
 {
 	const VPMUCounting *c = cpu->vpmu;
 
-	if (!kind_of(c)->steps_are_insns || c->safe_steps >= (int64_t)FIELD_TOP)
+	if (!kind_of(c)->steps_are_insns)
 		return VPMU_UNLIMITED;
 	return cpu->tcg_cflags & INSTRUMENT_EACH_INSN ? MAX(c->safe_steps, UNCHECKED_ITERATIONS) :
 							c->safe_steps / c->modes;

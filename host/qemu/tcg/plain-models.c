@@ -90,6 +90,7 @@ static void empty_logs(CPUState *cpu)
 
 static void interrupt(CPUState *cpu, struct vpmu_branch *branch)
 {
+	catch_up(cpu, VPMU_WHOLE_BLOCK);
 	predict(cpu->vpmu, branch, 1);
 }
 

@@ -65,6 +65,7 @@ typedef struct VPMUCounting {
 	} pieces;
 	bool delivering; /* no instruction may run before an interrupt that was raised */
 	uint64_t flat_cycles, flat_cycles_at_plan; /* that blocks were charged, in all modes */
+	uint64_t top_ups; /* the times that full budgets can be renewed without a plan */
 	uint32_t last_needed;
 	uint64_t unused_cycles[INSTRUMENT_BITS]; /* the cycles for which each was not needed */
 
@@ -83,7 +84,7 @@ typedef struct VPMUCounting {
 
 	struct VPMUThread *thread; /* NULL unless the core has several */
 
-	/* For tcg_vpmu_plan(). On its stack, QEMU's hardening would clear them every time. */
+	/* Those of the latest plan. */
 	struct vpmu_wide_budget budgets[MODES + SIBLING_MODES];
 } VPMUCounting;
 

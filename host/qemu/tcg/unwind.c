@@ -57,7 +57,7 @@ void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[tb->vpmu_mode][word] -= unretired[word];
 	if (has_frame(cpu, tb))
-		core_model_unwind(cpu, tb->icount - insns_left);
+		core_model_unwind(cpu, tb->vpmu_unwind_table + tb->icount, tb->icount - insns_left);
 	/* What a faulting instruction logged may have passed a deadline. */
 	if (tb_cflags(tb) & INSTRUMENT_EACH_INSN)
 		tcg_vpmu_replan(cpu);

@@ -30,7 +30,7 @@ X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu)
 	if (!CPU(cpu)->vpmu)
 		return (X86Interrupted){ 0 };
 	/* The last branch in the log led to this privilege, and not to the handler's. */
-	if (logs_branches(CPU(cpu)))
+	if (CPU(cpu)->vpmu->on_branches)
 		models_catch_up(CPU(cpu));
 	return (X86Interrupted){ x86_linear_ip(&cpu->env), x86_mode(CPU(cpu)) };
 }

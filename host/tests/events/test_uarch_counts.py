@@ -64,6 +64,14 @@ def test_exact_counts_and_overflows_stay_exact_under_the_models(threads, tmp_pat
     assert "not ok" not in result.stdout
 
 
+def test_a_far_overflow_has_no_skid_while_a_core_lags_behind():
+    test = "no_skid_after_millions_of_events"
+    result = vpmu("stat", "-e", "cycles", "--smp", 2, "--append", f"pmu=skylake only={test}",
+                  "--boot", KERNELS / "x86/conformance")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(rf"^ok \d+ (- )?{test}$", result.stdout, re.M), result.stdout
+
+
 def test_without_a_third_level_its_hits_come_from_memory():
     events = ["loads-from-l2", "loads-from-l3", "loads-from-memory"]
     second, third, memory = counts(events, *SPINNER).values()

@@ -67,9 +67,6 @@ void vpmu_timing_chill(struct vpmu_timing *timing);
 /* Later references to the lower half of the addresses belong to this address space. */
 void vpmu_timing_set_space(struct vpmu_timing *timing, uint64_t space);
 
-/* The same for the frames after @end, by way of one of VPMU_FRAME_HEADER words. Returns its end. */
-uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space);
-
 /*
  * Whether a huge page holds the address. At first none does in the lower half. The first of these
  * may be called while another thread runs frames.
@@ -104,6 +101,21 @@ void vpmu_timing_abandon(struct vpmu_timing *timing, const uint64_t *frame);
 
 /* An interrupt or exception enters a handler, whose time goes to @account. */
 void vpmu_timing_interrupt(struct vpmu_timing *timing, unsigned int account);
+
+/*
+ * These do the same as setting the space, and as an interrupt, once the frames before @end have
+ * been timed. Each appends a frame of VPMU_FRAME_HEADER words, and returns its end.
+ */
+uint64_t *vpmu_timing_log_space(uint64_t *end, uint64_t space);
+uint64_t *vpmu_timing_log_interrupt(uint64_t *end, unsigned int account);
+
+/*
+ * Does the same as timing @insns instructions of the last frame, which is that of the @running
+ * block, and abandoning it. Returns the log's new end. Returns NULL, and changes nothing, if that
+ * would be past @limit or the frame starts before @first.
+ */
+uint64_t *vpmu_timing_log_cut(const uint64_t *first, uint64_t *end, const void *running,
+			      unsigned int insns, const uint64_t *limit);
 
 /* Of cycles, or of an event whose instrumentation is CACHES, PREDICTOR or CORE. */
 uint64_t vpmu_timing_total(const struct vpmu_timing *timing, unsigned int account,
