@@ -25,8 +25,8 @@ $(BUILT_IN_CORES): $(sort $(wildcard vpmu/cores/*.core)) vpmu/cores
 $(patsubst %,$(B)/obj/%/timing/core-file.o,vpmu sanitized/vpmu races/vpmu fuzz/vpmu): $(BUILT_IN_CORES)
 tidy/vpmu/timing/core-file.c: $(BUILT_IN_CORES)
 
-# See take_step().
-$(B)/obj/vpmu/timing/run.o: ENGINE_FLAGS += -fno-jump-tables -fno-tree-vectorize
+# See take_step(). Unaligned, its loop ran up to 40% slower at some addresses than at others.
+$(B)/obj/vpmu/timing/run.o: ENGINE_FLAGS += -fno-jump-tables -fno-tree-vectorize -falign-functions=64
 
 $(B)/obj/vpmu/%.o: vpmu/%.c
 	$(call step,CC)

@@ -301,6 +301,33 @@ TEST_F(core, a_chase_takes_the_latency_of_its_level)
 	}
 }
 
+TEST_F(core, other_cores_push_a_line_out_of_l3_in_its_lifetime)
+{
+	/* At 1 GHz, one pass takes 1.5 ms from L3 and 10 ms from memory. */
+	self->lines = 32768;
+	change(self, "frequency=1000+l3-lifetime=500", 0);
+	EXPECT_NEAR(305, measure(self, chase), 2);
+	change(self, "frequency=1000+l3-lifetime=50000", 0);
+	EXPECT_NEAR(45, measure(self, chase), 2);
+}
+
+/* Only the additions and their jump count. */
+static void work_behind_a_miss(core_t *self)
+{
+	self->run.account = 1;
+	chase(self);
+	branch(self, VPMU_EVENT_DIRECT_JUMPS, true, CODE + LINE);
+	self->run.account = 0;
+	for (int i = 0; i < 39; i++)
+		work(self, VPMU_OP_ALU, 3, 4);
+}
+
+TEST_F(core, work_that_is_done_in_the_shadow_of_a_miss_takes_its_time_to_retire)
+{
+	self->lines = 1 << 20;
+	EXPECT_NEAR(40 / 4.0, measure(self, work_behind_a_miss), 1);
+}
+
 static void gather(core_t *self)
 {
 	load(self, 2, by_index, scattered_line(self));
@@ -335,6 +362,19 @@ TEST_F(core, no_miss_overlaps_another_across_a_load_fence)
 }
 
 /* It goes down a column of a matrix, whose rows are so many lines long. */
+static void fenced_store(core_t *self)
+{
+	store(self, 2, by_index, DATA);
+	work(self, VPMU_OP_LOAD_FENCE, 0, 0);
+}
+
+TEST_F(core, a_store_retires_once_its_address_is_translated)
+{
+	change(self, "load-fence=10", 0);
+	/* The jump, the translation, the store's slot and the fence. */
+	EXPECT_NEAR(1 + 5 + 0.25 + 10, measure(self, fenced_store), 1);
+}
+
 static uint64_t in_column(const core_t *self)
 {
 	return DATA + self->round % self->lines * self->filler * LINE;
@@ -400,6 +440,22 @@ TEST_F(core, prefetchers_bring_streams_to_the_bandwidth)
 	EXPECT_NEAR(300.0 / 10, measure(self, chase_downwards), 3);
 	EXPECT_NEAR(1.5 * 10, measure(self, store_stream), 5);
 	EXPECT_GT(each_round(self, VPMU_EVENT_STORE_STALLS), 13);
+}
+
+static void uneven_chase(core_t *self)
+{
+	self->lines += self->filler + next_random(&self->seed) % 4;
+	load(self, 1, by_pointer, DATA + self->lines * LINE);
+}
+
+TEST_F(core, a_stream_may_pass_over_three_lines)
+{
+	self->lines = 1 << 20;
+	self->filler = 1;
+	EXPECT_LT(measure(self, uneven_chase), 305 / 5);
+	EXPECT_NEAR(1, each_round(self, VPMU_EVENT_LOADS_FROM_L2), 1);
+	self->filler = 5;
+	EXPECT_GT(measure(self, uneven_chase), 305 * 0.9);
 }
 
 static void prefetched_chase(core_t *self)
@@ -492,6 +548,20 @@ TEST_F(core, a_load_waits_for_the_store_of_its_own_data)
 	EXPECT_NEAR(6, measure(self, overwritten), 1);
 	for (self->filler = 0; self->filler <= 8; self->filler++)
 		EXPECT_NEAR(self->filler < 8 ? 15 : 1, measure(self, patched), 1);
+}
+
+/* Each address waits for the load before. */
+static void fresh_line(core_t *self)
+{
+	store(self, 2, (struct vpmu_operand){ .size = 16, .base = 1 }, scattered_line(self));
+	load(self, 1, by_pointer, scattered_line(self) + self->filler);
+}
+
+TEST_F(core, a_load_takes_a_stores_data_without_waiting_for_its_line)
+{
+	self->lines = 1 << 20;
+	for (self->filler = 0; self->filler <= 16; self->filler += 8)
+		EXPECT_NEAR(self->filler < 16 ? 300.0 / 10 : 305, measure(self, fresh_line), 10);
 }
 
 static void skip_one_if(core_t *self, bool taken)

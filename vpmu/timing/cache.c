@@ -31,6 +31,15 @@ void outer_level_empty(struct outer_level *level)
 		memset(level->tags, 0, (level->set_mask + 1) * level->ways * sizeof(*level->tags));
 }
 
+void outer_level_crowd(const struct outer_level *level, uint64_t index, size_t keys)
+{
+	uint32_t *set = &level->tags[(index & level->set_mask) * level->ways];
+
+	keys = earlier(keys, level->ways);
+	memmove(set + keys, set, (level->ways - keys) * sizeof(*set));
+	memset(set, 0, keys * sizeof(*set));
+}
+
 bool outer_level_touch(const struct outer_level *level, uint64_t index, uint64_t key)
 {
 	size_t ways = level->ways, first = (index & level->set_mask) * ways;

@@ -75,6 +75,9 @@ struct outer_level {
 bool outer_level_init(struct outer_level *level, size_t entries, size_t ways);
 void outer_level_empty(struct outer_level *level);
 
+/* Puts that many keys, which nobody will ask for, into the set that @index chooses. */
+void outer_level_crowd(const struct outer_level *level, uint64_t index, size_t keys);
+
 /* Returns whether the key was in the set that @index chooses. Afterwards it is. */
 bool outer_level_touch(const struct outer_level *level, uint64_t index, uint64_t key);
 

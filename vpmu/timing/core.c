@@ -47,6 +47,7 @@ static const struct setting table[] = {
 	PART("l1d", L1D, "First-level data cache"),
 	PART("l2", L2, "Second-level cache, for both"),
 	PART("l3", L3, "Third-level cache, or 0"),
+	WHOLE("l3-lifetime", l3_lifetime, 0, 1000000, "Microseconds until other cores push a line out of it, or 0"),
 	PART("itlb", ITLB, "Instruction TLB, in entries/ways"),
 	PART("dtlb", DTLB, "Data TLB"),
 	PART("tlb2", TLB2, "Second-level TLB, for both, or 0"),

@@ -31,7 +31,7 @@ struct vpmu_core {
 	struct settings {
 		uint32_t megahertz;
 		struct vpmu_geometry geometry;
-		uint32_t huge_page, hashed_from;
+		uint32_t l3_lifetime, huge_page, hashed_from;
 
 		uint32_t taken_branches, op_cache, burst, fusion;
 		hundredths next_burst, decode_width, taken_branch, call, indirect, varied_indirect;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "timing/forwarding.h"
 
+#define WIDEST_STORE 32
+
 static uint16_t stores_since(const struct pipeline *p, const struct recent_store *store)
 {
 	return (uint16_t)(p->stores - store->number);
@@ -10,6 +12,20 @@ static bool begins_within(const struct recent_store *store, const struct step *s
 			  uint32_t address)
 {
 	return store->address - address < step->access.shape.size;
+}
+
+ticks await_line_or_store(struct pipeline *p, const struct step *step, uint32_t address,
+			  ticks start, ticks ready)
+{
+	for (uint32_t back = 0; back < WIDEST_STORE; back += STORE_WORD) {
+		const struct recent_store *store = recent_store(p, address - back);
+		uint64_t end = (uint64_t)(address - store->address) + step->access.shape.size;
+
+		if (end <= store->shape.size && stores_since(p, store) < COMMITS &&
+		    p->commits[store->number % COMMITS] > start)
+			return later(start, earlier(store->data, ready));
+	}
+	return ready;
 }
 
 ticks await_any_store(struct vpmu_timing *t, const struct step *step, uint32_t address, ticks done)

@@ -16,6 +16,10 @@ INLINE struct recent_store *recent_store(struct pipeline *p, uint64_t address)
 			(address * (size / STORE_WORD) & (RECENT_STORES - 1) * size));
 }
 
+/* For a load that could @start before its line is @ready. A store's data needs no line. */
+ticks await_line_or_store(struct pipeline *p, const struct step *step, uint32_t address,
+			  ticks start, ticks ready);
+
 /* For a load that may need more, or less, than one recent store of its own shape. */
 ticks await_any_store(struct vpmu_timing *t, const struct step *step, uint32_t address, ticks done);
 

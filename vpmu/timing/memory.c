@@ -21,11 +21,22 @@
 #define STEADY_STREAM 7
 /* From here on, a stream's lines count as found in L2. */
 #define CONFIRMED_STREAM 2
+/* L2's prefetcher fetches every line of a stream, so the reader may pass over this many. */
+#define MOST_PASSED 3
 
 static bool init_level(struct outer_level *level, const struct settings *core, enum vpmu_part part)
 {
 	return outer_level_init(level, geometry_entries(&core->geometry, part),
 				core->geometry.parts[part].ways);
+}
+
+static bool init_foreign_lines(struct memory *m, const struct settings *core)
+{
+	ticks lifetime = (ticks)core->l3_lifetime * core->megahertz * to_ticks(core, 100);
+
+	m->foreign_pace = m->l3.ways ? lifetime / m->l3.ways : 0;
+	m->foreign_lines = calloc(m->l3.set_mask + 1, sizeof(*m->foreign_lines));
+	return m->foreign_lines;
 }
 
 bool memory_init(struct memory *m, const struct settings *core)
@@ -57,7 +68,7 @@ bool memory_init(struct memory *m, const struct settings *core)
 					   later(m->walk + m->latency[VPMU_FOUND_L2], 1);
 	m->fill_count = core->fill_buffers;
 	return init_level(&m->l2, core, VPMU_PART_L2) && init_level(&m->l3, core, VPMU_PART_L3) &&
-	       init_level(&m->tlb2, core, VPMU_PART_TLB2);
+	       init_level(&m->tlb2, core, VPMU_PART_TLB2) && init_foreign_lines(m, core);
 }
 
 void memory_release(struct memory *m)
@@ -65,6 +76,7 @@ void memory_release(struct memory *m)
 	free(m->l2.tags);
 	free(m->l3.tags);
 	free(m->tlb2.tags);
+	free(m->foreign_lines);
 }
 
 static void reset_level(struct first_level *level, const struct settings *core, enum vpmu_part part)
@@ -93,6 +105,7 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l2);
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
+	memset(m->foreign_lines, 0, (m->l3.set_mask + 1) * sizeof(*m->foreign_lines));
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
 	m->space = 0;
 	m->tlb2_busy_until = m->walkers_busy_until = m->stores_ready = 0;
@@ -154,11 +167,23 @@ void memory_map(struct memory *m, uint64_t address, bool huge)
 	m->huge_regions[region_index(address)] = bits_if(huge, region_of(address));
 }
 
+/* Lines last for a half to one and a half of their lifetime, by their set. */
+static void add_foreign_lines(struct memory *m, uint64_t index, ticks now)
+{
+	size_t set = index & m->l3.set_mask;
+	ticks pace = m->foreign_pace / 2 + m->foreign_pace * scatter(set + 1, 8) / 256;
+	uint32_t lines = (uint32_t)(now / pace);
+
+	if (lines != m->foreign_lines[set])
+		outer_level_crowd(&m->l3, index, lines - m->foreign_lines[set]);
+	m->foreign_lines[set] = lines;
+}
+
 /*
  * The outer caches go by physical addresses, among which a page may lie anywhere. Some hash them,
  * which scatters smaller pieces.
  */
-static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_mask)
+static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_mask, ticks now)
 {
 	uint64_t scattered = (page_mask | m->hashed_mask) >> m->line_shift;
 	uint64_t frame = (line & scattered) * GOLDEN;
@@ -166,14 +191,16 @@ static enum vpmu_found find_line(struct memory *m, uint64_t line, uint64_t page_
 
 	if (outer_level_touch(&m->l2, index, line))
 		return VPMU_FOUND_L2;
+	if (m->foreign_pace)
+		add_foreign_lines(m, index, now);
 	return outer_level_touch(&m->l3, index, line) ? VPMU_FOUND_L3 : VPMU_FOUND_MEMORY;
 }
 
 /* Returns when it ends. A walker is the longer busy, the further away the page's entry is. */
-static ticks walk(struct memory *m, uint64_t page, ticks asked, ticks start)
+static ticks walk(struct memory *m, uint64_t page, ticks now, ticks asked, ticks start)
 {
 	uint64_t line = page << PAGE_ENTRY_SHIFT >> m->line_shift | PAGE_TABLES;
-	enum vpmu_found level = find_line(m, line, ~LOW_BITS(m->page_shift));
+	enum vpmu_found level = find_line(m, line, ~LOW_BITS(m->page_shift), now);
 
 	return later(start, take_unit(&m->walkers_busy_until, asked, m->walk_intervals[level])) +
 	       m->walk + m->latency[level];
@@ -204,7 +231,7 @@ static struct entry *take_page(struct memory *m, struct first_level *tlb,
 		m->from_tlb2;
 	response->translated = VPMU_TRANSLATED_TLB2;
 	if (!outer_level_touch(&m->tlb2, page, entry->key)) {
-		entry->ready = walk(m, page, asked, entry->ready);
+		entry->ready = walk(m, page, request->dispatched, asked, entry->ready);
 		response->translated = VPMU_TRANSLATED_WALK;
 	}
 	return entry;
@@ -308,31 +335,54 @@ static ticks prefetched_line(struct memory *m, const struct request *request,
 	return later(arrival, take_turn(m, request, level, request->dispatched - latency));
 }
 
+/* Returns the stream that this line goes on with, or one of no length. */
+static struct stream find_stream(struct memory *m, uint64_t line, enum vpmu_found level)
+{
+	for (uint64_t passed = 0; passed <= bits_if(level != VPMU_FOUND_L2, MOST_PASSED);
+	     passed++) {
+		const struct stream *stream = stream_at(m, line - passed);
+
+		if (stream->line == line - passed && !(passed && stream->skips))
+			return *stream;
+	}
+	return (struct stream){ 0 };
+}
+
+static void expect_line(struct memory *m, struct stream stream, uint64_t line, uint64_t next)
+{
+	stream.line = next;
+	stream.skips = next + 1 - line > 2;
+	*stream_at(m, next) = stream;
+}
+
 static void fill_line(struct memory *m, const struct request *request, uint64_t line,
 		      struct response *response)
 {
-	struct stream stream = *stream_at(m, line);
-	bool expected = stream.line == line && request->use != VPMU_USE_FETCH;
+	struct stream stream = { 0 };
 	uint64_t next;
 
-	stream.length = expected ? stream.length : 0;
+	if (request->use != VPMU_USE_FETCH)
+		stream = find_stream(m, line, response->source);
 	if (stream.length >= CONFIRMED_STREAM) {
 		response->ready = prefetched_line(m, request, response, &stream);
 		response->found = VPMU_FOUND_L2;
+		if (stream.line != line)
+			response->ready = later(response->ready, response->start) +
+					  m->latency[VPMU_FOUND_L2] * (line - stream.line);
 	} else {
 		response->ready = demand_line(m, request, response);
 	}
 	if (request->use == VPMU_USE_FETCH)
 		return;
 	response->ready = later(response->ready, take_set(m, request, line, response->source));
+	stream.arrived = response->ready;
+	stream.length =
+		request->streams ? STEADY_STREAM : stream.length + (stream.length < STEADY_STREAM);
 	next = next_line(m, request, line);
-	*stream_at(m, next) = (struct stream){
-		.line = next,
-		.skips = next + 1 - line > 2,
-		.arrived = response->ready,
-		.length = request->streams ? STEADY_STREAM :
-					     stream.length + (stream.length < STEADY_STREAM),
-	};
+	expect_line(m, stream, line, next);
+	/* A short stride may have been chance. */
+	if (next > line + 1 && next <= line + 1 + MOST_PASSED && response->source != VPMU_FOUND_L2)
+		expect_line(m, stream, line, line + 1);
 }
 
 static void count_misses(enum vpmu_use use, const struct response *response, uint64_t *counts)
@@ -364,7 +414,8 @@ struct response memory_access(struct memory *m, const struct request *request, u
 	if (entry->key == key) {
 		response.ready = entry->ready;
 	} else {
-		response.found = response.source = find_line(m, line, page->mask);
+		response.found = response.source =
+			find_line(m, line, page->mask, request->dispatched);
 		fill_line(m, request, line, &response);
 		if (request->use == VPMU_USE_STORE)
 			response.ready =

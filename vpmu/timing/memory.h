@@ -63,6 +63,9 @@ struct memory {
 
 	uint64_t huge_regions[HUGE_REGIONS]; /* of users */
 
+	ticks foreign_pace; /* between the lines that other cores put into a set of L3; or 0 */
+	uint32_t *foreign_lines; /* so far, by set */
+
 	struct outer_level l2, l3, tlb2;
 	struct first_level dtlb, l1d, itlb, l1i;
 };

@@ -13,10 +13,11 @@ INLINE uint64_t uops_so_far(const struct pipeline *p)
 	return p->uops + demanded(p->round, UOPS);
 }
 
-/* Lets the group's micro-operations take their slots, and begins another. */
+/* Lets the group's micro-operations take their slots, at both ends, and begins another. */
 INLINE void end_group(struct pipeline *p, struct flow *flow)
 {
 	flow->dispatched += demanded(flow->demand, UOPS) * SLOT;
+	flow->retired += demanded(flow->demand, UOPS) * SLOT;
 	p->round += flow->demand;
 	flow->demand = 0;
 }

@@ -34,7 +34,7 @@ _Static_assert(MAX_WINDOW < RETIREMENTS * ROUND_UOPS && MAX_STORE_BUFFER < COMMI
  */
 struct flow {
 	ticks dispatched; /* this group's start */
-	ticks retired; /* all so far */
+	ticks retired; /* all so far, but for the slots that this group takes to retire */
 	demand demand; /* of this group */
 	ticks waits; /* of this round's steps in the scheduler, added up */
 };
@@ -106,6 +106,7 @@ struct rates {
 	ticks cycle;
 	ticks intervals[VPMU_OPS];
 	ticks load, vector_load; /* intervals */
+	ticks translation; /* of a store's address, which takes as long as a load that hits */
 	ticks forward, failed_forward, longest_forward;
 	ticks line_gap, decoded_uop, redirect, mispredict;
 	ticks queue; /* the lead that the front end, or dispatch, may have on the next stage */

@@ -75,9 +75,14 @@ INLINE ticks finish_load(struct vpmu_timing *t, struct flow *flow, const struct 
 			 uint64_t address, const struct response *response)
 {
 	struct pipeline *p = &t->pipeline;
-	ticks done = await_stores(t, step, address,
-				  later(response->start, response->ready) + step->access.latency);
+	ticks done = response->start;
 
+	if (unlikely(response->ready > done))
+		done = response->source == VPMU_FOUND_L1 && p->committed > done ?
+			       await_line_or_store(p, step, (uint32_t)address, done,
+						   response->ready) :
+			       response->ready;
+	done = await_stores(t, step, address, done + step->access.latency);
 	p->ready[step->access.data] = done;
 	p->stalls.loads[response->source] -= flow->retired;
 	retire(flow, done);
@@ -127,7 +132,7 @@ INLINE void store_step(struct vpmu_timing *t, struct flow *flow, const struct st
 				  &response.ready)))
 		response = access_unhinted(t, step, frame, flow->dispatched, response.start);
 	store->data = later(response.start, p->ready[step->access.data]);
-	retire(flow, store->data);
+	retire(flow, later(response.start + t->rates.translation, store->data));
 	commit_store(p, flow, step->access.interval, response.ready);
 	store->address = (uint32_t)address;
 	store->shape = step->access.shape;

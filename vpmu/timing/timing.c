@@ -6,7 +6,7 @@
 #include "timing/fetch.h"
 
 /* Raise it with any change to the model's counts. It follows on from that of the flat costs. */
-#define CORE_MODEL_VERSION 3
+#define CORE_MODEL_VERSION 4
 
 /* The queues behind the decoders and before the units hold about this many cycles of work. */
 #define QUEUE_CYCLES 12
@@ -25,6 +25,7 @@ static struct rates rates_of(const struct settings *core)
 		.cycle = cycle,
 		.load = to_ticks(core, core->load.interval),
 		.vector_load = to_ticks(core, core->vector_load.interval),
+		.translation = to_ticks(core, core->load.latency),
 		.forward = to_ticks(core, core->store.latency),
 		.failed_forward = to_ticks(core, core->failed_forward),
 		.line_gap = earlier(to_ticks(core, core->taken_branch), cycle),

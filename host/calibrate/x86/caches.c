@@ -9,6 +9,8 @@
 #define MEMORY_STREAM_SIZE MIB
 /* If memory seems no slower than L3 by this factor, one was taken for the other. */
 #define LEAST_MEMORY_TO_L3 1.5
+#define SHORTEST_WAIT_US 125
+#define LONGEST_WAIT_US 32000
 
 enum {
 	L1_HIT,
@@ -17,7 +19,8 @@ enum {
 	STREAM,
 	MISS_LATENCY,
 	OVERLAPPED,
-	SIZES
+	SIZES,
+	WAITS
 };
 
 static void find_stated_cache(struct trial *trial, const char *key, struct stated_cache cache)
@@ -245,6 +248,41 @@ static void conclude_l3_size(struct trial *trial)
 			stated.ways);
 }
 
+static void pick_and_wait(struct probe *probe)
+{
+	const struct load_list *list = probe->data;
+	size_t size = l3_working_set(&list->bench->cpu);
+	gint64 end;
+
+	fill_caches(list->memory, size);
+	end = g_get_monotonic_time() + (gint64)probe->x;
+	/* Asleep, it might wake on another core of the host. */
+	while (g_get_monotonic_time() < end)
+		continue;
+	load_list_pick(probe, size / 2);
+}
+
+static void prepare_lifetime(struct trial *trial)
+{
+	if (!has_l3(trial))
+		return;
+	add_latency(trial, MISS_LATENCY, REGION_UNCACHED, 0, load_list_pick_uncached);
+	for (size_t wait = SHORTEST_WAIT_US; wait <= LONGEST_WAIT_US; wait *= 2)
+		add_latency(trial, WAITS, REGION_STREAMED, wait, pick_and_wait);
+}
+
+/* The time after which half of the lines are gone. */
+static void conclude_lifetime(struct trial *trial)
+{
+	struct curve curve = trial_curve(trial, WAITS);
+	double hit = trial_cost(trial, WAITS), miss = trial_cost(trial, MISS_LATENCY);
+	double half = (hit + miss) / 2, lifetime = NAN;
+
+	if (miss > LEAST_MEMORY_TO_L3 * hit)
+		lifetime = curve.y[curve.count - 1] < half ? 0 : curve_crossing(&curve, half);
+	trial_find(trial, "l3-lifetime", FOUND_COUNT, lifetime);
+}
+
 /* It skips the start of the region, which other probes leave in L3. */
 static void advance_stream(struct probe *probe)
 {
@@ -293,6 +331,7 @@ const struct experiment cache_experiments[] = {
 	{ "from-l2", prepare_l2, conclude_l2, NULL },
 	{ "from-l3", prepare_l3, conclude_l3, NULL },
 	{ "l3", prepare_l3_size, conclude_l3_size, NULL },
+	{ "l3-lifetime", prepare_lifetime, conclude_lifetime, NULL },
 	{ "from-memory fill-buffers", prepare_memory, conclude_memory, NULL },
 	{ 0 },
 };

@@ -118,9 +118,7 @@ static void conclude_bursts(struct trial *trial)
 	double burst = MOST_BURST, next = curve.count ? 0 : NAN;
 
 	for (unsigned int i = 1; i < curve.count && next == 0; i++) {
-		if (isnan(curve.y[i] - curve.y[i - 1])) {
-			next = NAN;
-		} else if (curve.y[i] - curve.y[i - 1] >= LEAST_BURST_CYCLES) {
+		if (curve.y[i] - curve.y[i - 1] >= LEAST_BURST_CYCLES) {
 			burst = curve.x[i - 1];
 			next = round(curve.y[i]) - 1;
 		}
