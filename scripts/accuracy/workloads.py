@@ -104,6 +104,17 @@ proc main {} {
 main
 """
 
+RUBY = """
+Word = Struct.new(:text, :lines)
+index = Hash.new { |words, text| words[text] = Word.new(text, []) }
+File.binread("text-1M").each_line.with_index do |line, number|
+  line.split.each { |text| index[text.downcase].lines << number }
+end
+index.values.max_by(10) { |word| [word.lines.size, word.text] }.each do |word|
+  puts "#{word.text} #{word.lines.each_cons(2).sum { |a, b| (b - a)**2 }}"
+end
+"""
+
 
 class Workload(NamedTuple):
     name: str
@@ -169,6 +180,11 @@ def tune_commands() -> dict[str, Command]:
                     r"(?-u)\b[a-z]+[A-Z]\w*\(|[0-9]{3,}|\s[a-z]{8,}\s", *["text-8M"] * 4],
         "lua": ["/usr/bin/lua5.4", "-e", LUA],
         "jq": ["/usr/bin/jq", "-cn", JQ, "orders.json"],
+        "unxz": ["/usr/bin/xz", "-dc", "-T1", "text-8M.xz"],
+        "mawk": ["/usr/bin/mawk", AWK, "text-2M", "text-2M"],
+        # It reads only its standard input.
+        "pulldown-cmark": ["/bin/sh", "-c", 'exec "$0" -TFSP <notes.md',
+                           Path("/usr/bin/pulldown-cmark")],
     }
 
 
@@ -176,15 +192,13 @@ def held_out_commands() -> dict[str, Command]:
     go = go_root()
     return {
         "lz4": ["/usr/bin/lz4", "-4c", "text-8M"],
-        "unxz": ["/usr/bin/xz", "-dc", "-T1", "text-8M.xz"],
-        "mawk": ["/usr/bin/mawk", AWK, "text-2M", "text-2M"],
+        "brotli": ["/usr/bin/brotli", "-6c", "text-2M"],
+        "ruby": ["/usr/bin/ruby", "--disable-gems", "-e", RUBY],
         "tcl": ["/usr/bin/tclsh8.6", "script.tcl"],
         "clang": ["/usr/bin/clang", "-O3", "-g", "-fdebug-compilation-dir=.", "-S", "-w",
                   "-o", "-", "source.i"],
         "go-objdump": [go / "pkg/tool/linux_amd64/objdump", go / "pkg/linux_amd64/go/parser.a"],
-        # It reads only its standard input.
-        "pulldown-cmark": ["/bin/sh", "-c", 'exec "$0" -TFSP <notes.md',
-                           Path("/usr/bin/pulldown-cmark")],
+        "hexyl": ["/usr/bin/hexyl", "text-1M"],
         # By default, the size of its buffer depends on the machine's memory.
         "sort": ["/usr/bin/sort", "--parallel=1", "--buffer-size=64M", "-fu", "-k2,2", "text-8M"],
         "sed": ["/usr/bin/sed", "-En", r"s/([a-z]+)\.([A-Z][a-z]+)/\2(\1)/gp", "text-8M"],
