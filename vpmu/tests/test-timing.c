@@ -703,6 +703,16 @@ TEST_F(core, how_blocks_and_batches_are_cut_changes_no_count)
 	}
 }
 
+TEST_F(core, nothing_fuses_across_an_interrupt)
+{
+	execute(&self->run, (struct executed){ .insn = { .op = VPMU_OP_ALU,
+							 .fusion = VPMU_FUSES_AS_COMPARISON },
+					       .interrupted = true });
+	branch(self, VPMU_EVENT_COND_TAKEN, false, CODE);
+	time_execution(self->timing, self->core, &self->run, NULL);
+	EXPECT_EQ(2, total_of(self->timing, VPMU_EVENT_UOPS));
+}
+
 TEST_F(core, every_slot_has_one_reason_at_the_width_that_the_pmu_assumes)
 {
 	for (unsigned int slots = 3; slots <= 6; slots++) {

@@ -74,7 +74,7 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 	t->counts[VPMU_EVENT_HEAVY_SLOTS] += bits_if(uops > 1, busy);
 	p->uops += uops;
 	flow->dispatched = flow->retired = end;
-	p->repeat.pc = 0;
+	p->repeat.pc = p->front.fusing_pc = 0;
 	share_out_stalls(t);
 	restart_front_end(p);
 }

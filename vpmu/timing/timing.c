@@ -192,12 +192,18 @@ uint64_t vpmu_timing_now(const struct vpmu_timing *t)
 uint64_t vpmu_timing_most(const struct vpmu_timing *t, enum vpmu_event event)
 {
 	const struct memory *m = &t->memory;
-	/* A miss to memory, for a page's entry and then for the data. */
-	uint64_t cycles = (2 * m->latency[VPMU_FOUND_MEMORY] + m->walk) / t->rates.cycle;
+	const struct settings *core = &t->core;
+	const hundredths gaps[] = { core->taken_branch,	   core->call,	   core->indirect,
+				    core->varied_indirect, core->redirect, core->mispredict };
+	uint64_t cycles = 0;
 
+	/* A miss for a page's entry, and then for the data. */
+	for (size_t level = 0; level < LEVELS; level++)
+		cycles = later(cycles, (2 * m->latency[level] + m->walk) / t->rates.cycle);
 	for (size_t op = 0; op < VPMU_OPS; op++)
-		cycles = later(cycles,
-			       later(t->core.ops[op].latency, t->core.ops[op].interval) / 100);
+		cycles = later(cycles, later(core->ops[op].latency, core->ops[op].interval) / 100);
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++)
+		cycles = later(cycles, gaps[i] / 100);
 	cycles++;
 	if (is_slots(event) || event == VPMU_EVENT_UOPS)
 		return cycles * t->slots;

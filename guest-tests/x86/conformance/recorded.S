@@ -25,6 +25,13 @@ label load_unseen
 	fstp %st
 	ret
 
+	/* POPF sets the trap flag, so a debug exception follows the second load. */
+label step_load
+	push $0x102
+	popf
+	mov (%rdi), %rax
+	ret
+
 label tour
 	mov $tour_leaf, %edx
 	mov $tour_conditional, %eax

@@ -15,7 +15,8 @@
 #define ALL_STORES 0x82d0
 #define NO_KERNEL_BRANCHES BIT(0)
 
-uint64_t copy_word(uint64_t address), load_twice(uint64_t address), tour(uint64_t unused);
+uint64_t copy_word(uint64_t address), load_twice(uint64_t address), step_load(uint64_t address),
+	tour(uint64_t unused);
 extern const char copy_load[], copy_store[], load_unseen[], tour_call[], tour_indirect_call[],
 	tour_indirect_jump[], tour_conditional[], tour_jnz[], tour_jump[], tour_leaf[], tour_int3[],
 	tour_end[];
@@ -163,6 +164,20 @@ GUEST_TEST_IF(has_recording, pebs_never_gives_another_instructions_address)
 	record = pebs_record(0);
 	expect_eq(record->cause, (uintptr_t)load_unseen, "the load");
 	expect_eq(record->address == OTHER_PAGE, false, "it has the address of the load before");
+}
+
+static void stop_stepping(struct trap_frame *frame)
+{
+	frame->rflags &= ~FLAGS_TF;
+}
+
+GUEST_TEST_IF(has_recording, pebs_gives_the_address_of_a_load_that_is_single_stepped)
+{
+	set_trap_handler(VECTOR_DB, stop_stepping);
+	load_precise(ALL_LOADS, 2, 1000);
+	run_in_user_mode(step_load, OTHER_PAGE);
+	expect_eq(pebs_records(), 1, "records");
+	expect_eq(pebs_record(0)->address, OTHER_PAGE, "its address");
 }
 
 static void expect_no_record(uint64_t area, struct ds_buffer buffer, const char *what)

@@ -117,7 +117,7 @@ static double without_tlb(const struct trial *trial, int series)
 	return trial_cost(trial, series) - trial_cost(trial, TLB_COST) + trial_cost(trial, L1_HIT);
 }
 
-static bool knows_sizes(struct trial *trial)
+bool knows_sizes(struct trial *trial)
 {
 	const struct host_cpu *cpu = &trial->bench->cpu;
 

@@ -9,4 +9,7 @@ extern const struct experiment operation_experiments[], mix_experiments[], cache
 	set_experiments[], tlb_experiments[], window_experiments[], front_end_experiments[],
 	predictor_experiments[];
 
+/* Whether the CPU states its caches. If not, the trial gives up. */
+bool knows_sizes(struct trial *trial);
+
 #endif

@@ -65,10 +65,8 @@ static void prepare_hashing(struct trial *trial)
 	uint32_t least = pages_in_l2(trial) / 2, most = MOST_GAIN_FROM_HASHING * pages_in_l2(trial);
 	char *memory;
 
-	if (!least) {
-		trial_give_up(trial, "the CPU does not state its caches");
+	if (!knows_sizes(trial))
 		return;
-	}
 	memory = bench_map_small_pages(trial->bench, most * SMALL_PAGE);
 	if (!trial_has_memory(trial, memory))
 		return;

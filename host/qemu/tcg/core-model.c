@@ -61,15 +61,19 @@ static void set_log_end(CPUState *cpu, uint64_t *end)
 	((CoreModel *)cpu->vpmu->models)->untouched = cpu->neg.vpmu_log_ends[LOG_FRAMES] = end;
 }
 
-static const uint64_t *notes_limit(const CoreModel *m)
+/* A PMU that records needs each branch in time, and the accesses of the last instruction. */
+static const uint64_t *notes_limit(const CPUState *cpu)
 {
-	return log_queue_batch(m->queue) + NOTE_WORDS;
+	const CoreModel *m = cpu->vpmu->models;
+	bool allowed =
+		(cpu->tcg_cflags & INSTRUMENT_MODELS) && !cpu->vpmu->recording_instrumentation;
+
+	return log_queue_batch(m->queue) + (allowed ? NOTE_WORDS : 0);
 }
 
 static bool has_room_for_note(const CPUState *cpu)
 {
-	return (cpu->tcg_cflags & INSTRUMENT_MODELS) &&
-	       log_end(cpu) + VPMU_FRAME_HEADER <= notes_limit(cpu->vpmu->models);
+	return log_end(cpu) + VPMU_FRAME_HEADER <= notes_limit(cpu);
 }
 
 static void catch_up(CPUState *cpu, unsigned int insns)
@@ -95,7 +99,7 @@ void core_model_unwind(CPUState *cpu, const void *block, unsigned int insns)
 {
 	CoreModel *m = cpu->vpmu->models;
 	uint64_t *end =
-		vpmu_timing_log_cut(m->untouched, log_end(cpu), block, insns, notes_limit(m));
+		vpmu_timing_log_cut(m->untouched, log_end(cpu), block, insns, notes_limit(cpu));
 
 	if (end) {
 		set_log_end(cpu, end);
@@ -160,7 +164,7 @@ static void interrupt(CPUState *cpu, struct vpmu_branch *branch)
 {
 	const VPMUCounting *c = cpu->vpmu;
 
-	if (!c->on_branches && has_room_for_note(cpu)) {
+	if (has_room_for_note(cpu)) {
 		set_log_end(cpu, vpmu_timing_log_interrupt(log_end(cpu), c->target->mode(cpu)));
 		return;
 	}

@@ -64,8 +64,9 @@ def test_exact_counts_and_overflows_stay_exact_under_the_models(threads, tmp_pat
     assert "not ok" not in result.stdout
 
 
-def test_a_far_overflow_has_no_skid_while_a_core_lags_behind():
-    test = "no_skid_after_millions_of_events"
+@pytest.mark.parametrize("test", ["no_skid_after_millions_of_events",
+                                  "pebs_gives_the_address_of_a_load_that_is_single_stepped"])
+def test_a_guest_cannot_tell_that_a_core_lags_behind(test):
     result = vpmu("stat", "-e", "cycles", "--smp", 2, "--append", f"pmu=skylake only={test}",
                   "--boot", KERNELS / "x86/conformance")
     assert result.returncode == 0, result.stdout + result.stderr
