@@ -19,6 +19,7 @@ enum finding_kind {
 	FOUND_NUMBER,
 	FOUND_COST, /* a latency and an interval */
 	FOUND_COUNT, /* a whole number, read off a curve */
+	FOUND_ROUGH_COUNT, /* the same, of something that changes from moment to moment */
 	FOUND_POWER_OF_TWO,
 	FOUND_CACHE, /* bytes, and the ways to aim at */
 	FOUND_TLB, /* entries */

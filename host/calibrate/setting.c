@@ -10,6 +10,7 @@
 static const double tolerance[] = {
 	[FOUND_NUMBER] = 1.25,	  [FOUND_COST] = 1.25,	[FOUND_COUNT] = 1.35,
 	[FOUND_POWER_OF_TWO] = 2, [FOUND_CACHE] = 1.35, [FOUND_TLB] = 1.35,
+	[FOUND_ROUGH_COUNT] = 2,
 };
 
 const char *finding_doubt(const struct finding *finding)
@@ -77,6 +78,7 @@ char *finding_text(const struct finding *finding, const char *base_value, uint32
 		g_string_append(text, third_part ?: "");
 		break;
 	case FOUND_COUNT:
+	case FOUND_ROUGH_COUNT:
 		append_number(text, round(values[0]));
 		break;
 	case FOUND_POWER_OF_TWO:

@@ -68,19 +68,25 @@ static void add_stream(struct trial *trial, char *start, size_t size,
 					 .before = before });
 }
 
-static void add_latency(struct trial *trial, int series, enum large_region region, size_t size,
-			void (*before)(struct probe *probe))
+static struct probe latency_probe(struct trial *trial, int series, enum large_region region,
+				  size_t size, void (*before)(struct probe *probe))
 {
 	struct code code = load_list_begin();
 
 	load_list_emit(&code, "rax");
-	trial_add(trial, (struct probe){ .series = series,
-					 .x = (double)size,
-					 .kernel = code_finish(&code, trial->bench),
-					 .data = load_list_new(trial, region, LISTED),
-					 .units = 1,
-					 .iterations = LISTED,
-					 .before = before });
+	return (struct probe){ .series = series,
+			       .x = (double)size,
+			       .kernel = code_finish(&code, trial->bench),
+			       .data = load_list_new(trial, region, LISTED),
+			       .units = 1,
+			       .iterations = LISTED,
+			       .before = before };
+}
+
+static void add_latency(struct trial *trial, int series, enum large_region region, size_t size,
+			void (*before)(struct probe *probe))
+{
+	trial_add(trial, latency_probe(trial, series, region, size, before));
 }
 
 /* It has few instructions to each miss, lest the window be the limit. */
@@ -267,8 +273,14 @@ static void prepare_lifetime(struct trial *trial)
 	if (!has_l3(trial))
 		return;
 	add_latency(trial, MISS_LATENCY, REGION_UNCACHED, 0, load_list_pick_uncached);
-	for (size_t wait = SHORTEST_WAIT_US; wait <= LONGEST_WAIT_US; wait *= 2)
-		add_latency(trial, WAITS, REGION_STREAMED, wait, pick_and_wait);
+	for (size_t wait = SHORTEST_WAIT_US; wait <= LONGEST_WAIT_US; wait *= 2) {
+		struct probe probe =
+			latency_probe(trial, WAITS, REGION_STREAMED, wait, pick_and_wait);
+
+		/* Here the neighbours are no disturbance, but what is measured. */
+		probe.is_random = true;
+		trial_add(trial, probe);
+	}
 }
 
 /* The time after which half of the lines are gone. */
@@ -280,7 +292,7 @@ static void conclude_lifetime(struct trial *trial)
 
 	if (miss > LEAST_MEMORY_TO_L3 * hit)
 		lifetime = curve.y[curve.count - 1] < half ? 0 : curve_crossing(&curve, half);
-	trial_find(trial, "l3-lifetime", FOUND_COUNT, lifetime);
+	trial_find(trial, "l3-lifetime", FOUND_ROUGH_COUNT, lifetime);
 }
 
 /* It skips the start of the region, which other probes leave in L3. */
