@@ -19,6 +19,7 @@ RUNS_IN_ROUND = 4
 HOST_PERIOD_NS = 200003
 GUEST_PERIOD_CYCLES = 100003
 LEAST_SAMPLES = 500
+KERNEL_ADDRESSES = 1 << 63
 
 MAPPING = re.compile(r" *(\d+) PERF_RECORD_MMAP2? \S+ \[(\w+)\((\w+)\) @ (\w+).*\]: \S+ (/.*)")
 SAMPLE = re.compile(r" *(\d+) +(\d+) +([0-9a-f]+) *")
@@ -29,6 +30,7 @@ def read_shares(profile: Path) -> dict[str, float]:
     mappings: defaultdict[str, list[tuple[range, int, Path]]] = defaultdict(list)
     weights: defaultdict[Path, Counter[int]] = defaultdict(Counter)
     periods = []
+    in_user_mode = 0
     listing = on_host(["perf", "script", "-i", profile, "-F", "pid,period,ip",
                        "--show-mmap-events"])
     for line in listing.decode().splitlines():
@@ -38,6 +40,7 @@ def read_shares(profile: Path) -> dict[str, float]:
         elif match := SAMPLE.fullmatch(line):
             periods.append(int(match[2]))
             address = int(match[3], 16)
+            in_user_mode += periods[-1] if address < KERNEL_ADDRESSES else 0
             for addresses, offset, path in reversed(mappings[match[1]]):
                 if address in addresses:
                     weights[path][address - addresses.start + offset] += periods[-1]
@@ -51,8 +54,9 @@ def read_shares(profile: Path) -> dict[str, float]:
             for function, weight in zip(functions_at(path, list(by_offset)), by_offset.values()):
                 if function:
                     shares[function] += 100 * weight / total
-    if sum(shares.values()) < 50:
-        raise Failure(f"most of the samples in {profile} are in no known function")
+    # A host whose page faults are slow may spend most of the time in its kernel.
+    if sum(shares.values()) <= 50 * in_user_mode / total:
+        raise Failure(f"most of the user-mode samples in {profile} are in no known function")
     return shares
 
 
