@@ -1,139 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The model of a core, against the arithmetic of loops that have one limit each. */
-#include <kselftest_harness.h>
-
-#include "rig.h"
-#include "timing-rig.h"
-
-/* Round numbers, so that each expected value can be worked out by hand. */
-#define CORE                                                                                             \
-	"format=1\nbase=skylake\nwidth=4\nwindow=200\nscheduler=200\nfill-buffers=10\nstore-buffer=50\n" \
-	"taken-branch=1\nmispredict=20\nload=5/0.5\nindexed=0\nstore=6/1\nrenamed-store=1\n"             \
-	"failed-forward=15\nfrom-l2=15/2\nfrom-l3=45/4\nfrom-memory=305/10\nfrom-tlb2=8\n"               \
-	"walk=20\nalu=1/0.25\nmultiply=3/1\ndivide-64=30/20\ndouble-divide=14/4\n"                       \
-	"double-root=18/6\nstring-copy=30/4/2\npage=16M\nop-cache=1536\ndecode-width=2\n"
-#define ROUNDS 2000
-#define LINE 64
-
-#define EXPECT_NEAR(expected, seen, percent)                                  \
-	do {                                                                  \
-		double value = (seen), margin = (percent) / 100.0;            \
-                                                                              \
-		EXPECT_TRUE(value >= (expected) * (1 - margin) &&             \
-			    value <= (expected) * (1 + margin))               \
-		TH_LOG("expected %g, and saw %g", (double)(expected), value); \
-	} while (0)
-
-FIXTURE(core)
-{
-	struct vpmu_core *core;
-	struct vpmu_timing *timing;
-	struct execution run;
-	uint64_t seed;
-	uint64_t before[VPMU_EVENT_LIMIT];
-	unsigned int round; /* from the first warm-up on */
-	uint64_t lines; /* for the loops that take so many in turn */
-	unsigned int filler;
-};
-typedef FIXTURE_DATA(core) core_t;
-typedef void body_fn(core_t *self);
-
-static bool is_modelled(enum vpmu_event event)
-{
-	const struct vpmu_base_event_info *row = vpmu_base_event(event);
-
-	return event == VPMU_EVENT_CYCLES ||
-	       (row && row->instrumentation >= VPMU_INSTRUMENT_CACHES);
-}
-
-static void change(core_t *self, const char *changes, unsigned int slots)
-{
-	if (!vpmu_core_change(self->core, changes, NULL))
-		abort();
-	vpmu_timing_free(self->timing);
-	self->timing = vpmu_timing_new(self->core, slots);
-}
-
-FIXTURE_SETUP(core);
-FIXTURE_TEARDOWN(core);
-
-FIXTURE_SETUP(core)
-{
-	*self = (core_t){ .core = vpmu_core_new(CORE, strlen(CORE), NULL),
-			  .run.pc = CODE,
-			  .seed = 1 };
-	ASSERT_TRUE(self->core);
-	change(self, "", 0);
-}
-
-FIXTURE_TEARDOWN(core)
-{
-	vpmu_timing_free(self->timing);
-	vpmu_core_free(self->core);
-}
-
-static void work(core_t *self, enum vpmu_op op, uint8_t result, uint8_t source)
-{
-	execute(&self->run,
-		(struct executed){
-			.insn = { .op = op, .sources = { source }, .results = { result } } });
-}
-
-static void load(core_t *self, uint8_t result, struct vpmu_operand operand, uint64_t address)
-{
-	execute(&self->run, (struct executed){ .insn = { .results = { result }, .load = operand },
-					       .load = address });
-}
-
-static void store(core_t *self, uint8_t source, struct vpmu_operand operand, uint64_t address)
-{
-	execute(&self->run, (struct executed){ .insn = { .sources = { source }, .store = operand },
-					       .store = address });
-}
-
-static void branch(core_t *self, enum vpmu_event kind, bool taken, uint64_t target)
-{
-	execute(&self->run, (struct executed){ .insn.op = VPMU_OP_BRANCH,
-					       .branch = kind,
-					       .taken = taken,
-					       .target = target });
-}
-
-/* It ends with a drain, as reading a counter does. */
-static void loop(core_t *self, body_fn *body, unsigned int rounds)
-{
-	for (unsigned int i = 0; i < rounds; i++, self->round++) {
-		body(self);
-		branch(self, VPMU_EVENT_DIRECT_JUMPS, true, CODE);
-	}
-	time_execution(self->timing, self->core, &self->run, NULL);
-	vpmu_timing_interrupt(self->timing, 1);
-}
-
-static double each_round(const core_t *self, enum vpmu_event event)
-{
-	return (double)(vpmu_timing_total(self->timing, 0, event) - self->before[event]) / ROUNDS;
-}
-
-/* Returns the cycles of a round, with its jump, after a warm-up. */
-static double measure(core_t *self, body_fn *body)
-{
-	loop(self, body, self->lines && self->lines < 100000 ? self->lines : ROUNDS);
-	for (int event = 0; event < VPMU_EVENT_LIMIT; event++)
-		self->before[event] =
-			is_modelled(event) ? vpmu_timing_total(self->timing, 0, event) : 0;
-	loop(self, body, ROUNDS);
-	return each_round(self, VPMU_EVENT_CYCLES);
-}
-
-static double share_of(const core_t *self, enum vpmu_event first, enum vpmu_event last)
-{
-	double slots = 0;
-
-	while (first <= last)
-		slots += each_round(self, first++);
-	return slots / 4 / each_round(self, VPMU_EVENT_CYCLES);
-}
+#include "loop-rig.h"
 
 static void add_chain(core_t *self)
 {
@@ -361,7 +228,6 @@ TEST_F(core, no_miss_overlaps_another_across_a_load_fence)
 	EXPECT_NEAR(305 + 10, measure(self, fenced_gather), 1);
 }
 
-/* It goes down a column of a matrix, whose rows are so many lines long. */
 static void fenced_store(core_t *self)
 {
 	store(self, 2, by_index, DATA);
@@ -375,6 +241,7 @@ TEST_F(core, a_store_retires_once_its_address_is_translated)
 	EXPECT_NEAR(1 + 5 + 0.25 + 10, measure(self, fenced_store), 1);
 }
 
+/* It goes down a column of a matrix, whose rows are so many lines long. */
 static uint64_t in_column(const core_t *self)
 {
 	return DATA + self->round % self->lines * self->filler * LINE;
@@ -670,39 +537,6 @@ TEST_F(core, a_string_goes_a_line_at_a_time)
 	EXPECT_NEAR(64, each_round(self, VPMU_EVENT_LOADS_FROM_L1), 0);
 }
 
-static void run_at_random(core_t *self, uint64_t program, uint64_t *cuts)
-{
-	self->run = (struct execution){ .pc = CODE };
-	execute_at_random(&self->run, 30000, program);
-	time_execution(self->timing, self->core, &self->run, cuts);
-	vpmu_timing_interrupt(self->timing, 0);
-}
-
-TEST_F(core, how_blocks_and_batches_are_cut_changes_no_count)
-{
-	for (size_t i = 0; vpmu_core_name_at(i); i++) {
-		const char *file = vpmu_core_file(vpmu_core_name_at(i));
-		struct vpmu_timing *whole;
-
-		vpmu_core_free(self->core);
-		self->core = vpmu_core_new(file, strlen(file), NULL);
-		change(self, "", 0);
-		run_at_random(self, i, NULL);
-		whole = self->timing;
-		self->timing = vpmu_timing_new(self->core, 0);
-		run_at_random(self, i, &self->seed);
-
-		for (int event = 0; event < VPMU_EVENT_LIMIT; event++) {
-			for (unsigned int account = 0;
-			     is_modelled(event) && account < VPMU_ACCOUNTS; account++)
-				ASSERT_EQ(vpmu_timing_total(whole, account, event),
-					  vpmu_timing_total(self->timing, account, event))
-			TH_LOG("%s of %s", vpmu_event_name(event), vpmu_core_name_at(i));
-		}
-		vpmu_timing_free(whole);
-	}
-}
-
 TEST_F(core, nothing_fuses_across_an_interrupt)
 {
 	execute(&self->run, (struct executed){ .insn = { .op = VPMU_OP_ALU,
@@ -711,39 +545,6 @@ TEST_F(core, nothing_fuses_across_an_interrupt)
 	branch(self, VPMU_EVENT_COND_TAKEN, false, CODE);
 	time_execution(self->timing, self->core, &self->run, NULL);
 	EXPECT_EQ(2, total_of(self->timing, VPMU_EVENT_UOPS));
-}
-
-TEST_F(core, every_slot_has_one_reason_at_the_width_that_the_pmu_assumes)
-{
-	for (unsigned int slots = 3; slots <= 6; slots++) {
-		change(self, "", slots);
-		run_at_random(self, slots, NULL);
-		for (unsigned int account = 0; account < VPMU_ACCOUNTS; account++) {
-			uint64_t cycles =
-				vpmu_timing_total(self->timing, account, VPMU_EVENT_CYCLES);
-			uint64_t sum = 0;
-
-			for (int event = VPMU_EVENT_LIGHT_SLOTS;
-			     event <= VPMU_EVENT_CORE_BOUND_SLOTS; event++)
-				sum += vpmu_timing_total(self->timing, account, event);
-			/* Each total is rounded down. */
-			EXPECT_GT(cycles, 0);
-			EXPECT_GT(sum + 8, slots * cycles);
-			EXPECT_LT(sum, slots * (cycles + 1));
-		}
-	}
-}
-
-TEST_F(core, a_chilled_model_counts_as_a_new_one)
-{
-	uint64_t first;
-
-	run_at_random(self, 1, NULL);
-	first = total_of(self->timing, VPMU_EVENT_CYCLES);
-	vpmu_timing_chill(self->timing);
-	run_at_random(self, 1, NULL);
-	/* Each account may have had part of a cycle left over. */
-	EXPECT_LE(total_of(self->timing, VPMU_EVENT_CYCLES) - 2 * first, VPMU_ACCOUNTS);
 }
 
 TEST_HARNESS_MAIN

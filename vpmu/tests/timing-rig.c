@@ -57,7 +57,9 @@ static void read_log(struct log *log, unsigned int insns)
 static void empty_log(struct log *log)
 {
 	if (!log->begun && one_in(log, 2)) {
-		vpmu_timing_predict(log->timing, log->words + (log->unread - log->words), log->end);
+		size_t seen = log->unread - log->words;
+
+		vpmu_timing_predict(log->timing, log->words + seen, log->end);
 		vpmu_timing_run_predicted(log->timing, log->unread, log->end);
 		log->unread = log->end;
 	}

@@ -35,6 +35,8 @@ static bool init_foreign_lines(struct memory *m, const struct settings *core)
 	ticks lifetime = (ticks)core->l3_lifetime * core->megahertz * to_ticks(core, 100);
 
 	m->foreign_pace = m->l3.ways ? lifetime / m->l3.ways : 0;
+	if (!m->foreign_pace)
+		return true;
 	m->foreign_lines = calloc(m->l3.set_mask + 1, sizeof(*m->foreign_lines));
 	return m->foreign_lines;
 }
@@ -105,7 +107,8 @@ void memory_empty(struct memory *m, const struct settings *core)
 	outer_level_empty(&m->l2);
 	outer_level_empty(&m->l3);
 	outer_level_empty(&m->tlb2);
-	memset(m->foreign_lines, 0, (m->l3.set_mask + 1) * sizeof(*m->foreign_lines));
+	if (m->foreign_pace)
+		memset(m->foreign_lines, 0, (m->l3.set_mask + 1) * sizeof(*m->foreign_lines));
 	memset(m->huge_regions, 0, sizeof(m->huge_regions));
 	m->space = 0;
 	m->tlb2_busy_until = m->walkers_busy_until = m->stores_ready = 0;

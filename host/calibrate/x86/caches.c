@@ -213,15 +213,16 @@ static void prepare_l3(struct trial *trial)
 	add_stream(trial, trial->bench->regions[REGION_STREAMED], size, fill_for_stream);
 }
 
-static bool memory_is_slower_than_l3(const struct trial *trial)
+static bool memory_is_slower_than_l3(const struct trial *trial, int hits)
 {
-	return trial_cost(trial, MISS_LATENCY) > LEAST_MEMORY_TO_L3 * trial_cost(trial, LATENCY);
+	return trial_cost(trial, MISS_LATENCY) > LEAST_MEMORY_TO_L3 * trial_cost(trial, hits);
 }
 
 static void conclude_l3(struct trial *trial)
 {
 	trial_find_pair(trial, "from-l3", FOUND_COST,
-			memory_is_slower_than_l3(trial) ? without_tlb(trial, LATENCY) : NAN,
+			memory_is_slower_than_l3(trial, LATENCY) ? without_tlb(trial, LATENCY) :
+								   NAN,
 			trial_cost(trial, STREAM));
 }
 
@@ -250,7 +251,7 @@ static void conclude_l3_size(struct trial *trial)
 	if (size > (double)stated.size)
 		size = (double)stated.size;
 	trial_find_pair(trial, "l3", FOUND_CACHE,
-			memory_is_slower_than_l3(trial) ? round(size / MIB) * MIB : NAN,
+			memory_is_slower_than_l3(trial, LATENCY) ? round(size / MIB) * MIB : NAN,
 			stated.ways);
 }
 
@@ -287,10 +288,10 @@ static void prepare_lifetime(struct trial *trial)
 static void conclude_lifetime(struct trial *trial)
 {
 	struct curve curve = trial_curve(trial, WAITS);
-	double hit = trial_cost(trial, WAITS), miss = trial_cost(trial, MISS_LATENCY);
-	double half = (hit + miss) / 2, lifetime = NAN;
+	double half = (trial_cost(trial, WAITS) + trial_cost(trial, MISS_LATENCY)) / 2;
+	double lifetime = NAN;
 
-	if (miss > LEAST_MEMORY_TO_L3 * hit)
+	if (memory_is_slower_than_l3(trial, WAITS))
 		lifetime = curve.y[curve.count - 1] < half ? 0 : curve_crossing(&curve, half);
 	trial_find(trial, "l3-lifetime", FOUND_ROUGH_COUNT, lifetime);
 }
@@ -332,7 +333,7 @@ static void conclude_memory(struct trial *trial)
 {
 	double latency = without_tlb(trial, MISS_LATENCY);
 
-	if (regions_may_fit_l3(trial) && !memory_is_slower_than_l3(trial))
+	if (regions_may_fit_l3(trial) && !memory_is_slower_than_l3(trial, LATENCY))
 		latency = NAN;
 	trial_find_pair(trial, "from-memory", FOUND_COST, latency, trial_cost(trial, STREAM));
 	trial_find(trial, "fill-buffers", FOUND_COUNT, latency / trial_cost(trial, OVERLAPPED));

@@ -154,7 +154,7 @@ static void set_logs_aside(CPUState *cpu)
 	CoreModel *m = cpu->vpmu->models;
 
 	if (log_queue_has_thread(m->queue) && !m->begun && !cpu->vpmu->on_branches)
-		log_queue_push(m->queue, m->unread, log_end(cpu));
+		log_queue_push(m->queue, m->unread - log_queue_batch(m->queue), log_end(cpu));
 	else
 		catch_up(cpu, VPMU_WHOLE_BLOCK);
 	empty_logs(cpu);

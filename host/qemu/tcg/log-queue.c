@@ -154,12 +154,12 @@ static void wait_until_left(LogQueue *queue, unsigned int batches)
 	queue->awaited = -1;
 }
 
-void log_queue_push(LogQueue *queue, const uint64_t *first, const uint64_t *end)
+void log_queue_push(LogQueue *queue, size_t seen, const uint64_t *end)
 {
-	uint64_t *batch = log_queue_batch(queue);
+	uint64_t *first = log_queue_batch(queue) + seen;
 
 	/* This part evens out the two threads' loads. */
-	vpmu_timing_predict(queue->timing, batch + (first - batch), end);
+	vpmu_timing_predict(queue->timing, first, end);
 	queue->firsts[queue->pushed % BATCHES] = first;
 	queue->ends[queue->pushed % BATCHES] = end;
 	WITH_QEMU_LOCK_GUARD(&queue->lock) {

@@ -20,8 +20,8 @@ bool log_queue_has_thread(const LogQueue *queue);
 /* The batch to fill next. */
 uint64_t *log_queue_batch(const LogQueue *queue);
 
-/* Queues the frames of that batch of which the model has seen nothing. May wait for room. */
-void log_queue_push(LogQueue *queue, const uint64_t *first, const uint64_t *end);
+/* Queues that batch's frames, past the words that the model has @seen. May wait for room. */
+void log_queue_push(LogQueue *queue, size_t seen, const uint64_t *end);
 
 /* Afterwards all that was queued has been timed, and the model is the caller's. */
 void log_queue_drain(LogQueue *queue);
