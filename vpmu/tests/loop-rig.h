@@ -88,7 +88,8 @@ static inline void load(core_t *self, uint8_t result, struct vpmu_operand operan
 					       .load = address });
 }
 
-static inline void store(core_t *self, uint8_t source, struct vpmu_operand operand, uint64_t address)
+static inline void store(core_t *self, uint8_t source, struct vpmu_operand operand,
+			 uint64_t address)
 {
 	execute(&self->run, (struct executed){ .insn = { .sources = { source }, .store = operand },
 					       .store = address });

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Takes each frame of a log through its block's steps. */
+#include "timing/blame.h"
 #include "timing/fetch.h"
 #include "timing/predict.h"
 #include "timing/repeat.h"
@@ -215,6 +216,16 @@ void vpmu_timing_run_predicted(struct vpmu_timing *t, const uint64_t *frame, con
 	settle(t);
 }
 
+static __attribute__((noinline)) bool
+take_explained_step(struct vpmu_timing *t, const struct step *step, const uint64_t *frame)
+{
+	struct before_step before = blame_before(t, step);
+	bool goes_on = take_step(t, &t->pipeline.flow, step, frame, PACE_SINGLY);
+
+	blame_step(t, step, frame[VPMU_FRAME_PC] + step->offset, &before);
+	return goes_on;
+}
+
 /* Goes on with one frame, up to an instruction. Returns whether it is finished. */
 static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int insns)
 {
@@ -225,10 +236,20 @@ static bool run_insns(struct vpmu_timing *t, const uint64_t *frame, unsigned int
 		switch_account(t, block_of(frame)->account);
 	t->resume = NULL;
 	for (; insn < insns || step->kind >= STEP_END; insn++) {
+		bool explains = t->blame.explaining >= VPMU_EXPLAIN_LAST && step->kind < STEP_END;
+
 		if (step->kind < STEP_END)
 			t->accesses = (struct vpmu_accesses){ 0 };
+		if (explains)
+			blame_begin_insn(t);
 		for (unsigned int offset = step->offset; step->offset == offset; step++) {
-			if (!take_step(t, &t->pipeline.flow, step, frame, PACE_SINGLY))
+			if (unlikely(step->kind == STEP_REPEAT) && !explains &&
+			    t->blame.explaining) {
+				blame_begin_insn(t);
+				explains = true;
+			}
+			if (!(explains ? take_explained_step(t, step, frame) :
+					 take_step(t, &t->pipeline.flow, step, frame, PACE_SINGLY)))
 				return true;
 		}
 	}
@@ -243,7 +264,8 @@ const uint64_t *vpmu_timing_run(struct vpmu_timing *t, const uint64_t *frame, co
 	if (frame == end)
 		return end;
 	t->recorded = branches;
-	while ((t->resume || branches) && frame + block_of(frame)->words < end) {
+	while ((t->resume || branches || t->blame.explaining == VPMU_EXPLAIN_ALL) &&
+	       frame + block_of(frame)->words < end) {
 		run_insns(t, frame, VPMU_WHOLE_BLOCK);
 		frame += block_of(frame)->words;
 	}

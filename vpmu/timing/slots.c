@@ -83,8 +83,7 @@ void drain(struct vpmu_timing *t, ticks latency, unsigned int uops)
 void settle(struct vpmu_timing *t)
 {
 	struct pipeline *p = &t->pipeline;
-	ticks time =
-		later(p->flow.retired, p->flow.dispatched) + demanded(p->flow.demand, UOPS) * SLOT;
+	ticks time = time_of(&p->flow);
 	uint64_t uops = p->uops + demanded(p->round + p->flow.demand, UOPS);
 	uint64_t loads = p->loads + demanded(p->round + p->flow.demand, LOADS);
 

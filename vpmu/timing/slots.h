@@ -13,6 +13,11 @@ INLINE uint64_t uops_so_far(const struct pipeline *p)
 	return p->uops + demanded(p->round, UOPS);
 }
 
+INLINE ticks time_of(const struct flow *flow)
+{
+	return later(flow->retired, flow->dispatched) + demanded(flow->demand, UOPS) * SLOT;
+}
+
 /* Lets the group's micro-operations take their slots, at both ends, and begins another. */
 INLINE void end_group(struct pipeline *p, struct flow *flow)
 {

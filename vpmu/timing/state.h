@@ -116,6 +116,23 @@ struct rates {
 	uint64_t scheduler_entry; /* its share of the whole, in units of 1 / WHOLE_SCHEDULER */
 };
 
+/* Enough for all the instructions that share a cycle. A power of two. */
+#define SPELLS 64
+#define DEBTS 3
+
+struct blame {
+	enum vpmu_explaining explaining;
+	uint64_t totals[VPMU_REASONS];
+	ticks debts[DEBTS];
+	ticks insn_start; /* of the last that was explained */
+	uint64_t count;
+	struct spell {
+		ticks start, end;
+		uint64_t pc; /* 0 for an interrupt */
+		enum vpmu_reason reason;
+	} spells[SPELLS]; /* the latest */
+};
+
 struct vpmu_timing {
 	struct pipeline pipeline;
 	struct rates rates;
@@ -139,7 +156,8 @@ struct vpmu_timing {
 	struct outer_level taken_branches;
 	struct op_cache op_cache;
 	struct memory memory;
-	struct branches branches; /* at the end, far from what another thread uses meanwhile */
+	struct branches branches; /* far from what another thread uses meanwhile */
+	struct blame blame;
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "timing/blame.h"
 #include "timing/fetch.h"
 
 /* Raise it with any change to the model's counts. It follows on from that of the flat costs. */
@@ -55,6 +56,7 @@ static void empty_pipeline(struct vpmu_timing *t)
 	struct pipeline *p = &t->pipeline;
 
 	memset(p, 0, sizeof(*p));
+	memset(t->blame.spells, 0, sizeof(t->blame.spells));
 	p->flow = (struct flow){ .dispatched = DAWN, .retired = DAWN };
 	t->counted.time = p->integer_units = p->load_units = DAWN;
 	t->counted.uops = t->counted.loads = t->counted.stores = 0;
@@ -117,10 +119,14 @@ void vpmu_timing_map(struct vpmu_timing *t, uint64_t space, uint64_t address, bo
 
 void vpmu_timing_interrupt(struct vpmu_timing *t, unsigned int account)
 {
+	ticks since = time_of(&t->pipeline.flow);
+
 	drain(t, 0, 0);
 	switch_account(t, account);
 	drain(t, to_ticks(&t->core, t->core.ops[VPMU_OP_SYSTEM].latency), 0);
 	settle(t);
+	if (t->blame.explaining)
+		blame_interrupt(t, since);
 }
 
 struct vpmu_accesses vpmu_timing_accesses(const struct vpmu_timing *t)

@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <vpmu/core.h>
 #include <vpmu/private/insn.h>
+#include <vpmu/private/reason.h>
 
 /* A frame begins with these words. Its instructions name the rest. */
 enum {
@@ -134,5 +135,22 @@ struct vpmu_accesses {
 };
 
 struct vpmu_accesses vpmu_timing_accesses(const struct vpmu_timing *timing);
+
+/* For which frames of each vpmu_timing_run() the time gets its reasons. It changes no count. */
+enum vpmu_explaining {
+	VPMU_EXPLAIN_NONE,
+	VPMU_EXPLAIN_STRINGS, /* only a string at the end, which can pass a deadline from afar */
+	VPMU_EXPLAIN_LAST,
+	VPMU_EXPLAIN_ALL,
+};
+
+void vpmu_timing_explain(struct vpmu_timing *timing, enum vpmu_explaining explaining);
+
+/* The time that has been explained, by enum vpmu_reason, in ticks. */
+const uint64_t *vpmu_timing_reasons(const struct vpmu_timing *timing);
+uint32_t vpmu_timing_cycle_ticks(const struct vpmu_core *core);
+
+/* Of a random tick, in one of the cycles that the last instruction has completed. */
+struct vpmu_culprit vpmu_timing_culprit(const struct vpmu_timing *timing, uint32_t random);
 
 #endif
