@@ -42,6 +42,8 @@ PROFILED_FLAGS := $(LINUX_C_FLAGS) -O2 -fomit-frame-pointer -fPIC -iquote guest-
 PROFILED := $(LINUX_OUT)/profiled
 
 $(call tidy,$(wildcard guest-tests/linux/profiled/*.c),$(PROFILED_FLAGS))
+# The tests build some of them themselves, with many compilers and flags.
+$(call tidy,$(wildcard guest-tests/linux/profiled/*.cc),-std=c++17 -Wall -Wextra -Werror)
 
 # $(call profiled_rules,DIRECTORY,COMPILER)
 define profiled_rules

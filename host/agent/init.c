@@ -17,6 +17,7 @@
 #include "agent/notifications.h"
 #include "agent/output-file.h"
 #include "agent/perf-cache.h"
+#include "agent/perf-maps.h"
 #include "agent/problems.h"
 #include "agent/protocol.h"
 #include "agent/spool.h"
@@ -28,6 +29,7 @@ struct agent {
 	struct command command;
 	int child_events;
 	int kernel_log;
+	int map_events;
 	time_t start_time;
 	unsigned long warmups_left;
 	bool warming_up;
@@ -58,6 +60,7 @@ static void start(struct agent *agent, const void *payload)
 	memcpy(&request, payload, sizeof(request));
 	must(clock_settime(CLOCK_REALTIME, &request.now), "set the clock");
 	agent->start_time = request.now.tv_sec;
+	agent->map_events = perf_maps_watch();
 	agent->warmups_left = job_number(JOB_WARMUP);
 	prepare_command(&agent->command, &request);
 	for (int i = 0; i < 3; i++) {
@@ -157,7 +160,7 @@ static void reap(struct agent *agent)
 
 static void serve(struct agent *agent)
 {
-	struct pollfd fds[LINK_POLL_FDS + 4], *spooled = fds + LINK_POLL_FDS + 1;
+	struct pollfd fds[LINK_POLL_FDS + 5], *spooled = fds + LINK_POLL_FDS + 1;
 	struct pollfd *log = spooled + 2;
 	size_t input = agent->link.streams[STDIN_FILENO].total;
 
@@ -166,8 +169,10 @@ static void serve(struct agent *agent)
 	for (int i = 0; i < 2; i++)
 		spooled[i] = (struct pollfd){ .fd = agent->spools[i].pipe, .events = POLLIN };
 	*log = (struct pollfd){ .fd = agent->kernel_log, .events = POLLIN };
-	if (poll(fds, LINK_POLL_FDS + 4, -1) < 0)
+	log[1] = (struct pollfd){ .fd = agent->map_events, .events = POLLIN };
+	if (poll(fds, LINK_POLL_FDS + 5, perf_maps_patience()) < 0)
 		return;
+	perf_maps_collect(agent->map_events);
 	report_full_tmpfs(&agent->link);
 	if (log->revents)
 		report_from_kernel_log(&agent->link, log->fd);
@@ -208,6 +213,9 @@ static void report_end(struct agent *agent)
 			    spool_finish(&agent->spools[i]));
 	link_attach(&agent->link, KALLSYMS_STREAM, STREAM_SENDING,
 		    symbols >= 0 ? symbols : must(open("/dev/null", O_RDONLY), "open /dev/null"));
+	link_attach(&agent->link, PERF_MAPS_STREAM, STREAM_SENDING,
+		    perf_maps_finish(agent->map_events));
+	agent->map_events = -1;
 	link_attach(&agent->link, THROWN_AWAY_STREAM, STREAM_SENDING, list_thrown_away());
 	sync();
 	report_from_kernel_log(&agent->link, agent->kernel_log);
@@ -218,7 +226,8 @@ static void report_end(struct agent *agent)
 
 int main(void)
 {
-	static struct agent agent = { .spools = { { .pipe = -1 }, { .pipe = -1 } } };
+	static struct agent agent = { .map_events = -1,
+				      .spools = { { .pipe = -1 }, { .pipe = -1 } } };
 
 	if (getpid() != 1)
 		fail("this program is a guest's init: use 'vpmu run'");

@@ -48,6 +48,8 @@
 #define JOB_STDIO "stdio" /* an enum stdio_kind for each of the three */
 #define JOB_WARMUP "warmup" /* how often to run the command beforehand */
 #define JOB_HOLD "hold" /* ring the doorbell before the exec; empty or HOLD_WITH_SYMBOLS */
+/* Send those. Each value is empty, or a variable with flags that vpmu has added for them. */
+#define JOB_PERF_MAPS "perf-maps"
 #define JOB_CLOCK \
 	"clock" /* start at this time, and without waiting for the host to send anything */
 
@@ -62,6 +64,7 @@
 struct hold_note {
 	uint64_t pid;
 	uint64_t symbols, symbols_size; /* the text of /proc/kallsyms */
+	uint64_t monotonic_ns;
 };
 
 /* After stdin, stdout and stderr: the kernel's symbols, if perf has cached them. */
@@ -71,6 +74,16 @@ struct hold_note {
 /* What was changed under each MOUNT_REPORTED_OVERLAY. Each name ends in NUL. */
 #define THROWN_AWAY_STREAM 4
 #define MAX_THROWN_AWAY (16u << 20)
+
+/* What processes have written to /tmp/perf-PID.map, in parts. */
+#define PERF_MAPS_STREAM 5
+#define MAX_PERF_MAPS (128u << 20)
+
+struct perf_map_part {
+	uint64_t monotonic_ns; /* none of it was written before */
+	uint32_t pid;
+	uint32_t size; /* of the whole lines that follow */
+};
 
 /* The most that Linux allows. */
 #define MAX_PID 4194304

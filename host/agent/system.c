@@ -164,3 +164,11 @@ void configure_system(void)
 	for (char *setting = NULL; (setting = job_next(JOB_SYSCTL, setting));)
 		apply_sysctl(setting);
 }
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}

@@ -3,6 +3,8 @@
 #ifndef AGENT_SYSTEM_H
 #define AGENT_SYSTEM_H
 
+#include <stdint.h>
+
 #include <pthread.h>
 #include <sys/types.h>
 
@@ -14,5 +16,7 @@ void configure_system(void);
 pthread_t start_thread(void *(*function)(void *), void *argument);
 /* What follows the name in /proc/PID/stat, from a descriptor of /proc. Empty if it has gone. */
 const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE]);
+
+uint64_t monotonic_ns(void);
 
 #endif

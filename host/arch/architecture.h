@@ -48,6 +48,15 @@ struct calling_convention {
 	unsigned int return_address;
 	bool has_link_register; /* which a sample has after the general ones */
 	enum frame_chain chain;
+	struct {
+		unsigned int ip, sp, fp;
+	} signal_context; /* their offsets in a ucontext_t, where Go's frames are followed */
+};
+
+struct disassembly {
+	unsigned int length; /* 0 if it is no instruction */
+	uint64_t target; /* of a direct branch, or 0 */
+	char text[128];
 };
 
 /* How to read a running Linux from outside. */
@@ -105,6 +114,10 @@ struct architecture {
 	/* Profiles and baselines. */
 	const struct linux_port *linux_port;
 	const struct calling_convention *convention, *convention_32; /* the second may be NULL */
+	/* Optional. Returns the size of the PLT's stub here, and gives any slot that it uses. */
+	size_t (*read_stub)(const uint8_t *code, size_t size, uint64_t address, uint64_t *slot);
+	struct disassembly (*disassemble)(const uint8_t *code, size_t size, uint64_t address,
+					  bool is_32_bit);
 	uint64_t redefined_events; /* that vpmu 0.1.0 counted otherwise, besides stores */
 };
 

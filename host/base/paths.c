@@ -42,6 +42,39 @@ bool is_same_file(const char *first, const char *second)
 	       a.st_ino == b.st_ino;
 }
 
+static gboolean names_same_file(gconstpointer first, gconstpointer second)
+{
+	return is_same_file(first, second);
+}
+
+GPtrArray *files_at_ends_of(const char *path)
+{
+	GPtrArray *files = g_ptr_array_new();
+
+	while (path) {
+		const char *slash = strchr(path, '/');
+
+		if (!file_problem(path) &&
+		    !g_ptr_array_find_with_equal_func(files, path, names_same_file, NULL))
+			g_ptr_array_add(files, (char *)path);
+		path = slash ? slash + 1 : NULL;
+	}
+	return files;
+}
+
+char *tidy_path(const char *path, bool is_ours)
+{
+	static const char base[] = "/.../";
+	g_autofree char *tidy = NULL;
+
+	if (is_ours && g_path_is_absolute(path) && strstr(path, "/../"))
+		tidy = realpath(path, NULL);
+	tidy = tidy ?: g_canonicalize_filename(path, base);
+	if (g_path_is_absolute(path))
+		return g_steal_pointer(&tidy);
+	return g_strdup(g_str_has_prefix(tidy, base) ? tidy + strlen(base) : path);
+}
+
 int descriptor_named(const char *path)
 {
 	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);

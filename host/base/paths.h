@@ -15,6 +15,10 @@ int memory_file(const char *name, GError **error);
 /* Returns why a path is not a readable regular file, or NULL if it is one. */
 const char *file_problem(const char *path);
 bool is_same_file(const char *first, const char *second);
+/* The files at a path and at its ever shorter ends, as in a project that has moved here. */
+GPtrArray *files_at_ends_of(const char *path);
+/* Without "." and "..". Those are taken at their word, unless it @is_ours and is there. */
+char *tidy_path(const char *path, bool is_ours);
 /* The number of our descriptor that a path such as /dev/fd/1 stands for, or -1. */
 int descriptor_named(const char *path);
 /* Where a symbolic link leads, whether or not anything is there. Stops at a descriptor's name. */

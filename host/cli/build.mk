@@ -4,10 +4,11 @@
 # The other files in an architecture's folder are for libvpmu-host and the guest's init.
 ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
 	$(wildcard host/arch/*/*.c))
-CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli calibrate calibrate/x86 measure lab profile events vm base)) \
+CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli calibrate calibrate/x86 measure lab profile \
+	profile/* events vm base)) \
 	$(ARCH_SOURCES)
-CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lm -lpfm -lZydis -l:libstdc++.so.6
-CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw
+CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lm -lpfm -lZydis -liberty
+CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw zlib
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))
 KERNELS := $(B)/share/vpmu/kernels
@@ -22,7 +23,8 @@ $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(CLI_FLAGS) $(CLI_INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(B)/obj/host/profile/flamegraph.o: host/profile/flamegraph.js
+$(patsubst %,$(B)/obj/%/profile/views/embedded.o,host fuzz/host): \
+	$(wildcard host/profile/views/*.js host/profile/views/*.css)
 
 $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
 		$(B)/obj/host/agent/modes.o $(LIBVPMU_HOST)

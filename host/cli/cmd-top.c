@@ -8,7 +8,8 @@
 #include <unistd.h>
 #include "cli/print.h"
 #include "cli/target-options.h"
-#include "profile/ranking.h"
+#include "profile/views/adder.h"
+#include "profile/views/ranking-table.h"
 
 #define KEY_MS 100
 #define MOST_DELAY_SECONDS 3600
@@ -17,6 +18,7 @@ struct top {
 	struct sampling sampling;
 	gint64 delay, due;
 	struct calls *calls;
+	struct adder *adder;
 	bool keeps_all, quitting;
 
 	FILE *terminal;
@@ -96,27 +98,30 @@ static void put_row(int row, const char *text, attr_t look)
 
 static void draw(void)
 {
-	const struct profile_info *info = &top.sampling.info;
-	g_autoptr(GPtrArray) ranking = calls_ranking(top.calls);
-	g_autofree char *title = ranking_title(top.calls, info);
-	g_autofree char *heading = ranking_row(top.calls, NULL, info->has_chains);
+	g_autoptr(GPtrArray) lines = NULL;
+	g_autofree char *title = NULL;
+	struct ranking *ranking;
+	struct table *table;
 	struct winsize size;
 
 	if (!ioctl(fileno(top.terminal), TIOCGWINSZ, &size) && size.ws_row &&
 	    is_term_resized(size.ws_row, size.ws_col))
 		resizeterm(size.ws_row, size.ws_col);
+	adder_finish(top.adder);
+	title = calls_title(top.calls, 0);
+	ranking = ranking_new(top.calls, (struct grouping){ BY_FUNCTION });
+	table = ranking_table(ranking, LINES);
+	lines = table_lines(table, COLS);
+	table_free(table);
+	ranking_free(ranking);
 	erase();
 	put_row(0, title, A_BOLD);
 	put_row(1,
 		top.keeps_all ? "Adding up.  a: only the latest  q: quit" :
 				"Only the latest.  a: add up  q: quit",
 		A_NORMAL);
-	put_row(2, heading, A_REVERSE);
-	for (int i = 0; i < (int)ranking->len && i + 3 < LINES; i++) {
-		g_autofree char *row = ranking_row(top.calls, ranking->pdata[i], info->has_chains);
-
-		put_row(i + 3, row, A_NORMAL);
-	}
+	for (int i = 0; i < (int)lines->len && i + 2 < LINES; i++)
+		put_row(i + 2, lines->pdata[i], i ? A_NORMAL : A_REVERSE);
 	refresh();
 }
 
@@ -132,7 +137,7 @@ static bool tick(void *opaque G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 		return true;
 	draw();
 	if (!top.keeps_all)
-		calls_forget(top.calls);
+		adder_forget(top.adder);
 	top.due = g_get_monotonic_time() + top.delay;
 	return true;
 }
@@ -143,8 +148,9 @@ static bool measure(void *opaque G_GNUC_UNUSED, GError **error)
 
 	if (!sampling_prepare(sampling, error))
 		return false;
-	top.calls = calls_new(sampling->code, false);
-	sampling->sink = (struct profile_sink){ .sample = calls_add, .opaque = top.calls };
+	top.calls = calls_new(sampling->code, &sampling->info, NULL, true);
+	top.adder = adder_new(top.calls);
+	sampling->sink = adder_sink(top.adder);
 	return sampling_run(sampling, KEY_MS, tick, NULL, error);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/guest-outcome.h"
 #include "cli/print.h"
-#include "profile/perf-cache.h"
+#include "profile/file/perf-cache.h"
 
 /* So that the host's perf can read what the guest's recorded. */
 static void keep_kallsyms(const struct vm_outcome *outcome)

@@ -165,6 +165,16 @@ FILE *output_open(struct output *output, GError **error)
 	return output->file;
 }
 
+FILE *output_file(struct output *output)
+{
+	GError *error = NULL;
+	FILE *file = output_open(output, &error);
+
+	if (!file)
+		die_of(error);
+	return file;
+}
+
 bool output_flush(struct output *output, GError **error)
 {
 	FILE *file = output->file;

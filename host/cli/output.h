@@ -28,6 +28,8 @@ struct output {
 void output_prepare(struct output *output, const char *option, const char *role);
 /* Returns the same file each time. */
 FILE *output_open(struct output *output, GError **error);
+/* The same, but it exits if it fails. */
+FILE *output_file(struct output *output);
 /* Whether all so far has been written. */
 bool output_flush(struct output *output, GError **error);
 /* Whether a commit would displace a file. */

@@ -82,6 +82,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 	char **words;
 
 	target_init(target);
+	target->default_events = default_events;
 	for (; own->title; own++)
 		g_array_append_vals(groups, own, 1);
 	g_array_append_vals(groups, shared, G_N_ELEMENTS(shared));
@@ -90,7 +91,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 	check_choice(target, vm_option);
 	claim_guest(&target->config, target->image, target->command);
 	if (!target->event_lists->len)
-		add_events(target, default_events);
+		add_events(target, target->default_events);
 	if (!target_open(target, &error))
 		die_of(error);
 }
@@ -114,7 +115,7 @@ void sampling_parse(struct sampling *sampling, const struct subcommand *command,
 		{ "count", "PERIOD", set_period,
 		  "events from one sample to the next (about 500000)", 'c' },
 		{ "symbols", "FILE", add_symbols,
-		  "an ELF file, kallsyms or System.map of the guest's", 0 },
+		  "an ELF file, kallsyms, System.map, perf map or jitdump", 0 },
 		{ 0 },
 	};
 	const struct option_group groups[] = { own,
@@ -124,8 +125,13 @@ void sampling_parse(struct sampling *sampling, const struct subcommand *command,
 
 	sampling->symbol_files = strings_new();
 	target_parse(&sampling->target, command, groups, "cycles", argv);
-	if (sampling->target.events->len > 1)
-		die("'vpmu %s' samples one event; choose one", command->name);
+	if (sampling->target.events->len > 1 && !sampling->info.is_exact)
+		die("'vpmu %s' samples one event; choose one, or count several with 'vpmu record --exact'",
+		    command->name);
+	if (sampling->asked_period && sampling->info.is_exact)
+		die("--exact takes no samples; leave out -c");
+	if (sampling->target.config.kvm && sampling->info.is_exact)
+		die("only an emulated VM can count every instruction; leave out --accel kvm or --exact");
 	if (!sampling_open(sampling, &error))
 		die_of(error);
 }

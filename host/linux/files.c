@@ -57,11 +57,9 @@ static char *prepend_name(const struct view *view, uint64_t dentry, const char *
 	return start;
 }
 
-const char *linux_file_path(const struct view *view, uint64_t task, uint64_t file,
+const char *linux_file_path(const struct view *view, uint64_t file, bool crosses_mounts,
 			    char buffer[GUEST_MAX_PATH])
 {
-	struct path root =
-		read_path(view, AT(view, GET(view, task, task_struct_fs), fs_struct_root));
 	struct path at = path_of_file(view, file);
 	char *start = buffer + GUEST_MAX_PATH - 1;
 
@@ -69,10 +67,10 @@ const char *linux_file_path(const struct view *view, uint64_t task, uint64_t fil
 	for (int step = 0; start && step < MAX_PATH_STEPS; step++) {
 		uint64_t mount = mount_of(view, at), parent;
 
-		if (at.vfsmount == root.vfsmount && at.dentry == root.dentry)
+		if (!crosses_mounts && at.dentry == GET(view, at.dentry, dentry_d_parent))
 			return start;
 		/* A vfsmount begins with its root. */
-		if (at.dentry == view_word(view, at.vfsmount)) {
+		if (crosses_mounts && at.dentry == view_word(view, at.vfsmount)) {
 			parent = GET(view, mount, mount_mnt_parent);
 			if (parent == mount)
 				return start;

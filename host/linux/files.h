@@ -13,8 +13,11 @@ enum file_origin {
 	FILE_IN_MEMORY, /* on a tmpfs or a ramfs */
 };
 
-/* As the task sees it. Returns its start within @buffer. */
-const char *linux_file_path(const struct view *view, uint64_t task, uint64_t file,
+/*
+ * From the root of all mounts, whatever a chroot shows, or else from the top of the file's own file
+ * system. Returns its start within @buffer.
+ */
+const char *linux_file_path(const struct view *view, uint64_t file, bool crosses_mounts,
 			    char buffer[GUEST_MAX_PATH]);
 enum file_origin linux_file_origin(const struct view *view, uint64_t inode);
 /* Reads at a multiple of GUEST_PAGE. Fails if that is not in the page cache. */

@@ -11,12 +11,13 @@
 	X(task_struct, flags)       \
 	X(task_struct, comm)        \
 	X(task_struct, mm)          \
-	X(task_struct, fs)          \
 	X(task_struct, stack)       \
-	X(fs_struct, root)          \
+	X(task_struct, sas_ss_sp)   \
+	X(task_struct, sas_ss_size) \
 	X(mm_struct, pgd)           \
 	X(mm_struct, mm_mt)         \
 	X(mm_struct, map_count)     \
+	X(mm_struct, start_stack)   \
 	X(mm_struct, exec_vm)       \
 	X(mm_struct, context)       \
 	X(mm_context_t, vdso)       \

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <string.h>
+
 #include "linux/bits.h"
 #include "linux/maps.h"
 
@@ -16,18 +18,35 @@
 /* Linux's default limit of 65,530 mappings needs fewer. */
 #define MAX_NODES 32768
 #define MAX_PENDING 128
+/* All that a stamp needs is within so many bytes, or else there is none. */
+#define MM_SIZE 2048
 
+/* In one read, as a census asks at each system call. */
 uint64_t linux_maps_stamp(const struct view *view, uint64_t mm)
 {
-	uint64_t context = AT(view, mm, mm_struct_context);
-	uint64_t stamp = mix(0, GET(view, context, context_id));
-
-	if (!view->layout->mm_context_t_tlb_gen)
-		return 0;
+	const struct linux_layout *layout = view->layout;
 	/* The counts miss one library's taking another's place, but that flushes the TLB. */
-	stamp = mix(stamp, GET(view, context, mm_context_t_tlb_gen));
-	stamp = mix(stamp, view_int(view, AT(view, mm, mm_struct_map_count)));
-	return mix(stamp, GET(view, mm, mm_struct_exec_vm));
+	const struct {
+		uint32_t offset, size;
+	} members[] = {
+		{ layout->mm_struct_context + layout->context_id, 8 },
+		{ layout->mm_struct_context + layout->mm_context_t_tlb_gen, 8 },
+		{ layout->mm_struct_map_count, 4 },
+		{ layout->mm_struct_exec_vm, 8 },
+	};
+	uint8_t bytes[MM_SIZE];
+	size_t size = layout->mm_context_t_tlb_gen ? view_read(view, mm, bytes, sizeof(bytes)) : 0;
+	uint64_t stamp = 0;
+
+	for (size_t i = 0; i < sizeof(members) / sizeof(*members); i++) {
+		uint64_t value = 0;
+
+		if (members[i].offset + sizeof(value) > size)
+			return 0;
+		memcpy(&value, bytes + members[i].offset, members[i].size);
+		stamp = mix(stamp, value);
+	}
+	return stamp;
 }
 
 static bool describe_area(const struct view *view, uint64_t mm, uint64_t area, struct code_map *map)

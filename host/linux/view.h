@@ -52,6 +52,7 @@ struct view_ops {
 	enum vpmu_architecture architecture;
 	uint8_t stack_pointer, arguments[2]; /* registers */
 	unsigned int red_zone; /* what a function may use below its stack pointer */
+	unsigned int signal_sp; /* where a ucontext_t has the stack pointer */
 
 	/* Whether the embedder has given the callbacks that this architecture needs. */
 	bool (*suits)(const struct vpmu_monitor_config *config);
@@ -62,6 +63,10 @@ struct view_ops {
 	uint64_t (*stack_owner)(const struct view *view);
 	/* Fills in an empty chain. Returns false if it has no means to unwind this kernel. */
 	bool (*unwind)(const struct view *view, struct kernel_chain *chain);
+	/* Of a task, which has those registers in user mode. */
+	uint64_t (*thread_pointer)(const struct view *view, uint64_t task, const uint64_t *general);
+	/* Optional. The word in which a task would have its current g, if it were Go's. */
+	uint64_t (*running_g)(const struct view *view, uint64_t task);
 };
 
 /* The address of a member, and its value if it has 64 bits. */

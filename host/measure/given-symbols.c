@@ -4,11 +4,14 @@
 #include "base/whole-elf.h"
 #include "measure/given-symbols.h"
 #include "measure/guest-linux.h"
+#include "profile/names/debug-file.h"
+#include "profile/names/elf-symbols.h"
 
 static void add_elf(struct given_symbols *given, struct guest_files *files, struct elf_file *file,
 		    const char *path)
 {
 	g_autofree char *real = realpath(path, NULL);
+	struct elf_file *debug;
 	struct object *object;
 
 	g_ptr_array_add(files->offered, file);
@@ -17,7 +20,10 @@ static void add_elf(struct given_symbols *given, struct guest_files *files, stru
 	object = code_new_object(files->code, real ? real : path);
 	object->file = file;
 	object->id = file->id;
-	elf_file_add_symbols(file, &given->symbols, true);
+	object->has_hosts_source = true;
+	debug = debug_file_find(file);
+	elf_symbols_add(file, debug, &given->symbols);
+	elf_file_free(debug);
 	for (guint i = 0; i < file->segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
 		struct map map = { segment->p_vaddr, segment->p_vaddr + segment->p_filesz,

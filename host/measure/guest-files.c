@@ -5,8 +5,6 @@
 #include "base/paths.h"
 #include "measure/guest-files.h"
 
-/* Not perf's "//anon", for which it would read a host process's /tmp/perf-PID.map. */
-#define ANONYMOUS_NAME "[anonymous code]"
 /* Of all the files that are in the guest's memory alone. */
 #define MAX_COPIED (UINT64_C(2) << 30)
 
@@ -80,7 +78,7 @@ static bool is_pending_file(const struct guest_files *files, const struct elf_fi
 	struct stat status;
 
 	if (id->size)
-		return !memcmp(id, &candidate->id, sizeof(*id));
+		return build_id_equal(id, &candidate->id);
 	if (fstat(candidate->fd, &status) || (uint64_t)status.st_size != files->pending->size)
 		return false;
 	if (!files->has_first_page)
@@ -90,15 +88,30 @@ static bool is_pending_file(const struct guest_files *files, const struct elf_fi
 }
 
 static struct elf_file *open_if_pending(const struct guest_files *files, const char *root,
-					const struct build_id *id)
+					const char *rest, const struct build_id *id)
 {
-	g_autofree char *path = g_strconcat(root, files->pending->path, NULL);
+	g_autofree char *path = g_strconcat(root, rest, NULL);
 	struct elf_file *file = elf_file_open(path);
 
 	if (file && is_pending_file(files, file, id))
 		return file;
 	elf_file_free(file);
 	return NULL;
+}
+
+/* In a container, a file may be anywhere. But its file system likely holds this directory too. */
+static struct elf_file *open_within_file_system(const struct guest_files *files,
+						const struct build_id *id)
+{
+	const char *rest = strchr(files->pending->paths, '\0') + 1;
+	g_autofree char *top = g_get_current_dir();
+	struct elf_file *file = open_if_pending(files, top, rest, id);
+
+	for (char *slash; !file && (slash = strrchr(top, '/'));) {
+		*slash = '\0';
+		file = open_if_pending(files, top, rest, id);
+	}
+	return file;
 }
 
 static struct elf_file *find_contents(struct guest_files *files, const struct build_id *id,
@@ -115,9 +128,11 @@ static struct elf_file *find_contents(struct guest_files *files, const struct bu
 		files->copy = -1;
 		return elf_file_new(copy);
 	}
-	file = open_if_pending(files, "", id);
+	file = open_if_pending(files, "", files->pending->paths, id);
 	*is_at_path = file;
-	return file || !files->root ? file : open_if_pending(files, files->root, id);
+	if (!file && files->root)
+		file = open_if_pending(files, files->root, files->pending->paths, id);
+	return file || !files->has_first_page ? file : open_within_file_system(files, id);
 }
 
 /* One file may be announced again, as when its first page comes into memory. */
@@ -140,17 +155,19 @@ static struct object *find_or_make_object(struct guest_files *files)
 		id = build_id_for(pending, sizeof(*pending));
 
 	digits = build_id_text(&id);
-	key = g_strdup_printf("%s %" G_GUINT64_FORMAT " %s", digits, pending->size, pending->path);
+	key = g_strdup_printf("%s %" G_GUINT64_FORMAT " %s", digits, pending->size, pending->paths);
 	object = g_hash_table_lookup(files->by_content, key);
 	if (!object) {
-		object = code_new_object(files->code, pending->path);
+		object = code_new_object(files->code, pending->paths);
 		object->id = id;
 		g_hash_table_insert(files->by_content, g_steal_pointer(&key), object);
 	}
-	if (!object->file)
-		object->file = file;
-	else if (!g_ptr_array_find(files->offered, file, NULL))
+	if (file && !object->file) {
+		object->has_hosts_source = files->shares_host_files || file->path;
+		g_atomic_pointer_set(&object->file, file);
+	} else if (!g_ptr_array_find(files->offered, file, NULL)) {
 		elf_file_free(file);
+	}
 	return object;
 }
 
@@ -168,7 +185,8 @@ static void finish_pending(struct guest_files *files)
 
 bool guest_files_begin(struct guest_files *files, const struct control_file *file, size_t size)
 {
-	if (size <= sizeof(*file) || file->path[size - sizeof(*file) - 1])
+	if (size <= sizeof(*file) || file->paths[size - sizeof(*file) - 1] ||
+	    strlen(file->paths) == size - sizeof(*file) - 1)
 		return false;
 	finish_pending(files);
 	files->pending = g_memdup2(file, size);

@@ -5,7 +5,7 @@
 
 #include "arch/architecture.h"
 #include "measure/control.h"
-#include "profile/symbols.h"
+#include "profile/names/symbols.h"
 
 /* The symbols must not be sealed. Returns NULL if there is none of that name. */
 const struct symbol *linux_symbol(const struct symbols *symbols, const char *name);

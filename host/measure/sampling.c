@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <vpmu/context.h>
+#include "measure/census.h"
 #include "measure/guest-linux.h"
+#include "measure/sampling-data.h"
 #include "measure/sampling.h"
-#include "profile/unwind.h"
 #include "vm/guest-parts.h"
 
 /* The random part keeps samples from falling into step with a loop. */
@@ -10,6 +12,7 @@
 #define DEFAULT_RANDOM_MASK 0x7fff
 /* Under KVM each sample is an exit, and Linux throttles an event that overflows much faster. */
 #define LEAST_KVM_PERIOD 50000
+#define CLOCK_MARGIN_NS 1000000
 
 bool sampling_open(struct sampling *sampling, GError **error)
 {
@@ -20,129 +23,27 @@ bool sampling_open(struct sampling *sampling, GError **error)
 	sampling->given.maps = g_array_new(FALSE, FALSE, sizeof(struct map));
 	symbols_init(&sampling->given.symbols);
 	sampling->given.architecture = target->architecture;
-	sampling->info.machine = target->architecture->machine;
+	sampling->info.architecture = target->architecture;
+	target->needs_probes = sampling->info.is_exact;
+	jit_sources_init(&sampling->jit);
 	guest_files_init(&sampling->files, sampling->code, target->command);
 	if (target->command && target->architecture->foreign) {
 		sampling->files.root = guest_root(target->architecture, error);
 		if (!sampling->files.root)
 			return false;
 	}
-	for (guint i = 0; i < sampling->symbol_files->len; i++)
-		if (!given_symbols_add(&sampling->given, &sampling->files,
-				       sampling->symbol_files->pdata[i], error))
+	for (guint i = 0; i < sampling->symbol_files->len; i++) {
+		const char *path = sampling->symbol_files->pdata[i];
+
+		if (!(jit_sources_recognise(path) ?
+			      jit_sources_add_given(&sampling->jit, path, error) :
+			      given_symbols_add(&sampling->given, &sampling->files, path, error)))
 			return false;
+	}
 	/* Its first samples come before there is any telling where it has moved to. */
 	if (target->image && given_symbols_are_linux(&sampling->given))
 		strings_add(target->config.kernel_args, "nokaslr");
 	return true;
-}
-
-static void add_map(struct sampling *sampling, uint32_t pid, const struct map *map)
-{
-	if (code_map(sampling->code, pid, map) && sampling->sink.map)
-		sampling->sink.map(sampling->sink.opaque, pid, map);
-}
-
-static bool take_maps(struct sampling *sampling, const struct control_maps *list, size_t size)
-{
-	if (size < sizeof(*list) || (size - sizeof(*list)) % sizeof(*list->maps))
-		return false;
-	for (size_t i = 0; i < (size - sizeof(*list)) / sizeof(*list->maps); i++) {
-		const struct code_map *map = &list->maps[i];
-
-		add_map(sampling, list->pid,
-			&(struct map){ map->start, map->end, map->offset,
-				       guest_files_object(&sampling->files, map->file) });
-	}
-	return true;
-}
-
-static void note_losses(struct sampling *sampling, uint64_t lost)
-{
-	if (lost > sampling->info.lost && sampling->sink.lost)
-		sampling->sink.lost(sampling->sink.opaque, lost - sampling->info.lost);
-	sampling->info.lost = MAX(sampling->info.lost, lost);
-}
-
-static const struct calling_convention *convention_of(const struct sampling *sampling,
-						      const struct control_sample *raw)
-{
-	const struct architecture *architecture = sampling->target.architecture;
-
-	return (raw->flags & SAMPLE_32_BIT) && architecture->convention_32 ?
-		       architecture->convention_32 :
-		       architecture->convention;
-}
-
-static void add_chain(struct sampling *sampling, const struct control_sample *raw)
-{
-	struct sample *sample = sampling->sample;
-	bool goes_on_in_user = raw->flags & SAMPLE_USER_REGISTERS;
-	struct stack_copy stack = { raw->resume_ip,
-				    raw->general,
-				    convention_of(sampling, raw),
-				    raw->stack_address,
-				    (const uint8_t *)(raw->frames + raw->frame_count),
-				    raw->stack_size };
-
-	memcpy(sample->addresses, raw->frames, raw->frame_count * sizeof(*raw->frames));
-	sample->depth = sample->kernel_depth = raw->frame_count;
-	if (raw->flags & SAMPLE_HAS_REGISTERS)
-		unwind(sampling->code, goes_on_in_user ? raw->pid : PID_OF_ALL, &stack, sample);
-	if (!goes_on_in_user)
-		sample->kernel_depth = sample->depth;
-}
-
-/* But for init and the kernel's threads, all that runs in a command's guest comes from it. */
-static bool is_left_out(const struct target *target, const struct control_sample *raw)
-{
-	return !target->whole_vm && !target->follows_tasks &&
-	       (raw->pid <= 1 || (raw->flags & SAMPLE_OF_KERNEL_THREAD));
-}
-
-static bool take_sample(struct sampling *sampling, const struct control_sample *raw, size_t size)
-{
-	struct sample *sample = sampling->sample;
-	g_autofree char *name = NULL, *plain = NULL;
-
-	if (size < sizeof(*raw) || raw->frame_count > MAX_KERNEL_FRAMES ||
-	    size != sizeof(*raw) + raw->frame_count * sizeof(*raw->frames) + raw->stack_size)
-		return false;
-	if (is_left_out(&sampling->target, raw))
-		return true;
-	name = g_strndup(raw->name, sizeof(raw->name));
-	plain = plain_text(*name ? name : "guest", "");
-	*sample = (struct sample){ raw->time_ns, raw->period, raw->cpu, raw->pid,
-				   raw->tid,	 plain,	      0,	0 };
-	if (sampling->info.has_chains)
-		add_chain(sampling, raw);
-	if (!sample->depth) {
-		sample->addresses[sample->depth++] = raw->ip;
-		sample->kernel_depth = !(raw->flags & SAMPLE_IN_USER);
-	}
-	note_losses(sampling, raw->lost);
-	sampling->samples++;
-	sampling->sink.sample(sampling->sink.opaque, sample);
-	sample->task = NULL;
-	return true;
-}
-
-static bool on_data(void *opaque, enum control_type type, const void *payload, size_t size)
-{
-	struct sampling *sampling = opaque;
-
-	switch (type) {
-	case CONTROL_SAMPLE:
-		return take_sample(sampling, payload, size);
-	case CONTROL_MAPS:
-		return take_maps(sampling, payload, size);
-	case CONTROL_FILE:
-		return guest_files_begin(&sampling->files, payload, size);
-	case CONTROL_FILE_PAGE:
-		return guest_files_add_page(&sampling->files, payload, size);
-	default:
-		return false;
-	}
 }
 
 static void fetch_vdso(struct sampling *sampling, const struct symbols *symbols)
@@ -164,7 +65,7 @@ static bool describe_linux(struct sampling *sampling, GError **error)
 		return false;
 	fetch_vdso(sampling, &sampling->given.symbols);
 	target->described = linux_describe(&target->control, target->architecture,
-					   &sampling->given.symbols, false, &cause);
+					   &sampling->given.symbols, target->needs_probes, &cause);
 	if (cause && !target->control.ended)
 		g_message("this kernel's processes will have no names or symbols, as %s",
 			  cause->message);
@@ -184,24 +85,78 @@ static void choose_period(struct sampling *sampling)
 	sampling->final_period = start->period;
 }
 
+static bool describe_events(struct sampling *sampling, GError **error)
+{
+	const struct target *target = &sampling->target;
+	struct profile_info *info = &sampling->info;
+
+	if (info->is_exact && !target->welcome.is_emulated)
+		return fail_with(
+			error,
+			"only an emulated VM can count every instruction; use --accel tcg, or leave out --exact");
+	for (info->event_count = 0; info->event_count < target->events->len; info->event_count++) {
+		const struct event *event =
+			&g_array_index(target->events, struct event, info->event_count);
+		enum vpmu_fidelity fidelity = target_fidelity(target, event);
+
+		if (fidelity == VPMU_FIDELITY_ABSENT)
+			return fail_with(
+				error,
+				"event %s is absent here; 'vpmu list events' shows what counts",
+				event->name);
+		if (info->is_exact &&
+		    (fidelity == VPMU_FIDELITY_TIMED || (event->sum.set & VPMU_MARKS)))
+			return fail_with(
+				error,
+				"event %s goes by a clock or a cycle, and has no count for each instruction; leave it out, or leave out --exact",
+				event->name);
+		info->events[info->event_count] =
+			(struct profile_event){ event->name, fidelity, false };
+	}
+	return true;
+}
+
+static void choose_method(struct sampling *sampling)
+{
+	struct control_start *start = &sampling->start;
+	uint32_t cycle_ticks = sampling->target.welcome.cycle_ticks;
+
+	if (sampling->info.is_exact) {
+		start->flags = census_flags(start, cycle_ticks, &sampling->info);
+		sampling->census = census_client_new(sampling->code, start, cycle_ticks,
+						     &sampling->info, &sampling->sink);
+		return;
+	}
+	start->flags = sampling->info.has_chains ? START_CHAINS : 0;
+	choose_period(sampling);
+	sampling->info.events[0].has_reasons =
+		cycle_ticks && control_counts_cycles(&start->events[0]);
+}
+
+/* The two were read at about the same time. Better too early, as new code runs at once. */
+static void match_clocks(struct sampling *sampling)
+{
+	struct target *target = &sampling->target;
+
+	sampling->jit.knows_clock = control_hello(&target->control, &target->welcome);
+	sampling->jit.boot_ns = target->welcome.rang_ns - target->held_ns - CLOCK_MARGIN_NS;
+}
+
 bool sampling_prepare(struct sampling *sampling, GError **error)
 {
 	struct target *target = &sampling->target;
-	const struct event *event = &g_array_index(target->events, struct event, 0);
 	const struct symbols *known = target->command ? &target->symbols : &sampling->given.symbols;
 	struct symbols *kernel = &sampling->code->kernel->symbols;
 
-	sampling->info.event = event->name;
-	sampling->info.fidelity = target_fidelity(target, event);
-	if (sampling->info.fidelity == VPMU_FIDELITY_ABSENT)
-		return fail_with(error,
-				 "event %s is absent here; 'vpmu list events' shows what counts",
-				 event->name);
-	sampling->start.flags = sampling->info.has_chains ? START_CHAINS : 0;
-	choose_period(sampling);
+	if (!describe_events(sampling, error) ||
+	    !target_choose_events(target, &sampling->start, error))
+		return false;
+	choose_method(sampling);
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
-	if (target->command)
+	if (target->command) {
+		match_clocks(sampling);
 		fetch_vdso(sampling, known);
+	}
 	if (sampling->awaits_linux && target->welcome.anchor && !describe_linux(sampling, error))
 		return false;
 	if (sampling->awaits_linux && target->socket)
@@ -211,16 +166,17 @@ bool sampling_prepare(struct sampling *sampling, GError **error)
 	for (guint i = 0; i < known->list->len; i++)
 		symbols_add(kernel, *symbols_at(known, i));
 	symbols_seal(kernel);
-	return target_choose_events(target, &sampling->start, error);
+	return true;
 }
 
 static void start(struct sampling *sampling)
 {
 	struct target *target = &sampling->target;
 
-	for (guint i = 0; i < sampling->given.maps->len; i++)
-		add_map(sampling, PID_OF_ALL, &g_array_index(sampling->given.maps, struct map, i));
-	target->control.on_data = on_data;
+	maps_sort(sampling->given.maps);
+	sampling->code->linked = g_array_copy(sampling->given.maps);
+	sampling_add_maps(sampling, PID_OF_ALL, sampling->code->linked);
+	target->control.on_data = sampling_take_data;
 	target->control.opaque = sampling;
 	sampling->started = target_start(target, &sampling->start);
 }
@@ -233,14 +189,36 @@ static bool watch_for_linux(struct sampling *sampling, GError **error)
 	       !target->welcome.anchor || describe_linux(sampling, error);
 }
 
+/* The monitor has also counted each event as `vpmu stat` does. */
+static void check_totals(struct sampling *sampling, const struct control_counts *counts,
+			 size_t size)
+{
+	for (size_t i = 0; i < (size - sizeof(*counts)) / sizeof(*counts->rows); i++) {
+		const struct control_count *row = &counts->rows[i];
+		uint64_t total;
+
+		if (row->cpu != VPMU_ALL_CPUS || row->event >= sampling->info.event_count ||
+		    sampling->info.events[row->event].fidelity != VPMU_FIDELITY_EXACT)
+			continue;
+		total = census_client_total(sampling->census, row->event);
+		if (total != row->count)
+			g_message("the profile has %" PRIu64 " %s, but %" PRIu64
+				  " were counted; that is a fault of vpmu's",
+				  total, sampling->info.events[row->event].name, row->count);
+	}
+}
+
 static void stop(struct sampling *sampling)
 {
 	g_autoptr(GBytes) bytes = target_stop(&sampling->target);
 	const struct control_counts *counts = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
 
 	sampling->complete = counts;
-	if (counts) {
-		note_losses(sampling, counts->lost);
+	if (counts && sampling->census) {
+		sampling->info.lacks_callers = counts->lost;
+		check_totals(sampling, counts, g_bytes_get_size(bytes));
+	} else if (counts) {
+		sampling_note_losses(sampling, counts->lost);
 		sampling->final_period = counts->period;
 	}
 }
@@ -259,6 +237,14 @@ bool sampling_run(struct sampling *sampling, int tick_ms, measure_fn *tick, void
 	return true;
 }
 
+void sampling_read_jit_code(struct sampling *sampling)
+{
+	const struct target *target = &sampling->target;
+
+	jit_sources_read(&sampling->jit, target->outcome.perf_maps, target->described,
+			 &sampling->code->jit);
+}
+
 void sampling_warn(const struct sampling *sampling)
 {
 	uint64_t asked = sampling->asked_period ? sampling->asked_period : DEFAULT_PERIOD;
@@ -271,6 +257,10 @@ void sampling_warn(const struct sampling *sampling)
 	if (sampling->info.lost)
 		g_message("%" PRIu64 " samples were lost, as vpmu fell behind the guest; raise -c",
 			  sampling->info.lost);
+	if (sampling->info.lacks_callers)
+		g_message(
+			"there were over %u paths of calls, so the later ones lack their outer callers",
+			CONTROL_MAX_CALLS);
 	if (sampling->files.error)
 		g_message("some samples may have no symbols, as vpmu %s",
 			  sampling->files.error->message);
@@ -299,7 +289,8 @@ struct perf_event_attr sampling_perf_event(const struct sampling *sampling)
 		.config = event->code == NO_CODE ? 0 : event->code,
 		.config1 = event->config1,
 		.sample_period = sampling->start.period,
-		.sample_type = sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0,
+		.sample_type = (sampling->info.has_chains ? PERF_SAMPLE_CALLCHAIN : 0) |
+			       (sampling->target.welcome.is_emulated ? PERF_SAMPLE_RAW : 0),
 		.exclude_user = !(event->filter & VPMU_IN_USER),
 		.exclude_kernel = !(event->filter & VPMU_IN_KERNEL),
 	};

@@ -1,32 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What record and top share: it turns the monitor's messages into a profile. */
+/* What record and top share: it sets a profile up with the monitor, and runs it. */
 #ifndef MEASURE_SAMPLING_H
 #define MEASURE_SAMPLING_H
 
 #include <linux/perf_event.h>
-#include "measure/given-symbols.h"
-#include "measure/target.h"
-#include "profile/perf-file.h"
-
-struct sampling {
-	struct target target;
-	uint64_t asked_period; /* 0 for the default */
-	GPtrArray *symbol_files;
-
-	struct code *code;
-	struct profile_info info;
-	struct profile_sink sink;
-	struct control_start start;
-	uint64_t samples;
-	uint64_t final_period;
-	bool started;
-	bool complete; /* the VM has said that it sent all */
-
-	struct guest_files files;
-	struct given_symbols given;
-	bool awaits_linux; /* which has yet to boot */
-	struct sample *sample;
-};
+#include "measure/sampling-state.h"
 
 /* After target_open(): reads the files of symbols. */
 bool sampling_open(struct sampling *sampling, GError **error);
@@ -40,7 +18,10 @@ bool sampling_run(struct sampling *sampling, int tick_ms, measure_fn *tick, void
 /* After sampling_prepare(): the event as a perf.data describes it. */
 struct perf_event_attr sampling_perf_event(const struct sampling *sampling);
 
-/* Says so if samples were lost, or the period was raised. */
+/* After the run: adds the names of all that JIT compilers have told of. */
+void sampling_read_jit_code(struct sampling *sampling);
+
+/* Says so if anything was lost, or the period was raised. */
 void sampling_warn(const struct sampling *sampling);
 
 #endif

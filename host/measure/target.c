@@ -128,7 +128,7 @@ static bool describe_kernel(struct target *target, const struct hold_note *note,
 
 	target->described = read_kallsyms(target, note, &cause) &&
 			    linux_describe(&target->control, target->architecture, &target->symbols,
-					   target->follows_tasks, &cause);
+					   target->follows_tasks || target->needs_probes, &cause);
 	if (target->described || target->control.ended)
 		return !target->control.ended;
 	if (!target->whole_vm)
@@ -158,6 +158,7 @@ static bool await_command(struct target *target, GError **error)
 				 "the guest rang the doorbell with no note; leave that to init");
 	note = g_bytes_get_data(bytes, NULL);
 	target->pid = note->pid;
+	target->held_ns = note->monotonic_ns;
 	return !target->observer.needs_symbols || describe_kernel(target, note, error);
 }
 

@@ -5,7 +5,7 @@
 
 #include "events/events.h"
 #include "measure/control.h"
-#include "profile/symbols.h"
+#include "profile/names/symbols.h"
 #include "vm/config.h"
 #include "vm/observer.h"
 #include "vm/outcome.h"
@@ -20,8 +20,10 @@ struct target {
 	const char *domain;
 	const char *socket; /* also for a domain, once open */
 	bool whole_vm; /* false for a command without -a */
+	bool needs_probes; /* even so */
 	uint32_t privilege;
 	GPtrArray *event_lists;
+	const char *default_events; /* if that is empty */
 	struct vm_config config;
 
 	/* Once open. */
@@ -36,6 +38,7 @@ struct target {
 	uint32_t pid; /* the command's, in the guest */
 	struct symbols symbols; /* the kernel's, from a command's guest; not sealed */
 	bool described;
+	uint64_t held_ns; /* on its CLOCK_MONOTONIC */
 
 	/* After target_measure(). All zeros for a VM that was running already. */
 	struct vm_outcome outcome;

@@ -57,7 +57,7 @@ static void hang_up(struct client *client)
 {
 	disconnect(client);
 	client->awaited_generation = 0;
-	if (client->measurement.context) {
+	if (client->measurement.context || client->measurement.census) {
 		measurement_stop(&client->measurement);
 		client->awaited_generation = monitor_vm_request_update(client->vm);
 	}
@@ -131,7 +131,8 @@ static bool welcome(struct client *client, struct control_error *error)
 {
 	const struct monitor_vm *vm = client->vm;
 	struct control_welcome reply = { .architecture = vm->view_ops->architecture,
-					 .anchor = client->anchor };
+					 .anchor = client->anchor,
+					 .rang_ns = vm->rang_ns };
 
 	if (!vm->cpus)
 		return control_refuse(
@@ -140,6 +141,8 @@ static bool welcome(struct client *client, struct control_error *error)
 	if (vm->cpus->config.model)
 		snprintf(reply.model, sizeof(reply.model), "%s",
 			 vpmu_model_info(vm->cpus->config.model)->name);
+	reply.is_emulated = vm->cpus->emulator != NULL;
+	reply.cycle_ticks = vm->cpus->cycle_ticks;
 	reply.takes_terms = vm->cpus->takes_terms;
 	memcpy(reply.fidelity, vm->cpus->fidelity, sizeof(reply.fidelity));
 	send_queue_add(&client->queue, CONTROL_HELLO, &reply, sizeof(reply));
@@ -266,12 +269,17 @@ void client_announce_end(struct client *client, int64_t deadline_ns)
 {
 	struct pollfd room = { .fd = client->fd, .events = POLLOUT };
 	struct control_error error = CONTROL_ERROR_INIT;
+	int patience_ms = END_PATIENCE_MS;
 
+	if (client->measurement.census) {
+		patience_ms = CENSUS_END_SECONDS * 1000;
+		deadline_ns += patience_ms * INT64_C(1000000);
+	}
 	if (!client->measurement.context)
 		send_queue_add(&client->queue, CONTROL_END, NULL, 0);
 	else if (!measurement_send_counts(&client->measurement, CONTROL_END, &error))
 		send_queue_add(&client->queue, CONTROL_ERROR, &error, sizeof(error));
-	while (clock_ns(CLOCK_MONOTONIC) < deadline_ns && poll(&room, 1, END_PATIENCE_MS)) {
+	while (clock_ns(CLOCK_MONOTONIC) < deadline_ns && poll(&room, 1, patience_ms)) {
 		size_t left = send_queue_flush(&client->queue, client->fd);
 
 		if (!left || left == SIZE_MAX)

@@ -11,9 +11,13 @@ struct mappings *mappings_new(void);
 
 /*
  * Sends the task's code and the files behind it, unless the client has them as they are. The
- * caller has the queue's lock.
+ * caller has the queue's lock. Returns a number that changes with the mappings of files.
  */
-void mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
-		       uint32_t pid, struct send_queue *queue);
+uint64_t mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
+			   uint32_t pid, struct send_queue *queue);
+
+/* Likewise, the page of the kernel's code that has this address. */
+void mappings_announce_code(struct mappings *mappings, const struct view *view, uint64_t address,
+			    struct send_queue *queue);
 
 #endif

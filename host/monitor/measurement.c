@@ -3,12 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/census.h"
 #include "monitor/error.h"
 #include "monitor/measurement.h"
 #include "monitor/probes.h"
 #include "monitor/sampler.h"
 
 #define TURN_NS 10000000
+#define CENSUS_FLAGS (START_CENSUS | START_AMOUNTS | START_REASONS)
+
+_Static_assert(CONTROL_MAX_EVENTS <= VPMU_MAX_MEASURED, "a census cannot take all events");
+
+static bool check_census(const struct monitor_vm *vm, const struct control_start *start,
+			 struct control_error *error)
+{
+	if (!(start->flags & START_CENSUS) || start->period ||
+	    start->event_count > start->events_at_once)
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "a census has no period, and counts all its events at once");
+	if (!vm->cpus || !vm->cpus->emulator)
+		return control_refuse(error, CONTROL_FAILED,
+				      "only an emulated VM can count every instruction");
+	if ((start->flags & START_REASONS) &&
+	    !((start->flags & START_AMOUNTS) && vm->cpus->cycle_ticks))
+		return control_refuse(error, CONTROL_BAD_REQUEST,
+				      "reasons need amounts and a core");
+	return !vm->census ||
+	       control_refuse(error, CONTROL_FAILED,
+			      "another client is counting every instruction; end that one first");
+}
 
 static bool check_start(const struct measurement *measurement, const struct control_start *start,
 			struct control_error *error)
@@ -18,7 +41,7 @@ static bool check_start(const struct measurement *measurement, const struct cont
 	if (measurement->context)
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "a client starts one measurement");
-	if (start->flags & ~(START_SPLIT | START_CHAINS))
+	if (start->flags & ~(START_SPLIT | START_CHAINS | CENSUS_FLAGS))
 		return control_refuse(error, CONTROL_BAD_REQUEST, "unknown flags %#x",
 				      start->flags);
 	if (!start->events_at_once || !start->event_count ||
@@ -34,7 +57,7 @@ static bool check_start(const struct measurement *measurement, const struct cont
 			    vm->cpus && vm->cpus->config.probes))
 		return control_refuse(error, CONTROL_FAILED,
 				      "this VM's processes cannot be followed");
-	return true;
+	return !(start->flags & CENSUS_FLAGS) || check_census(vm, start, error);
 }
 
 static bool program(struct measurement *measurement, struct vpmu_error *error)
@@ -61,6 +84,25 @@ static bool program(struct measurement *measurement, struct vpmu_error *error)
 	return true;
 }
 
+static void use_probes(struct measurement *measurement)
+{
+	if (!measurement->uses_probes)
+		probes_set(measurement->vm, &measurement->layout);
+	measurement->uses_probes = true;
+}
+
+static void share_layout(struct measurement *measurement)
+{
+	if (!measurement->described)
+		return;
+	if (measurement->sampler)
+		sampler_set_layout(measurement->sampler, &measurement->layout);
+	if (!measurement->census)
+		return;
+	census_set_layout(measurement->census, &measurement->layout);
+	use_probes(measurement);
+}
+
 bool measurement_describe(struct measurement *measurement, const struct linux_layout *layout,
 			  struct control_error *error)
 {
@@ -69,20 +111,24 @@ bool measurement_describe(struct measurement *measurement, const struct linux_la
 				      "the guest has been described already");
 	measurement->layout = *layout;
 	measurement->described = true;
-	if (measurement->sampler)
-		sampler_set_layout(measurement->sampler, &measurement->layout);
+	share_layout(measurement);
 	return true;
 }
 
-static bool add_sampler(struct measurement *measurement, struct control_error *error)
+static bool add_profiler(struct measurement *measurement, struct control_error *error)
 {
-	measurement->sampler =
-		sampler_new(measurement->vm, &measurement->start, measurement->queue);
-	if (!measurement->sampler)
-		return control_refuse(error, CONTROL_FAILED, "out of memory");
-	if (measurement->described)
-		sampler_set_layout(measurement->sampler, &measurement->layout);
-	return true;
+	const struct control_start *start = &measurement->start;
+
+	if (start->period)
+		measurement->sampler = sampler_new(measurement->vm, start, measurement->queue);
+	else if (start->flags & START_CENSUS)
+		measurement->vm->census = measurement->census =
+			census_new(start, measurement->queue);
+	else
+		return true;
+	share_layout(measurement);
+	return measurement->sampler || measurement->census ||
+	       control_refuse(error, CONTROL_FAILED, "out of memory");
 }
 
 bool measurement_start(struct measurement *measurement, const struct control_start *request,
@@ -94,7 +140,7 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 	if (!check_start(measurement, request, error))
 		return false;
 	measurement->start = *request;
-	if (start->period && !add_sampler(measurement, error))
+	if (!add_profiler(measurement, error))
 		return false;
 	config.opaque = measurement->sampler;
 	if (start->pid)
@@ -107,7 +153,7 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 	     !sampler_start(measurement->sampler, measurement->context, &error->text)))
 		return false;
 	if (start->pid)
-		probes_set(measurement->vm, &measurement->layout);
+		use_probes(measurement);
 	return vpmu_context_attach(measurement->context, measurement->vm->machine, start->pid,
 				   start->pid ? VPMU_ATTACH_CHILDREN : 0, &error->text) &&
 	       vpmu_context_start(measurement->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
@@ -159,6 +205,15 @@ bool measurement_confirm_start(struct measurement *measurement, struct control_e
 	return read_row(measurement, 0, VPMU_ALL_CPUS, &row, error);
 }
 
+static bool report_census(struct census *census, struct control_counts *counts,
+			  struct control_error *error)
+{
+	const char *failure = census_report(census, counts);
+
+	return !failure || control_refuse(error, CONTROL_FAILED,
+					  "%s; record less, or leave out --exact", failure);
+}
+
 bool measurement_send_counts(struct measurement *measurement, enum control_type type,
 			     struct control_error *error)
 {
@@ -174,6 +229,8 @@ bool measurement_send_counts(struct measurement *measurement, enum control_type 
 		counts->elapsed_ns = vm->now_ns - measurement->started_ns;
 	if (measurement->sampler)
 		sampler_report(measurement->sampler, counts);
+	if (measurement->census)
+		good = report_census(measurement->census, counts, error);
 	for (size_t i = 0; good && i < rows; i++)
 		good = read_row(measurement, i / per_event, (int)(i % per_event) - 1,
 				&counts->rows[i], error);
@@ -185,16 +242,21 @@ bool measurement_send_counts(struct measurement *measurement, enum control_type 
 
 void measurement_stop(struct measurement *measurement)
 {
-	vpmu_context_detach(measurement->context);
+	if (measurement->context)
+		vpmu_context_detach(measurement->context);
+	if (measurement->vm->census == measurement->census)
+		measurement->vm->census = NULL;
 	measurement->stopped = true;
 }
 
 void measurement_destroy(struct measurement *measurement)
 {
-	if (measurement->context)
-		vpmu_context_detach(measurement->context);
+	measurement_stop(measurement);
+	if (measurement->uses_probes)
+		probes_release(measurement->vm);
 	vpmu_context_unref(measurement->context);
 	sampler_free(measurement->sampler);
+	census_free(measurement->census);
 }
 
 static bool is_running(const struct measurement *measurement)
@@ -202,9 +264,9 @@ static bool is_running(const struct measurement *measurement)
 	return measurement->context && !measurement->stopped;
 }
 
-bool measurement_is_sampling(const struct measurement *measurement)
+bool measurement_is_profiling(const struct measurement *measurement)
 {
-	return is_running(measurement) && measurement->start.period;
+	return is_running(measurement) && (measurement->sampler || measurement->census);
 }
 
 bool measurement_takes_turns(const struct measurement *measurement)

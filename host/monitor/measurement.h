@@ -11,12 +11,13 @@ struct measurement {
 	struct monitor_vm *vm;
 	struct send_queue *queue;
 
-	bool described;
+	bool uses_probes, described;
 	struct linux_layout layout;
 
 	struct control_start start;
 	struct vpmu_context *context; /* from its start on */
 	struct sampler *sampler; /* NULL if it only counts */
+	struct census *census; /* NULL unless it takes one */
 	uint64_t started_ns;
 	bool stopped;
 };
@@ -33,7 +34,8 @@ void measurement_stop(struct measurement *measurement);
 bool measurement_send_counts(struct measurement *measurement, enum control_type type,
 			     struct control_error *error);
 
-bool measurement_is_sampling(const struct measurement *measurement);
+/* Whether it is running, and sends more than replies. */
+bool measurement_is_profiling(const struct measurement *measurement);
 /* Whether it is running with more events than are counted at once. */
 bool measurement_takes_turns(const struct measurement *measurement);
 

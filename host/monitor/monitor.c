@@ -10,6 +10,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "monitor/census.h"
 #include "monitor/client.h"
 #include "monitor/error.h"
 #include "monitor/listener.h"
@@ -178,7 +179,7 @@ static void set_ticking(struct vpmu_monitor *monitor, bool ticking)
 /* With so few clients it is simplest to try everything, whatever woke us. */
 void vpmu_monitor_dispatch(struct vpmu_monitor *monitor)
 {
-	bool sampling = false, taking_turns = false, ticked;
+	bool profiling = false, taking_turns = false, ticked;
 	eventfd_t count;
 
 	eventfd_read(monitor->vm.wakeup, &count);
@@ -192,13 +193,20 @@ void vpmu_monitor_dispatch(struct vpmu_monitor *monitor)
 			serve(&monitor->clients[i]);
 		client = monitor->clients[i];
 		if (client) {
-			sampling |= measurement_is_sampling(&client->measurement);
+			profiling |= measurement_is_profiling(&client->measurement);
 			taking_turns |= measurement_takes_turns(&client->measurement);
 		}
 	}
 	if (ticked && taking_turns)
 		monitor_vm_request_update(&monitor->vm);
-	set_ticking(monitor, sampling || taking_turns);
+	set_ticking(monitor, profiling || taking_turns);
+	pthread_mutex_unlock(&monitor->vm.lock);
+}
+
+void vpmu_emulator_rang(struct vpmu_monitor *monitor, uint64_t now_ns)
+{
+	pthread_mutex_lock(&monitor->vm.lock);
+	monitor->vm.rang_ns = now_ns;
 	pthread_mutex_unlock(&monitor->vm.lock);
 }
 
@@ -229,6 +237,8 @@ void vpmu_monitor_update(struct vpmu_monitor_cpu *cpu)
 
 	pthread_mutex_lock(&monitor->vm.lock);
 	monitor_cpu_update(cpu);
+	if (cpu->emulator && cpu->census != monitor->vm.census)
+		census_employ(monitor->vm.census, cpu);
 	for (int i = 0; i < MAX_CLIENTS; i++) {
 		if (monitor->clients[i])
 			client_run_on_cpu(monitor->clients[i], cpu);

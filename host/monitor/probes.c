@@ -1,13 +1,28 @@
 // SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "monitor/census.h"
 #include "monitor/probes.h"
 
 void probes_set(struct monitor_vm *vm, const struct linux_layout *layout)
 {
-	if (vm->probing)
+	/* They differ after a reboot. */
+	if (vm->probe_users++ || !memcmp(&vm->probed, layout, sizeof(*layout)))
 		return;
-	vm->probing = true;
 	vm->probed = *layout;
 	vm->config.set_probes(vm->config.opaque, layout->probes, PROBES);
+}
+
+void probes_release(struct monitor_vm *vm)
+{
+	vm->probe_users--;
+}
+
+static void tell_census(struct vpmu_monitor_cpu *cpu, enum linux_probe probe,
+			const struct vpmu_task *task)
+{
+	if (cpu->census)
+		census_probe(cpu, probe, task);
 }
 
 static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task)
@@ -15,6 +30,7 @@ static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task
 	/* This may take the old task's last sample. */
 	vpmu_cpu_switch(cpu->cpu, task);
 	cpu->task = task->key;
+	tell_census(cpu, PROBE_SWITCH, task);
 }
 
 void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
@@ -42,4 +58,5 @@ void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 	} else if (probe == PROBE_EXIT) {
 		vpmu_cpu_exit(cpu->cpu);
 	}
+	tell_census(cpu, probe, &task);
 }

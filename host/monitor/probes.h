@@ -5,7 +5,8 @@
 
 #include "monitor/vm.h"
 
-/* During a hold, and with the VM's lock. Only the first call has an effect. */
+/* These need the VM's lock. While the probes have a user, they stay where that one has set them. */
 void probes_set(struct monitor_vm *vm, const struct linux_layout *layout);
+void probes_release(struct monitor_vm *vm);
 
 #endif

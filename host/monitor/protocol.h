@@ -7,18 +7,21 @@
 #ifndef MONITOR_PROTOCOL_H
 #define MONITOR_PROTOCOL_H
 
-#include <vpmu/monitor.h>
+#include <vpmu/private/emulator.h>
 
 #include "linux/files.h"
+#include "linux/goroutine.h"
 #include "linux/maps.h"
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 4
+#define CONTROL_VERSION 5
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
 #define CONTROL_MAX_PAYLOAD (8u << 20)
-#define CONTROL_MAX_STACK 65536
+#define CONTROL_STACKS 3 /* a signal's, the thread's and a goroutine's */
+#define CONTROL_MAX_STACK (1u << 20)
+#define CONTROL_MAX_CALLS (1u << 24)
 #define CONTROL_MAX_FILE (256u << 20)
 #define CONTROL_LEAST_PERIOD 1000
 #define CONTROL_MOST_PERIOD (UINT64_C(1) << 62)
@@ -47,6 +50,10 @@ enum control_type {
 	CONTROL_MAPS, /* struct control_maps */
 	CONTROL_FILE, /* struct control_file, before the maps that name it */
 	CONTROL_FILE_PAGE, /* struct control_file_page */
+	CONTROL_CODE_PAGE, /* the same, of the kernel's code, with its address for an offset */
+	CONTROL_TAG, /* struct control_tag, after the maps that go with it */
+	CONTROL_CALLS, /* rows of CALL_FIELDS, as base/rows.h packs them */
+	CONTROL_RUNS, /* rows of RUN_FIELDS and then control_amounts(), after their calls */
 };
 
 enum control_error_code {
@@ -88,6 +95,9 @@ struct control_welcome {
 	/* As in struct view. */
 	uint64_t anchor;
 	uint64_t takes_terms; /* or else a sum that has any is absent */
+	uint64_t rang_ns; /* the guest's clock at the start of a hold */
+	uint32_t is_emulated; /* and so has culprits, and can take a census */
+	uint32_t cycle_ticks; /* the unit of the reasons' amounts; 0 if there are no reasons */
 	uint8_t fidelity[VPMU_EVENT_LIMIT]; /* of each event, and of each mark by its bit */
 };
 
@@ -97,11 +107,20 @@ struct control_read {
 
 #define START_SPLIT (1u << 0)
 #define START_CHAINS (1u << 1)
+/* With no period: counts how often each block runs on each path of calls. */
+#define START_CENSUS (1u << 2)
+#define START_AMOUNTS (1u << 3) /* and what each instruction adds to each event */
+#define START_REASONS (1u << 4) /* and why it takes its time */
 
 struct control_event {
 	struct vpmu_sum sum;
 	uint32_t filter;
 };
+
+static inline bool control_counts_cycles(const struct control_event *event)
+{
+	return vpmu_sum_as_set(&event->sum) == VPMU_EVENT_BIT(VPMU_EVENT_CYCLES);
+}
 
 struct control_start {
 	uint32_t flags;
@@ -122,10 +141,42 @@ struct control_count {
 
 struct control_counts {
 	uint64_t elapsed_ns; /* on the guest's clock */
-	uint64_t lost; /* samples */
+	uint64_t lost; /* samples; of a census, 1 if paths have lost their outer calls */
 	uint64_t period; /* as raised */
 	struct control_count rows[]; /* for each event, the total and then each vCPU */
 };
+
+static inline unsigned int control_amounts(const struct control_start *start)
+{
+	return (start->flags & START_AMOUNTS ? start->event_count : 0) +
+	       (start->flags & START_REASONS ? VPMU_REASONS : 0);
+}
+
+/*
+ * A thread, for as long as it has this name and the files that its process has mapped now. Tags
+ * are numbered from 1, and so are calls.
+ */
+struct control_tag {
+	uint32_t pid, tid;
+	char name[TASK_NAME_SIZE];
+};
+
+enum census_field {
+	FIELD_PATH, /* the number of the call that led here, or 0 */
+	FIELD_TAG,
+	FIELD_TIME_MS, /* when it was first seen */
+	FIELD_ADDRESS,
+	FIELD_SHAPE, /* as a visit's. A call has only VPMU_SHAPE_USER */
+	CALL_FIELDS,
+	FIELD_COUNT = CALL_FIELDS,
+	RUN_FIELDS
+};
+
+/* Most of a census is sent as the VM ends, which waits so much longer for it. */
+#define CENSUS_END_SECONDS 300
+
+#define RUN_WAS_CALLED (UINT64_C(1) << 60) /* in its shape */
+#define CONTROL_MAX_ROW (RUN_FIELDS + CONTROL_MAX_EVENTS + VPMU_REASONS)
 
 #define SAMPLE_IN_USER (1u << 0)
 #define SAMPLE_HAS_REGISTERS (1u << 1)
@@ -135,7 +186,7 @@ struct control_counts {
 
 /*
  * The monitor unwinds Linux's kernel, and leaves the rest to the client, which has the files: it
- * gets the registers from which to go on, and a copy of their stack.
+ * gets the registers from which to go on, and copies of their stacks.
  */
 struct control_sample {
 	uint64_t time_ns, period, ip;
@@ -143,9 +194,15 @@ struct control_sample {
 	uint32_t cpu, flags;
 	uint32_t pid, tid; /* 0 without a description */
 	char name[TASK_NAME_SIZE];
-	uint32_t frame_count, stack_size;
-	uint64_t resume_ip, general[GUEST_REGISTERS], stack_address;
-	uint64_t frames[]; /* from the sample's own address outward; then the stack's bytes */
+	uint64_t culprit_ip; /* these two as in struct vpmu_culprit */
+	uint32_t reason;
+	uint32_t frame_count;
+	uint64_t resume_ip, general[GUEST_REGISTERS];
+	struct control_stack {
+		uint64_t address, size;
+	} stacks[CONTROL_STACKS];
+	struct goroutine goroutine;
+	uint64_t frames[]; /* from the sample's own address outward; then the stacks' bytes */
 };
 
 /* All of a process's code, in ascending order. It replaces any earlier list. */
@@ -161,7 +218,7 @@ struct control_file {
 	 * if that is in memory.
 	 */
 	uint64_t origin;
-	char path[];
+	char paths[]; /* two, ended by NULs: from the root, and from its file system's top */
 };
 
 struct control_file_page {

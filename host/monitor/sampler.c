@@ -3,8 +3,11 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "linux/bits.h"
 #include "monitor/mappings.h"
+#include "monitor/reserve.h"
 #include "monitor/sampler.h"
+#include "monitor/stack-copies.h"
 #include "sources/clocks.h"
 
 /* Samples wait for the monitor's tick until there are this many bytes of them. */
@@ -22,6 +25,7 @@ struct sampler {
 	const struct linux_layout *layout; /* NULL until the guest is described */
 
 	uint64_t period, lost;
+	uint64_t random;
 	struct mappings *mappings;
 
 	unsigned int window_samples;
@@ -29,7 +33,7 @@ struct sampler {
 	uint64_t judged_backlog, judged_sent;
 
 	struct control_sample *sample; /* with room for the frames */
-	uint8_t stack[CONTROL_MAX_STACK];
+	uint8_t stacks[MAX_STACK_BYTES];
 };
 
 static bool set_period(struct sampler *sampler, uint64_t period, struct vpmu_error *error)
@@ -45,7 +49,7 @@ static bool set_period(struct sampler *sampler, uint64_t period, struct vpmu_err
 struct sampler *sampler_new(const struct monitor_vm *vm, const struct control_start *start,
 			    struct send_queue *queue)
 {
-	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	struct sampler *sampler = reserve(sizeof(*sampler));
 
 	if (!sampler)
 		return NULL;
@@ -81,7 +85,7 @@ void sampler_free(struct sampler *sampler)
 		free(sampler->mappings);
 		free(sampler->sample);
 	}
-	free(sampler);
+	unreserve(sampler, sizeof(*sampler));
 }
 
 static void name_task(struct sampler *sampler, const struct view *view, uint64_t address,
@@ -122,8 +126,9 @@ static bool unwind_kernel(const struct view *view, struct control_sample *sample
 	return true;
 }
 
-static void capture(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu, struct view *view,
-		    struct control_sample *sample)
+/* Returns the task, or 0. */
+static uint64_t capture(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu,
+			struct view *view, struct control_sample *sample)
 {
 	bool chains = sampler->start->flags & START_CHAINS;
 	/* The event was user mode's last before it entered the kernel, and belongs there. */
@@ -136,7 +141,7 @@ static void capture(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu,
 	/* The stack changes a little before the probe, and another task's callers would mislead. */
 	if (sampler->start->pid && task && task != cpu->task) {
 		name_task(sampler, view, cpu->task, sample);
-		return;
+		return 0;
 	}
 	if (view->user || !view->layout || !(chains || skidded) || !unwind_kernel(view, sample)) {
 		sample->flags = SAMPLE_HAS_REGISTERS | (view->narrow ? SAMPLE_32_BIT : 0) |
@@ -150,46 +155,51 @@ static void capture(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu,
 		sample->frame_count = 0;
 	}
 	if (!view->layout)
-		return;
+		return 0;
 	if (!view->user)
 		enter_space_of(view, task);
 	name_task(sampler, view, task, sample);
+	return task;
 }
 
-static void copy_stack(const struct view *view, struct sampler *sampler)
+static struct vpmu_culprit find_culprit(struct sampler *sampler, const struct vpmu_monitor_cpu *cpu)
 {
-	struct control_sample *sample = sampler->sample;
-	uint64_t sp = sample->general[view->ops->stack_pointer];
-
-	if (sample->flags & SAMPLE_32_BIT)
-		sp = (uint32_t)sp;
-	for (int try = 0; try < 2 && !sample->stack_size; try++) {
-		sample->stack_address = try ? sp : sp - view->ops->red_zone;
-		sample->stack_size =
-			view_read(view, sample->stack_address, sampler->stack, CONTROL_MAX_STACK);
-	}
+	if (!cpu->emulator)
+		return (struct vpmu_culprit){ .reason = VPMU_REASONS };
+	sampler->random = mix(sampler->random, 1);
+	return cpu->emulator->culprit(cpu->config.opaque,
+				      control_counts_cycles(sampler->start->events),
+				      sampler->random >> 32);
 }
 
 static void send_sample(struct sampler *sampler, const struct vpmu_overflow *overflow)
 {
 	const struct vpmu_monitor_cpu *cpu = overflow->cpu_opaque;
 	struct control_sample *sample = sampler->sample;
+	struct vpmu_culprit culprit = find_culprit(sampler, cpu);
 	struct view view;
+	uint64_t task = 0;
+	size_t stack_bytes = 0;
 
 	*sample =
 		(struct control_sample){ .time_ns = sampler->vm->config.now_ns(cpu->config.opaque),
 					 .period = overflow->period,
 					 .cpu = overflow->cpu,
-					 .lost = sampler->lost };
+					 .lost = sampler->lost,
+					 .culprit_ip = culprit.pc,
+					 .reason = culprit.reason };
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
 	if (monitor_cpu_view(cpu, sampler->layout, &view) &&
 	    (!view.layout || view.anchor == view.layout->anchor))
-		capture(sampler, cpu, &view, sample);
+		task = capture(sampler, cpu, &view, sample);
+	if (sample->ip && !(sample->flags & SAMPLE_IN_USER))
+		mappings_announce_code(sampler->mappings, &view, sample->ip, sampler->queue);
 	if ((sampler->start->flags & START_CHAINS) && (sample->flags & SAMPLE_HAS_REGISTERS))
-		copy_stack(&view, sampler);
+		stack_bytes = copy_stacks(&view, sample->flags & SAMPLE_USER_REGISTERS ? task : 0,
+					  sample, sampler->stacks);
 	send_queue_add_locked(sampler->queue, CONTROL_SAMPLE, sample,
 			      sizeof(*sample) + sample->frame_count * sizeof(uint64_t),
-			      sampler->stack, sample->stack_size);
+			      sampler->stacks, stack_bytes);
 }
 
 static void double_period(struct sampler *sampler)

@@ -118,6 +118,15 @@ struct vpmu_monitor_cpu *monitor_vm_add_cpu(struct monitor_vm *vm,
 	return cpu;
 }
 
+void vpmu_emulator_attach(struct vpmu_monitor_cpu *cpu, const struct vpmu_emulator_ops *ops,
+			  uint32_t cycle_ticks)
+{
+	pthread_mutex_lock(&cpu->vm->lock);
+	cpu->emulator = ops;
+	cpu->cycle_ticks = cycle_ticks;
+	pthread_mutex_unlock(&cpu->vm->lock);
+}
+
 void vpmu_monitor_free_cpu(struct vpmu_monitor_cpu *cpu)
 {
 	struct monitor_vm *vm = cpu->vm;
@@ -132,6 +141,7 @@ void vpmu_monitor_free_cpu(struct vpmu_monitor_cpu *cpu)
 	pthread_mutex_unlock(&vm->lock);
 	/* A reply may have been waiting for it. */
 	eventfd_write(vm->wakeup, 1);
+	free(cpu->thread);
 	free(cpu);
 }
 

@@ -4,6 +4,7 @@
 #define MONITOR_VM_H
 
 #include <pthread.h>
+#include <vpmu/private/emulator.h>
 
 #include "linux/view.h"
 
@@ -16,6 +17,11 @@ struct vpmu_monitor_cpu {
 	bool takes_terms;
 	uint64_t generation; /* the VM's, at its latest update */
 	uint64_t task; /* that its events count for, according to the latest probe */
+
+	const struct vpmu_emulator_ops *emulator; /* or NULL */
+	uint32_t cycle_ticks;
+	struct census *census; /* that it works for, or NULL */
+	struct census_thread *thread; /* as that knows the running one */
 };
 
 struct monitor_vm {
@@ -33,10 +39,10 @@ struct monitor_vm {
 
 	bool held;
 	unsigned int held_cpu;
-	uint64_t note;
-	/* These are set once, during a hold. */
-	bool probing;
-	struct linux_layout probed;
+	uint64_t note, rang_ns;
+	struct census *census; /* the one that is being taken, or NULL */
+	unsigned int probe_users;
+	struct linux_layout probed; /* changes only while there are none */
 };
 
 /* Give it zeroed memory, and destroy it even if this fails. */

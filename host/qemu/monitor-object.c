@@ -11,8 +11,10 @@
 
 #include "qemu/monitor-object.h"
 #include "qemu/target.h"
+#include "qemu/tcg/core-model.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/probes.h"
+#include "qemu/tcg/visits.h"
 
 #include <vpmu/kvm.h>
 
@@ -56,6 +58,12 @@ static uint64_t read_clock(void *cpu)
 	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }
 
+static void catch_up(CPUState *cpu)
+{
+	visits_hand_over(cpu);
+	tcg_vpmu_sync(cpu, NULL);
+}
+
 /* The object may have been deleted since this was queued. */
 static void update(CPUState *cpu, run_on_cpu_data unused)
 {
@@ -65,7 +73,7 @@ static void update(CPUState *cpu, run_on_cpu_data unused)
 	if (!ours)
 		return;
 	if (cpu->vpmu)
-		tcg_vpmu_sync(cpu, NULL);
+		catch_up(cpu);
 	vpmu_monitor_update(ours);
 	if (cpu->vpmu)
 		tcg_vpmu_replan(cpu);
@@ -84,6 +92,29 @@ static void resume(void *opaque)
 static void set_probes(void *opaque, const uint64_t *addresses, unsigned int count)
 {
 	probes_set(addresses, count);
+}
+
+static struct vpmu_culprit find_culprit(void *cpu, bool of_cycles, uint32_t random)
+{
+	const VPMUCounting *c = CPU(cpu)->vpmu;
+
+	if (of_cycles && c->core && c->models)
+		return core_model_culprit(c, random);
+	return (struct vpmu_culprit){ c->culprit_ip, VPMU_REASONS };
+}
+
+static void log_visits(void *cpu, const struct vpmu_visit_request *request)
+{
+	visits_request(cpu, request);
+	tcg_vpmu_replan(cpu);
+}
+
+static void attach_emulator(VPMUCounting *c, struct vpmu_monitor_cpu *ours)
+{
+	static const struct vpmu_emulator_ops ops = { find_culprit, log_visits };
+
+	c->monitor = ours;
+	vpmu_emulator_attach(ours, &ops, c->core ? vpmu_timing_cycle_ticks(c->core) : 0);
 }
 
 void monitor_object_add_cpu(CPUState *cpu)
@@ -109,7 +140,7 @@ void monitor_object_add_cpu(CPUState *cpu)
 		g_error("%s", error.message);
 	g_hash_table_insert(the_monitor->cpus, cpu, ours);
 	if (cpu->vpmu)
-		cpu->vpmu->monitor = ours;
+		attach_emulator(cpu->vpmu, ours);
 }
 
 void monitor_object_remove_cpu(CPUState *cpu)
@@ -120,8 +151,8 @@ void monitor_object_remove_cpu(CPUState *cpu)
 	if (!ours)
 		return;
 	if (cpu->vpmu) {
-		tcg_vpmu_sync(cpu, NULL);
-		tcg_vpmu_replan(cpu);
+		catch_up(cpu);
+		log_visits(cpu, NULL);
 		cpu->vpmu->monitor = NULL;
 	}
 	vpmu_monitor_free_cpu(ours);
@@ -143,6 +174,7 @@ static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 	object->bell = RINGING;
 	object->ringer = current_cpu->cpu_index;
 	object->note = value;
+	vpmu_emulator_rang(object->monitor, read_clock(current_cpu));
 	/* After vm_stop() the vCPU would look idle for a moment, and icount might skip ahead. */
 	qemu_system_vmstop_request_prepare();
 	qemu_system_vmstop_request(RUN_STATE_PAUSED);

@@ -34,7 +34,7 @@ $(B)/tests/fuzz/script: \
 $(B)/tests/fuzz/control: $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-control.c \
 	$(MONITOR_SOURCES) host/kvm/paging.c host/sources/config.c host/sources/error.c)
 $(B)/tests/fuzz/profile $(B)/tests/fuzz/symbols: $(B)/tests/fuzz/%: \
-	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c) \
+	$(B)/obj/fuzz/host/tests/fuzz/fuzz-%.o $(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/profile/*.c host/profile/*/*.c) \
 	$(ARCH_SOURCES)) $(FUZZ_BASE)
 $(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests/fuzz/fuzz-events.c \
 	$(filter-out %/event-spelling.c,$(wildcard host/events/*.c)))

@@ -55,6 +55,8 @@ struct vm_config {
 	unsigned int warmups;
 	GPtrArray *writable, *throwaway; /* absolute, with no symbolic links */
 	GPtrArray *env; /* NAME=VALUE */
+	GPtrArray *jit_settings; /* NULL for no perf maps; or those of @env that ask for them */
+	unsigned int extra_stop_seconds; /* that QEMU may take to end */
 	GPtrArray *sysctls; /* NAME=VALUE */
 };
 

@@ -131,6 +131,10 @@ GString *job_new(const struct vm_config *config, char *const *command, char **en
 	if (config->observer)
 		job_add(job, JOB_HOLD, "%s",
 			config->observer->needs_symbols ? HOLD_WITH_SYMBOLS : "");
+	if (config->jit_settings)
+		job_add(job, JOB_PERF_MAPS, "%s", "");
+	for (guint i = 0; config->jit_settings && i < config->jit_settings->len; i++)
+		job_add(job, JOB_PERF_MAPS, "%s", (char *)config->jit_settings->pdata[i]);
 	if (config->deterministic) {
 		add_constants(job);
 		return job;

@@ -20,6 +20,7 @@ struct vm_outcome {
 	/* The kernel's symbols as the guest's perf cached them, or NULL. */
 	GBytes *kallsyms;
 	char build_id[BUILD_ID_DIGITS + 1];
+	GBytes *perf_maps; /* each a struct perf_map_part and its text; or NULL */
 };
 
 /* Lacks only its error. */

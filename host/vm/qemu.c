@@ -284,8 +284,9 @@ int qemu_stop(struct qemu *qemu)
 	deadline = g_get_monotonic_time() + STOP_SECONDS * G_TIME_SPAN_SECOND;
 	while (qemu->pid) {
 		int number;
+		gint64 extra = ending || qemu->hung ? 0 : qemu->config->extra_stop_seconds;
 
-		if (qemu->aborted || g_get_monotonic_time() > deadline)
+		if (qemu->aborted || g_get_monotonic_time() > deadline + extra * G_TIME_SPAN_SECOND)
 			kill(qemu->pid, SIGKILL);
 		number = qemu_poll(qemu, NULL, 0, 1000);
 		if (number && number != SIGWINCH)

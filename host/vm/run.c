@@ -38,9 +38,8 @@ struct run {
 	int forwarded; /* the last signal that the command was sent */
 	int signal; /* one that ends the run, as the command cannot take it */
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
-	int kallsyms; /* as the guest's perf cached them */
+	int spools[LINK_STREAMS]; /* files in memory, for the streams after stderr */
 	char build_id[BUILD_ID_DIGITS + 1];
-	int thrown_away; /* the names of those files */
 };
 
 static void expect_answer(struct run *run, int seconds)
@@ -65,8 +64,8 @@ static void start_command(struct run *run)
 			link_attach(&run->link, fd,
 				    fd == STDIN_FILENO ? STREAM_SENDING : STREAM_RECEIVING, fd);
 	}
-	link_attach(&run->link, KALLSYMS_STREAM, STREAM_RECEIVING, run->kallsyms);
-	link_attach(&run->link, THROWN_AWAY_STREAM, STREAM_RECEIVING, run->thrown_away);
+	for (int stream = KALLSYMS_STREAM; stream < LINK_STREAMS; stream++)
+		link_attach(&run->link, stream, STREAM_RECEIVING, run->spools[stream]);
 }
 
 static bool killed_on_request(const struct run *run)
@@ -245,20 +244,21 @@ static int final_status(const struct run *run, GError **error)
 	return check_counts(qemu, error) ? status : STATUS_FAILED;
 }
 
-/* NULL unless the guest sent them all. */
-static GBytes *cached_kallsyms(const struct run *run)
+/* NULL unless the guest sent something, and all of it. */
+static GBytes *spooled(const struct run *run, int stream)
 {
 	g_autoptr(GMappedFile) file = NULL;
 
-	if (!is_complete(run) || run->link.streams[KALLSYMS_STREAM].error)
+	if (!is_complete(run) || run->link.streams[stream].error)
 		return NULL;
-	file = g_mapped_file_new_from_fd(run->kallsyms, FALSE, NULL);
+	file = g_mapped_file_new_from_fd(run->spools[stream], FALSE, NULL);
 	return file && g_mapped_file_get_length(file) ? g_mapped_file_get_bytes(file) : NULL;
 }
 
 static void report_thrown_away(const struct run *run)
 {
-	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(run->thrown_away, FALSE, NULL);
+	g_autoptr(GMappedFile) file =
+		g_mapped_file_new_from_fd(run->spools[THROWN_AWAY_STREAM], FALSE, NULL);
 	const char *name = file ? g_mapped_file_get_contents(file) : NULL, *end;
 	size_t left = name ? g_mapped_file_get_length(file) : 0, count = 0;
 
@@ -284,13 +284,15 @@ static bool start(struct run *run, GError **error)
 {
 	struct linux_machine *machine = &run->machine;
 
-	run->kallsyms = memory_file("kallsyms", error);
-	run->thrown_away = run->kallsyms < 0 ? -1 : memory_file("names", error);
-	if (run->thrown_away < 0)
-		return false;
+	for (int stream = KALLSYMS_STREAM; stream < LINK_STREAMS; stream++) {
+		run->spools[stream] = memory_file("from the guest", error);
+		if (run->spools[stream] < 0)
+			return false;
+	}
 	run->link.fd = machine->agent;
 	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;
 	run->link.streams[THROWN_AWAY_STREAM].limit = MAX_THROWN_AWAY;
+	run->link.streams[PERF_MAPS_STREAM].limit = MAX_PERF_MAPS;
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
@@ -319,7 +321,8 @@ static void follow(struct run *run)
 static struct vm_outcome conclude(const struct run *run)
 {
 	struct vm_outcome outcome = { .not_executed = run->not_executed,
-				      .kallsyms = cached_kallsyms(run) };
+				      .kallsyms = spooled(run, KALLSYMS_STREAM),
+				      .perf_maps = spooled(run, PERF_MAPS_STREAM) };
 
 	outcome.status = final_status(run, &outcome.error);
 	outcome.guest_failed = outcome.status == STATUS_FAILED && run->phase != EXITED;
@@ -335,7 +338,7 @@ static bool run_once(const struct vm_config *config, char *const *command,
 	g_autofree struct run *run = g_new0(struct run, 1);
 	bool concluded = true;
 
-	run->kallsyms = run->thrown_away = -1;
+	memset(run->spools, -1, sizeof(run->spools));
 	if (linux_machine_build(&run->machine, config, command, &outcome->error) &&
 	    start(run, &outcome->error)) {
 		follow(run);
@@ -345,10 +348,9 @@ static bool run_once(const struct vm_config *config, char *const *command,
 		else
 			snapshot_discard(run->machine.snapshot);
 	}
-	if (run->kallsyms >= 0)
-		close(run->kallsyms);
-	if (run->thrown_away >= 0)
-		close(run->thrown_away);
+	for (int stream = KALLSYMS_STREAM; stream < LINK_STREAMS; stream++)
+		if (run->spools[stream] >= 0)
+			close(run->spools[stream]);
 	problems_free(&run->problems);
 	linux_machine_free(&run->machine);
 	return concluded;

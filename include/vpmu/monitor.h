@@ -54,8 +54,8 @@ struct vpmu_monitor_config {
 	/* Optional, for vpmu_monitor_hold(): lets the VM go on. */
 	void (*resume)(void *opaque);
 	/*
-	 * Optional, and called only during a hold. From then on, a vCPU that has run the first
-	 * instruction of one of these kernel functions calls vpmu_monitor_probe().
+	 * Optional. From then on, a vCPU that has run the first instruction of one of these kernel
+	 * functions calls vpmu_monitor_probe(). Only vpmu's own QEMU gets it outside a hold.
 	 */
 	void (*set_probes)(void *opaque, const uint64_t *addresses, unsigned int count);
 

@@ -15,6 +15,18 @@ static const struct calling_convention convention = {
 	.chain = CHAIN_OF_STACK_POINTERS,
 };
 
+/* Zydis knows only x86, so this gives what an assembler would take. */
+static struct disassembly show_word(const uint8_t *code, size_t size,
+				    uint64_t address G_GNUC_UNUSED, bool is_32_bit G_GNUC_UNUSED)
+{
+	struct disassembly line = { .length = size < sizeof(uint32_t) ? 0 : sizeof(uint32_t) };
+	uint32_t word = 0;
+
+	memcpy(&word, code, line.length);
+	g_snprintf(line.text, sizeof(line.text), ".long 0x%08x", word);
+	return line;
+}
+
 const struct architecture power_architecture = {
 	.id = VPMU_ARCHITECTURE_POWER,
 	.name = "POWER",
@@ -43,4 +55,5 @@ const struct architecture power_architecture = {
 
 	.linux_port = &power_linux_port,
 	.convention = &convention,
+	.disassemble = show_word,
 };

@@ -198,11 +198,20 @@ static size_t read_effective(const struct view *view, uint64_t address, void *da
 	return done;
 }
 
+static uint64_t thread_pointer(const struct view *view, uint64_t task, const uint64_t *general)
+{
+	(void)view;
+	(void)task;
+	return general[13];
+}
+
 const struct view_ops power_view_ops = {
 	.architecture = VPMU_ARCHITECTURE_POWER,
 	.stack_pointer = STACK_POINTER,
 	.arguments = { 3, 4 },
 	.red_zone = 288,
+	.signal_sp = 240,
+	.thread_pointer = thread_pointer,
 	.suits = suits,
 	.open = open_view,
 	.read = read_effective,

@@ -35,6 +35,8 @@ struct IN_ARCH_AREA x86_layout {
 	uint64_t chosen_task, own_address;
 	uint64_t page_offset_base, modules; /* the variables' addresses */
 
+	uint32_t fs_base; /* in a struct task_struct */
+
 	uint64_t orc_ips, orc_ips_end, orc_entries;
 	uint32_t orc_format;
 	uint32_t module_list, module_arch; /* in a struct module */

@@ -30,6 +30,8 @@ static void describe(struct linux_query *query, struct linux_layout *layout)
 	own->page_offset_base = query_address(query, "page_offset_base");
 	layout->context_id = query_offset(query, "mm_context_t", "ctx_id", "mm_context_t.ctx_id");
 	layout->vmemmap_base = query_address(query, "vmemmap_base");
+	own->fs_base = query_offset(query, "task_struct", "thread", "task_struct.thread") +
+		       query_offset(query, "thread_struct", "fsbase", "thread_struct.fsbase");
 	own->modules = query_address_if_any(query, "modules");
 	own->orc_ips = query_address_if_any(query, "__start_orc_unwind_ip");
 	own->orc_ips_end = query_address_if_any(query, "__stop_orc_unwind_ip");

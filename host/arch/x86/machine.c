@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <elf.h>
+#include "arch/x86/code.h"
 #include "arch/x86/illegal.h"
 #include "arch/x86/image.h"
 #include "arch/x86/linux.h"
@@ -13,6 +14,7 @@ static const struct calling_convention convention_64 = {
 	.fp = 6,
 	.return_address = 16,
 	.chain = CHAIN_OF_FRAME_POINTERS,
+	.signal_context = { .ip = 168, .sp = 160, .fp = 120 },
 };
 
 static const struct calling_convention convention_32 = {
@@ -54,5 +56,7 @@ const struct architecture x86_architecture = {
 	.linux_port = &x86_linux_port,
 	.convention = &convention_64,
 	.convention_32 = &convention_32,
+	.read_stub = x86_read_stub,
+	.disassemble = x86_disassemble,
 	.redefined_events = VPMU_EVENT_BIT(VPMU_EVENT_LOADS) | VPMU_EVENT_BIT(VPMU_EVENT_FLOPS),
 };

@@ -74,15 +74,31 @@ static uint64_t cpu_area(const struct view *view)
 	return base;
 }
 
+static uint64_t thread_pointer(const struct view *view, uint64_t task, const uint64_t *general)
+{
+	(void)general;
+	return view_word(view, task + x86_layout(view)->fs_base);
+}
+
+static uint64_t running_g(const struct view *view, uint64_t task)
+{
+	uint64_t base = thread_pointer(view, task, NULL);
+
+	return base ? view_word(view, base - 8) : 0;
+}
+
 const struct view_ops x86_view_ops = {
 	.architecture = VPMU_ARCHITECTURE_X86,
 	.stack_pointer = RSP,
 	.arguments = { RDI, RSI },
 	.red_zone = 128,
+	.signal_sp = 160,
 	.suits = suits,
 	.open = open_view,
 	.read = read_linear,
 	.cpu_area = cpu_area,
 	.stack_owner = x86_stack_owner,
 	.unwind = x86_unwind,
+	.thread_pointer = thread_pointer,
+	.running_g = running_g,
 };

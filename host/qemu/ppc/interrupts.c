@@ -5,6 +5,7 @@
 #include "qemu/ppc/interrupts.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/irq-context.h"
+#include "qemu/tcg/visits.h"
 
 uintptr_t ppc_vpmu_unwind_from(CPUPPCState *env, uint32_t exception, uintptr_t retaddr)
 {
@@ -20,6 +21,8 @@ void ppc_vpmu_before_exception(PowerPCCPU *cpu)
 	bool is_call = cs->exception_index == POWERPC_EXCP_SYSCALL ||
 		       cs->exception_index == POWERPC_EXCP_SYSCALL_VECTORED;
 
+	if (!is_call)
+		tcg_vpmu_visit_trap(cs, cpu->env.nip, cpu->env.gpr[1], false);
 	if (!is_call || !qatomic_read(&cs->neg.vpmu_attention))
 		return;
 	cpu->env.nip += 4;
@@ -30,8 +33,10 @@ void ppc_vpmu_before_exception(PowerPCCPU *cpu)
 /* An event-based branch stays within its task. */
 void ppc_vpmu_before_interrupt(CPUPPCState *env, int interrupt)
 {
-	if (interrupt != PPC_INTERRUPT_EBB)
-		tcg_vpmu_enter_handler(env_cpu(env), env->gpr[1]);
+	if (interrupt == PPC_INTERRUPT_EBB)
+		return;
+	tcg_vpmu_visit_trap(env_cpu(env), env->nip, env->gpr[1], true);
+	tcg_vpmu_enter_handler(env_cpu(env), env->gpr[1]);
 }
 
 bool ppc_interrupt_due(CPUState *cpu)

@@ -33,6 +33,7 @@ static const VPMUTarget target = {
 	.tcg.mode = current_mode,
 	.tcg.interrupt_due = ppc_interrupt_due,
 	.tcg.after_sync = after_sync,
+	.tcg.sp_offset = offsetof(CPUPPCState, gpr[1]),
 	.pmu_of = pmu_of,
 	.interrupt = ppc_vpmu_note_alert,
 	.restored = ppc_vpmu_restored,

@@ -8,12 +8,7 @@
 
 /* What a block in translation has logged for the models. */
 typedef struct VPMUBlockLog {
-	TCGv_i64 pc; /* the target's register */
-	vaddr segment; /* that it is relative to */
-	TCGv_i64 first_pc; /* the block's address as it runs, if that may vary; or else NULL */
-	vaddr line_mask;
-
-	vaddr insn_pc, fetched_line;
+	vaddr line_mask, fetched_line;
 	uint8_t insn_length;
 	uint8_t when_taken;
 	bool direct;
@@ -38,6 +33,11 @@ typedef struct VPMUBlock {
 	uint8_t probe; /* at its first instruction: the number plus 1 */
 	struct VPMUInsnCharge *insns; /* the draft of its unwind table, if it is counting */
 
+	TCGv_i64 pc; /* the target's register */
+	vaddr segment; /* that it is relative to */
+	TCGv_i64 first_pc; /* the block's address as it runs, if that may vary; or else NULL */
+	vaddr insn_pc; /* of the latest instruction */
+
 	/* What the latest instruction adds as it runs, and not at the head of the block. */
 	int branch; /* an enum vpmu_event, or -1 */
 	struct {
@@ -55,6 +55,21 @@ typedef struct VPMUBlock {
 	} repeat;
 
 	VPMUBlockLog log;
+
+	/* For the log of visits. */
+	struct {
+		uint8_t lengths[TCG_MAX_INSNS];
+		uint8_t ending;
+		uint8_t pushes; /* a target whose calls use the stack sets this */
+		bool by_slot; /* and one whose stubs jump through memory this */
+		ptrdiff_t sp_offset;
+	} shape;
 } VPMUBlock;
+
+/* What an address in the code, as it was at translation, is as the block runs. */
+TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address);
+
+/* Emits what that needs before the first instruction. */
+void gen_first_pc(const VPMUBlock *block);
 
 #endif

@@ -13,6 +13,9 @@
 #define NOTE_WORDS ((size_t)MODES * BATCH)
 #define MOST_WORDS (LOG_ENTRIES + NOTE_WORDS)
 
+/* Reasons are dear, and a sample needs only those of the instruction at its deadline. */
+#define EXPLAINED_STEPS 1
+
 typedef struct CoreModel {
 	struct vpmu_timing *timing;
 	LogQueue *queue;
@@ -21,6 +24,7 @@ typedef struct CoreModel {
 	const uint64_t *untouched; /* the frames from here on are as their blocks wrote them */
 	struct vpmu_branch *branches_end;
 	struct vpmu_branch branches[MOST_WORDS / VPMU_FRAME_HEADER];
+	enum vpmu_explaining explaining;
 } CoreModel;
 
 static void start(CPUState *cpu, uint32_t instrumentation)
@@ -42,6 +46,7 @@ static void start(CPUState *cpu, uint32_t instrumentation)
 	if (!m->timing)
 		g_error("out of memory");
 	m->queue = log_queue_new(m->timing, MOST_WORDS);
+	core_model_explain(cpu->vpmu);
 }
 
 static void free_models(void *models)
@@ -153,7 +158,8 @@ static void set_logs_aside(CPUState *cpu)
 {
 	CoreModel *m = cpu->vpmu->models;
 
-	if (log_queue_has_thread(m->queue) && !m->begun && !cpu->vpmu->on_branches)
+	if (log_queue_has_thread(m->queue) && !m->begun && !cpu->vpmu->on_branches &&
+	    !cpu->vpmu->explains_all)
 		log_queue_push(m->queue, m->unread - log_queue_batch(m->queue), log_end(cpu));
 	else
 		catch_up(cpu, VPMU_WHOLE_BLOCK);
@@ -197,6 +203,33 @@ uint64_t core_model_now(const CPUState *cpu)
 	const CoreModel *m = cpu->vpmu->models;
 
 	return m ? vpmu_timing_now(m->timing) : 0;
+}
+
+void core_model_explain(const VPMUCounting *c)
+{
+	CoreModel *m = c->core ? c->models : NULL;
+	enum vpmu_explaining wanted =
+		c->safe_steps <= EXPLAINED_STEPS ? VPMU_EXPLAIN_LAST : VPMU_EXPLAIN_STRINGS;
+
+	if (c->explains_all)
+		wanted = VPMU_EXPLAIN_ALL;
+	if (!m || !c->monitor || wanted == m->explaining)
+		return;
+	log_queue_drain(m->queue);
+	vpmu_timing_explain(m->timing, wanted);
+	m->explaining = wanted;
+}
+
+const uint64_t *core_model_reasons(const VPMUCounting *c)
+{
+	static const uint64_t none[VPMU_REASONS];
+
+	return c->models ? vpmu_timing_reasons(((const CoreModel *)c->models)->timing) : none;
+}
+
+struct vpmu_culprit core_model_culprit(const VPMUCounting *c, uint32_t random)
+{
+	return vpmu_timing_culprit(((const CoreModel *)c->models)->timing, random);
 }
 
 const VPMUModelKind core_model = {

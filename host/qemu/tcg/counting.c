@@ -7,6 +7,7 @@
 #include "qemu/tcg/models.h"
 #include "qemu/tcg/siblings.h"
 #include "qemu/tcg/totals.h"
+#include "qemu/tcg/visits.h"
 
 /* Guests stop their counters at every context switch, and two sets of hot blocks cost more. */
 #define KEEP_UNUSED_CYCLES (1u << 24)
@@ -43,6 +44,7 @@ static bool report_counts(CPUState *cpu, uint64_t unretired)
 	if (c->timing && !c->asleep)
 		report_time(c);
 	expired = vpmu_tally_expire(c->tally);
+	c->culprit_ip = 0;
 	if (expired && c->after_deadline)
 		c->after_deadline(c->after_deadline_cookie);
 	if (c->target->after_sync)
@@ -128,6 +130,8 @@ static void set_instrumentation(CPUState *cpu, const struct vpmu_wide_budget *bu
 	if ((needed | before) & INSTRUMENT_MODELS)
 		needed |= models_plan(cpu, budgets);
 	instrumentation = needed | drop_unused(c, before, needed);
+	/* These cannot linger, as their log goes with them. */
+	instrumentation &= needed | ~(INSTRUMENT_VISITS | INSTRUMENT_AMOUNTS);
 
 	/* Code that nobody counts still fills the caches, and still leaves records. */
 	if ((instrumentation & INSTRUMENT_MODELS) || c->recording_instrumentation)
@@ -144,6 +148,7 @@ static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide
 	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
 	bool modelling = cpu->tcg_cflags & INSTRUMENT_MODELS;
 
+	flat_cycles = MIN(flat_cycles, visits_flat_budget(c));
 	if (modelling)
 		flat_cycles = MIN(flat_cycles, models_flat_budget(cpu));
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++) {
@@ -173,7 +178,8 @@ static uint64_t possible_top_ups(const CPUState *cpu)
 	uint64_t least;
 
 	/* Instrumentation that is unused must age. */
-	if (!c->core || c->thread || c->timing || !(c->last_needed & INSTRUMENT_MODELS) ||
+	if (!c->core || c->thread || c->timing || c->visits ||
+	    !(c->last_needed & INSTRUMENT_MODELS) ||
 	    (cpu->tcg_cflags & CF_VPMU_MASK &
 	     ~(c->last_needed | INSTRUMENT_USER | INSTRUMENT_KERNEL)))
 		return 0;
@@ -208,8 +214,10 @@ void tcg_vpmu_plan(CPUState *cpu)
 	uint64_t flat_cycles[MODES] = { [0 ... MODES - 1] = VPMU_UNLIMITED };
 	uint32_t needed;
 
+	visits_hand_over(cpu);
 	report_counts(cpu, 0);
-	needed = c->trace_instrumentation | c->clock_instrumentation | c->recording_instrumentation;
+	needed = c->trace_instrumentation | c->clock_instrumentation |
+		 c->recording_instrumentation | visits_instrumentation(c);
 	c->splitting = vpmu_tally_splits_activity(c->tally);
 	c->counts_as_handler = c->in_handler;
 	for (unsigned int i = 0; i < count; i++)
@@ -275,6 +283,7 @@ void tcg_vpmu_destroy(CPUState *cpu)
 {
 	if (cpu->vpmu->thread)
 		siblings_leave(cpu->vpmu->thread);
+	visits_free(cpu->vpmu);
 	models_free(cpu->vpmu);
 	vpmu_core_free(cpu->vpmu->core);
 	vpmu_tally_free(cpu->vpmu->tally);

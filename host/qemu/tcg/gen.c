@@ -7,6 +7,7 @@
 #include "qemu/tcg/gen.h"
 #include "qemu/tcg/log.h"
 #include "qemu/tcg/probes.h"
+#include "qemu/tcg/shape.h"
 #include "qemu/tcg/state.h"
 #include "qemu/tcg/unwind.h"
 
@@ -27,6 +28,17 @@ static void gen_ask_attention(void)
 {
 	tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env, CPU_OFFSET(neg.vpmu_attention));
 	tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
+}
+
+/* The latest instruction has exceeded a budget. */
+static void gen_own_up(const VPMUBlock *block)
+{
+	TCGv_ptr counting = tcg_temp_new_ptr();
+
+	tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+	tcg_gen_st_i64(gen_code_address(block, block->insn_pc), counting,
+		       offsetof(VPMUCounting, culprit_ip));
+	gen_ask_attention();
 }
 
 static void gen_branch_if_attention(TCGLabel *label)
@@ -55,12 +67,12 @@ static TCGv_i64 gen_charge(const VPMUBlock *block, int word, uint64_t charge)
 }
 
 /* If a budget is exceeded, asks for attention and goes to @then, if there is one. */
-static void gen_check(TCGv_i64 word, TCGLabel *then)
+static void gen_check(const VPMUBlock *block, TCGv_i64 word, TCGLabel *then)
 {
 	TCGLabel *within = gen_new_label();
 
 	tcg_gen_brcondi_i64(TCG_COND_TSTEQ, word, WORD_EXCEEDED, within);
-	gen_ask_attention();
+	gen_own_up(block);
 	if (then)
 		tcg_gen_br(then);
 	gen_set_label(within);
@@ -81,7 +93,7 @@ static void gen_unpacked_event(const VPMUBlock *block, int event, int count)
 	tcg_gen_subi_i32(left, left, count);
 	tcg_gen_st_i32(left, counting, offset);
 	tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within);
-	gen_ask_attention();
+	gen_own_up(block);
 	gen_set_label(within);
 }
 
@@ -105,6 +117,10 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu,
 		.branch = NO_BRANCH,
 		.probe = cpu->vpmu ? probes_find(db->pc_first) : 0,
 		.insns = counting ? unwind_begin_table() : NULL,
+		.pc = pc,
+		.segment = segment,
+		.first_pc = counting && (tb_cflags(db->tb) & CF_PCREL) ? tcg_temp_new_i64() : NULL,
+		.insn_pc = db->pc_first,
 	};
 	/* Its arguments must still be in their registers. */
 	if (block->probe)
@@ -112,7 +128,9 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu,
 	db->tb->vpmu_mode = mode;
 	memset(db->tb->vpmu_charges, 0, sizeof(db->tb->vpmu_charges));
 	if (block->instrumentation & INSTRUMENT_LOGS)
-		log_begin_block(block, cpu->vpmu, pc, segment);
+		log_begin_block(block, cpu->vpmu);
+	if (cpu->vpmu && (block->instrumentation & INSTRUMENT_VISITS))
+		shape_begin_block(block, cpu->vpmu->target);
 }
 
 static void note_operation(VPMUBlock *block, enum vpmu_event event, uint8_t count)
@@ -152,6 +170,9 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 	}
 	if (block->instrumentation & INSTRUMENT_LOGS)
 		log_begin_insn(block, pc, length, cost);
+	if (block->instrumentation & INSTRUMENT_VISITS)
+		shape_note_insn(block, length, cost);
+	block->insn_pc = pc;
 	if (cost->flow == VPMU_FLOW_REPEAT)
 		note_repeat(block, cost);
 	else
@@ -183,6 +204,9 @@ void tcg_vpmu_cancel_insn(VPMUBlock *block)
 	log_before_exit(block);
 	if (tcg_vpmu_is_timed(block))
 		frame_cancel_insn(block);
+	/* No budget covers its visit, and it may be a system call. */
+	if (block->instrumentation & INSTRUMENT_VISITS)
+		gen_ask_attention();
 	block->branch = NO_BRANCH;
 	block->operation_count = 0;
 }
@@ -201,6 +225,8 @@ void tcg_vpmu_gen_branch(VPMUBlock *block)
 		gen_branch_of_kind(block, block->branch);
 	gen_operations(block);
 	log_before_exit(block);
+	if (block->instrumentation & INSTRUMENT_VISITS)
+		shape_gen_branch(block);
 	block->branch = NO_BRANCH;
 	block->operation_count = 0;
 }
@@ -242,7 +268,7 @@ void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 	if (block->repeat.memory_charge & BIT_ULL(FIELD_STORES))
 		gen_unpacked_event(block, VPMU_EVENT_EXTRA_STORES, 1);
 	for (int word = 0; word < words_in_use(block); word++)
-		gen_check(gen_word_plus(block, word, 0), reenter);
+		gen_check(block, gen_word_plus(block, word, 0), reenter);
 	if (block->instrumentation & (INSTRUMENT_EACH_INSN | INSTRUMENT_MEMORY))
 		gen_branch_if_attention(reenter);
 }
@@ -258,10 +284,12 @@ void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 	for (int word = 0; word < words_in_use(block); word++) {
 		uint64_t charge = word == WORD_MAIN ? block->repeat.completion_charge : 0;
 
-		gen_check(gen_charge(block, word, charge), NULL);
+		gen_check(block, gen_charge(block, word, charge), NULL);
 	}
 	if (tcg_vpmu_is_timed(block))
 		frame_gen_repeat_end(block);
+	if (block->instrumentation & INSTRUMENT_VISITS)
+		shape_gen_repeat_end(block);
 	log_before_exit(block);
 	block->operation_count = 0;
 }
@@ -331,11 +359,14 @@ void tcg_vpmu_gen_end_block(VPMUBlock *block)
 	first_insn = find_first_insn();
 	unwind_add_charges(block->insns, block->db->num_insns, charges);
 	charges[WORD_MEMORY] += (uint64_t)block->log.entries << FIELD_LOGGED;
+	tcg_ctx->emit_before_op = first_insn;
+	gen_first_pc(block);
+	if (block->instrumentation & INSTRUMENT_VISITS)
+		shape_enter_block(block);
 	if ((cflags & CF_COUNT_MASK) == 1 || (cflags & CF_NOIRQ)) {
 		/* A single step always runs: that is how a counter gets to overflow. */
-		tcg_ctx->emit_before_op = first_insn;
 		for (int word = 0; word < words_in_use(block); word++)
-			gen_check(gen_charge(block, word, charges[word]), NULL);
+			gen_check(block, gen_charge(block, word, charges[word]), NULL);
 	} else {
 		gen_entry_test(block, first_insn, charges);
 	}

@@ -22,7 +22,8 @@ QEMU_BUILD_BUG_ON(sizeof(struct vpmu_branch) != BRANCH_TAIL + sizeof(uint64_t));
 		.typemask = (types)                                             \
 	}
 
-static TCGHelperInfo check_helper = CHECK_HELPER(models_check, dh_typemask(env, 1));
+static TCGHelperInfo check_helper =
+	CHECK_HELPER(models_check, dh_typemask(env, 1) | dh_typemask(i64, 2));
 static TCGHelperInfo check_before_insn_helper =
 	CHECK_HELPER(models_check_before_insn, dh_typemask(env, 1) | dh_typemask(i32, 2));
 
@@ -36,12 +37,9 @@ void tcg_vpmu_init_globals(void)
 					     "vpmu_branch");
 }
 
-void log_begin_block(VPMUBlock *block, const VPMUCounting *c, TCGv_i64 pc, vaddr segment)
+void log_begin_block(VPMUBlock *block, const VPMUCounting *c)
 {
 	block->log = (VPMUBlockLog){
-		.pc = pc,
-		.segment = segment,
-		.first_pc = tb_cflags(block->db->tb) & CF_PCREL ? tcg_temp_new_i64() : NULL,
 		.line_mask = -(vaddr)c->geometry.parts[VPMU_PART_LINE].size,
 		.fetched_line = 1,
 	};
@@ -49,22 +47,8 @@ void log_begin_block(VPMUBlock *block, const VPMUCounting *c, TCGv_i64 pc, vaddr
 		frame_begin_block(block, c->core);
 }
 
-/* What an address in the code, as it was at translation, is as the block runs. */
-static TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
-{
-	TCGv_i64 moved;
-
-	if (!block->log.first_pc)
-		return tcg_constant_i64((int64_t)address);
-	moved = tcg_temp_new_i64();
-	tcg_gen_addi_i64(moved, block->log.first_pc, (int64_t)(address - block->db->pc_first));
-	return moved;
-}
-
 void log_enter_block(const VPMUBlock *block)
 {
-	if (block->log.first_pc)
-		tcg_gen_addi_i64(block->log.first_pc, block->log.pc, (int64_t)block->log.segment);
 	if (block->log.frame)
 		frame_enter_block(block, gen_code_address(block, block->db->pc_first));
 }
@@ -213,9 +197,9 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 	if (needs_check(block))
 		tcg_gen_call2(check_before_insn_helper.func, &check_before_insn_helper, NULL,
 			      tcgv_ptr_temp(tcg_env),
-			      tcgv_i32_temp(tcg_constant_i32(block->db->num_insns - 1)));
+			      tcgv_i32_temp(tcg_constant_i32(
+				      (block->db->num_insns - 1) * CHECK_INSN + log->insn_length)));
 	log->unchecked = false;
-	log->insn_pc = pc;
 	log->insn_length = length;
 	log->when_taken = cost->flow == VPMU_FLOW_CONDITIONAL ? cost->branch : 0;
 
@@ -248,7 +232,7 @@ static TCGv_i64 gen_target(const VPMUBlock *block)
 	if (block->log.computed_target)
 		return block->log.computed_target;
 	target = tcg_temp_new_i64();
-	tcg_gen_addi_i64(target, block->log.pc, (int64_t)block->log.segment);
+	tcg_gen_addi_i64(target, block->pc, (int64_t)block->segment);
 	return target;
 }
 
@@ -267,7 +251,7 @@ void log_branch(VPMUBlock *block, int kind)
 	entry.length = block->log.insn_length;
 	entry.when_taken = block->log.when_taken;
 
-	tcg_gen_st_i64(gen_code_address(block, block->log.insn_pc), next_branch,
+	tcg_gen_st_i64(gen_code_address(block, block->insn_pc), next_branch,
 		       offsetof(struct vpmu_branch, from));
 	tcg_gen_st_i64(gen_target(block), next_branch, offsetof(struct vpmu_branch, to));
 	tcg_gen_st_i64(tcg_constant_i64((int64_t)ldq_he_p(&entry.kind)), next_branch, BRANCH_TAIL);
@@ -291,5 +275,6 @@ void log_before_exit(VPMUBlock *block)
 {
 	log_accesses(block);
 	if (needs_check(block))
-		tcg_gen_call1(check_helper.func, &check_helper, NULL, tcgv_ptr_temp(tcg_env));
+		tcg_gen_call2(check_helper.func, &check_helper, NULL, tcgv_ptr_temp(tcg_env),
+			      tcgv_i64_temp(gen_code_address(block, block->insn_pc)));
 }

@@ -12,7 +12,7 @@ struct vpmu_cost;
 void tcg_vpmu_init_globals(void);
 
 /* These two need one of INSTRUMENT_LOGS. */
-void log_begin_block(VPMUBlock *block, const struct VPMUCounting *c, TCGv_i64 pc, vaddr segment);
+void log_begin_block(VPMUBlock *block, const struct VPMUCounting *c);
 void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu_cost *cost);
 
 /* @kind is an enum vpmu_event. */

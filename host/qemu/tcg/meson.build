@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 specific_ss.add(files(
+  'block.c',
   'choice.c',
   'clock.c',
   'core-model.c',
@@ -15,7 +16,9 @@ specific_ss.add(files(
   'models.c',
   'plain-models.c',
   'probes.c',
+  'shape.c',
   'siblings.c',
   'totals.c',
   'unwind.c',
+  'visits.c',
 ))

@@ -93,9 +93,14 @@ void tcg_vpmu_switch_space(CPUState *cpu, uint64_t next)
 		kind_of(c)->set_space(cpu, next);
 }
 
+uint64_t models_total(const VPMUCounting *c, unsigned int mode, enum vpmu_event event)
+{
+	return c->models ? kind_of(c)->total(c->models, mode, event) : 0;
+}
+
 static uint64_t unreported(const VPMUCounting *c, const VPMUWatch *watch, unsigned int mode)
 {
-	return kind_of(c)->total(c->models, mode, watch->event) - watch->reported[mode];
+	return models_total(c, mode, watch->event) - watch->reported[mode];
 }
 
 bool models_report(VPMUCounting *c)
@@ -135,6 +140,12 @@ static int64_t safe_steps(const VPMUCounting *c)
 	return (int64_t)steps;
 }
 
+static void renew_safe_steps(VPMUCounting *c)
+{
+	c->safe_steps = safe_steps(c);
+	core_model_explain(c);
+}
+
 static void add_watch(VPMUCounting *c, enum vpmu_event event, unsigned int mode, uint64_t allowed)
 {
 	VPMUWatch *watch = c->watches->each, *end = watch + c->watches->count;
@@ -149,7 +160,7 @@ static void add_watch(VPMUCounting *c, enum vpmu_event event, unsigned int mode,
 	}
 	watch->modes |= BIT(mode);
 	watch->allowed = MIN(watch->allowed, allowed);
-	watch->reported[mode] = kind_of(c)->total(c->models, mode, event);
+	watch->reported[mode] = models_total(c, mode, event);
 }
 
 /*
@@ -183,7 +194,7 @@ uint32_t models_plan(CPUState *cpu, const struct vpmu_wide_budget budgets[MODES]
 	c->watches->count = 0;
 	for (unsigned int mode = 0; mode < c->modes; mode++)
 		watch_mode(c, mode, &budgets[mode]);
-	c->safe_steps = safe_steps(c);
+	renew_safe_steps(c);
 	return c->safe_steps < LEAST_BATCH ? INSTRUMENT_EACH_INSN : 0;
 }
 
@@ -226,7 +237,7 @@ void models_make_room(CPUState *cpu, unsigned int mode)
 			tcg_vpmu_replan(cpu);
 		siblings_unlock(c);
 	}
-	c->safe_steps = safe_steps(c);
+	renew_safe_steps(c);
 	for (mode = 0; mode < c->modes; mode++)
 		models_set_room(cpu, mode);
 }
@@ -236,7 +247,7 @@ static __attribute__((noinline)) bool exceeds_budget(CPUState *cpu, unsigned int
 	VPMUCounting *c = cpu->vpmu;
 
 	kind_of(c)->catch_up(cpu, insns);
-	c->safe_steps = safe_steps(c);
+	renew_safe_steps(c);
 	if (c->safe_steps >= 0)
 		return false;
 	tcg_vpmu_replan(cpu);
@@ -248,14 +259,24 @@ static bool needs_check(VPMUCounting *c)
 	return !c->core || --c->safe_steps < 0;
 }
 
-void models_check(CPUArchState *env)
+void models_check(CPUArchState *env, uint64_t ip)
 {
-	if (needs_check(env_cpu(env)->vpmu))
-		exceeds_budget(env_cpu(env), VPMU_WHOLE_BLOCK);
+	if (needs_check(env_cpu(env)->vpmu) && exceeds_budget(env_cpu(env), VPMU_WHOLE_BLOCK))
+		env_cpu(env)->vpmu->culprit_ip = ip;
 }
 
-void models_check_before_insn(CPUArchState *env, uint32_t insns)
+static __attribute__((noinline)) void check_within_block(CPUState *cpu, uint32_t place,
+							 uintptr_t host_pc)
 {
-	if (unlikely(needs_check(env_cpu(env)->vpmu)) && exceeds_budget(env_cpu(env), insns))
-		cpu_loop_exit_restore(env_cpu(env), GETPC());
+	if (!exceeds_budget(cpu, place / CHECK_INSN))
+		return;
+	cpu_restore_state(cpu, host_pc);
+	cpu->vpmu->culprit_ip = cpu->cc->get_pc(cpu) - place % CHECK_INSN;
+	cpu_loop_exit(cpu);
+}
+
+void models_check_before_insn(CPUArchState *env, uint32_t place)
+{
+	if (unlikely(needs_check(env_cpu(env)->vpmu)))
+		check_within_block(env_cpu(env), place, GETPC());
 }

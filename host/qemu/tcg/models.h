@@ -17,6 +17,8 @@ void models_free(VPMUCounting *c);
 
 /* Also from within a block's last instruction, and when no models run. */
 void models_catch_up(CPUState *cpu);
+/* Of a modelled event, as far as the models have caught up. */
+uint64_t models_total(const VPMUCounting *c, unsigned int mode, enum vpmu_event event);
 /* Returns whether a budget was exceeded, which need not mean that a deadline has passed. */
 bool models_report(VPMUCounting *c);
 
@@ -40,10 +42,12 @@ void models_set_room(CPUState *cpu, unsigned int mode);
 void models_make_room(CPUState *cpu, unsigned int mode);
 
 /*
- * Helpers, for INSTRUMENT_EACH_INSN. The second comes after that many instructions of its block,
- * and leaves it if a budget is exceeded.
+ * Helpers, for INSTRUMENT_EACH_INSN. The first follows the instruction at @ip. The second leaves
+ * its block if a budget is exceeded. Its @place has CHECK_INSN for each instruction that has run,
+ * plus the length of the last.
  */
-void models_check(CPUArchState *env);
-void models_check_before_insn(CPUArchState *env, uint32_t insns);
+#define CHECK_INSN 16
+void models_check(CPUArchState *env, uint64_t ip);
+void models_check_before_insn(CPUArchState *env, uint32_t place);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "qemu/tcg/events.h"
 
-#include <vpmu/monitor.h>
+#include <vpmu/private/emulator.h>
 #include <vpmu/private/timing.h>
 
 /* From tcg_env to a member of CPUState. */
@@ -21,6 +21,7 @@ typedef struct TCGTarget {
 	void (*after_sync)(CPUState *cpu);
 	/* Its translator calls tcg_vpmu_describe_insn(), and so it can have a core. */
 	bool describes_insns;
+	ptrdiff_t sp_offset; /* of the stack pointer, from tcg_env */
 } TCGTarget;
 
 typedef struct VPMUCounting {
@@ -75,6 +76,10 @@ typedef struct VPMUCounting {
 	int64_t ticks_reported;
 
 	struct vpmu_monitor_cpu *monitor; /* or NULL */
+	uint64_t culprit_ip; /* of the instruction that has just exceeded a budget, or 0 */
+	struct VPMUVisits *visits; /* NULL unless the monitor wants them */
+	struct vpmu_visit *visits_end;
+	bool explains_all; /* and the reason for each cycle */
 	uint8_t probe_hit; /* its number plus 1, from translated code */
 
 	bool in_handler; /* of an interrupt */

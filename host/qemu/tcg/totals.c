@@ -55,6 +55,23 @@ void totals_add_unreported(const CPUState *cpu, unsigned int mode, uint64_t coun
 	add_unreported(cpu, mode, 0, counts);
 }
 
+uint64_t totals_so_far(const CPUState *cpu, unsigned int mode, enum vpmu_event event)
+{
+	const VPMUCounting *c = cpu->vpmu;
+
+	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++) {
+		unsigned int word = packed_events[i].word;
+
+		if (packed_events[i].event == event)
+			return c->totals[mode][event] +
+			       extract64(cpu->neg.vpmu_words[mode][word] -
+						 c->words_reported[mode][word],
+					 (int)packed_events[i].shift, FIELD_BITS);
+	}
+	return c->totals[mode][event] +
+	       (c->unpacked_reported[mode][event] - c->unpacked_left[mode][event]);
+}
+
 void totals_report_all(CPUState *cpu, unsigned int here, uint64_t unretired)
 {
 	for (unsigned int mode = 0; mode < cpu->vpmu->modes; mode++)

@@ -15,6 +15,9 @@ static inline void totals_report(VPMUCounting *c, unsigned int mode, enum vpmu_e
 /* Adds to @counts the packed and unpacked events of a mode that the tally does not have yet. */
 void totals_add_unreported(const CPUState *cpu, unsigned int mode, uint64_t counts[EVENTS]);
 
+/* Of one such event, reported or not. */
+uint64_t totals_so_far(const CPUState *cpu, unsigned int mode, enum vpmu_event event);
+
 /* Reports those of all modes, less @unretired in the main word of mode @here. */
 void totals_report_all(CPUState *cpu, unsigned int here, uint64_t unretired);
 

@@ -6,6 +6,7 @@
 #include "qemu/tcg/core-model.h"
 #include "qemu/tcg/frame.h"
 #include "qemu/tcg/unwind.h"
+#include "qemu/tcg/visits.h"
 
 /* A table starts at any byte. */
 QEMU_BUILD_BUG_ON(__alignof__(VPMUInsnCharge) != 1);
@@ -56,6 +57,8 @@ void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
 				   unretired);
 	for (int word = 0; word < WORDS; word++)
 		cpu->neg.vpmu_words[tb->vpmu_mode][word] -= unretired[word];
+	if (tb_cflags(tb) & INSTRUMENT_VISITS)
+		visits_cut(cpu, tb->icount, tb->icount - insns_left);
 	if (has_frame(cpu, tb))
 		core_model_unwind(cpu, tb->vpmu_unwind_table + tb->icount, tb->icount - insns_left);
 	/* What a faulting instruction logged may have passed a deadline. */

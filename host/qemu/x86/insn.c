@@ -21,6 +21,9 @@ void x86_vpmu_note_insn(VPMUBlock *block, uint8_t *bytes, size_t length)
 	unsigned int code_bits = flags & HF_CS64_MASK ? 64 : flags & HF_CS32_MASK ? 32 : 16;
 	const struct x86_decoded *decoded = x86_decode(bytes, length, code_bits);
 
+	block->shape.pushes = code_bits / 8;
+	block->shape.by_slot =
+		decoded->insn.load.size && !decoded->insn.load.base && !decoded->insn.load.index;
 	tcg_vpmu_note_insn(block, block->db->pc_next, length, &decoded->cost);
 	if (block->instrumentation & INSTRUMENT_MEMORY)
 		tcg_vpmu_note_extra_loads(block, decoded->extra_loads);

@@ -5,6 +5,7 @@
 #include "arch/x86/decode/decode.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/models.h"
+#include "qemu/tcg/visits.h"
 #include "qemu/x86/illegal.h"
 #include "qemu/x86/interrupts.h"
 #include "qemu/x86/state.h"
@@ -32,6 +33,8 @@ X86Interrupted x86_vpmu_before_interrupt(X86CPU *cpu)
 	/* The last branch in the log led to this privilege, and not to the handler's. */
 	if (CPU(cpu)->vpmu->on_branches)
 		models_catch_up(CPU(cpu));
+	tcg_vpmu_visit_trap(CPU(cpu), x86_linear_ip(&cpu->env), cpu->env.regs[R_ESP],
+			    CPU(cpu)->exception_index < 0);
 	return (X86Interrupted){ x86_linear_ip(&cpu->env), x86_mode(CPU(cpu)) };
 }
 
@@ -53,11 +56,12 @@ void x86_vpmu_after_interrupt(X86CPU *cpu, X86Interrupted interrupted, bool is_i
 {
 	if (!CPU(cpu)->vpmu)
 		return;
-	if (logs_branches(CPU(cpu)))
-		log_far_branch(cpu, interrupted);
 	if (is_int) {
 		struct vpmu_cost cost = x86_decode(INT_N, sizeof(INT_N), 64)->cost;
 
 		tcg_vpmu_retire(CPU(cpu), interrupted.mode, &cost);
+		tcg_vpmu_visit_trap_insn(CPU(cpu), sizeof(INT_N));
 	}
+	if (logs_branches(CPU(cpu)))
+		log_far_branch(cpu, interrupted);
 }

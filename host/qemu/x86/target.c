@@ -31,6 +31,7 @@ static const VPMUTarget target = {
 	.tcg.interrupt_due = x86_interrupt_due,
 	.tcg.after_sync = x86_recording_after_sync,
 	.tcg.describes_insns = true,
+	.tcg.sp_offset = offsetof(CPUX86State, regs[R_ESP]),
 	.pmu_of = pmu_of,
 	.interrupt = x86_deliver_pmi,
 	.restored = x86_recording_follow,

@@ -10,6 +10,7 @@
 #include "monitor/protocol.h"
 
 #define STEPS 8
+#define VISITS 64
 #define KERNEL (VPMU_IN_KERNEL | VPMU_IN_HOST | VPMU_IN_TASK)
 
 /* The first byte says how far a well-behaved client gets before the rest is sent. */
@@ -19,6 +20,7 @@
 #define IN_USER_MODE (1u << 3)
 #define HELD (1u << 4)
 #define ON_POWER (1u << 5)
+#define TAKES_CENSUS (1u << 6)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -30,6 +32,7 @@ struct guest {
 	struct vpmu_monitor *monitor;
 	struct vpmu_monitor_cpu *cpu;
 	int client;
+	bool logs_visits;
 };
 
 static void fill(const struct guest *guest, uint64_t address, void *data, size_t size)
@@ -89,6 +92,38 @@ static void request_update(void *guest)
 	(void)guest;
 }
 
+static void set_probes(void *opaque, const uint64_t *addresses, unsigned int count)
+{
+	(void)opaque;
+	assert(addresses && count == PROBES);
+}
+
+static struct vpmu_culprit find_culprit(void *guest, bool of_cycles, uint32_t random)
+{
+	(void)guest;
+	return (struct vpmu_culprit){ random, of_cycles };
+}
+
+static void log_visits(void *guest, const struct vpmu_visit_request *request)
+{
+	((struct guest *)guest)->logs_visits = request;
+}
+
+/* Their addresses and stack pointers are few, so that returns meet their calls. */
+static void visit(struct guest *guest)
+{
+	static const uint64_t amounts[VISITS * CONTROL_MAX_ROW];
+	struct vpmu_visit visits[VISITS];
+
+	fill(guest, guest->reads_left, visits, sizeof(visits));
+	for (size_t i = 0; i < VISITS; i++) {
+		visits[i].pc %= 32;
+		visits[i].sp = visits[i].sp % 8 * 8 << visits[i].sp % 2 * 12;
+	}
+	vpmu_emulator_visited(guest->cpu, visits, VISITS, amounts);
+	vpmu_monitor_probe(guest->cpu, visits->pc % PROBES);
+}
+
 static void step(struct guest *guest)
 {
 	static char replies[1 << 18];
@@ -98,6 +133,8 @@ static void step(struct guest *guest)
 	vpmu_monitor_dispatch(guest->monitor);
 	vpmu_tally_add(guest->tally, KERNEL, VPMU_EVENT_INSTRUCTIONS, CONTROL_LEAST_PERIOD);
 	vpmu_tally_expire(guest->tally);
+	if (guest->logs_visits)
+		visit(guest);
 	while (recv(guest->client, replies, sizeof(replies), MSG_DONTWAIT) > 0)
 		continue;
 }
@@ -123,6 +160,10 @@ static void behave(struct guest *guest)
 	fill(guest, 8 + offsetof(struct vpmu_x86_registers, lstar), &layout.anchor, 8);
 	if (guest->data[0] & ON_POWER)
 		layout.anchor = POWER_KERNEL_BASE;
+	if (guest->data[0] & TAKES_CENSUS) {
+		start.flags = START_CENSUS;
+		start.period = 0;
+	}
 	if (guest->data[0] & HELD)
 		vpmu_monitor_hold(guest->monitor, 0, 0);
 	if (guest->data[0] & GREETS)
@@ -135,12 +176,14 @@ static void behave(struct guest *guest)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	static const struct vpmu_emulator_ops emulator = { find_culprit, log_visits };
 	struct guest guest = { .data = data, .size = size, .reads_left = 2000 };
 	struct vpmu_monitor_config config = { .size = sizeof(config),
 					      .now_ns = read_clock,
 					      .registers = read_registers,
 					      .read_memory = read_memory,
-					      .request_update = request_update };
+					      .request_update = request_update,
+					      .set_probes = set_probes };
 	struct vpmu_monitor_cpu_config cpu = { .size = sizeof(cpu),
 					       .source_ops = vpmu_tally_ops(),
 					       .opaque = &guest };
@@ -159,6 +202,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	guest.cpu = vpmu_monitor_add_cpu(guest.monitor, &cpu, NULL);
 	ready = guest.cpu && vpmu_monitor_adopt(guest.monitor, ends[1], NULL);
 	assert(ready);
+	vpmu_emulator_attach(guest.cpu, &emulator, 1);
 
 	behave(&guest);
 	send(guest.client, data + 1, size - 1, MSG_NOSIGNAL);

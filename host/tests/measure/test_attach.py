@@ -25,7 +25,7 @@ pytestmark = pytest.mark.xdist_group("attach")
 ATTACH = ["--attach", "vm.sock"]
 
 # From host/monitor/protocol.h.
-VERSION = 4
+VERSION = 5
 TYPE_HELLO, TYPE_START, TYPE_COUNT, TYPE_ERROR = 1, 4, 6, 8
 WRONG_VERSION, BAD_REQUEST, CANNOT_COUNT = 1, 2, 4
 NO_EVENT = 2**32 - 1
@@ -95,7 +95,7 @@ def test_attach_sample_and_detach(place):
     for _ in range(2):
         place.record_attached("-g", "-c", 102611, "--symbols", SPINNER_SYMBOLS, *ATTACH,
                               size=500000)
-        paths = place.folded()
+        paths = place.folded("--no-inline")
         assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)
         assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
 
@@ -168,7 +168,7 @@ def test_an_error_has_its_text_first_and_then_a_code_and_an_event(place, request
 
 
 def test_a_refused_event_is_named_as_it_was_typed(tmp_path):
-    welcome = struct.pack("<16sQQQ512x", b"skylake", 0, 0, 1)
+    welcome = struct.pack("<16sQQQ528x", b"skylake", 0, 0, 1)
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(tmp_path / "vm.sock"))
         server.listen()
@@ -238,6 +238,14 @@ def test_kallsyms_is_enough_to_see_into_linux(tmp_path):
         place.record_attached("-g", "-e", "cycles:k", "-c", 5003, "--symbols", "System.map",
                               *ATTACH)
         assert any("hrtimer_interrupt" in path and "main" in path for path, _ in place.folded())
+
+        shutil.copy(tmp_path / "shares", tmp_path / "once")
+        with place.started("record", "--exact", "--symbols", "System.map", *ATTACH) as recorder:
+            place.await_profile(recorder, 1)
+            guest.script("./once 4 >/dev/null")
+            interrupt(recorder)
+        weights = place.weights("--process", "once")
+        assert weights["three_quarters"] == pytest.approx(3 * weights["one_quarter"], rel=0.0001)
 
         (tmp_path / "other").write_text("ffffffff81000123 T entry_SYSCALL_64\n")
         said = place.vpmu("record", "--symbols", "other", *ATTACH, status=125).stderr

@@ -22,7 +22,7 @@ until grep -q spinning console; do kill -0 $guest; sleep 0.2; done
 until find -L /proc/$client/fd -type f -links 0 -size +100k 2>/dev/null | grep -q .
 do kill -0 $client; sleep 0.2; done
 kill -INT $client; wait $client
-{vpmu} report --folded
+{vpmu} report --no-inline --folded
 
 echo ---
 {vpmu} stat -x, -I 1000 -o counts -e {events} --attach vm.sock & client=$!

@@ -231,7 +231,7 @@ def test_shares_and_callers_with_interrupts_off(place):
     place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--pmu", "off", "--append",
                "rounds=1000", *BARE_METAL)
     # The firmware's share depends on the host's speed.
-    paths = [(path, weight) for path, weight in place.folded() if "main" in path]
+    paths = [(path, weight) for path, weight in place.folded("--no-inline") if "main" in path]
     assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)
     assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
     theirs = perf_shares(place, "--symbols", "three_quarters,one_quarter")
@@ -243,7 +243,7 @@ def test_a_short_period_is_raised_and_the_weights_still_add_up(place):
                       *BARE_METAL).stderr
     raised = int(re.search(r"a period of 1 is too short to sustain, and was raised to (\d+)",
                            said)[1])
-    weight = sum(weight for path, weight in place.folded() if "quarter" in path[-1])
+    weight = sum(weight for path, weight in place.folded("--no-inline") if "quarter" in path[-1])
     assert weight == pytest.approx(100 * 8 * 250007, abs=2 * raised + 5000)
 
 

@@ -120,7 +120,7 @@ def test_a_leaf_of_the_kernel_has_its_own_caller(linux):
 def test_shares_and_callers_on_bare_metal(place):
     place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--pmu", "power10", "--append",
                "rounds=300", "--symbols", SPINNER, "--boot", SPINNER)
-    paths = place.folded()
+    paths = place.folded("--no-inline")
     assert share(paths, "main", "calls_first", "three_quarters") == pytest.approx(75, abs=1)
     assert share(paths, "main", "calls_second", "one_quarter") == pytest.approx(25, abs=1)
 

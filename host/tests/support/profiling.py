@@ -2,17 +2,24 @@
 """What the tests of stat, record, report and top share."""
 
 import contextlib
+import json
 import os
 import resource
+import shlex
+import shutil
 import signal
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from support import product
-from support.linux_guest import PROGRAMS
+from support.linux_guest import PROGRAMS, one_boot
 
 PROFILED = PROGRAMS / "profiled"
+SOURCES = product.ROOT / "guest-tests/linux/profiled"
 SPINNER = product.BUILD / "guest-tests/x86/shares"
 SPINNER_SYMBOLS = SPINNER.with_suffix(".elf")
 
@@ -20,10 +27,16 @@ SPINNER_SYMBOLS = SPINNER.with_suffix(".elf")
 class Place:
     """A directory to work in. It is also home, so that perf's cache starts empty."""
 
+    program = shlex.quote(str(product.VPMU))
+
     def __init__(self, path):
         self.path = path
         (path / "home").mkdir()
         self.options = {"cwd": path, "env": {**os.environ, "HOME": str(path / "home")}}
+        for name in "DEBUGINFOD_URLS", "NODE_OPTIONS", "JAVA_TOOL_OPTIONS", "COLUMNS":
+            self.options["env"].pop(name, None)
+        # Debian's compilers, and not those that a user has put before them.
+        self.options["env"]["PATH"] = "/usr/bin:/bin:/usr/sbin:/sbin"
 
     def run(self, *command, **options):
         return product.run(*command, **self.options, **options)
@@ -37,6 +50,25 @@ class Place:
         result = self.run("perf", *arguments)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout
+
+    def sh(self, script):
+        result = self.run("sh", "-ec", script)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def copy(self, *names):
+        for name in names:
+            shutil.copy(SOURCES / name, self.path)
+
+    def rows(self, *arguments):
+        return [json.loads(line) for line in self.vpmu(*arguments, "--json").stdout.splitlines()]
+
+    def weights(self, *options):
+        """Each name's own."""
+        weights = Counter()
+        for row in self.rows("report", *options):
+            weights[row["symbol"]] += row["self"]
+        return weights
 
     def folded(self, *options):
         return parse_folded(self.vpmu("report", "--folded", *options).stdout)
@@ -61,6 +93,25 @@ class Place:
 
     def await_profile(self, recorder, size):
         await_profile(recorder, self.path, size)
+
+
+def one_profile(name):
+    """Makes a fixture of a function that records in a place, once for all the tests that use it."""
+    def decorate(record):
+        @pytest.fixture(name=name, scope="session", params=[one_boot(name)])
+        def fixture(tmp_path_factory):
+            place = Place(tmp_path_factory.mktemp(name))
+            record(place)
+            return place
+        return fixture
+    return decorate
+
+
+def line_of(path, mark):
+    """The number of the one line that has the mark."""
+    [number] = [number for number, line in enumerate(path.read_text().splitlines(), 1)
+                if mark in line]
+    return number
 
 
 def size_limit(size):

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "monitor/number-index.h"
+
+#define FIRST_SLOTS 4096
+
+bool number_index_reserve(struct number_index *index)
+{
+	struct number_index grown = { .mask = index->slots ? 2 * index->mask + 1 : FIRST_SLOTS - 1,
+				      .count = index->count };
+
+	if (index->count < index->mask / 2)
+		return true;
+	grown.slots = calloc((size_t)grown.mask + 1, sizeof(*grown.slots));
+	if (!grown.slots)
+		return false;
+	for (uint32_t i = 0; index->slots && i <= index->mask; i++) {
+		uint32_t at = index->slots[i].hash;
+
+		if (!index->slots[i].number)
+			continue;
+		while (grown.slots[at & grown.mask].number)
+			at++;
+		grown.slots[at & grown.mask] = index->slots[i];
+	}
+	free(index->slots);
+	*index = grown;
+	return true;
+}
+
+void number_index_clear(struct number_index *index)
+{
+	free(index->slots);
+	*index = (struct number_index){ 0 };
+}

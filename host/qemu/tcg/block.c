@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "tcg/tcg-op.h"
+
+#include "qemu/tcg/block.h"
+
+TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
+{
+	TCGv_i64 moved;
+
+	if (!block->first_pc)
+		return tcg_constant_i64((int64_t)address);
+	moved = tcg_temp_new_i64();
+	tcg_gen_addi_i64(moved, block->first_pc, (int64_t)(address - block->db->pc_first));
+	return moved;
+}
+
+void gen_first_pc(const VPMUBlock *block)
+{
+	if (block->first_pc)
+		tcg_gen_addi_i64(block->first_pc, block->pc, (int64_t)block->segment);
+}
