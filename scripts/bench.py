@@ -44,6 +44,10 @@ def counting(events: list[str], *vm_options: str, per_task: bool = False) -> Set
                   *([] if per_task else ["-a"]), "--"], events)
 
 
+def recording(*options: str) -> Setup:
+    return Setup(["record", *options, "-o", str(BUILD / "bench.data"), "--"])
+
+
 def simulating(tool: str) -> Setup:
     return Setup([], host_tool=["valgrind", f"--tool={tool}", "--cache-sim=yes", "--branch-sim=yes",
                                 "--trace-children=yes", f"--{tool}-out-file=/dev/null"])
@@ -68,8 +72,11 @@ SETUPS = {
         "counting per task": counting(EXACT, per_task=True),
         "insn plugin": Setup(["run", "--pmu", "off", "--qemu-arg", "-plugin", "--qemu-arg", PLUGIN,
                               "--"]),
-        "host sampling": Setup(["record", "-g", "-e", "instructions", "-c", "1000000", "-o",
-                                str(BUILD / "bench.data"), "--"]),
+        "host sampling": recording("-g", "-e", "instructions", "-c", "1000000"),
+    },
+    "exact": {
+        "no PMU": Setup(["run", "--pmu", "off", "--"]),
+        "instructions": recording("--exact"),
     },
     "two": {
         "no PMU": Setup(["run", "--smp", "2", "--pmu", "off", "--"]),
@@ -85,7 +92,7 @@ SETUPS = {
     "cycles": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
         "one host CPU": counting(EVENTS)._replace(host_tool=["taskset", "--cpu-list", ONE_CPU]),
-        "host sampling": Setup(["record", "-g", "-o", str(BUILD / "bench.data"), "--"]),
+        "host sampling": recording("-g"),
     },
     "power": {
         "vpmu idle": Setup(["run", *POWER, "--"]),
@@ -163,7 +170,7 @@ def check_counted(perf_output: str, events: list[str]) -> None:
 
 def check_sampled(said: str) -> None:
     """So would a period that was raised."""
-    if not re.fullmatch(r"vpmu: wrote [1-9]\d* samples .*\n", said):
+    if not re.fullmatch(r"vpmu: wrote [1-9]\d* .*\n", said):
         raise GuestError(f"the host did not sample throughout:\n{said}")
 
 

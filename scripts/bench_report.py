@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Measures `vpmu report` on a million samples and on ten million, beside `perf report`.
 
-The samples are real ones, with call chains, of gcc and Python. The recording's records are repeated
-until there are enough.
+The samples are real ones, with call chains, of gcc, Python and gofmt. The last has lines and
+inlined functions. The recording's records are repeated until there are enough.
 """
 
 import os
@@ -19,8 +19,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VPMU = ROOT / "build/bin/vpmu"
 WORKLOAD = """gcc -O2 -o /run/demo guest-tests/linux/demo.c
-              /usr/bin/python3 -B -m pydoc argparse >/dev/null"""
-ROUNDS = 5
+              /usr/bin/python3 -B -m pydoc argparse >/dev/null
+              ~/gofmt -l $(/usr/bin/go env GOROOT)/src/go/types/[a-e]*.go"""
+ROUNDS = 7
 MILLION = 10**6
 
 DATA_SECTION = struct.Struct("<40xQQ")
@@ -68,7 +69,8 @@ def cost_of(command: list[str | Path], scratch: Path) -> tuple[float, float]:
 
 def main(scratch: Path) -> None:
     os.environ["HOME"] = str(scratch)
-    print("  BENCH   recording gcc and Python", file=sys.stderr, flush=True)
+    print("  BENCH   recording gcc, Python and gofmt", file=sys.stderr, flush=True)
+    subprocess.run(["/usr/bin/go", "build", "-o", "gofmt", "cmd/gofmt"], check=True, cwd=scratch)
     subprocess.run([VPMU, "record", "-g", "-e", "instructions", "-c", "10007", "-o",
                     scratch / "recording", "--", "sh", "-ec", WORKLOAD], check=True, cwd=ROOT,
                    stdin=subprocess.DEVNULL)
@@ -79,9 +81,12 @@ def main(scratch: Path) -> None:
     commands: dict[str, list[str | Path]] = {
         "report": [VPMU, "report", "-i", one],
         "report --flamegraph": [VPMU, "report", "-i", one, "--flamegraph", scratch / "graph.svg"],
+        "report --sort line": [VPMU, "report", "-i", one, "--sort", "line"],
+        "report --html": [VPMU, "report", "-i", one, "--html", scratch / "page.html"],
         "report, ten million": [VPMU, "report", "-i", ten],
         "perf report, no chains": ["perf", "report", "--stdio", "--no-children", "-g", "none",
                                    "-i", one],
+        "perf report": ["perf", "report", "--stdio", "--no-inline", "-i", one],
     }
     rounds = [{name: cost_of(command, scratch) for name, command in commands.items()}
               for _ in range(ROUNDS)]
