@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The model of a core, in guests: what it blames, where its samples fall, and its clock."""
 
+import csv
 import os
 import re
 
@@ -93,9 +94,9 @@ def test_stat_names_the_limit_with_any_pmu(model, limit):
 
 def shares_of_symbols(directory, *command):
     output("record", "-o", directory / "perf.data", *command)
-    report = output("report", "-i", directory / "perf.data").stdout
-    return {name: float(share)
-            for share, name in re.findall(r"^ *([\d.]+)% +\d+ +\S+ +(\S+)$", report, re.M)}
+    report = output("report", "-i", directory / "perf.data", "-x,").stdout
+    weights = {symbol: int(weight) for weight, _, _, _, symbol in csv.reader(report.splitlines())}
+    return {symbol: 100 * weight / sum(weights.values()) for symbol, weight in weights.items()}
 
 
 def test_a_chase_gets_the_samples_by_default(tmp_path):

@@ -104,7 +104,7 @@ def test_the_libraries_export_just_what_the_headers_declare(user, suffix, table)
     declared = re.findall(r"(vpmu_\w+)\(", re.sub(r"typedef[^;]*;", "", headers))
     inline = re.findall(r"static inline [^(]*?(vpmu_\w+)\(", headers)
     exported = set(re.findall(r" [^A] (\w+)", symbols))
-    private = {name for name in exported if name.startswith("vpmu_timing_")}
+    private = {name for name in exported if re.match("vpmu_(timing|emulator)_", name)}
     assert exported - private == set(declared) - set(inline)
     if suffix == "so":
         assert set(re.findall(r"(\w+)@@VPMU_PRIVATE", symbols)) == private
