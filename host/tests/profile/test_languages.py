@@ -101,7 +101,9 @@ def test_gos_chains_come_back_from_its_other_stacks(compiled, program):
               r"runtime\.goexit;.*;runtime\.systemstack;.*|runtime\.(rt0_go|mstart|mcall);.*"
               r"|runtime\.goexit;.*;runtime\.morestack;.*")
     check_all(all_chains, r"allocates;.*\(\*mheap\)\.alloc\.func1", rf"{main}main\.allocates;.*")
-    check_all(all_chains, r"time\.now;.*clock_gettime", rf"{main}main\.readsClock;time\.Now;.*")
+    # The garbage collector reads the clock too, as it ends its marking.
+    check_all(all_chains, r"(?<!gcMarkTermination;)time\.now;.*clock_gettime",
+              rf"{main}main\.readsClock;time\.Now;.*")
     check_all(all_chains, r"descends;main\.spins",
               r"runtime\.goexit;main\.main\.func1(;main\.descends){51};main\.spins.*")
     assert percent(compiled.folded("--process", program),
