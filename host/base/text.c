@@ -1,6 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include "base/text.h"
 
+size_t byte_order_mark_size(const char *text, size_t size)
+{
+	return size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+}
+
+struct line_walk line_walk_begin(const char *text, size_t size)
+{
+	return (struct line_walk){ .next = text + byte_order_mark_size(text, size),
+				   .end = text + size };
+}
+
+bool line_walk_next(struct line_walk *walk)
+{
+	const char *at = walk->next;
+
+	if (at == walk->end)
+		return false;
+	while (at < walk->end && *at != '\n' && *at != '\r')
+		at++;
+	walk->line = walk->next;
+	walk->length = at - walk->line;
+	walk->number++;
+	at += at < walk->end && *at == '\r';
+	walk->next = at + (at < walk->end && *at == '\n');
+	return true;
+}
+
 char *plain_text(const char *text, const char *allowed)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "base/text.h"
 #include "calibrate/core-text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LEFT_TO_BASE "# %s is the base's, as "
 
 static const char *past_blanks(const char *text)
@@ -17,10 +17,8 @@ static size_t line_length(const char *line)
 /* The first line that starts with @words, and then has @next, if that is not 0. */
 static const char *find_line(const GString *text, const char *words, char next)
 {
-	const char *line = text->str;
+	const char *line = text->str + byte_order_mark_size(text->str, text->len);
 
-	if (g_str_has_prefix(line, BYTE_ORDER_MARK))
-		line += strlen(BYTE_ORDER_MARK);
 	for (; *line; line += line_length(line)) {
 		line += strspn(line, " \t\r\n");
 		if (!g_ascii_strncasecmp(line, words, strlen(words)) &&

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <glib.h>
 #include <math.h>
+#include "base/compare.h"
 #include "calibrate/curve.h"
 
 #define MAX_WAYS 32
@@ -20,7 +21,7 @@ static int compare_doubles(const void *a, const void *b)
 {
 	double left = *(const double *)a, right = *(const double *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 double quantile(double *values, unsigned int count, double share)

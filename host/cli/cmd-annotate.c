@@ -47,8 +47,7 @@ static void print_fields(const struct function *function, const struct listed *r
 static void print_listings(const struct row *row, bool is_source)
 {
 	const struct function *function = row->spot->function;
-	g_autoptr(GPtrArray) listings = is_source ? annotate_source(annotate.annotator, function) :
-						    annotate_code(annotate.annotator, function);
+	g_autoptr(GPtrArray) listings = annotator_listings(annotate.annotator, function, is_source);
 	bool for_programs = is_for_programs(&annotate.options.format);
 
 	if (is_source && !listings->len && !for_programs)

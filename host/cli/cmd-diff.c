@@ -68,12 +68,6 @@ static void read_both(void)
 				 diff.calls[side]->info->lost, diff.paths[side]);
 }
 
-static char *growth_of(uint64_t old, uint64_t new)
-{
-	return old ? g_strdup_printf("%+.2f%%", 100 * ((double)new - (double)old) / (double)old) :
-		     g_strdup("new");
-}
-
 static char *title_of_both(void)
 {
 	g_autofree char *growth = growth_of(total_of(OLD), total_of(NEW));
@@ -113,7 +107,7 @@ static void add_amounts(struct table *table, const struct change *change)
 {
 	uint64_t old = change->weights[OLD], new = change->weights[NEW];
 
-	table_add(table, "%c%" PRIu64, new > old ? '+' : '-', MAX(old, new) - MIN(old, new));
+	table_add(table, "%c%" PRIu64, new > old ? '+' : '-', change_size(change));
 	table_take(table, growth_of(old, new));
 	table_add(table, "%" PRIu64, old);
 	table_add(table, "%" PRIu64, new);

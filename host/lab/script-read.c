@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "lab/registers.h"
 
 #define SEPARATORS " \t\v\f,="
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define RDPMC_PREFIX "rdpmc:"
 #define MAX_THREADS 255
 
@@ -366,8 +366,7 @@ bool script_next(struct script *script, struct statement *statement, GError **er
 
 		if (!read_line(script, error))
 			return false;
-		if (g_str_has_prefix(line, BYTE_ORDER_MARK))
-			line += strlen(BYTE_ORDER_MARK);
+		line += byte_order_mark_size(line, strlen(line));
 		parser.word = strtok_r(line, SEPARATORS, &parser.rest);
 	}
 	return parse_statement(&parser);

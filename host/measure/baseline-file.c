@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <vpmu/core.h>
+#include "base/text.h"
 #include "measure/baseline-file.h"
 
 #define VERSION_KEY "vpmu-baseline"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* A baseline has two levels. */
 #define MAX_NESTING 4
 
@@ -14,7 +14,7 @@ static bool parse_json(json_object **root, const char *text, size_t size, GError
 {
 	g_autoptr(json_tokener) tokener = json_tokener_new_ex(MAX_NESTING);
 	g_autofree char *ended = g_strndup(text, size);
-	const char *start = ended + (g_str_has_prefix(ended, BYTE_ORDER_MARK) ? 3 : 0);
+	const char *start = ended + byte_order_mark_size(text, size);
 	size_t line = 1;
 
 	if (!g_utf8_validate_len(text, size, NULL))

@@ -121,17 +121,18 @@ static bool read_perf_map(struct jit_code *jit, const char *path, uint32_t pid, 
 bool jit_sources_add_given(struct jit_sources *sources, const char *path, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
+	uint32_t map_pid = pid_of_map(path);
 	struct jit_code trial;
 
 	jit_code_init(&trial);
-	if (pid_of_map(path))
+	if (map_pid)
 		read_perf_map(&trial, path, 0, &cause);
 	jit_code_clear(&trial);
 	if (cause)
 		return fail_with(
 			error, "cannot use the perf map '%s': %s; name one that a JIT has written",
 			path, cause->message);
-	add_file(sources, path, pid_of_map(path) ?: pid_of_jitdump(path));
+	add_file(sources, path, map_pid ?: pid_of_jitdump(path));
 	return true;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/compare.h"
 #include "linux/view.h"
 #include "profile/code.h"
 
@@ -102,7 +103,7 @@ static int by_start(gconstpointer first, gconstpointer second)
 {
 	const struct map *a = first, *b = second;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 void maps_sort(GArray *maps)

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/compare.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "vm/guest-parts.h"
@@ -151,7 +152,7 @@ static int latest_first(const void *a, const void *b)
 {
 	const struct aged_file *first = a, *second = b;
 
-	return (first->used < second->used) - (first->used > second->used);
+	return COMPARE(second->used, first->used);
 }
 
 /* A run that has one open keeps it. */

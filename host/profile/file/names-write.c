@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/compare.h"
 #include "profile/file/names-section.h"
 
 static void write_events(FILE *file, const struct profile_info *info)
@@ -83,7 +84,7 @@ static int by_value(gconstpointer first, gconstpointer second)
 {
 	const gpointer *a = first, *b = second;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 static bool has_any(gpointer *addresses, guint count, const struct symbol *symbol)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* libdw's own search needs .debug_aranges, which clang and Go leave out, and walks a whole unit. */
 #include <dwarf.h>
+#include "base/compare.h"
 #include "profile/names/dwarf-scopes.h"
 
 #define MAX_NESTING 256
@@ -56,7 +57,7 @@ static int by_start(gconstpointer first, gconstpointer second)
 {
 	const struct range *a = first, *b = second;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static bool may_hold(int wanted, int tag)

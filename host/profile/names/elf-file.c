@@ -2,6 +2,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include "base/checksum.h"
 #include "base/whole-elf.h"
 #include "profile/names/elf-file.h"
 
@@ -29,11 +30,9 @@ struct build_id build_id_in(char *bytes, size_t size)
 
 struct build_id build_id_for(const void *content, size_t size)
 {
-	g_autoptr(GChecksum) sha1 = g_checksum_new(G_CHECKSUM_SHA1);
 	struct build_id id = { .size = BUILD_ID_SIZE };
 
-	g_checksum_update(sha1, content, (gssize)size);
-	g_checksum_get_digest(sha1, id.bytes, &(gsize){ BUILD_ID_SIZE });
+	checksum_of(G_CHECKSUM_SHA1, content, size, id.bytes, id.size);
 	return id;
 }
 

@@ -9,11 +9,6 @@ static guint hash_frame(gconstpointer key)
 	       g_direct_hash(frame->line.file) + frame->line.number * 2654435761u;
 }
 
-static bool same_line(struct source_line a, struct source_line b)
-{
-	return a.file == b.file && a.number == b.number;
-}
-
 static gboolean same_frame(gconstpointer first, gconstpointer second)
 {
 	const struct frame *a = first, *b = second;

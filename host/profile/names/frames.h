@@ -13,6 +13,11 @@ struct source_line {
 	uint32_t number; /* from 1; 0 if it is not known */
 };
 
+static inline bool same_line(struct source_line a, struct source_line b)
+{
+	return a.file == b.file && a.number == b.number;
+}
+
 struct frame {
 	const char *name; /* not yet demangled; NULL unless it was inlined */
 	const struct frame *caller; /* into which it was */

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include "base/compare.h"
 #include "profile/names/jit-code.h"
 
 /* No file can make a search longer than this. */
 #define MAX_CANDIDATES 4096
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 void jit_code_init(struct jit_code *jit)
 {

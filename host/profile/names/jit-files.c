@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/text.h"
 #include "profile/names/jit-files.h"
 
 #define MAX_NAME 4096
@@ -40,22 +41,17 @@ static bool take_hex(char **text, uint64_t *number)
 size_t perf_map_parse(struct jit_code *jit, uint32_t pid, uint64_t time_ns, const char *text,
 		      size_t size)
 {
-	size_t first_bad = 0, at = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+	size_t first_bad = 0;
 
-	for (size_t number = 1; at < size; number++) {
-		size_t end = at;
-		g_autofree char *line = NULL;
+	for (struct line_walk walk = line_walk_begin(text, size); line_walk_next(&walk);) {
+		g_autofree char *line = g_strndup(walk.line, MIN(walk.length, MAX_NAME));
+		char *rest = g_strstrip(line);
 		uint64_t start, length;
-		char *rest;
 
-		while (end < size && text[end] != '\n' && text[end] != '\r')
-			end++;
-		rest = line = g_strstrip(g_strndup(text + at, MIN(end - at, MAX_NAME)));
 		if (take_hex(&rest, &start) && take_hex(&rest, &length))
 			jit_code_add(jit, pid, time_ns, start, length, g_strchug(rest));
 		else if (*line && !first_bad)
-			first_bad = number;
-		at = end + 1 + (size - end > 1 && !memcmp(text + end, "\r\n", 2));
+			first_bad = walk.number;
 	}
 	return first_bad;
 }

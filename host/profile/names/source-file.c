@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <sys/stat.h>
+#include "base/checksum.h"
 #include "base/paths.h"
 #include "base/read.h"
 #include "base/text.h"
@@ -37,12 +38,7 @@ const char *source_file_name(const struct source_file *file)
 
 void digest_of(const void *bytes, size_t size, uint8_t digest[DIGEST_SIZE])
 {
-	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
-	uint8_t whole[20];
-
-	g_checksum_update(sum, bytes, (gssize)size);
-	g_checksum_get_digest(sum, whole, &(gsize){ sizeof(whole) });
-	memcpy(digest, whole, DIGEST_SIZE);
+	checksum_of(G_CHECKSUM_SHA1, bytes, size, digest, DIGEST_SIZE);
 }
 
 /* What the kernel makes up in /proc has no size, and may never end. */
@@ -54,33 +50,17 @@ static GString *read_source(const char *path, struct stat *status)
 		       NULL;
 }
 
-/* Like compilers, it ends lines at LF, CRLF or a lone CR. Returns false past the last. */
-static bool next_line(const GString *text, size_t *at, const char **line, size_t *length)
-{
-	size_t end = *at;
-
-	if (end >= text->len)
-		return false;
-	while (end < text->len && text->str[end] != '\n' && text->str[end] != '\r')
-		end++;
-	*line = text->str + *at;
-	*length = end - *at;
-	*at = end + 1 + (text->str[end] == '\r' && text->str[end + 1] == '\n');
-	return true;
-}
-
 static void hash_lines(struct source_file *file, const GString *text)
 {
-	const char *line;
-	size_t length;
+	struct line_walk walk = line_walk_begin(text->str, text->len);
 
 	file->line_hashes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	for (size_t at = 0; next_line(text, &at, &line, &length);) {
+	while (line_walk_next(&walk)) {
 		uint32_t hash = 2166136261u;
 
-		for (size_t i = 0; i < length; i++)
-			if (!g_ascii_isspace(line[i]))
-				hash = (hash ^ (uint8_t)line[i]) * 16777619u;
+		for (size_t i = 0; i < walk.length; i++)
+			if (!g_ascii_isspace(walk.line[i]))
+				hash = (hash ^ (uint8_t)walk.line[i]) * 16777619u;
 		g_array_append_val(file->line_hashes, hash);
 	}
 }
@@ -132,11 +112,10 @@ static char *shown_line(const char *line, size_t length)
 static GPtrArray *split_lines(const GString *text)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-	size_t at = g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0, length;
-	const char *line;
+	struct line_walk walk = line_walk_begin(text->str, text->len);
 
-	while (next_line(text, &at, &line, &length))
-		g_ptr_array_add(lines, shown_line(line, length));
+	while (line_walk_next(&walk))
+		g_ptr_array_add(lines, shown_line(walk.line, walk.length));
 	return lines;
 }
 

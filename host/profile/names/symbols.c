@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/text.h"
 #include "profile/names/symbols.h"
 
 #define LAST_SYMBOL_SIZE 4096
@@ -110,24 +111,16 @@ static bool parse_line(struct symbols *symbols, char *line)
 
 bool symbols_parse(struct symbols *symbols, const char *text, size_t size, GError **error)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	const char *end = text + size;
 	guint first = symbols->list->len;
 	char line[MAX_LINE];
 
-	if (size >= 3 && !memcmp(text, byte_order_mark, 3))
-		text += 3;
-	for (size_t number = 1; text < end; number++) {
-		size_t length = 0;
+	for (struct line_walk walk = line_walk_begin(text, size); line_walk_next(&walk);) {
+		size_t length = MIN(walk.length, sizeof(line) - 1);
 
-		while (text < end && *text != '\n' && *text != '\r' && *text &&
-		       length < MAX_LINE - 1)
-			line[length++] = *text++;
+		memcpy(line, walk.line, length);
 		line[length] = '\0';
-		if ((text < end && *text != '\n' && *text != '\r') || !parse_line(symbols, line))
-			return fail_with(error, "line %zu is not 'ADDRESS TYPE NAME'", number);
-		text += text < end && *text == '\r';
-		text += text < end && *text == '\n';
+		if (strlen(line) != walk.length || !parse_line(symbols, line))
+			return fail_with(error, "line %zu is not 'ADDRESS TYPE NAME'", walk.number);
 	}
 	for (guint i = first; i < symbols->list->len; i++)
 		if (symbols_at(symbols, i)->is_code && symbols_at(symbols, i)->start)

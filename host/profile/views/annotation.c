@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/compare.h"
 #include "profile/views/annotation.h"
 #include "profile/views/machine-code.h"
 
@@ -31,9 +32,8 @@ static void add_to(GPtrArray *lists, const struct function *function, const stru
 
 static void index_lines(struct annotator *annotator)
 {
-	struct ranking *ranking = ranking_new(
-		annotator->calls,
-		(struct grouping){ annotator->event, 2, .keys = { KEY_FUNCTION, KEY_LINE } });
+	struct ranking *ranking =
+		ranking_new(annotator->calls, (struct grouping){ annotator->event, BY_LINE });
 
 	for (guint i = 0; i < ranking->rows->len; i++) {
 		const struct row *row = ranking_row(ranking, i);
@@ -159,7 +159,7 @@ static int by_line(gconstpointer first, gconstpointer second)
 	struct source_line a = ((const struct costly *)first)->spot->line;
 	struct source_line b = ((const struct costly *)second)->spot->line;
 
-	return strcmp(a.file->path, b.file->path) ?: (a.number > b.number) - (a.number < b.number);
+	return strcmp(a.file->path, b.file->path) ?: COMPARE(a.number, b.number);
 }
 
 /* Lists the lines that have no cost, from *@next up to before @end. */
@@ -201,25 +201,6 @@ static void list_file(struct annotator *annotator, GPtrArray *listings,
 		keep_costly(listing);
 }
 
-GPtrArray *annotate_source(struct annotator *annotator, const struct function *function)
-{
-	GPtrArray *listings = g_ptr_array_new_with_free_func(listing_free);
-	GArray *list = annotator->lines->pdata[function->number];
-	const struct costly *lines;
-
-	if (!list)
-		return listings;
-	g_array_sort(list, by_line);
-	lines = (const struct costly *)list->data;
-	for (guint first = 0, end = 1; first < list->len; end++) {
-		if (end < list->len && lines[end].spot->line.file == lines[first].spot->line.file)
-			continue;
-		list_file(annotator, listings, function, lines + first, lines + end);
-		first = end;
-	}
-	return listings;
-}
-
 static int by_place(gconstpointer first, gconstpointer second)
 {
 	struct code_location a = ((const struct costly *)first)->site->location;
@@ -227,8 +208,8 @@ static int by_place(gconstpointer first, gconstpointer second)
 	uint64_t a_start = a.symbol ? a.symbol->start : 0, b_start = b.symbol ? b.symbol->start : 0;
 
 	if (a.symbol != b.symbol)
-		return (a_start > b_start) - (a_start < b_start) ?: a.symbol < b.symbol ? -1 : 1;
-	return (a.offset > b.offset) - (a.offset < b.offset);
+		return COMPARE(a_start, b_start) ?: a.symbol < b.symbol ? -1 : 1;
+	return COMPARE(a.offset, b.offset);
 }
 
 /* Lists those that have no cost, from *@next on, as long as they end by @end. */
@@ -289,21 +270,31 @@ static void list_symbol(struct annotator *annotator, GPtrArray *listings,
 		g_bytes_unref(code.bytes);
 }
 
-GPtrArray *annotate_code(struct annotator *annotator, const struct function *function)
+static bool share_a_listing(const struct costly *a, const struct costly *b)
+{
+	return a->site ? a->site->location.symbol == b->site->location.symbol :
+			 a->spot->line.file == b->spot->line.file;
+}
+
+GPtrArray *annotator_listings(struct annotator *annotator, const struct function *function,
+			      bool is_source)
 {
 	GPtrArray *listings = g_ptr_array_new_with_free_func(listing_free);
-	GArray *list = annotator->instructions->pdata[function->number];
-	const struct costly *insns;
+	GArray *list =
+		(is_source ? annotator->lines : annotator->instructions)->pdata[function->number];
+	const struct costly *all;
 
 	if (!list)
 		return listings;
-	g_array_sort(list, by_place);
-	insns = (const struct costly *)list->data;
+	g_array_sort(list, is_source ? by_line : by_place);
+	all = (const struct costly *)list->data;
 	for (guint first = 0, end = 1; first < list->len; end++) {
-		if (end < list->len &&
-		    insns[end].site->location.symbol == insns[first].site->location.symbol)
+		if (end < list->len && share_a_listing(all + first, all + end))
 			continue;
-		list_symbol(annotator, listings, function, insns + first, insns + end);
+		if (is_source)
+			list_file(annotator, listings, function, all + first, all + end);
+		else
+			list_symbol(annotator, listings, function, all + first, all + end);
 		first = end;
 	}
 	return listings;

@@ -42,8 +42,8 @@ struct annotator *annotator_new(const struct calls *calls, unsigned int event,
 				bool trusts_newer_source);
 void annotator_free(struct annotator *annotator);
 
-/* These return a list of listings, which owns them. */
-GPtrArray *annotate_source(struct annotator *annotator, const struct function *function);
-GPtrArray *annotate_code(struct annotator *annotator, const struct function *function);
+/* Returns those of its source or of its code, in a list that owns them. */
+GPtrArray *annotator_listings(struct annotator *annotator, const struct function *function,
+			      bool is_source);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include "base/compare.h"
 #include "profile/views/callgrind.h"
 
 #define UNKNOWN "???"
@@ -103,7 +104,7 @@ static int by_function(gconstpointer first, gconstpointer second, gpointer expor
 
 	if (a->function != b->function)
 		return a->function->number < b->function->number ? -1 : 1;
-	return (a->line.number > b->line.number) - (a->line.number < b->line.number);
+	return COMPARE(a->line.number, b->line.number);
 }
 
 static GArray *costly_entries(struct export *export)

@@ -25,6 +25,19 @@ static inline void change_add(struct change *change, const struct change *more)
 	}
 }
 
+static inline uint64_t change_size(const struct change *change)
+{
+	return MAX(change->weights[OLD], change->weights[NEW]) -
+	       MIN(change->weights[OLD], change->weights[NEW]);
+}
+
+/* As "+1.25%", or "new". */
+static inline char *growth_of(uint64_t old, uint64_t new)
+{
+	return old ? g_strdup_printf("%+.2f%%", 100 * ((double)new - (double)old) / (double)old) :
+		     g_strdup("new");
+}
+
 /* As it is now, unless it has gone. */
 static inline const struct spot *change_spot(const struct change *change)
 {

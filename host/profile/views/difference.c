@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
+#include "base/compare.h"
 #include "profile/views/difference.h"
 #include "profile/views/function-matching.h"
 #include "profile/views/line-matching.h"
@@ -45,9 +46,8 @@ static GArray *counterparts_of(struct calls *const calls[SIDES], const unsigned 
 	uint32_t *groups[SIDES];
 
 	for (int side = OLD; side < SIDES; side++)
-		rankings[side] = ranking_new(
-			calls[side],
-			(struct grouping){ events[side], 2, .keys = { KEY_FUNCTION, KEY_LINE } });
+		rankings[side] =
+			ranking_new(calls[side], (struct grouping){ events[side], BY_LINE });
 	g_array_set_clear_func(functions, counterparts_clear);
 	for (uint32_t left = match_functions(rankings, groups); left; left--) {
 		struct counterparts function = { 0 };
@@ -65,19 +65,13 @@ static GArray *counterparts_of(struct calls *const calls[SIDES], const unsigned 
 	return functions;
 }
 
-static uint64_t size_of(const struct change *change)
-{
-	return MAX(change->weights[OLD], change->weights[NEW]) -
-	       MIN(change->weights[OLD], change->weights[NEW]);
-}
-
 /* Had nothing changed, each side would get a number of samples that is about Poisson's. */
 static bool stands_out(const struct change *change, const struct thresholds *thresholds)
 {
 	double mean = ((double)change->weights[OLD] + (double)change->weights[NEW]) / 2;
 
-	return size_of(change) > thresholds->floor &&
-	       (double)size_of(change) > LEAST_ERRORS * sqrt(mean * thresholds->periods);
+	return change_size(change) > thresholds->floor &&
+	       (double)change_size(change) > LEAST_ERRORS * sqrt(mean * thresholds->periods);
 }
 
 static void consider(struct changes *changes, const struct change *change,
@@ -86,7 +80,7 @@ static void consider(struct changes *changes, const struct change *change,
 	if (stands_out(change, thresholds))
 		g_array_append_vals(changes->shown, change, 1);
 	else
-		changes->hidden += !!size_of(change);
+		changes->hidden += !!change_size(change);
 }
 
 static void consider_lines(struct difference *difference, const struct counterparts *function,
@@ -108,7 +102,7 @@ static void consider_lines(struct difference *difference, const struct counterpa
 
 static int by_size(gconstpointer first, gconstpointer second)
 {
-	return (size_of(first) < size_of(second)) - (size_of(first) > size_of(second));
+	return COMPARE(change_size(second), change_size(first));
 }
 
 static struct thresholds thresholds_of(struct calls *const calls[SIDES],

@@ -12,12 +12,6 @@ void filter_init(struct filter *filter)
 				   g_array_new(FALSE, FALSE, sizeof(struct lines)) };
 }
 
-bool filter_is_empty(const struct filter *filter)
-{
-	return !filter->processes->len && !filter->threads->len && !filter->objects->len &&
-	       !filter->lines->len;
-}
-
 static bool parse_line(const char *text, guint64 *number)
 {
 	return g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, number, NULL);

@@ -12,7 +12,6 @@ struct filter {
 };
 
 void filter_init(struct filter *filter);
-bool filter_is_empty(const struct filter *filter);
 
 /* Takes FILE, FILE:LINE or FILE:FIRST-LAST. */
 bool filter_add_lines(struct filter *filter, const char *text, GError **error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <math.h>
+#include "profile/views/change.h"
 #include "profile/views/embedded.h"
 #include "profile/views/flamegraph.h"
 #include "profile/views/short-name.h"
@@ -105,7 +106,7 @@ static char *colour_by_name(const struct flame_label *label)
 		return g_strdup("#d0d0d0");
 	if (function->object && function->object->is_kernel)
 		return g_strdup_printf("#%02x%02x%02x", 120 + shade, 170 + shade / 2, 240);
-	if (function->is_inlined && !function->symbol)
+	if (is_always_inlined(function))
 		return g_strdup_printf("#%02x%02x%02x", 248, 215 + shade / 3, 110 + shade / 2);
 	return g_strdup_printf("#%02x%02x%02x", 248, 145 + shade / 2, 80 + shade / 2);
 }
@@ -124,26 +125,20 @@ static char *amounts_of(const struct graph *graph, uint32_t node, double share)
 {
 	uint64_t new = graph->totals[FLAME_NEW][node];
 	uint64_t old = graph->totals[FLAME_OLD] ? graph->totals[FLAME_OLD][node] : 0;
+	g_autofree char *growth = NULL;
 
 	if (!graph->flame->compares)
 		return g_strdup_printf("%.2f%%, %" PRIu64, 100 * share, new);
-	if (!old)
-		return g_strdup_printf("new, %" PRIu64, new);
-	return g_strdup_printf("%+.2f%%, from %" PRIu64 " to %" PRIu64,
-			       100 * ((double)new - (double)old) / (double)old, old, new);
+	growth = growth_of(old, new);
+	return old ? g_strdup_printf("%s, from %" PRIu64 " to %" PRIu64, growth, old, new) :
+		     g_strdup_printf("%s, %" PRIu64, growth, new);
 }
 
 static char *cut_to_width(const char *label, double width)
 {
 	long room = (long)((width - 6) / CHARACTER_WIDTH);
-	g_autofree char *start = NULL;
 
-	if (g_utf8_strlen(label, -1) <= room)
-		return g_strdup(label);
-	if (room < 3)
-		return g_strdup("");
-	start = g_utf8_substring(label, 0, room - 1);
-	return g_strconcat(start, "\u2026", NULL);
+	return room < 3 && g_utf8_strlen(label, -1) > room ? g_strdup("") : cut_end(label, room);
 }
 
 static void draw(const struct graph *graph, uint32_t node, const struct flame_label *label)

@@ -3,6 +3,7 @@
  * Functions start out grouped by name. A program may be built under another name or in another
  * directory, so anything else splits a group only if one side needs it to tell two functions apart.
  */
+#include "base/compare.h"
 #include "profile/views/function-matching.h"
 #include "profile/views/short-name.h"
 
@@ -87,8 +88,7 @@ static int by_group_and_line(gconstpointer first, gconstpointer second)
 	const struct member *a = first, *b = second;
 	uint32_t a_line = a->function->home.number, b_line = b->function->home.number;
 
-	return (a->group > b->group) - (a->group < b->group) ?:
-							       (a_line > b_line) - (a_line < b_line);
+	return COMPARE(a->group, b->group) ?: COMPARE(a_line, b_line);
 }
 
 /* Lambdas in one file have nothing but their order, which tells only if both sides have all. */

@@ -3,6 +3,7 @@
  * A line whose text each side has just once is an *anchor*. Any other is looked for as far from the
  * anchor before it, or after it, as it was. The function's declaration is the first anchor.
  */
+#include "base/compare.h"
 #include "profile/views/line-matching.h"
 
 #define NONE G_MAXUINT
@@ -28,7 +29,7 @@ static int by_line(gconstpointer first, gconstpointer second)
 {
 	uint32_t a = change_spot(first)->line.number, b = change_spot(second)->line.number;
 
-	return strcmp(file_of(first), file_of(second)) ?: (a > b) - (a < b);
+	return strcmp(file_of(first), file_of(second)) ?: COMPARE(a, b);
 }
 
 /* Copies of a function that are matched as one may each have the line. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include "base/checksum.h"
+#include "base/compare.h"
 #include "profile/views/embedded.h"
 #include "profile/views/flamegraph.h"
 #include "profile/views/listing-table.h"
@@ -97,7 +99,7 @@ static int by_weight(gconstpointer first, gconstpointer second, gpointer calls)
 	uint64_t a = *pairs_sums(calls, *(const uint32_t *)first),
 		 b = *pairs_sums(calls, *(const uint32_t *)second);
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static void put_relatives(struct page *page, const struct function *function, bool are_callees)
@@ -127,8 +129,7 @@ static void put_relatives(struct page *page, const struct function *function, bo
 static void put_listings(struct page *page, const struct row *row, bool is_source)
 {
 	const struct function *function = row->spot->function;
-	g_autoptr(GPtrArray) listings = is_source ? annotate_source(page->annotator, function) :
-						    annotate_code(page->annotator, function);
+	g_autoptr(GPtrArray) listings = annotator_listings(page->annotator, function, is_source);
 
 	for (guint i = 0; i < listings->len; i++) {
 		g_autofree char *caption = listing_caption(listings->pdata[i], is_source, function);
@@ -163,12 +164,10 @@ static void put_function(struct page *page, guint index)
 /* No script but this one may run, and nothing may be fetched. */
 static void put_head(FILE *out, const char *title, const char *script)
 {
-	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autofree char *hash = NULL;
 	guint8 digest[32];
 
-	g_checksum_update(sum, (const guchar *)script, -1);
-	g_checksum_get_digest(sum, digest, &(gsize){ sizeof(digest) });
+	checksum_of(G_CHECKSUM_SHA256, script, strlen(script), digest, sizeof(digest));
 	hash = g_base64_encode(digest, sizeof(digest));
 	put_markup(out,
 		   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
@@ -206,21 +205,18 @@ static void put_body(struct page *page, const char *title)
 /* Those with the most in all stay, in the order of their own weight. */
 static void keep_heavy_rows(struct page *page)
 {
-	const struct ranking *own = page->ranking;
-	struct grouping grouping = own->grouping;
-	struct ranking *ranking;
+	struct ranking *ranking = page->ranking;
 	guint kept = 0;
 
-	grouping.by_total = true;
-	ranking = ranking_new(own->calls, grouping);
-	for (guint i = 0; i < MIN(ranking->rows->len, MOST_FUNCTIONS); i++)
-		page->is_there[ranking_row(ranking, i)->spot->function->number] =
-			ranking_percent(ranking, ranking_row(ranking, i)->total) >= LEAST_PERCENT;
-	ranking_free(ranking);
-	for (guint i = 0; i < own->rows->len; i++)
-		if (page->is_there[ranking_row(own, i)->spot->function->number])
-			g_array_index(own->rows, struct row, kept++) = *ranking_row(own, i);
-	g_array_set_size(own->rows, kept);
+	for (; kept < MIN(ranking->rows->len, MOST_FUNCTIONS); kept++) {
+		const struct row *row = ranking_row(ranking, kept);
+
+		if (ranking_percent(ranking, row->total) < LEAST_PERCENT)
+			break;
+		page->is_there[row->spot->function->number] = true;
+	}
+	g_array_set_size(ranking->rows, kept);
+	ranking_sort(ranking, false);
 }
 
 void write_page(struct annotator *annotator, FILE *out)
@@ -236,9 +232,10 @@ void write_page(struct annotator *annotator, FILE *out)
 		g_ptr_array_add(lists, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
 	page.relatives[0] = (GArray **)lists->pdata;
 	page.relatives[1] = page.relatives[0] + functions;
-	page.ranking = ranking_new(
-		annotator->calls,
-		(struct grouping){ annotator->event, 2, .keys = { KEY_FUNCTION, KEY_OBJECT } });
+	page.ranking = ranking_new(annotator->calls,
+				   (struct grouping){ annotator->event, 2,
+						      .keys = { KEY_FUNCTION, KEY_OBJECT },
+						      .by_total = true });
 	pairs_init(&page.calls, 1);
 	keep_heavy_rows(&page);
 	add_calls(&page);

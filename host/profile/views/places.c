@@ -11,8 +11,8 @@ static gboolean same_function(gconstpointer first, gconstpointer second)
 {
 	const struct function *a = first, *b = second;
 
-	return a->object == b->object && a->home.file == b->home.file &&
-	       a->home.number == b->home.number && g_str_equal(a->name, b->name);
+	return a->object == b->object && same_line(a->home, b->home) &&
+	       g_str_equal(a->name, b->name);
 }
 
 static guint hash_site(gconstpointer key)

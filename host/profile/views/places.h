@@ -17,6 +17,11 @@ struct function {
 	uint32_t number;
 };
 
+static inline bool is_always_inlined(const struct function *function)
+{
+	return function->is_inlined && !function->symbol;
+}
+
 /* A line of one function. */
 struct spot {
 	const struct function *function;

@@ -38,8 +38,7 @@ static char *key_text(const struct row *row, enum key key)
 		return g_strdup(object_label(function->object));
 	case KEY_FUNCTION:
 		return g_strconcat(function->name,
-				   function->is_inlined && !function->symbol ? " [inlined]" : NULL,
-				   NULL);
+				   is_always_inlined(function) ? " [inlined]" : NULL, NULL);
 	default:
 		return row->spot->line.file ? line_label(row->spot->line) : g_strdup("[unknown]");
 	}

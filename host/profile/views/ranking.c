@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/compare.h"
 #include "profile/views/ranking.h"
 
 static bool has_key(const struct grouping *grouping, enum key key)
@@ -123,20 +124,21 @@ static void add_reasons(struct ranking *ranking, const uint32_t *threads, const 
 	}
 }
 
-static int descending(uint64_t a, uint64_t b)
-{
-	return (a < b) - (a > b);
-}
-
 static int by_weight(gconstpointer first, gconstpointer second, gpointer grouping)
 {
 	const struct row *a = first, *b = second;
 	bool by_total = ((const struct grouping *)grouping)->by_total;
 
-	return (by_total ? descending(a->total, b->total) : 0) ?:
-		       descending(a->self, b->self)	       ?:
-		       descending(a->total, b->total)	       ?:
+	return (by_total ? COMPARE(b->total, a->total) : 0) ?:
+		       COMPARE(b->self, a->self)	    ?:
+		       COMPARE(b->total, a->total)	    ?:
 		       strcmp(a->spot->function->name, b->spot->function->name);
+}
+
+void ranking_sort(struct ranking *ranking, bool by_total)
+{
+	ranking->grouping.by_total = by_total;
+	g_array_sort_with_data(ranking->rows, by_weight, &ranking->grouping);
 }
 
 struct ranking *ranking_new(const struct calls *calls, struct grouping grouping)
@@ -164,7 +166,7 @@ struct ranking *ranking_new(const struct calls *calls, struct grouping grouping)
 		if (row.total)
 			g_array_append_val(ranking->rows, row);
 	}
-	g_array_sort_with_data(ranking->rows, by_weight, &grouping);
+	ranking_sort(ranking, grouping.by_total);
 	return ranking;
 }
 

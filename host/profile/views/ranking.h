@@ -30,6 +30,7 @@ struct grouping {
 };
 
 #define BY_FUNCTION .key_count = 2, .keys = { KEY_OBJECT, KEY_FUNCTION }
+#define BY_LINE .key_count = 2, .keys = { KEY_FUNCTION, KEY_LINE }
 
 struct row {
 	/* One of each that it has. Only what the keys name is the same for all. */
@@ -49,6 +50,7 @@ struct ranking {
 
 struct ranking *ranking_new(const struct calls *calls, struct grouping grouping);
 void ranking_free(struct ranking *ranking);
+void ranking_sort(struct ranking *ranking, bool by_total);
 
 static inline const struct row *ranking_row(const struct ranking *ranking, guint index)
 {

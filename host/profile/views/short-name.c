@@ -62,6 +62,14 @@ char *shorten_name(const char *name, size_t most)
 	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(first - text->str), text->str, last);
 }
 
+char *cut_end(const char *text, size_t most)
+{
+	if ((size_t)g_utf8_strlen(text, -1) <= most)
+		return g_strdup(text);
+	return g_strdup_printf("%.*s" ELLIPSIS,
+			       (int)(g_utf8_offset_to_pointer(text, (glong)most - 1) - text), text);
+}
+
 char *name_across_builds(const char *name)
 {
 	static GRegex *endings;

@@ -8,6 +8,9 @@
 /* At most so many characters. The innermost arguments go first, and its own name last. */
 char *shorten_name(const char *name, size_t most);
 
+/* At most so many characters, which must be at least one, from the start of any text. */
+char *cut_end(const char *text, size_t most);
+
 /* Without any arguments, or what follows them. */
 char *bare_name(const char *name);
 

@@ -76,14 +76,9 @@ static void measure(const struct table *table, unsigned int width, glong *widths
 
 static char *fit(const char *text, enum column_kind kind, glong room)
 {
-	g_autofree char *start = NULL;
-
-	if (kind == COLUMN_NUMBER || g_utf8_strlen(text, -1) <= room)
+	if (kind == COLUMN_NUMBER)
 		return g_strdup(text);
-	if (kind != COLUMN_CODE)
-		return shorten_name(text, room);
-	start = g_utf8_substring(text, 0, room - 1);
-	return g_strconcat(start, "\u2026", NULL);
+	return kind == COLUMN_CODE ? cut_end(text, room) : shorten_name(text, room);
 }
 
 GPtrArray *table_lines(const struct table *table, unsigned int width)

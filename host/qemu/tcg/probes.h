@@ -5,7 +5,7 @@
 
 #include "exec/vaddr.h"
 
-/* Once. A vCPU that is running meets them only when its code has been flushed. */
+/* They replace any others. A running vCPU meets them only when its code has been flushed. */
 void probes_set(const uint64_t *addresses, unsigned int count);
 
 /* The number, plus 1, of the probe at the start of a block; or 0. */
