@@ -8,7 +8,7 @@
 
 #define NONE G_MAXUINT
 
-/* The lines that both sides have in files of one name. */
+/* The lines that both sides have in one file. */
 struct matching {
 	struct change *lines[SIDES];
 	guint counts[SIDES];
@@ -20,27 +20,53 @@ static const struct spot *spot_at(const struct matching *matching, enum side sid
 	return matching->lines[side][index].spots[side];
 }
 
-static const char *file_of(const struct change *line)
+/* The name that the function's own file has on each side, if they differ; or else NULL. */
+struct renaming {
+	const char *names[SIDES];
+};
+
+static struct renaming renaming_of(GArray *const lines[SIDES])
 {
-	return source_file_name(change_spot(line)->line.file);
+	struct renaming renaming = { 0 };
+
+	for (int side = OLD; side < SIDES; side++) {
+		for (guint i = 0; !renaming.names[side] && i < lines[side]->len; i++) {
+			const struct change *line = &g_array_index(lines[side], struct change, i);
+			const struct source_file *home = change_spot(line)->function->home.file;
+
+			renaming.names[side] = home ? source_file_name(home) : NULL;
+		}
+	}
+	return renaming.names[OLD] && renaming.names[NEW] &&
+			       !g_str_equal(renaming.names[OLD], renaming.names[NEW]) ?
+		       renaming :
+		       (struct renaming){ 0 };
 }
 
-static int by_line(gconstpointer first, gconstpointer second)
+/* A name that both sides agree on. */
+static const char *file_of(const struct change *line, const struct renaming *renaming)
+{
+	const char *name = source_file_name(change_spot(line)->line.file);
+
+	return g_strcmp0(name, renaming->names[line->spots[NEW] ? NEW : OLD]) ? name : "";
+}
+
+static int by_line(gconstpointer first, gconstpointer second, gpointer renaming)
 {
 	uint32_t a = change_spot(first)->line.number, b = change_spot(second)->line.number;
 
-	return strcmp(file_of(first), file_of(second)) ?: COMPARE(a, b);
+	return strcmp(file_of(first, renaming), file_of(second, renaming)) ?: COMPARE(a, b);
 }
 
 /* Copies of a function that are matched as one may each have the line. */
-static void sort_and_merge(GArray *list)
+static void sort_and_merge(GArray *list, struct renaming *renaming)
 {
 	struct change *lines = (struct change *)list->data;
 	guint kept = 0;
 
-	g_array_sort(list, by_line);
+	g_array_sort_with_data(list, by_line, renaming);
 	for (guint i = 0; i < list->len; i++) {
-		if (kept && !by_line(&lines[kept - 1], &lines[i]))
+		if (kept && !by_line(&lines[kept - 1], &lines[i], renaming))
 			change_add(&lines[kept - 1], &lines[i]);
 		else
 			lines[kept++] = lines[i];
@@ -167,31 +193,34 @@ static void join_file(struct matching *matching, GArray *joined, bool *is_guess)
 }
 
 /* The name of a line's file, or NULL past the last. */
-static const char *file_at(const GArray *lines, guint index)
+static const char *file_at(const GArray *lines, guint index, const struct renaming *renaming)
 {
-	return index < lines->len ? file_of(&g_array_index(lines, struct change, index)) : NULL;
+	return index < lines->len ? file_of(&g_array_index(lines, struct change, index), renaming) :
+				    NULL;
 }
 
 GArray *match_lines(GArray *const lines[SIDES], bool *is_guess)
 {
 	GArray *joined = g_array_new(FALSE, FALSE, sizeof(struct change));
+	struct renaming renaming = renaming_of(lines);
 	guint done[SIDES] = { 0 };
 
-	sort_and_merge(lines[OLD]);
-	sort_and_merge(lines[NEW]);
+	sort_and_merge(lines[OLD], &renaming);
+	sort_and_merge(lines[NEW], &renaming);
 	while (done[OLD] < lines[OLD]->len || done[NEW] < lines[NEW]->len) {
 		struct matching matching = { 0 };
 		const char *name = NULL;
 
 		for (int side = OLD; side < SIDES; side++) {
-			const char *own = file_at(lines[side], done[side]);
+			const char *own = file_at(lines[side], done[side], &renaming);
 
 			name = !name || (own && strcmp(own, name) < 0) ? own : name;
 		}
 		for (int side = OLD; side < SIDES; side++) {
 			matching.lines[side] =
 				&g_array_index(lines[side], struct change, done[side]);
-			for (; name && !g_strcmp0(file_at(lines[side], done[side]), name);
+			for (;
+			     name && !g_strcmp0(file_at(lines[side], done[side], &renaming), name);
 			     done[side]++)
 				matching.counts[side]++;
 		}

@@ -88,6 +88,17 @@ def test_lines_are_found_again_after_one_is_put_among_their_like(place):
     assert (line["line"], line["old"]) == (6, 0)
 
 
+def test_lines_are_found_again_in_a_file_of_another_name(place):
+    for name, changes in ("old", {}), ("new", {"preamble": "\n\n", "more": MORE}):
+        write_program(place.path / f"{name}.c", **changes)
+        place.sh(f"gcc -O1 -g {name}.c -o {name}")
+        place.vpmu("record", "--exact", "-e", "instructions:u", "--", f"./{name}")
+    rows = place.rows("diff", "--floor", 0, "--line", "old.c", "--line", "new.c")
+    assert [(row["kind"], row["new"] - row["old"]) for row in rows] == [
+        ("function", 6 * MORE), ("line", 6 * MORE)]
+    assert rows[1]["line"] == line_of(place.path / "new.c", f"first of {CHANGED} ")
+
+
 def test_code_that_got_no_sample_is_not_called_new(rebuilt):
     rebuilt.sh("gcc -O1 -g many.c -o new-program")
     rebuilt.vpmu("record", "-e", "instructions:u", "-c", 100003, "-o", "few", "--", "./new-program")
