@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-
 #include "monitor/number-index.h"
+#include "monitor/reserve.h"
 
 #define FIRST_SLOTS 4096
+
+static size_t size_of_slots(const struct number_index *index)
+{
+	return ((size_t)index->mask + 1) * sizeof(*index->slots);
+}
 
 bool number_index_reserve(struct number_index *index)
 {
@@ -12,7 +16,7 @@ bool number_index_reserve(struct number_index *index)
 
 	if (index->count < index->mask / 2)
 		return true;
-	grown.slots = calloc((size_t)grown.mask + 1, sizeof(*grown.slots));
+	grown.slots = reserve(size_of_slots(&grown));
 	if (!grown.slots)
 		return false;
 	for (uint32_t i = 0; index->slots && i <= index->mask; i++) {
@@ -24,13 +28,13 @@ bool number_index_reserve(struct number_index *index)
 			at++;
 		grown.slots[at & grown.mask] = index->slots[i];
 	}
-	free(index->slots);
+	unreserve(index->slots, size_of_slots(index));
 	*index = grown;
 	return true;
 }
 
 void number_index_clear(struct number_index *index)
 {
-	free(index->slots);
+	unreserve(index->slots, size_of_slots(index));
 	*index = (struct number_index){ 0 };
 }

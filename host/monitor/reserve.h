@@ -12,7 +12,11 @@ static inline void *reserve(size_t size)
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	return memory == MAP_FAILED ? NULL : memory;
+	if (memory == MAP_FAILED)
+		return NULL;
+	/* The tables are read at random, and would miss the host's TLB each time. */
+	madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
 }
 
 static inline void unreserve(void *memory, size_t size)
