@@ -2,6 +2,7 @@
 """Lines, instructions and reasons, in loops that each have one limit."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -70,7 +71,9 @@ def test_without_a_name_the_heaviest_come_first(limits):
     text = limits.vpmu("annotate").stdout
     heaviest = limits.rows("report")[0]["symbol"]
     assert text.splitlines()[2].startswith(f"{heaviest} in limits: ")
-    assert "waits for memory" in text and "memory 100%" in text
+    [row] = [row for row in text.splitlines() if "waits for memory" in row]
+    # The load retires in one cycle of a round's 250, where a few of 500 samples may fall.
+    assert int(re.search(r"memory (\d+)%", row)[1]) >= 97
 
 
 def test_a_missed_load_is_blamed_and_not_the_instruction_after_it(limits, place):
