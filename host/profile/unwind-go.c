@@ -22,6 +22,9 @@ static bool step_by_size(struct unwinder *state, uint64_t size)
 	const struct calling_convention *rules = state->rules;
 	uint64_t top = state->values[rules->sp] + size;
 
+	/* A stub that calls C, such as callCgoMmap, has aligned its stack, unknown to the table. */
+	if (size && state->values[rules->fp] == top)
+		top += rules->word_size;
 	if (!unwinder_load(state, top, &state->ip))
 		return false;
 	if (size)

@@ -45,6 +45,13 @@ def is_named(path):
     return not path[-1].startswith("[") and not MANGLING.search(path[-1])
 
 
+def reaches_a_root(path):
+    # A thread that has given up its goroutine for the scheduler has no caller above morestack,
+    # as it has none above mcall. How often Go preempts so depends on the host's load.
+    return path[1] in C_ROOTS | GO_ROOTS or (path[1] == "runtime.morestack"
+                                             and "runtime.schedule" in path)
+
+
 def chains(place, program):
     return [";".join(path[1:]) for path, _ in place.folded("--process", program)]
 
@@ -58,9 +65,9 @@ def check_all(chains, which, pattern):
 def test_samples_have_names_and_chains_reach_the_root(compiled, program):
     paths = compiled.folded("--process", program)
     # A coroutine's stack begins where makecontext() has put it.
-    roots = C_ROOTS | GO_ROOTS | {"__start_context"}
+    assert percent(paths, lambda path: reaches_a_root(path) or path[1] == "__start_context"
+                   or "cooperates" in path) > 99
     assert percent(paths, is_named) > 95
-    assert percent(paths, lambda path: path[1] in roots or "cooperates" in path) > 99
 
 
 def test_a_chain_goes_on_from_a_signals_own_stack(compiled):
@@ -106,8 +113,9 @@ def test_gos_chains_come_back_from_its_other_stacks(compiled, program):
               rf"{main}main\.readsClock;time\.Now;.*")
     check_all(all_chains, r"descends;main\.spins",
               r"runtime\.goexit;main\.main\.func1(;main\.descends){51};main\.spins.*")
-    assert percent(compiled.folded("--process", program),
-                   lambda path: path[1] in C_ROOTS | GO_ROOTS) > 99
+    check_all(all_chains, r"callCgoSigaction;",
+              r"runtime\.(rt0_go|mstart);.*;runtime\.sigaction;.*")
+    assert percent(compiled.folded("--process", program), reaches_a_root) > 99
 
 
 @pytest.mark.parametrize("program", GO_PROGRAMS)
