@@ -10,8 +10,8 @@
 struct agent_arch {
 	uint16_t elf_machine, elf_machine_32; /* of the programs that can run; EM_NONE for none */
 
-	/* Returns once the host has ended the hold. */
-	void (*ring_doorbell)(const struct hold_note *note);
+	/* Reads the doorbell, sets the note's time, and rings. Returns once the hold has ended. */
+	void (*ring_doorbell)(struct hold_note *note);
 	/*
 	 * Takes each line of the kernel's log, and pieces a death by SIGILL together; a caught one
 	 * leaves nothing there. Returns true when it has filled in @problem.

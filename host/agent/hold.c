@@ -8,7 +8,6 @@
 #include "agent/hold.h"
 #include "agent/job.h"
 #include "agent/protocol.h"
-#include "agent/system.h"
 
 static uint64_t read_symbols(char *buffer)
 {
@@ -37,7 +36,6 @@ void hold_for_host(void)
 	note->pid = getpid();
 	note->symbols = (uintptr_t)symbols;
 	note->symbols_size = strcmp(kind, HOLD_WITH_SYMBOLS) ? 0 : read_symbols(symbols);
-	note->monotonic_ns = monotonic_ns();
 	agent_arch.ring_doorbell(note);
 	munmap(note, size);
 }

@@ -64,7 +64,7 @@
 struct hold_note {
 	uint64_t pid;
 	uint64_t symbols, symbols_size; /* the text of /proc/kallsyms */
-	uint64_t monotonic_ns;
+	uint64_t monotonic_ns; /* after a read of the doorbell, at which QEMU notes its own clock */
 };
 
 /* After stdin, stdout and stderr: the kernel's symbols, if perf has cached them. */

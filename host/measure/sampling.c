@@ -133,13 +133,16 @@ static void choose_method(struct sampling *sampling)
 		cycle_ticks && control_counts_cycles(&start->events[0]);
 }
 
-/* The two were read at about the same time. Better too early, as new code runs at once. */
+/*
+ * New code runs at once, so its name must not come late. The guest read its clock after QEMU did,
+ * so a pause between the two, as on a busy host, only makes names early. The margin is for drift.
+ */
 static void match_clocks(struct sampling *sampling)
 {
 	struct target *target = &sampling->target;
 
 	sampling->jit.knows_clock = control_hello(&target->control, &target->welcome);
-	sampling->jit.boot_ns = target->welcome.rang_ns - target->held_ns - CLOCK_MARGIN_NS;
+	sampling->jit.boot_ns = target->welcome.marked_ns - target->held_ns - CLOCK_MARGIN_NS;
 }
 
 bool sampling_prepare(struct sampling *sampling, GError **error)

@@ -132,7 +132,7 @@ static bool welcome(struct client *client, struct control_error *error)
 	const struct monitor_vm *vm = client->vm;
 	struct control_welcome reply = { .architecture = vm->view_ops->architecture,
 					 .anchor = client->anchor,
-					 .rang_ns = vm->rang_ns };
+					 .marked_ns = vm->marked_ns };
 
 	if (!vm->cpus)
 		return control_refuse(

@@ -203,10 +203,10 @@ void vpmu_monitor_dispatch(struct vpmu_monitor *monitor)
 	pthread_mutex_unlock(&monitor->vm.lock);
 }
 
-void vpmu_emulator_rang(struct vpmu_monitor *monitor, uint64_t now_ns)
+void vpmu_emulator_mark_time(struct vpmu_monitor *monitor, uint64_t now_ns)
 {
 	pthread_mutex_lock(&monitor->vm.lock);
-	monitor->vm.rang_ns = now_ns;
+	monitor->vm.marked_ns = now_ns;
 	pthread_mutex_unlock(&monitor->vm.lock);
 }
 

@@ -95,7 +95,7 @@ struct control_welcome {
 	/* As in struct view. */
 	uint64_t anchor;
 	uint64_t takes_terms; /* or else a sum that has any is absent */
-	uint64_t rang_ns; /* the guest's clock at the start of a hold */
+	uint64_t marked_ns; /* the guest's clock as it read the doorbell, before a hold */
 	uint32_t is_emulated; /* and so has culprits, and can take a census */
 	uint32_t cycle_ticks; /* the unit of the reasons' amounts; 0 if there are no reasons */
 	uint8_t fidelity[VPMU_EVENT_LIMIT]; /* of each event, and of each mark by its bit */

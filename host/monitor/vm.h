@@ -39,7 +39,7 @@ struct monitor_vm {
 
 	bool held;
 	unsigned int held_cpu;
-	uint64_t note, rang_ns;
+	uint64_t note, marked_ns;
 	struct census *census; /* the one that is being taken, or NULL */
 	unsigned int probe_users;
 	struct linux_layout probed; /* changes only while there are none */

@@ -174,15 +174,18 @@ static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 	object->bell = RINGING;
 	object->ringer = current_cpu->cpu_index;
 	object->note = value;
-	vpmu_emulator_rang(object->monitor, read_clock(current_cpu));
 	/* After vm_stop() the vCPU would look idle for a moment, and icount might skip ahead. */
 	qemu_system_vmstop_request_prepare();
 	qemu_system_vmstop_request(RUN_STATE_PAUSED);
 	async_run_on_cpu(current_cpu, await_stop, RUN_ON_CPU_NULL);
 }
 
-static uint64_t read_nothing(void *opaque, hwaddr offset, unsigned int size)
+static uint64_t mark_time(void *opaque, hwaddr offset, unsigned int size)
 {
+	VPMUMonitor *object = opaque;
+
+	if (object->bell == SILENT && current_cpu)
+		vpmu_emulator_mark_time(object->monitor, read_clock(current_cpu));
 	return UINT32_MAX;
 }
 
@@ -199,7 +202,7 @@ static void on_state_change(void *opaque, bool running, RunState state)
 
 static void add_doorbell(VPMUMonitor *object)
 {
-	static const MemoryRegionOps ops = { .read = read_nothing,
+	static const MemoryRegionOps ops = { .read = mark_time,
 					     .write = ring,
 					     .valid.max_access_size = 8,
 					     .impl.max_access_size = 8,

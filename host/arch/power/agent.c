@@ -11,18 +11,21 @@
 #include "agent/fail.h"
 #include "agent/protocol.h"
 #include "agent/sigill.h"
+#include "agent/system.h"
 
 /* POWER has no ports, so there the doorbell is in memory, DOORBELL_PORT bytes past this. */
 #define DOORBELL_WINDOW UINT64_C(0x1f0000000000)
 
 /* A hash MMU knows only the segments in use. The note and the symbols share the doorbell's. */
-static void ring_doorbell(const struct hold_note *note)
+static void ring_doorbell(struct hold_note *note)
 {
 	int fd = must(open("/dev/mem", O_RDWR | O_SYNC), "open /dev/mem");
 	size_t size = DOORBELL_PORT + sizeof(uint64_t);
-	char *window = mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, DOORBELL_WINDOW);
+	char *window = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, DOORBELL_WINDOW);
 
 	must(window == MAP_FAILED ? -1 : 0, "reach the host's doorbell");
+	(void)*(volatile uint64_t *)(window + DOORBELL_PORT);
+	note->monotonic_ns = monotonic_ns();
 	__atomic_store_n((uint64_t *)(window + DOORBELL_PORT), (uintptr_t)note, __ATOMIC_SEQ_CST);
 	munmap(window, size);
 	close(fd);

@@ -10,16 +10,19 @@
 #include "agent/fail.h"
 #include "agent/protocol.h"
 #include "agent/sigill.h"
+#include "agent/system.h"
 
 #define USER32_CS 0x23
 
-static void ring_doorbell(const struct hold_note *note)
+static void ring_doorbell(struct hold_note *note)
 {
 	/* The port takes 32 bits, and this program is linked low. */
 	static struct hold_note copy;
 
-	copy = *note;
 	must(ioperm(DOORBELL_PORT, 4, 1), "reach the host's doorbell");
+	inl(DOORBELL_PORT);
+	note->monotonic_ns = monotonic_ns();
+	copy = *note;
 	__asm__ volatile("outl %k0, %w1" : : "a"(&copy), "d"(DOORBELL_PORT) : "memory");
 	ioperm(DOORBELL_PORT, 4, 0);
 }

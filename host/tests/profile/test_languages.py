@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Names and whole chains in C++, Rust, Go, Node and Java."""
 
+import os
 import re
 
 import pytest
@@ -193,6 +194,17 @@ def test_an_address_has_the_name_that_it_had_at_the_time(jitted, program, rounds
     assert sum(weight for _, weight in paths) == pytest.approx(2e6 * sum(rounds.values()), rel=0.01)
     for name, own in rounds.items():
         assert share(paths, name) == pytest.approx(100 * own / sum(rounds.values()), abs=0.5)
+
+
+def test_no_name_comes_late_when_guests_compete_for_a_cpu(place):
+    place.copy("jit.c")
+    place.sh("gcc -O1 jit.c -o dump")
+    guests = range(4)
+    place.sh("".join(f"taskset -c {min(os.sched_getaffinity(0))} {place.program} record "
+                     f"-e instructions:u -c 10007 -o {guest}.data -- ./dump jitdump &"
+                     for guest in guests) + " wait")
+    for guest in guests:
+        assert place.weights("-i", f"{guest}.data")["moves"] == pytest.approx(8e6, abs=2 * 10007)
 
 
 def test_a_given_map_may_be_as_people_save_it_and_rubbish_is_refused(place):

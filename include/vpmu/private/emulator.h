@@ -63,8 +63,8 @@ struct vpmu_emulator_ops {
 void vpmu_emulator_attach(struct vpmu_monitor_cpu *cpu, const struct vpmu_emulator_ops *ops,
 			  uint32_t cycle_ticks);
 
-/* Before vpmu_monitor_hold(), from any thread: the guest's clock as the doorbell rang. */
-void vpmu_emulator_rang(struct vpmu_monitor *monitor, uint64_t now_ns);
+/* Before vpmu_monitor_hold(), from any thread: the guest's clock as it read the doorbell. */
+void vpmu_emulator_mark_time(struct vpmu_monitor *monitor, uint64_t now_ns);
 
 /*
  * Between blocks: the visits since the last call, with their rows if any were requested. All must
