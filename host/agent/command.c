@@ -37,7 +37,6 @@ static int open_stream(struct command *command, int stream, enum stdio_kind kind
 	case STDIO_NULL:
 		return must(open("/dev/null", O_RDWR), "open /dev/null");
 	case STDIO_FILE:
-		must(fchmod(command->input, 0444), "hand over the input");
 		return command->input;
 	case STDIO_TERMINAL:
 		ends[ours] = must(dup(command->master), "share the terminal");
@@ -220,6 +219,7 @@ void start_command(struct command *command)
 		hold_for_host();
 		become_command(command->slave, command->theirs);
 	}
+	hold_release();
 	release_streams(command);
 }
 

@@ -11,6 +11,7 @@
 #include "agent/event-hook.h"
 #include "agent/event-watch.h"
 #include "agent/fail.h"
+#include "agent/hold.h"
 #include "agent/job.h"
 #include "agent/link.h"
 #include "agent/mounts.h"
@@ -20,6 +21,7 @@
 #include "agent/perf-maps.h"
 #include "agent/problems.h"
 #include "agent/protocol.h"
+#include "agent/results.h"
 #include "agent/spool.h"
 #include "agent/system.h"
 #include "agent/thrown-away.h"
@@ -216,6 +218,7 @@ static void report_end(struct agent *agent)
 	link_attach(&agent->link, PERF_MAPS_STREAM, STREAM_SENDING,
 		    perf_maps_finish(agent->map_events));
 	agent->map_events = -1;
+	link_attach(&agent->link, RESULTS_STREAM, STREAM_SENDING, gather_results());
 	link_attach(&agent->link, THROWN_AWAY_STREAM, STREAM_SENDING, list_thrown_away());
 	sync();
 	report_from_kernel_log(&agent->link, agent->kernel_log);
@@ -233,14 +236,13 @@ int main(void)
 		fail("this program is a guest's init: use 'vpmu run'");
 	signal(SIGPIPE, SIG_IGN);
 	job_load();
-	agent.command.input = open(INPUT_FILE, O_RDONLY);
 	mount_kernel_filesystems();
 	load_modules();
 	attach_event_hook();
 	watch_event_opens();
 	agent.link.fd = open_host_port();
-	if (job_next(JOB_LATER, NULL))
-		job_receive(agent.link.fd);
+	hold_prepare();
+	agent.command.input = job_receive(mount_first_view());
 	enter_host_filesystem();
 	configure_system();
 

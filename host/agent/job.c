@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include "agent/fail.h"
 #include "agent/job.h"
 #include "agent/protocol.h"
+#include "files/protocol.h"
+
+#define INPUT_FILE "/input"
 
 static char *records;
 static size_t size;
@@ -23,30 +25,39 @@ void job_load(void)
 	close(fd);
 }
 
-static void receive(int port, void *buffer, size_t length)
+/* Returns how much it took from the front of the part. */
+static size_t take_records(const struct job_part *part, size_t *taken)
 {
-	for (size_t done = 0; done < length;) {
-		ssize_t got;
+	size_t skipped = records ? 0 : sizeof(uint64_t), length;
 
-		poll(&(struct pollfd){ .fd = port, .events = POLLIN }, 1, -1);
-		got = read(port, (char *)buffer + done, length - done);
-		if (got >= 0 || errno != EAGAIN)
-			done += must(got, "receive the job");
+	if (!records) {
+		memcpy(&size, part->bytes, sizeof(size));
+		records = malloc(size);
+		if (!records)
+			fail("the guest is out of memory: raise --mem");
 	}
+	length = MIN(part->size - skipped, size - *taken);
+	memcpy(records + *taken, part->bytes + skipped, length);
+	*taken += length;
+	return skipped + length;
 }
 
-void job_receive(int port)
+int job_receive(int view)
 {
-	struct message booted = { .type = MESSAGE_BOOTED };
-	uint32_t length;
+	static struct job_part part;
+	int input = must(open(INPUT_FILE, O_WRONLY | O_CREAT, 0444), "make room for the input");
+	size_t taken = 0;
 
-	must(write(port, &booted, sizeof(booted)), "ask for the job");
-	receive(port, &length, sizeof(length));
-	size = length;
-	records = malloc(size);
-	if (!records)
-		fail("the guest is out of memory: raise --mem");
-	receive(port, records, size);
+	records = NULL;
+	while (must(ioctl(view, FILES_READ_JOB, &part), "receive the job"), part.size) {
+		size_t used = take_records(&part, &taken);
+
+		if (write(input, part.bytes + used, part.size - used) !=
+		    (ssize_t)(part.size - used))
+			fail("the guest has no room for its input: raise --mem");
+	}
+	close(input);
+	return must(open(INPUT_FILE, O_RDONLY), "open the input");
 }
 
 char *job_next(const char *key, const char *previous)

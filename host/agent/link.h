@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include "agent/protocol.h"
 
-#define LINK_STREAMS 6
+#define LINK_STREAMS 7
 #define LINK_POLL_FDS (1 + LINK_STREAMS)
 #define LINK_WINDOW 131072
 

@@ -151,23 +151,42 @@ static void mount_tracing(void)
 	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, options);
 }
 
-static void mount_views(void)
+static int mount_view(unsigned int view)
 {
 	char tag[32], path[32];
 
-	for (unsigned int view = 0; view < job_number(JOB_VIEWS); view++) {
-		snprintf(tag, sizeof(tag), VIEW_TAG, view);
-		snprintf(path, sizeof(path), VIEWS "/%u", view);
-		mount_new("virtiofs", tag, path, view == READ_ONLY_VIEW ? MS_RDONLY : 0, NULL);
-		adopt_view(view, path);
+	snprintf(tag, sizeof(tag), VIEW_TAG, view);
+	snprintf(path, sizeof(path), VIEWS "/%u", view);
+	mount_new("virtiofs", tag, path, view == READ_ONLY_VIEW ? MS_RDONLY : 0, NULL);
+	return adopt_view(view, path);
+}
+
+int mount_first_view(void)
+{
+	return mount_view(READ_ONLY_VIEW);
+}
+
+static void add_neutral_places(void)
+{
+	const char *home = job_next(JOB_HOME, NULL);
+
+	for (char *place = NULL, *source = NULL; (place = job_next(JOB_ALIAS, source));) {
+		source = job_next(JOB_ALIAS, place);
+		bind_mount(join(GUEST, source).text, join(GUEST, place).text);
 	}
-	start_notifications();
+	if (!home)
+		return;
+	make_directories(join(GUEST, home).text);
+	must(chown(join(GUEST, home).text, job_number(JOB_UID), job_number(JOB_GID)), "make %s",
+	     home);
 }
 
 void enter_host_filesystem(void)
 {
 	mount_tracing();
-	mount_views();
+	for (unsigned int view = READ_ONLY_VIEW + 1; view < job_number(JOB_VIEWS); view++)
+		mount_view(view);
+	start_notifications();
 	mount_new("tmpfs", "tmpfs", LAYERS, 0, NULL);
 	watch_tmpfs(LAYERS, "");
 
@@ -179,6 +198,7 @@ void enter_host_filesystem(void)
 	for (char *path = NULL; (path = job_next(JOB_PROGRAMS, path));)
 		bind_mount(join(join(HOST, job_text(JOB_PROGRAM_ROOT)).text, path).text,
 			   join(GUEST, path).text);
+	add_neutral_places();
 
 	/* A mere chroot would forbid user namespaces. */
 	must(chdir(GUEST), "enter the new root");

@@ -78,9 +78,9 @@ static int open_directory(const char *path)
 	return must(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open %s", path);
 }
 
-void adopt_view(unsigned int view, const char *path)
+int adopt_view(unsigned int view, const char *path)
 {
-	views[view] = open_directory(path);
+	return views[view] = open_directory(path);
 }
 
 static void start_worker(unsigned int *queue)

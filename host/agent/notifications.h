@@ -4,7 +4,7 @@
 #define AGENT_NOTIFICATIONS_H
 
 /* Call this for each view, before the threads start. */
-void adopt_view(unsigned int view, const char *path);
+int adopt_view(unsigned int view, const char *path);
 void start_notifications(void);
 /* Returns when the guest can see all that the host has changed. */
 void catch_up_with_host(void);

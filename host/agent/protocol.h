@@ -20,18 +20,22 @@
 /* Starts the console line in which init says why it gave up. */
 #define AGENT_FAILURE "vpmu-init: "
 
-/* A file in the initramfs: KEY=VALUE records, each ending in NUL. A key may repeat. */
+/* KEY=VALUE records, each ending in NUL. A key may repeat. This file has those for the boot. */
 #define JOB_FILE "/job"
 #define JOB_MODULE "module" /* a file to load; after a '-', one that may fail to */
 #define JOB_EVENT_HOOK "event-hook" /* on x86, the BTF id of where to refuse absent events */
 #define JOB_HOOK_INSTRUCTION "bpf" /* of the program that does so, as one number */
 #define JOB_COUNTING_CODE "counts" /* with no hook, VALUE MASK of codes that are not absent */
-#define JOB_LATER "later" /* the rest comes through the port: a uint32_t size, then the records */
+#define JOB_SYMBOLS "symbols" /* read the kernel's, for a hold */
+
+/* The rest come from the file server: a uint64_t size, the records, and then any input. */
 #define JOB_MOUNT "mount" /* an enum mount_kind, then the path; outermost first */
 #define JOB_SOURCE "source" /* for each mount, its place among the file server's views */
 #define JOB_VIEWS "views" /* how many there are */
 #define JOB_PROGRAM_ROOT "program-root" /* on the host, for a guest of another architecture */
 #define JOB_PROGRAMS "programs" /* a directory that comes from there */
+#define JOB_ALIAS "alias" /* a place in the guest's own /run, and after it what is to be there */
+#define JOB_HOME "home" /* an empty directory to make there */
 #define JOB_SYSCTL "sysctl" /* NAME=VALUE */
 #define JOB_HOSTNAME "hostname"
 #define JOB_LAST_PID "last-pid" /* processes get the ids after it */
@@ -47,16 +51,13 @@
 #define JOB_IGNORE "ignore" /* a signal */
 #define JOB_STDIO "stdio" /* an enum stdio_kind for each of the three */
 #define JOB_WARMUP "warmup" /* how often to run the command beforehand */
-#define JOB_HOLD "hold" /* ring the doorbell before the exec; empty or HOLD_WITH_SYMBOLS */
+#define JOB_HOLD "hold" /* ring the doorbell before the exec */
+#define JOB_RESULTS "results" /* a glob() pattern: the files to send at the end */
 /* Send those. Each value is empty, or a variable with flags that vpmu has added for them. */
 #define JOB_PERF_MAPS "perf-maps"
 #define JOB_CLOCK \
 	"clock" /* start at this time, and without waiting for the host to send anything */
 
-/* Beside the job, for STDIO_FILE. */
-#define INPUT_FILE "/input"
-
-#define HOLD_WITH_SYMBOLS "symbols"
 #define DOORBELL_PORT 0x5f0
 #define MAX_KALLSYMS (128u << 20)
 
@@ -78,6 +79,10 @@ struct hold_note {
 /* What processes have written to /tmp/perf-PID.map, in parts. */
 #define PERF_MAPS_STREAM 5
 #define MAX_PERF_MAPS (128u << 20)
+
+/* The contents of the files of JOB_RESULTS. */
+#define RESULTS_STREAM 6
+#define MAX_RESULTS (16u << 20)
 
 struct perf_map_part {
 	uint64_t monotonic_ns; /* none of it was written before */
@@ -119,7 +124,6 @@ enum message_type {
 	MESSAGE_RESIZE, /* payload: struct winsize */
 
 	/* To the host. */
-	MESSAGE_BOOTED, /* with JOB_LATER */
 	MESSAGE_READY,
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
 	MESSAGE_PROBLEM, /* value: an enum problem_kind; payload: struct problem */

@@ -15,8 +15,8 @@
 #include "agent/protocol.h"
 #include "agent/thrown-away.h"
 
-/* $HOME and the three temporary directories. */
-#define MAX_OVERLAYS 4
+/* $HOME, the three temporary directories and the checkout. */
+#define MAX_OVERLAYS 5
 
 static struct overlay {
 	const char *path;

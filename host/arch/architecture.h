@@ -84,6 +84,7 @@ struct architecture {
 	const char *qemu; /* in bin/ */
 	const char *qemu_machine;
 	const char *cpu_properties;
+	bool has_ticks_of_its_own; /* Linux's clock can be sped up apart from its timers */
 	unsigned int memory_step_mib;
 	unsigned int most_threads; /* in a core; 0 for any number */
 	const char *exit_device; /* through which a kernel gives an exit status, or NULL */

@@ -101,3 +101,11 @@ char *follow_links(const char *path)
 	}
 	return end;
 }
+
+bool path_is_within(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+
+	return g_str_has_prefix(path, directory) &&
+	       (length == 1 || !path[length] || path[length] == '/');
+}

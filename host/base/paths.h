@@ -15,6 +15,8 @@ int memory_file(const char *name, GError **error);
 /* Returns why a path is not a readable regular file, or NULL if it is one. */
 const char *file_problem(const char *path);
 bool is_same_file(const char *first, const char *second);
+/* For absolute paths, by their text alone. A directory is within itself. */
+bool path_is_within(const char *path, const char *directory);
 /* The files at a path and at its ever shorter ends, as in a project that has moved here. */
 GPtrArray *files_at_ends_of(const char *path);
 /* Without "." and "..". Those are taken at their word, unless it @is_ours and is there. */

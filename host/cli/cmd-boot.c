@@ -14,7 +14,7 @@ static int boot_main(const struct subcommand *self, char **argv)
 	vm_config_init(&config);
 	image = parse_options(self, groups, argv);
 	if (!*image) {
-		vm_options_check(&config);
+		vm_options_check(&config, NULL);
 		die("no image to boot; name %s", architecture_of(config.pmu)->images);
 	}
 	rest = parse_options(self, groups, image);
@@ -22,7 +22,7 @@ static int boot_main(const struct subcommand *self, char **argv)
 		die("unexpected argument '%s'; put QEMU's arguments after '--'", *rest);
 	for (; *rest; rest++)
 		strings_add(config.qemu_args, "%s", *rest);
-	vm_options_check(&config);
+	vm_options_check(&config, NULL);
 	outcome = vm_boot(&config, *image);
 	return report_outcome(&outcome);
 }

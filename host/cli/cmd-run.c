@@ -17,7 +17,7 @@ static int run_main(const struct subcommand *self, char **argv)
 
 	vm_config_init(&config);
 	command = parse_options(self, groups, argv);
-	vm_options_check(&config);
+	vm_options_check(&config, command);
 	if (!*command)
 		die("no command to run; name one, as in 'vpmu run -- perf stat ls'");
 	outcome = vm_run(&config, command);

@@ -85,7 +85,7 @@ static char **parse_target(const struct subcommand *self, struct trace *trace,
 
 	vm_config_init(config);
 	command = parse_options(self, groups, argv);
-	vm_options_check(config);
+	vm_options_check(config, command);
 	if (!config->pmu)
 		die("there is no PMU to trace; leave out --pmu off");
 	if (!trace->image == !*command)

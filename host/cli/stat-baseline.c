@@ -53,7 +53,7 @@ static void read_stored(struct baseline_job *job, struct vm_config *config)
 		die_of(error);
 	if (!config->core.name && !config->model_clock && baseline_is_flat(&job->stored)) {
 		config->core.name = VPMU_FLAT_CORE;
-		vm_options_check(config);
+		vm_options_check(config, NULL);
 	}
 }
 

@@ -51,7 +51,7 @@ static void check_choice(struct target *target, const char *vm_option)
 		    target->domain ? "domain" : "attach");
 	if (target->image)
 		refuse_linux_options(config);
-	vm_options_check(config);
+	vm_options_check(config, target->command);
 	if (config->kvm && !config->pmu)
 		die("under KVM the host counts through the guest's PMU; leave out --pmu off");
 	if (config->deterministic && target->command && target->whole_vm)

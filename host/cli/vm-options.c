@@ -6,6 +6,7 @@
 #include "cli/print.h"
 #include "cli/vm-options.h"
 #include "vm/network.h"
+#include "vm/neutral.h"
 
 /* More would need x2APIC. */
 #define MAX_CPUS 255
@@ -175,6 +176,22 @@ static void add_throwaway(void *target, const char *value)
 	add_directory(vm(target)->throwaway, "--throwaway", value);
 }
 
+static void set_neutral(void *target, const char *value G_GNUC_UNUSED)
+{
+	set_deterministic(target, NULL);
+	vm(target)->neutral = true;
+}
+
+static void set_checkout(void *target, const char *value)
+{
+	g_autoptr(GPtrArray) given = strings_new();
+
+	add_directory(given, "--checkout", value);
+	set_neutral(target, NULL);
+	g_free(vm(target)->checkout);
+	vm(target)->checkout = g_strdup(given->pdata[0]);
+}
+
 static void add_assignment(GPtrArray *list, const char *option, const char *value)
 {
 	if (*value == '=' || !strchr(value, '='))
@@ -253,6 +270,9 @@ const struct cli_option linux_options[] = {
 	{ "publish", "[HOST-PORT:]PORT", add_published, "forward a TCP port of the host's loopback",
 	  0 },
 	{ "cold-boot", NULL, set_cold_boot, "boot the kernel, and do not resume a snapshot", 0 },
+	{ "neutral", NULL, set_neutral, "run the same for any user, and in any checkout", 0 },
+	{ "checkout", "DIR", set_checkout, "the same, with this top of the project (where .git is)",
+	  0 },
 	{ "warmup", "N", set_warmups, "first run the command N times, unseen", 0 },
 	{ 0 },
 };
@@ -261,14 +281,16 @@ void refuse_linux_options(const struct vm_config *config)
 {
 	if (config->root || config->writable->len || config->throwaway->len || config->env->len ||
 	    config->sysctls->len || config->warmups || config->cold_boot || config->network ||
-	    config->zero_absent_events || !g_str_equal(config->kernel, DEFAULT_KERNEL))
-		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --net, --publish, --zero-absent-events and --root are for a command; leave them out with --boot");
+	    config->zero_absent_events || config->neutral ||
+	    !g_str_equal(config->kernel, DEFAULT_KERNEL))
+		die("--kernel, --rw, --throwaway, --env, --sysctl, --warmup, --cold-boot, --net, --publish, --zero-absent-events, --neutral, --checkout and --root are for a command; leave them out with --boot");
 }
 
-void vm_options_check(struct vm_config *config)
+void vm_options_check(struct vm_config *config, char *const *command)
 {
 	GError *error = NULL;
 
-	if (!vm_config_check(config, &error))
+	if ((config->neutral && !neutral_settle(config, command, &error)) ||
+	    !vm_config_check(config, &error))
 		die_of(error);
 }

@@ -9,8 +9,8 @@
 /* The target of both is a struct vm_config. The second is for guests that run a command. */
 extern const struct cli_option vm_options[], linux_options[];
 
-/* Exits if the options contradict each other. */
-void vm_options_check(struct vm_config *config);
+/* Exits if the options contradict each other. @command is NULL for an image. */
+void vm_options_check(struct vm_config *config, char *const *command);
 
 /* Exits if any of linux_options was given. */
 void refuse_linux_options(const struct vm_config *config);

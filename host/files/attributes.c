@@ -76,6 +76,12 @@ static int set_times(const struct fuse_setattr_in *in, int fd)
 	return outcome(utimensat(AT_FDCWD, fd_path(fd).text, times, 0));
 }
 
+/* In a neutral run the guest's user stands for whoever owns the file. */
+static uint32_t id_to_set(const struct file_server *server, bool given, uint32_t id)
+{
+	return given && !(server->neutral && id == server->config.owner) ? id : (uint32_t)-1;
+}
+
 int serve_setattr(struct request *request)
 {
 	const struct fuse_setattr_in *in = &request->in.setattr;
@@ -86,8 +92,9 @@ int serve_setattr(struct request *request)
 
 	/* Linux sends chown(-1, -1), which drops the privilege bits, as no change at all. */
 	if (!error && (in->valid & (FATTR_UID | FATTR_GID) || !in->valid))
-		error = outcome(fchownat(fd, "", in->valid & FATTR_UID ? in->uid : (uid_t)-1,
-					 in->valid & FATTR_GID ? in->gid : (gid_t)-1,
+		error = outcome(fchownat(fd, "",
+					 id_to_set(request->server, in->valid & FATTR_UID, in->uid),
+					 id_to_set(request->server, in->valid & FATTR_GID, in->gid),
 					 AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
 	if (!error && in->valid & FATTR_MODE)
 		error = S_ISLNK(request->node->type) ?

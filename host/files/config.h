@@ -17,6 +17,11 @@ struct file_server_config {
 	char *const *overlaid; /* by the guest, which may not write there */
 	/* Lets neither the host's clock nor its access times steer the guest. */
 	bool repeatable;
+	/* Unless this is NULL, files are shown as neutral.h says, and all belong to @owner. */
+	const char *checkout;
+	uint32_t owner;
+	int job; /* what FILES_READ_JOB reads, or -1 */
+	int programs; /* gets the path of each ELF file that is opened, and a NUL; or -1 */
 	size_t max_nodes; /* files that the guest may know of at once */
 
 	/* The request's buffers are free again, and the reply takes @size bytes of them. */

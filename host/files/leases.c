@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 #include "files/leases.h"
+#include "files/neutral.h"
 #include "files/notifications.h"
 
 #define SECOND (1000 * MILLISECOND)
@@ -94,7 +95,7 @@ static int64_t give_short_lease(struct file_server *server, const struct node *n
 	return SHORT_LEASE;
 }
 
-static struct fuse_attr describe(const struct file_server *server, const struct node *node,
+static struct fuse_attr describe(struct file_server *server, const struct node *node,
 				 const struct statx *status)
 {
 	/* One run would change the access times for the next. */
@@ -102,7 +103,7 @@ static struct fuse_attr describe(const struct file_server *server, const struct 
 		server->config.repeatable ? status->stx_mtime : status->stx_atime;
 
 	return (struct fuse_attr){
-		.ino = node_inode_number(&server->nodes, node, status->stx_ino),
+		.ino = neutral_inode_number(server, node, status->stx_ino),
 		.size = status->stx_size,
 		.blocks = status->stx_blocks,
 		.atime = accessed.tv_sec,
@@ -169,6 +170,7 @@ struct fuse_attr_out lease_attributes(struct file_server *server, struct node *n
 	bool same = same_contents(cached->attributes, stamp_of(status));
 	int64_t lease;
 
+	neutral_disguise(server, node, status, &out.attr);
 	cached->contended |=
 		cached->has_times && !same && node->handles.length && S_ISREG(node->type);
 	/* Linux drops a file's pages when its time differs. With no lease, no stat sees it. */

@@ -7,4 +7,7 @@
 
 operation serve_readdir;
 
+/* Before the handle is freed. */
+void forget_listing(struct file_server *server, struct handle *handle);
+
 #endif

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include "files/leases.h"
 #include "files/names.h"
+#include "files/neutral.h"
 #include "files/refresh.h"
 
 static int reply_entry(struct request *request, const char *name)
@@ -23,7 +24,10 @@ static int reply_entry(struct request *request, const char *name)
 
 int serve_lookup(struct request *request)
 {
-	int error = reply_entry(request, request->strings[0]);
+	const char *name = request->strings[0];
+	int error = neutral_hides(request->server, request->node, name) ?
+			    -ENOENT :
+			    reply_entry(request, name);
 	struct fuse_entry_out absence;
 
 	if (error)
@@ -66,7 +70,7 @@ void hand_over(const struct request *request, int fd, const char *name)
 	uid_t user = request->header.uid;
 	gid_t group = request->header.gid;
 
-	if (user != geteuid() || group != getegid())
+	if (!request->server->neutral && (user != geteuid() || group != getegid()))
 		(void)!fchownat(fd, name, user, group_is_inherited ? (gid_t)-1 : group,
 				AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW);
 }
@@ -81,6 +85,8 @@ static int make(struct request *request, int fd)
 	mode_t mask;
 	int error;
 
+	if (neutral_hides(request->server, request->node, name))
+		return -EACCES;
 	if (request->header.opcode == FUSE_SYMLINK)
 		return outcome(symlinkat(request->strings[1], fd, name));
 	mask = umask(is_directory ? directory->umask : file->umask);

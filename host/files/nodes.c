@@ -64,8 +64,11 @@ static void free_node(void *data)
 
 static void free_handle(void *data)
 {
-	close(((struct handle *)data)->fd);
-	g_free(data);
+	struct handle *handle = data;
+
+	close(handle->fd);
+	g_clear_pointer(&handle->listing, g_ptr_array_unref);
+	g_free(handle);
 }
 
 void nodes_init(struct nodes *nodes, size_t limit)

@@ -58,6 +58,7 @@ struct node {
 	int fd; /* O_PATH, or -1 */
 	GList use; /* its data is NULL unless the descriptor may be closed */
 	bool sealed; /* it is the host kernel's, such as /proc */
+	bool was_opened;
 
 	GQueue handles; /* struct handle */
 	struct record_locks *locks; /* or NULL */
@@ -72,6 +73,7 @@ struct handle {
 	int access; /* O_RDONLY, O_WRONLY or O_RDWR */
 	bool appending;
 	bool has_flock;
+	GPtrArray *listing; /* in a neutral run, each struct dirent64 by name; or NULL */
 };
 
 struct nodes {

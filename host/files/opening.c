@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <elf.h>
 #include <unistd.h>
 #include "files/attributes.h"
 #include "files/leases.h"
+#include "files/listing.h"
 #include "files/locks.h"
 #include "files/names.h"
 #include "files/notifications.h"
@@ -14,6 +16,8 @@
 /* For what init opens only to name it to its kernel. The user may be unable to read it. */
 #define NO_HANDLE 0
 
+#define MAX_LOGGED_BYTES (16u << 20)
+
 static int reply_opened(struct request *request, uint64_t handle, uint32_t flags)
 {
 	struct fuse_open_out out = { .fh = handle, .open_flags = flags };
@@ -22,11 +26,28 @@ static int reply_opened(struct request *request, uint64_t handle, uint32_t flags
 	return 0;
 }
 
+static void log_if_program(struct file_server *server, struct node *node, int fd)
+{
+	g_autofree char *path = NULL;
+	char magic[SELFMAG];
+
+	if (server->config.programs < 0 || node->was_opened ||
+	    server->logged_bytes > MAX_LOGGED_BYTES)
+		return;
+	node->was_opened = true;
+	if (pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
+		path = g_file_read_link(fd_path(fd).text, NULL);
+	if (path)
+		server->logged_bytes +=
+			MAX(write(server->config.programs, path, strlen(path) + 1), 0);
+}
+
 static int reply_file(struct request *request, struct node *node, int fd, int flags)
 {
 	struct handle *handle = handle_new(nodes_of(request), node, fd, flags);
 	uint32_t how = may_keep_pages(request->server, node) ? FOPEN_KEEP_CACHE : 0;
 
+	log_if_program(request->server, node, fd);
 	/*
 	 * Through the page cache an append would be split, and be cached at the wrong place. Other
 	 * writes are only faster this way, but a file that can be mapped has to have the cache.
@@ -162,7 +183,9 @@ int serve_release(struct request *request)
 {
 	int result = give_up_locks(request, NULL);
 
-	if (!result)
-		handle_free(nodes_of(request), request->handle);
-	return result;
+	if (result)
+		return result;
+	forget_listing(request->server, request->handle);
+	handle_free(nodes_of(request), request->handle);
+	return 0;
 }

@@ -65,4 +65,12 @@ struct notification_batch {
 /* Ends a wait for a lock. The argument is the request's id. */
 #define FILES_INTERRUPT _IO(FILES_IOCTL_TYPE, 3)
 
+struct job_part {
+	uint64_t size; /* 0 at the end */
+	char bytes[8000];
+};
+
+/* The next part of what init is to do. Unlike a message, it comes at a repeatable moment. */
+#define FILES_READ_JOB _IOR(FILES_IOCTL_TYPE, 4, struct job_part)
+
 #endif

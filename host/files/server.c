@@ -6,6 +6,7 @@
 #include "files/listing.h"
 #include "files/locks.h"
 #include "files/names.h"
+#include "files/neutral.h"
 #include "files/notifications.h"
 #include "files/opening.h"
 #include "files/record-locks.h"
@@ -232,19 +233,20 @@ static int add_overlaid(struct nodes *nodes, const char *path)
 	return boundary_add(nodes->boundaries, path, ZONE_UNDER_OVERLAY);
 }
 
+static bool check_shared(const char *path, int result, GError **error)
+{
+	if (result)
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(-result),
+			    "cannot share %s: %s", path, g_strerror(-result));
+	return !result;
+}
+
 static bool add_directories(struct nodes *nodes, int (*add)(struct nodes *, const char *),
 			    char *const *paths, GError **error)
 {
-	for (; *paths; paths++) {
-		int problem = -add(nodes, *paths);
-
-		if (problem) {
-			g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(problem),
-				    "cannot share %s: %s", *paths, g_strerror(problem));
-			return false;
-		}
-	}
-	return true;
+	while (*paths && check_shared(*paths, add(nodes, *paths), error))
+		paths++;
+	return !*paths;
 }
 
 struct file_server *file_server_new(const struct file_server_config *config, GError **error)
@@ -257,7 +259,9 @@ struct file_server *file_server_new(const struct file_server_config *config, GEr
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "there is no view to share");
 	else if (add_directories(&server->nodes, add_writable, config->writable, error) &&
 		 add_directories(&server->nodes, add_overlaid, config->overlaid, error) &&
-		 add_directories(&server->nodes, nodes_add_view, config->views, error))
+		 add_directories(&server->nodes, nodes_add_view, config->views, error) &&
+		 (!config->checkout ||
+		  check_shared(config->checkout, neutral_start(server), error)))
 		return server;
 	file_server_free(server);
 	return NULL;
@@ -284,5 +288,6 @@ void file_server_free(struct file_server *server)
 	while (g_hash_table_iter_next(&nodes, NULL, &node))
 		record_locks_free(node);
 	nodes_clear(&server->nodes);
+	neutral_end(server);
 	g_free(server);
 }

@@ -50,6 +50,19 @@ int serve_destroy(struct request *request G_GNUC_UNUSED)
 	return 0;
 }
 
+static int serve_job(struct request *request)
+{
+	struct job_part part;
+	ssize_t size = read(request->server->config.job, part.bytes, sizeof(part.bytes));
+
+	if (size < 0)
+		return -errno;
+	part.size = size;
+	reply_add(request, &(struct fuse_ioctl_out){ 0 }, sizeof(struct fuse_ioctl_out));
+	reply_add(request, &part, sizeof(part.size) + size);
+	return 0;
+}
+
 int serve_ioctl(struct request *request)
 {
 	int result;
@@ -62,6 +75,8 @@ int serve_ioctl(struct request *request)
 		return serve_next_notifications(request, QUEUE_FOR_NODES);
 	case _IOC_NR(FILES_NEXT_NOTIFICATIONS(QUEUE_FOR_NAMES)):
 		return serve_next_notifications(request, QUEUE_FOR_NAMES);
+	case _IOC_NR(FILES_READ_JOB):
+		return serve_job(request);
 	case _IOC_NR(FILES_CATCH_UP):
 		result = await_host_changes(request, NULL);
 		break;

@@ -33,6 +33,15 @@ struct file_server {
 	bool failed;
 	int64_t next_tick_ns; /* 0 for none */
 
+	/* neutral.c: NULL unless the run is neutral */
+	struct neutral *neutral;
+
+	/* listing.c: of all the sorted listings */
+	size_t listed_bytes;
+
+	/* opening.c: of the paths of programs */
+	size_t logged_bytes;
+
 	/* notifications.c */
 	struct worker workers[NOTIFY_QUEUES];
 	GQueue settling; /* requests that wait for notifications, oldest first */

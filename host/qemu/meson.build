@@ -8,6 +8,7 @@ libvpmu = declare_dependency(
               '-Wl,-rpath,$ORIGIN/../lib'])
 
 specific_ss.add(libvpmu, cc.find_library('pfm'), files(
+  'boot-end.c',
   'guest-pmu.c',
   'machine-hooks.c',
   'monitor-object.c',
@@ -18,5 +19,6 @@ specific_ss.add(libvpmu, cc.find_library('pfm'), files(
   'target.c',
   'vcpu-report.c',
   'virtio-files.c',
+  'vm-pause.c',
   'warnings.c',
 ))

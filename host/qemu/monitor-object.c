@@ -15,6 +15,7 @@
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/probes.h"
 #include "qemu/tcg/visits.h"
+#include "qemu/vm-pause.h"
 
 #include <vpmu/kvm.h>
 
@@ -159,12 +160,6 @@ void monitor_object_remove_cpu(CPUState *cpu)
 	g_hash_table_remove(the_monitor->cpus, cpu);
 }
 
-static void await_stop(CPUState *cpu, run_on_cpu_data unused)
-{
-	while (runstate_is_running())
-		qemu_cond_wait_bql(cpu->halt_cond);
-}
-
 static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 {
 	VPMUMonitor *object = opaque;
@@ -174,10 +169,7 @@ static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 	object->bell = RINGING;
 	object->ringer = current_cpu->cpu_index;
 	object->note = value;
-	/* After vm_stop() the vCPU would look idle for a moment, and icount might skip ahead. */
-	qemu_system_vmstop_request_prepare();
-	qemu_system_vmstop_request(RUN_STATE_PAUSED);
-	async_run_on_cpu(current_cpu, await_stop, RUN_ON_CPU_NULL);
+	vm_pause_from(current_cpu);
 }
 
 static uint64_t mark_time(void *opaque, hwaddr offset, unsigned int size)

@@ -15,6 +15,8 @@
 
 #include "files/protocol.h"
 #include "files/server.h"
+#include "qemu/boot-end.h"
+#include "qemu/vm-pause.h"
 #include "qemu/warnings.h"
 
 #define TYPE_VPMU_FILES "vpmu-files-device"
@@ -23,6 +25,7 @@
 /* Linux spends more than this on each file that it knows of. */
 #define GUEST_BYTES_PER_NODE 512
 #define FORGET_QUEUE 128
+#define REQUEST_QUEUE_INDEX 1
 
 OBJECT_DECLARE_SIMPLE_TYPE(VPMUFiles, VPMU_FILES)
 OBJECT_DECLARE_SIMPLE_TYPE(VPMUFilesPCI, VPMU_FILES_PCI)
@@ -37,11 +40,16 @@ struct VPMUFiles {
 	/* The rest is the first's alone. Paths are escaped as in a URI, between colons. */
 	char *views, *writable, *overlaid;
 	bool repeatable;
+	char *checkout;
+	uint32_t owner_id;
+	int32_t job, programs;
+	bool pauses; /* for a snapshot, before it serves the first request */
+	uint32_t clock_rate;
 
 	struct file_server *server;
 	uint32_t view_count;
 	QEMUTimer *timer;
-	bool in_use, resetting, failed;
+	bool starting, in_use, resetting, failed;
 };
 
 struct VPMUFilesPCI {
@@ -91,7 +99,7 @@ static void fail(void *opaque, const char *why)
 	qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_HOST_ERROR, EXIT_VPMU_FAILED);
 }
 
-static void serve_queue(VirtIODevice *vdev, VirtQueue *queue)
+static void serve_requests(VirtIODevice *vdev, VirtQueue *queue)
 {
 	VPMUFiles *files = VPMU_FILES(vdev)->owner;
 	struct pending *pending;
@@ -100,12 +108,52 @@ static void serve_queue(VirtIODevice *vdev, VirtQueue *queue)
 	       (pending = virtqueue_pop(queue, sizeof(*pending)))) {
 		const VirtQueueElement *element = &pending->element;
 
-		files->in_use = true;
 		pending->device = vdev;
 		pending->queue = queue;
 		file_server_take(files->server, VPMU_FILES(vdev)->view, element->out_sg,
 				 element->out_num, element->in_sg, element->in_num, pending);
 	}
+}
+
+static VirtQueue *request_queue(VPMUFiles *files)
+{
+	return virtio_get_queue(VIRTIO_DEVICE(files), REQUEST_QUEUE_INDEX);
+}
+
+/* Init mounts the first view first, and waits for that. */
+static void start_serving(CPUState *cpu, run_on_cpu_data data)
+{
+	VPMUFiles *files = data.host_ptr;
+
+	if (files->in_use)
+		return;
+	files->in_use = true;
+	boot_end(cpu, files->clock_rate);
+	serve_requests(VIRTIO_DEVICE(files), request_queue(files));
+}
+
+static void serve_queue(VirtIODevice *vdev, VirtQueue *queue)
+{
+	VPMUFiles *files = VPMU_FILES(vdev)->owner;
+
+	if (files->in_use) {
+		serve_requests(vdev, queue);
+	} else if (!files->starting && current_cpu && !virtio_queue_empty(request_queue(files))) {
+		files->starting = true;
+		if (files->pauses)
+			vm_pause_from(current_cpu);
+		else
+			async_run_on_cpu(current_cpu, start_serving, RUN_ON_CPU_HOST_PTR(files));
+	}
+}
+
+/* After the pause, or in a guest that was resumed from its snapshot. */
+static void on_state_change(void *opaque, bool running, RunState state)
+{
+	VPMUFiles *files = opaque;
+
+	if (running && !files->in_use && !virtio_queue_empty(request_queue(files)))
+		async_run_on_cpu(first_cpu, start_serving, RUN_ON_CPU_HOST_PTR(files));
 }
 
 /* Returns NULL for a bad escape. */
@@ -128,11 +176,16 @@ static struct file_server *new_server(VPMUFiles *files, Error **errp)
 {
 	g_auto(GStrv) views = split_paths(files->views), writable = split_paths(files->writable);
 	g_auto(GStrv) overlaid = split_paths(files->overlaid);
+	g_auto(GStrv) checkout = split_paths(files->checkout);
 	struct file_server_config config = {
 		.views = views,
 		.writable = writable,
 		.overlaid = overlaid,
 		.repeatable = files->repeatable,
+		.checkout = checkout ? *checkout : NULL,
+		.owner = files->owner_id,
+		.job = files->job,
+		.programs = files->programs,
 		.max_nodes = current_machine->ram_size / GUEST_BYTES_PER_NODE,
 		.complete = complete,
 		.guest_time_ns = guest_time_ns,
@@ -142,7 +195,7 @@ static struct file_server *new_server(VPMUFiles *files, Error **errp)
 	};
 	g_autoptr(GError) error = NULL;
 	struct file_server *server =
-		views && writable && overlaid ? file_server_new(&config, &error) : NULL;
+		views && writable && overlaid && checkout ? file_server_new(&config, &error) : NULL;
 
 	if (server)
 		files->view_count = g_strv_length(views);
@@ -179,6 +232,7 @@ static void realize(DeviceState *dev, Error **errp)
 		/* Past 'ulimit -f' the guest's write is to fail, and not QEMU. */
 		signal(SIGXFSZ, SIG_IGN);
 		files->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, tick, files);
+		qemu_add_vm_change_state_handler(on_state_change, files);
 	}
 	if (!files->owner || files->view >= files->owner->view_count) {
 		error_setg(errp, "there is no view %u", files->view);
@@ -225,6 +279,12 @@ static const Property properties[] = {
 	DEFINE_PROP_STRING("writable", VPMUFiles, writable),
 	DEFINE_PROP_STRING("overlaid", VPMUFiles, overlaid),
 	DEFINE_PROP_BOOL("repeatable", VPMUFiles, repeatable, false),
+	DEFINE_PROP_STRING("checkout", VPMUFiles, checkout),
+	DEFINE_PROP_UINT32("owner", VPMUFiles, owner_id, 0),
+	DEFINE_PROP_INT32("job", VPMUFiles, job, -1),
+	DEFINE_PROP_INT32("programs", VPMUFiles, programs, -1),
+	DEFINE_PROP_BOOL("pause", VPMUFiles, pauses, false),
+	DEFINE_PROP_UINT32("clock-rate", VPMUFiles, clock_rate, 1),
 };
 
 static void files_class_init(ObjectClass *class, void *data)

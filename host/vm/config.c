@@ -36,6 +36,7 @@ void vm_config_free(struct vm_config *config)
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
 	g_array_unref(config->published);
+	g_free(config->checkout);
 	vpmu_core_free(config->core.core);
 }
 

@@ -21,6 +21,12 @@ struct published_port {
 	guint16 host, guest;
 };
 
+/* A change that should not matter to a neutral run. All zeros is none. */
+struct variation {
+	unsigned int seed; /* any but 0 also moves the program in memory */
+	unsigned int clock_rate; /* time passes so many times as fast; a power of two */
+};
+
 /* The GPtrArrays hold strings, and a subcommand may add its own with strings_add(). */
 struct vm_config {
 	const struct vpmu_model *pmu; /* NULL for none */
@@ -58,6 +64,14 @@ struct vm_config {
 	GPtrArray *jit_settings; /* NULL for no perf maps; or those of @env that ask for them */
 	unsigned int extra_stop_seconds; /* that QEMU may take to end */
 	GPtrArray *sysctls; /* NAME=VALUE */
+	const char *results; /* a glob() pattern for the guest's files to bring back, or NULL */
+
+	/* For a neutral run, which is a repeatable one: see neutral.h. */
+	bool neutral;
+	char *checkout; /* absolute, with no symbolic links */
+	const char *harness_directory; /* likewise, or NULL */
+	bool discards_writes; /* everywhere */
+	struct variation variation;
 };
 
 void vm_config_init(struct vm_config *config);

@@ -94,8 +94,7 @@ static bool add_modules(struct archive *cpio, const struct kernel *kernel, GStri
 	return true;
 }
 
-int initramfs_create(const struct kernel *kernel, GString *job, const GString *input,
-		     GError **error)
+int initramfs_create(const struct kernel *kernel, GString *job, GError **error)
 {
 	int fd = memory_file("initramfs", error);
 	struct archive *cpio;
@@ -108,7 +107,6 @@ int initramfs_create(const struct kernel *kernel, GString *job, const GString *i
 		  check(cpio, archive_write_open_fd(cpio, fd), error) &&
 		  add_init(cpio, kernel, error) && add_modules(cpio, kernel, job, error) &&
 		  add_file(cpio, JOB_FILE, job, error) &&
-		  (!input || add_file(cpio, INPUT_FILE, input, error)) &&
 		  check(cpio, archive_write_close(cpio), error);
 	archive_write_free(cpio);
 	if (!written)

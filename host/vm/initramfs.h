@@ -5,8 +5,7 @@
 
 #include "vm/kernel.h"
 
-/* Returns a file in memory that holds init, the kernel's modules, the job and any input, or -1. */
-int initramfs_create(const struct kernel *kernel, GString *job, const GString *input,
-		     GError **error);
+/* Returns a file in memory that holds init, the kernel's modules and the boot's job, or -1. */
+int initramfs_create(const struct kernel *kernel, GString *job, GError **error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "agent/protocol.h"
 #include "base/error.h"
 #include "vm/job.h"
+#include "vm/neutral.h"
 #include "vm/observer.h"
 
 #define CPU_TIME_SYSCTL "perf_cpu_time_max_percent="
@@ -22,13 +23,14 @@ void job_add(GString *job, const char *key, const char *format, ...)
 	g_string_append_c(job, '\0');
 }
 
-static void add_identity(GString *job, bool root)
+static void add_identity(GString *job, const struct vm_config *config)
 {
-	int count = root ? 0 : getgroups(0, NULL);
+	bool is_ours = !config->root && !config->neutral;
+	int count = is_ours ? getgroups(0, NULL) : 0;
 	gid_t *groups = g_new(gid_t, count + 1);
 
-	job_add(job, JOB_UID, "%u", root ? 0 : geteuid());
-	job_add(job, JOB_GID, "%u", root ? 0 : getegid());
+	job_add(job, JOB_UID, "%u", is_ours ? geteuid() : neutral_user(config));
+	job_add(job, JOB_GID, "%u", is_ours ? getegid() : neutral_user(config));
 	if (count)
 		count = getgroups(count, groups);
 	for (int i = 0; i < count; i++)
@@ -89,25 +91,26 @@ static bool add_seed(GString *job, GError **error)
 }
 
 /* What would otherwise come from the host's state, or from chance. */
-static void add_constants(GString *job)
+static void add_constants(GString *job, unsigned int seed)
 {
 	job_add(job, JOB_HOSTNAME, "vpmu");
 	job_add(job, JOB_UMASK, "%u", 0022);
-	job_add(job, JOB_SEED, "%064d", 0);
+	job_add(job, JOB_SEED, "%064u", seed);
 	job_add(job, JOB_CLOCK, "%d", DETERMINISTIC_TIME);
 }
 
-static char **fixed_environment(void)
+static char **fixed_environment(const struct vm_config *config)
 {
 	static const char *const fixed[] = { "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8",
 					     "TZ=UTC", NULL };
 
-	return g_environ_setenv(g_strdupv((char **)fixed), "HOME", g_get_home_dir(), TRUE);
+	return g_environ_setenv(g_strdupv((char **)fixed), "HOME",
+				config->neutral ? NEUTRAL_HOME : g_get_home_dir(), TRUE);
 }
 
 char **job_environment(const struct vm_config *config)
 {
-	char **env = config->deterministic ? fixed_environment() : g_get_environ();
+	char **env = config->deterministic ? fixed_environment(config) : g_get_environ();
 
 	for (guint i = 0; i < config->env->len; i++) {
 		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
@@ -117,26 +120,37 @@ char **job_environment(const struct vm_config *config)
 	return env;
 }
 
+static void add_texts(GString *job, const struct vm_config *config, const char *key,
+		      char *const *texts)
+{
+	for (; *texts; texts++) {
+		g_autofree char *text = neutral_text(config, *texts);
+
+		job_add(job, key, "%s", text);
+	}
+}
+
 GString *job_new(const struct vm_config *config, char *const *command, char **env, GError **error)
 {
 	GString *job = g_string_new(NULL);
 
-	for (; *command; command++)
-		job_add(job, JOB_ARG, "%s", *command);
-	for (; *env; env++)
-		job_add(job, JOB_ENV, "%s", *env);
-	add_identity(job, config->root);
+	add_texts(job, config, JOB_ARG, command);
+	add_texts(job, config, JOB_ENV, env);
+	add_identity(job, config);
+	if (config->variation.seed)
+		job_add(job, JOB_SYSCTL, "kernel.randomize_va_space=2");
 	add_sysctls(job, config->sysctls);
 	job_add(job, JOB_WARMUP, "%u", config->warmups);
 	if (config->observer)
-		job_add(job, JOB_HOLD, "%s",
-			config->observer->needs_symbols ? HOLD_WITH_SYMBOLS : "");
+		job_add(job, JOB_HOLD, "%s", "");
+	if (config->results)
+		job_add(job, JOB_RESULTS, "%s", config->results);
 	if (config->jit_settings)
 		job_add(job, JOB_PERF_MAPS, "%s", "");
 	for (guint i = 0; config->jit_settings && i < config->jit_settings->len; i++)
 		job_add(job, JOB_PERF_MAPS, "%s", (char *)config->jit_settings->pdata[i]);
 	if (config->deterministic) {
-		add_constants(job);
+		add_constants(job, config->variation.seed);
 		return job;
 	}
 	job_add(job, JOB_HOSTNAME, "%s", g_get_host_name());

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <sys/uio.h>
 #include <unistd.h>
 #include "base/error.h"
+#include "base/paths.h"
 #include "vm/absent-events.h"
 #include "vm/initramfs.h"
 #include "vm/job.h"
@@ -8,6 +10,8 @@
 #include "vm/linux-machine.h"
 #include "vm/mounts.h"
 #include "vm/network.h"
+#include "vm/neutral.h"
+#include "vm/observer.h"
 #include "vm/pids.h"
 
 /* In the form that the device's properties take. */
@@ -21,56 +25,95 @@ static char *path_list(const GPtrArray *paths)
 	return g_string_free(list, FALSE);
 }
 
-static void export_files(struct qemu *qemu, struct shares shares)
+/* Returns a file in memory, as JOB_FILE describes it, or -1. */
+static int pack_job(const GString *job, const GString *input, GError **error)
+{
+	uint64_t size = job->len;
+	struct iovec parts[] = { { &size, sizeof(size) },
+				 { job->str, job->len },
+				 { input ? input->str : NULL, input ? input->len : 0 } };
+	int fd = memory_file("job", error);
+
+	if (fd < 0 || pwritev(fd, parts, G_N_ELEMENTS(parts), 0) ==
+			      (ssize_t)(sizeof(size) + size + parts[2].iov_len))
+		return fd;
+	fail_with(error,
+		  "cannot store the guest's job; check the host's free memory and 'ulimit -f'");
+	close(fd);
+	return -1;
+}
+
+static bool add_neutral_files(struct linux_machine *machine, GString *device, GError **error)
+{
+	const struct vm_config *config = machine->qemu.config;
+
+	machine->programs = memory_file("programs", error);
+	if (machine->programs < 0)
+		return false;
+	g_string_append_uri_escaped(g_string_append(device, ",checkout="), config->checkout, "/",
+				    FALSE);
+	g_string_append_printf(device, ",owner=%u,programs=%d", neutral_user(config),
+			       qemu_inherit(&machine->qemu, dup(machine->programs)));
+	if (config->variation.clock_rate && machine->qemu.architecture->has_ticks_of_its_own)
+		g_string_append_printf(device, ",clock-rate=%u", config->variation.clock_rate);
+	return true;
+}
+
+static bool export_files(struct linux_machine *machine, struct shares shares, int job,
+			 GError **error)
 {
 	g_autofree char *views = path_list(shares.views), *writable = path_list(shares.writable);
 	g_autofree char *overlaid = path_list(shares.overlaid);
+	g_autoptr(GString) device = g_string_new("vpmu-files-pci,id=files");
+	struct qemu *qemu = &machine->qemu;
 
-	qemu_option(qemu->args, "-device",
-		    "vpmu-files-pci,id=files,views=%s,writable=%s,overlaid=%s,repeatable=%s", views,
-		    writable, overlaid, qemu->config->deterministic ? "on" : "off");
+	g_string_append_printf(device, ",views=%s,writable=%s,overlaid=%s,job=%d", views, writable,
+			       overlaid, qemu_inherit(qemu, job));
+	if (qemu->config->deterministic)
+		g_string_append(device, ",repeatable=on");
+	if (machine->snapshot && !machine->snapshot->resumed)
+		g_string_append(device, ",pause=on");
+	if (qemu->config->neutral && !add_neutral_files(machine, device, error))
+		return false;
+	qemu_option(qemu->args, "-device", "%s", device->str);
 	for (guint view = 1; view < shares.views->len; view++)
 		qemu_option(qemu->args, "-device", "vpmu-files-pci,first=files,view=%u", view);
+	return true;
 }
 
 static bool load_kernel(struct qemu *qemu, const struct kernel *kernel, GString *job,
-			const GString *input, GError **error)
+			GError **error)
 {
 	g_autofree char *command_line = kernel_command_line(qemu->config, error);
-	int initramfs = command_line ? initramfs_create(kernel, job, input, error) : -1;
+	int initramfs = command_line ? initramfs_create(kernel, job, error) : -1;
 
 	if (initramfs < 0)
 		return false;
-	qemu_inherit(qemu, initramfs);
 	qemu_option(qemu->args, "-kernel", "%s", kernel->image);
-	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", initramfs);
+	qemu_option(qemu->args, "-initrd", "/proc/self/fd/%d", qemu_inherit(qemu, initramfs));
 	qemu_option(qemu->args, "-append", "%s", command_line);
 	return true;
 }
 
-/* A guest that has a snapshot, or is to get one, boots without its job. */
-static bool choose_start(struct linux_machine *machine, GString *job, const GString *input,
-			 unsigned int views, GError **error)
+static bool add_boot(struct linux_machine *machine, unsigned int views, GError **error)
 {
 	struct qemu *qemu = &machine->qemu;
-	g_autoptr(GString) first_job = g_string_new(NULL);
-	uint32_t size = GUINT32_TO_LE(job->len);
+	const struct vm_config *config = qemu->config;
+	g_autoptr(GString) job = g_string_new(NULL);
 	g_auto(Kernel) kernel = { 0 };
 
-	if (!kernel_find(&kernel, qemu->architecture, qemu->config->kernel, error))
+	if (!kernel_find(&kernel, qemu->architecture, config->kernel, error))
 		return false;
-	kernel_add_extras(&kernel, qemu->config);
+	kernel_add_extras(&kernel, config);
 	machine->snapshot = snapshot_prepare(qemu, &kernel, views);
-	if (machine->snapshot) {
-		machine->unsent_job = g_string_new_len((char *)&size, sizeof(size));
-		g_string_append_len(machine->unsent_job, job->str, (gssize)job->len);
-		job_add(first_job, JOB_LATER, "%s", "");
-		job = first_job;
-	}
+	/* A repeatable run boots as its snapshot did. */
+	if (machine->snapshot || config->deterministic ||
+	    (config->observer && config->observer->needs_symbols))
+		job_add(job, JOB_SYMBOLS, "%s", "");
 	if (!(machine->snapshot && machine->snapshot->resumed) &&
-	    !job_refuse_absent_events(job, qemu->config, &kernel, error))
+	    !job_refuse_absent_events(job, config, &kernel, error))
 		return false;
-	return load_kernel(qemu, &kernel, job, input, error);
+	return load_kernel(qemu, &kernel, job, error);
 }
 
 /* A repeatable run takes all of its input along, as *@input. */
@@ -111,8 +154,9 @@ bool linux_machine_build(struct linux_machine *machine, const struct vm_config *
 	g_autoptr(GString) job = NULL, input = NULL;
 	struct qemu *qemu = &machine->qemu;
 	g_auto(Shares) shares = { 0 };
+	int packed;
 
-	*machine = (struct linux_machine){ .agent = -1, .pids = -1 };
+	*machine = (struct linux_machine){ .agent = -1, .pids = -1, .programs = -1 };
 	if (!qemu_init(qemu, config, error))
 		return false;
 	if (config->memory_mib < qemu->architecture->least_linux_mib)
@@ -124,9 +168,10 @@ bool linux_machine_build(struct linux_machine *machine, const struct vm_config *
 		return false;
 	if (!config->deterministic)
 		machine->pids = job_add_pids(job);
-	export_files(qemu, shares);
-	return network_add(qemu, job, error) &&
-	       choose_start(machine, job, input, shares.views->len, error) &&
+	if (!network_add(qemu, job, error) || !add_boot(machine, shares.views->len, error))
+		return false;
+	packed = pack_job(job, input, error);
+	return packed >= 0 && export_files(machine, shares, packed, error) &&
 	       add_channels(machine, error);
 }
 
@@ -137,8 +182,8 @@ void linux_machine_free(struct linux_machine *machine)
 	if (machine->agent >= 0)
 		close(machine->agent);
 	snapshot_free(machine->snapshot);
-	if (machine->unsent_job)
-		g_string_free(machine->unsent_job, TRUE);
+	if (machine->programs >= 0)
+		close(machine->programs);
 	log_free(&machine->console);
 	qemu_free(&machine->qemu);
 }

@@ -13,7 +13,7 @@ struct linux_machine {
 	int agent; /* our end of the channel to init, or -1 */
 	int pids; /* holds its claim on them, or -1 */
 	struct snapshot *snapshot; /* or NULL */
-	GString *unsent_job; /* with a snapshot, which boots without its job; or NULL */
+	int programs; /* a file in memory, for those that a neutral run opens; or -1 */
 };
 
 /* Leaves QEMU ready to start. Even after a failure, call linux_machine_free(). */

@@ -4,11 +4,13 @@
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "files/protocol.h"
 #include "vm/guest-parts.h"
 #include "vm/job.h"
 #include "vm/mounts.h"
+#include "vm/neutral.h"
 
 /* A plan maps each path to its enum mount_kind. In its order, parents precede their children. */
 static int compare_paths(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
@@ -26,21 +28,13 @@ static void plan_mount(GTree *plan, const char *path, enum mount_kind kind)
 	g_tree_insert(plan, g_strdup(path), GINT_TO_POINTER(kind));
 }
 
-static bool is_within(const char *path, const char *directory)
-{
-	size_t length = strlen(directory);
-
-	return g_str_has_prefix(path, directory) &&
-	       (length == 1 || !path[length] || path[length] == '/');
-}
-
 /* The innermost path in the plan that holds @path, or NULL. */
 static const char *planned_around(GTree *plan, const char *path)
 {
 	const char *innermost = NULL;
 
 	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node))
-		if (is_within(path, g_tree_node_key(node)))
+		if (path_is_within(path, g_tree_node_key(node)))
 			innermost = g_tree_node_key(node);
 	return innermost;
 }
@@ -54,8 +48,8 @@ static int kind_around(GTree *plan, const char *path)
 
 static bool belongs_to_kernel(const char *path)
 {
-	return is_within(path, "/proc") || is_within(path, "/sys") ||
-	       (is_within(path, "/dev") && !is_within(path, "/dev/shm"));
+	return path_is_within(path, "/proc") || path_is_within(path, "/sys") ||
+	       (path_is_within(path, "/dev") && !path_is_within(path, "/dev/shm"));
 }
 
 /* Returns NULL unless it is a directory that can be mounted on. */
@@ -116,6 +110,40 @@ static GTree *new_plan(void)
 	return g_tree_new_full(compare_paths, NULL, g_free, NULL);
 }
 
+static void discard_writes(GTree *plan)
+{
+	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node))
+		if (GPOINTER_TO_INT(g_tree_node_value(node)) != MOUNT_PRIVATE)
+			plan_mount(plan, g_tree_node_key(node), MOUNT_OVERLAY);
+}
+
+/* The checkout is the same whether or not it lies in a directory that has an overlay. */
+static bool plan_neutral_places(GTree *plan, const struct vm_config *config, GError **error)
+{
+	int around = kind_around(plan, config->checkout);
+
+	if (around != MOUNT_SHARED && around != MOUNT_OVERLAY)
+		plan_default(plan, config->checkout, MOUNT_REPORTED_OVERLAY);
+	if (config->harness_directory)
+		plan_mount(plan, config->harness_directory, MOUNT_OVERLAY);
+	if (config->discards_writes)
+		discard_writes(plan);
+	return kind_at(plan, NEUTRAL_PLACES) == MOUNT_PRIVATE ||
+	       fail_with(error, "a neutral run needs a " NEUTRAL_PLACES
+				" of its own; share a directory below that");
+}
+
+static void add_neutral_places(GString *job, const struct vm_config *config)
+{
+	job_add(job, JOB_HOME, NEUTRAL_HOME);
+	job_add(job, JOB_ALIAS, NEUTRAL_CHECKOUT);
+	job_add(job, JOB_ALIAS, "%s", config->checkout);
+	if (!config->harness_directory)
+		return;
+	job_add(job, JOB_ALIAS, NEUTRAL_HARNESS);
+	job_add(job, JOB_ALIAS, "%s", config->harness_directory);
+}
+
 static GTree *plan_directories(const struct vm_config *config, const char *cwd, char **env,
 			       GError **error)
 {
@@ -129,6 +157,8 @@ static GTree *plan_directories(const struct vm_config *config, const char *cwd, 
 	plan_user_directories(plan, config, env);
 	plan_default(plan, run, MOUNT_PRIVATE);
 	plan_default(plan, "/dev/shm", MOUNT_PRIVATE);
+	if (config->neutral && !plan_neutral_places(plan, config, error))
+		return NULL;
 	return g_steal_pointer(&plan);
 }
 
@@ -165,10 +195,10 @@ static guint view_for(GPtrArray *views, const char *path)
 static bool is_covered(GTree *plan, const char *path)
 {
 	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node))
-		if (is_within(path, g_tree_node_key(node)) &&
+		if (path_is_within(path, g_tree_node_key(node)) &&
 		    GPOINTER_TO_INT(g_tree_node_value(node)) != MOUNT_SHARED)
 			return true;
-	return is_within(path, "/dev");
+	return path_is_within(path, "/dev");
 }
 
 static bool is_in_share(GTree *plan, GPtrArray *views, const char *path)
@@ -185,7 +215,7 @@ static void widen_to_hold(char **directory, const char *path)
 {
 	if (!*directory)
 		*directory = g_strdup(path);
-	while (!is_within(path, *directory)) {
+	while (!path_is_within(path, *directory)) {
 		char *slash = strrchr(*directory, '/');
 
 		slash[slash == *directory] = '\0';
@@ -204,7 +234,7 @@ static void mark_read_only(GTree *mounts, GTree *plan)
 		struct stat file;
 
 		for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node))
-			is_plain &= !is_within(g_tree_node_key(node), path);
+			is_plain &= !path_is_within(g_tree_node_key(node), path);
 		if (is_plain && !lstat(path, &file) && S_ISDIR(file.st_mode))
 			plan_mount(mounts, path, MOUNT_READ_ONLY);
 	}
@@ -268,7 +298,7 @@ static bool add_programs(GString *job, GTree *plan, const struct architecture *a
 		     node = g_tree_node_next(node)) {
 			const char *path = g_tree_node_key(node);
 
-			if (is_within(path, real) || (path[1] && is_within(real, path)))
+			if (path_is_within(path, real) || (path[1] && path_is_within(real, path)))
 				return fail_with(
 					error,
 					"cannot share %s, as a %s guest has its own %s; work elsewhere",
@@ -283,12 +313,15 @@ bool job_add_mounts(GString *job, const struct vm_config *config, char **env, st
 {
 	const struct architecture *architecture = architecture_of(config->pmu);
 	g_autoptr(GTree) plan = NULL, mounts = NULL;
-	g_autofree char *cwd = getcwd(NULL, 0);
+	g_autofree char *cwd = getcwd(NULL, 0), *guest_cwd = NULL;
 
 	if (!cwd || access(cwd, R_OK | X_OK))
 		return fail_with(error, "cannot read the working directory: %s; change to another",
 				 g_strerror(errno));
-	job_add(job, JOB_CWD, "%s", cwd);
+	guest_cwd = neutral_text(config, cwd);
+	job_add(job, JOB_CWD, "%s", guest_cwd);
+	if (config->neutral)
+		add_neutral_places(job, config);
 
 	plan = plan_directories(config, cwd, env, error);
 	if (!plan || (architecture->foreign && !add_programs(job, plan, architecture, error)))

@@ -21,6 +21,8 @@ struct vm_outcome {
 	GBytes *kallsyms;
 	char build_id[BUILD_ID_DIGITS + 1];
 	GBytes *perf_maps; /* each a struct perf_map_part and its text; or NULL */
+	GBytes *results; /* the files that the configuration names, or NULL */
+	GBytes *programs; /* the ELF files that a neutral run opened, as paths that end in NUL */
 };
 
 /* Lacks only its error. */

@@ -84,7 +84,10 @@ GPtrArray *qemu_machine_args(const struct vm_config *config)
 		    config->cpus ? config->cpus : config->threads, config->threads);
 	qemu_option(args, "-m", "%" G_GUINT64_FORMAT "M", config->memory_mib ?: FIXED_MEMORY_MIB);
 	if (config->icount)
-		qemu_option(args, "-icount", "shift=0%s",
+		qemu_option(args, "-icount", "shift=%d%s",
+			    architecture->has_ticks_of_its_own ?
+				    0 :
+				    g_bit_nth_msf(config->variation.clock_rate ?: 1, -1),
 			    config->deterministic ? ",sleep=off" : "");
 	if (config->deterministic) {
 		qemu_option(args, "-seed", "1");

@@ -42,9 +42,10 @@ bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error
 			 (char *)qemu->args->pdata[0], g_strerror(errno));
 }
 
-void qemu_inherit(struct qemu *qemu, int fd)
+int qemu_inherit(struct qemu *qemu, int fd)
 {
 	g_array_append_val(qemu->inherited, fd);
+	return fd;
 }
 
 static void close_inherited(struct qemu *qemu)
@@ -75,6 +76,8 @@ static void on_event(void *opaque, const char *name, const json_object *data)
 	if (g_str_equal(name, "SHUTDOWN")) {
 		events->guest_shut_down |= g_str_equal(reason, "guest-shutdown");
 		events->host_signalled |= g_str_equal(reason, "host-signal");
+	} else if (g_str_equal(name, "STOP")) {
+		events->paused = true;
 	} else if (g_str_equal(name, "GUEST_PANICKED")) {
 		events->guest_panicked |= !g_str_equal(action, "run");
 	} else if (g_str_equal(name, "WATCHDOG")) {

@@ -16,6 +16,7 @@
 struct qemu_events {
 	bool guest_shut_down; /* by powering off, or through the exit device */
 	bool host_signalled;
+	bool paused; /* at any time */
 	bool guest_panicked, watchdog_ran_out; /* and QEMU did not let the guest go on */
 };
 
@@ -48,8 +49,8 @@ struct qemu {
 bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error);
 void qemu_free(struct qemu *qemu);
 
-/* Hands a descriptor over to QEMU, where it has the same number. */
-void qemu_inherit(struct qemu *qemu, int fd);
+/* Hands a descriptor over to QEMU, where it has the same number. Returns that. */
+int qemu_inherit(struct qemu *qemu, int fd);
 /* Adds a character device. Returns its other end, which is non-blocking, or -1. */
 int qemu_add_channel(struct qemu *qemu, const char *id, GError **error);
 

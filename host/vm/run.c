@@ -31,7 +31,6 @@ struct run {
 	struct linux_machine machine;
 	struct link link;
 	struct problems problems;
-	bool sending_job;
 	enum phase phase;
 	int status; /* the command's */
 	bool not_executed;
@@ -81,10 +80,6 @@ static bool on_message(void *opaque, const struct message *message, const void *
 	if (message->type == MESSAGE_ALIVE && run->phase != BOOTING) {
 		if (run->phase == RUNNING)
 			run->deadline = 0;
-	} else if (message->type == MESSAGE_BOOTED && run->machine.snapshot &&
-		   run->machine.snapshot->partial_path) {
-		snapshot_take(run->machine.snapshot, &run->machine.qemu.qmp);
-		run->sending_job = true;
 	} else if (message->type == MESSAGE_READY && run->phase == BOOTING) {
 		run->phase = RUNNING;
 		run->deadline = 0;
@@ -159,26 +154,18 @@ static bool is_over(const struct run *run)
 	       (link->hung_up && !run->machine.qemu.pid && !link_holds_data(link));
 }
 
-static void send_job(struct run *run)
-{
-	ssize_t sent =
-		write(run->link.fd, run->machine.unsent_job->str, run->machine.unsent_job->len);
-
-	g_string_erase(run->machine.unsent_job, 0, MAX(sent, 0));
-	run->sending_job = run->machine.unsent_job->len && (sent >= 0 || errno == EAGAIN);
-}
-
 static void serve(struct run *run)
 {
-	struct pollfd fds[LINK_POLL_FDS + 2], *console = fds + LINK_POLL_FDS, *job = console + 1;
+	struct pollfd fds[LINK_POLL_FDS + 1], *console = fds + LINK_POLL_FDS;
+	struct snapshot *snapshot = run->machine.snapshot;
+	struct qemu *qemu = &run->machine.qemu;
 	int number;
 
 	link_prepare(&run->link, fds);
 	*console = (struct pollfd){ .fd = run->machine.console.fd, .events = POLLIN };
-	*job = (struct pollfd){ .fd = run->sending_job ? run->link.fd : -1, .events = POLLOUT };
-	number = qemu_poll(&run->machine.qemu, fds, G_N_ELEMENTS(fds), run->deadline ? 1000 : -1);
-	if (job->revents)
-		send_job(run);
+	number = qemu_poll(qemu, fds, G_N_ELEMENTS(fds), run->deadline ? 1000 : -1);
+	if (qemu->events.paused && snapshot && snapshot->partial_path)
+		snapshot_take(snapshot, &qemu->qmp);
 	if (console->revents)
 		log_read(&run->machine.console);
 	if (number)
@@ -244,15 +231,20 @@ static int final_status(const struct run *run, GError **error)
 	return check_counts(qemu, error) ? status : STATUS_FAILED;
 }
 
+/* NULL if it is empty. */
+static GBytes *contents_of(int fd)
+{
+	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, FALSE, NULL);
+
+	return file && g_mapped_file_get_length(file) ? g_mapped_file_get_bytes(file) : NULL;
+}
+
 /* NULL unless the guest sent something, and all of it. */
 static GBytes *spooled(const struct run *run, int stream)
 {
-	g_autoptr(GMappedFile) file = NULL;
-
-	if (!is_complete(run) || run->link.streams[stream].error)
-		return NULL;
-	file = g_mapped_file_new_from_fd(run->spools[stream], FALSE, NULL);
-	return file && g_mapped_file_get_length(file) ? g_mapped_file_get_bytes(file) : NULL;
+	return is_complete(run) && !run->link.streams[stream].error ?
+		       contents_of(run->spools[stream]) :
+		       NULL;
 }
 
 static void report_thrown_away(const struct run *run)
@@ -293,12 +285,12 @@ static bool start(struct run *run, GError **error)
 	run->link.streams[KALLSYMS_STREAM].limit = MAX_KALLSYMS;
 	run->link.streams[THROWN_AWAY_STREAM].limit = MAX_THROWN_AWAY;
 	run->link.streams[PERF_MAPS_STREAM].limit = MAX_PERF_MAPS;
+	run->link.streams[RESULTS_STREAM].limit = MAX_RESULTS;
 	run->link.on_message = on_message;
 	run->link.on_read = on_input;
 	run->link.opaque = run;
 	run->problems.config = machine->qemu.config;
 	run->problems.qemu_log = &machine->qemu.log;
-	run->sending_job = machine->snapshot && machine->snapshot->resumed;
 	expect_answer(run, BOOT_SECONDS);
 	return qemu_start(&machine->qemu, false, error);
 }
@@ -322,7 +314,9 @@ static struct vm_outcome conclude(const struct run *run)
 {
 	struct vm_outcome outcome = { .not_executed = run->not_executed,
 				      .kallsyms = spooled(run, KALLSYMS_STREAM),
-				      .perf_maps = spooled(run, PERF_MAPS_STREAM) };
+				      .perf_maps = spooled(run, PERF_MAPS_STREAM),
+				      .results = spooled(run, RESULTS_STREAM),
+				      .programs = contents_of(run->machine.programs) };
 
 	outcome.status = final_status(run, &outcome.error);
 	outcome.guest_failed = outcome.status == STATUS_FAILED && run->phase != EXITED;

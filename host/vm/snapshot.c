@@ -16,10 +16,11 @@
 /* Longer than a guest may take to boot. */
 #define STALE_SECONDS 600
 
-/* Whoever asks for these wants to see or to change the boot itself, or to repeat it exactly. */
+/* Whoever asks for these wants to see or to change the boot itself. */
 static bool may_skip_boot(const struct vm_config *config)
 {
-	return !config->cold_boot && !config->verbose && !config->icount && !config->kvm &&
+	return !config->cold_boot && !config->verbose &&
+	       (!config->icount || config->deterministic) && !config->kvm &&
 	       !config->control_socket && !config->cpu_properties->len && !config->qemu_args->len;
 }
 
@@ -181,10 +182,8 @@ static void remove_least_used(const char *newest)
 
 void snapshot_take(struct snapshot *snapshot, struct qmp *qmp)
 {
-	bool saved;
+	bool saved = migration_save(qmp, snapshot->file, NULL);
 
-	qmp_send(qmp, "stop");
-	saved = migration_save(qmp, snapshot->file, NULL);
 	migration_resume(qmp);
 	if (saved && !rename(snapshot->partial_path, snapshot->path))
 		remove_least_used(snapshot->path);

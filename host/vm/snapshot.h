@@ -24,7 +24,7 @@ struct snapshot {
 struct snapshot *snapshot_prepare(struct qemu *qemu, const struct kernel *kernel,
 				  unsigned int views);
 
-/* When a guest that was not resumed has booted. It runs on, whether or not this succeeds. */
+/* When a guest that was not resumed has paused. It runs on, whether or not this succeeds. */
 void snapshot_take(struct snapshot *snapshot, struct qmp *qmp);
 
 /* For one that did not resume. The next run takes another. */

@@ -36,6 +36,7 @@ const struct architecture x86_architecture = {
 	.qemu_machine = "pc",
 	/* QEMU's APIC timer never stops. A guest that knows so needs no other timer. */
 	.cpu_properties = ",arat=on",
+	.has_ticks_of_its_own = true,
 	.memory_step_mib = 1,
 	.exit_device = "isa-debug-exit,iobase=0xf4,iosize=4",
 	.crash_device = "vpmu-crash-detector",

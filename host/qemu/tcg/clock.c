@@ -24,22 +24,15 @@ static struct {
 	int64_t next_timer;
 } the_clock;
 
+/* With icount, the CPU's ticks go this many times as fast from some value on. */
+static struct {
+	uint32_t rate;
+	int64_t since;
+} hurry = { .rate = 1 };
+
 static int64_t modelled_ns(void)
 {
 	return (int64_t)muldiv64(the_clock.cycles, NS_PER_US, the_clock.megahertz);
-}
-
-static void await_insns(uint32_t privilege, uint64_t count, vpmu_deadline_fn *due)
-{
-	struct vpmu_selector selector = { VPMU_EVENT_BIT(VPMU_EVENT_INSTRUCTIONS),
-					  privilege | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY };
-	struct vpmu_tally *tally = the_clock.cpu->vpmu->tally;
-
-	the_clock.channel = vpmu_tally_ops()->open(tally, &selector, due, tally);
-	if (the_clock.channel < 0)
-		g_error("out of memory");
-	vpmu_tally_ops()->arm(tally, the_clock.channel, count);
-	tcg_vpmu_replan(the_clock.cpu);
 }
 
 static void tick(void *tally)
@@ -51,18 +44,29 @@ static void tick(void *tally)
 
 static void follow_model(void)
 {
+	struct vpmu_selector selector = { VPMU_EVENT_BIT(VPMU_EVENT_INSTRUCTIONS),
+					  VPMU_ANY_PRIVILEGE | VPMU_ANY_NESTING |
+						  VPMU_ANY_ACTIVITY };
+	struct vpmu_tally *tally = the_clock.cpu->vpmu->tally;
+
 	the_clock.modelled = true;
 	the_clock.first_cycle = core_model_now(the_clock.cpu);
 	the_clock.cpu->vpmu->clock_instrumentation = INSTRUMENT_MODELS;
-	await_insns(VPMU_ANY_PRIVILEGE, TICK_INSNS, tick);
+	the_clock.channel = vpmu_tally_ops()->open(tally, &selector, tick, tally);
+	if (the_clock.channel < 0)
+		g_error("out of memory");
+	vpmu_tally_ops()->arm(tally, the_clock.channel, TICK_INSNS);
+	tcg_vpmu_replan(the_clock.cpu);
 }
 
-static void end_boot(void *tally)
+void clock_end_boot(uint32_t rate)
 {
-	icount_get();
-	vpmu_tally_ops()->close(tally, the_clock.channel);
-	follow_model();
-	cpu_exit(the_clock.cpu);
+	if (!icount_enabled())
+		return;
+	hurry.since = tcg_vpmu_clock_ticks();
+	hurry.rate = rate;
+	if (the_clock.cpu && !the_clock.modelled)
+		follow_model();
 }
 
 bool clock_choose(CPUState *cpu, const char *name, Error **errp)
@@ -81,9 +85,7 @@ bool clock_choose(CPUState *cpu, const char *name, Error **errp)
 	}
 	the_clock.cpu = cpu;
 	the_clock.megahertz = vpmu_core_megahertz(cpu->vpmu->core);
-	if (after_boot)
-		await_insns(VPMU_IN_USER, 1, end_boot);
-	else
+	if (!after_boot)
 		follow_model();
 	return true;
 }
@@ -124,7 +126,7 @@ int64_t tcg_vpmu_clock_limit(int64_t limit)
 }
 
 /* Finer than the clock: the modelled part of the time is taken in cycles. */
-int64_t tcg_vpmu_clock_ticks(void)
+static int64_t unhurried_ticks(void)
 {
 	int64_t now = icount_get();
 
@@ -132,4 +134,9 @@ int64_t tcg_vpmu_clock_ticks(void)
 		return now;
 	return (int64_t)(muldiv64(now - modelled_ns(), the_clock.megahertz, NS_PER_US) +
 			 the_clock.cycles);
+}
+
+int64_t tcg_vpmu_clock_ticks(void)
+{
+	return hurry.since + (unhurried_ticks() - hurry.since) * hurry.rate;
 }

@@ -12,6 +12,12 @@
 /* For the property's value. The CPU has its core already. */
 bool clock_choose(CPUState *cpu, const char *name, Error **errp);
 
+/*
+ * Between blocks. Starts a clock that is model-after-boot. With icount, it also makes the CPU's
+ * ticks go @rate times as fast, and leaves the timers as they are.
+ */
+void clock_end_boot(uint32_t rate);
+
 void clock_before_halt(CPUState *cpu);
 
 /* The rest is for icount. Whether the instructions that have run are no measure of time. */

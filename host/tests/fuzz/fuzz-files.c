@@ -266,6 +266,8 @@ static void run_session(struct session *session)
 	struct file_server_config config = { .views = tree.views,
 					     .writable = tree.writable,
 					     .overlaid = tree.overlaid,
+					     .job = -1,
+					     .programs = -1,
 					     .complete = complete,
 					     .guest_time_ns = guest_time_ns,
 					     .set_timer = set_timer,
@@ -273,6 +275,7 @@ static void run_session(struct session *session)
 					     .opaque = session };
 
 	config.repeatable = one_in(choices, 2);
+	config.checkout = config.repeatable && one_in(choices, 2) ? tree.views[0] : NULL;
 	config.max_nodes = one_in(choices, 4) ? choose(choices, 16) : SIZE_MAX;
 	session->server = file_server_new(&config, NULL);
 	assert(session->server);

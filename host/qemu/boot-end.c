@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "qemu/guest-random.h"
+
+#include "qemu/boot-end.h"
+#include "qemu/tcg/clock.h"
+#include "qemu/tcg/models.h"
+
+void boot_end(CPUState *cpu, uint32_t clock_rate)
+{
+	qemu_guest_random_restart_thread(cpu->random_seed);
+	/* Loading a state tells the models of no switch of space. */
+	tcg_vpmu_switch_space(cpu, 0);
+	clock_end_boot(clock_rate);
+}
