@@ -119,6 +119,9 @@ struct architecture {
 	size_t (*read_stub)(const uint8_t *code, size_t size, uint64_t address, uint64_t *slot);
 	struct disassembly (*disassemble)(const uint8_t *code, size_t size, uint64_t address,
 					  bool is_32_bit);
+	/* Optional. How many of a function's first bytes a call from its own file may skip. */
+	size_t (*skipped_by_local_call)(const uint8_t *code, size_t size);
+	bool follows_goroutines;
 	uint64_t redefined_events; /* that vpmu 0.1.0 counted otherwise, besides stores */
 };
 

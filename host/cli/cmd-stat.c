@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <inttypes.h>
 #include <vpmu/context.h>
 #include <vpmu/cost.h>
 #include "cli/output.h"
@@ -76,6 +77,8 @@ static void print_counts(const struct stat_job *job)
 	int32_t last_cpu = job->per_cpu ? (int32_t)counting_cpus(counting) - 1 : VPMU_ALL_CPUS;
 	struct stat_line line = {
 		.interval_end = counting->interval_ms ? counting_seconds(counting) : -1,
+		.region = counting->region ? counting->region->name : NULL,
+		.entries = counting->region ? counting->region->entries : 0,
 	};
 
 	for (guint i = 0; i < target->asked_events; i++) {
@@ -136,6 +139,21 @@ static void print_origin(const struct stat_job *job)
 			target->config.core.changes->len ? "no" : vpmu_core_checked(core));
 }
 
+static void print_heading(const struct stat_job *job)
+{
+	const struct region *region = job->counting.region;
+	bool is_function = job->counting.target.scope.function;
+
+	stat_print_text(&job->format, "%s", "");
+	if (!region)
+		return;
+	stat_print_text(&job->format,
+			" %s '%s', %s %" PRIu64 " time%s:", is_function ? "Function" : "Region",
+			region->name, is_function ? "called" : "entered", region->entries,
+			region->entries == 1 ? "" : "s");
+	stat_print_text(&job->format, "%s", "");
+}
+
 static void print_summary(struct stat_job *job)
 {
 	const struct target *target = &job->counting.target;
@@ -144,8 +162,10 @@ static void print_summary(struct stat_job *job)
 	stat_print_text(&job->format, "%s", "");
 	stat_print_text(&job->format,
 			" Performance counter stats for '%s':", command ? command : "the whole VM");
-	stat_print_text(&job->format, "%s", "");
-	print_counts(job);
+	for (guint i = 0; counting_select(&job->counting, i); i++) {
+		print_heading(job);
+		print_counts(job);
+	}
 	stat_print_text(&job->format, "%s", "");
 	stat_print_text(&job->format, "%18.9f seconds on the guest's clock",
 			counting_seconds(&job->counting));
@@ -196,6 +216,8 @@ static int stat_main(const struct subcommand *self, char **argv)
 		die("choose one of -x and --json");
 	if (!target->whole_vm && !target->follows_tasks)
 		die("under KVM one command's counts cannot be told from the rest; add -a, or use --accel tcg");
+	if (scope_is_set(&target->scope) && (job.per_cpu || counting->interval_ms))
+		die("a part of a command has only totals; leave out -A and -I");
 	job.output.is_stream = counting->interval_ms;
 	if (job.output.path)
 		output_prepare(&job.output, "-o", "counts");

@@ -60,7 +60,7 @@ static void as_text(GString *out, const struct figures *figures)
 				       figures->running_percent);
 }
 
-/* perf's fields, with its metric left empty; then the fidelity, and the part if there are parts. */
+/* perf's fields, with its metric left empty; then the fidelity, and any part and region. */
 static void as_fields(GString *out, const struct figures *figures, const struct stat_format *format)
 {
 	const struct stat_line *line = figures->line;
@@ -80,6 +80,10 @@ static void as_fields(GString *out, const struct figures *figures, const struct 
 	strings_add(fields, "%s", vpmu_fidelity_name(line->fidelity));
 	if (format->split)
 		strings_add(fields, "%s", figures->part ? figures->part : "all");
+	if (line->region) {
+		strings_add(fields, "%s", line->region);
+		strings_add(fields, "%" PRIu64, line->entries);
+	}
 	for (guint i = 0; i < fields->len; i++) {
 		g_string_append(out, i ? format->separator : "");
 		csv_append(out, format->separator, fields->pdata[i]);
@@ -110,6 +114,10 @@ static void as_json(GString *out, const struct figures *figures, const struct st
 		json_object_object_add(
 			object, "part",
 			json_object_new_string(figures->part ? figures->part : "all"));
+	if (line->region) {
+		json_object_object_add(object, "region", json_object_new_string(line->region));
+		json_object_object_add(object, "entries", json_object_new_uint64(line->entries));
+	}
 	g_string_append(out,
 			json_object_to_json_string_ext(
 				object, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));

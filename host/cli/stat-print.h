@@ -17,6 +17,8 @@ struct stat_format {
 
 struct stat_line {
 	const char *event;
+	const char *region; /* or NULL */
+	uint64_t entries; /* into that */
 	enum vpmu_fidelity fidelity;
 	double interval_end; /* in seconds; negative without intervals */
 	struct control_count row;

@@ -40,6 +40,37 @@ static void set_whole_vm(void *target, const char *value G_GNUC_UNUSED)
 	as_target(target)->whole_vm = true;
 }
 
+static void set_function(void *target, const char *value)
+{
+	if (as_target(target)->scope.function || !*value)
+		die("give --function one name; a * in it stands for any text");
+	as_target(target)->scope.function = value;
+}
+
+static void set_regions(void *target, const char *value G_GNUC_UNUSED)
+{
+	as_target(target)->scope.of_regions = true;
+}
+
+const struct cli_option scope_options[] = {
+	{ "function", "NAME", set_function, "only from its entry to its return, with its callees",
+	  0 },
+	{ "regions", NULL, set_regions, "only those that the program marks, each apart", 0 },
+	{ 0 },
+};
+
+void check_scope(const struct target *target)
+{
+	const char *option = target->scope.function ? "--function" : "--regions";
+
+	if (target->scope.function && target->scope.of_regions)
+		die("choose one of --function and --regions");
+	if (scope_is_set(&target->scope) && (!target->command || target->whole_vm))
+		die("%s is for a part of a command; give '-- COMMAND', without -a", option);
+	if (scope_is_set(&target->scope) && target->config.kvm)
+		die("%s needs emulation; use --accel tcg", option);
+}
+
 static void check_choice(struct target *target, const char *vm_option)
 {
 	struct vm_config *config = &target->config;
@@ -51,6 +82,7 @@ static void check_choice(struct target *target, const char *vm_option)
 		    target->domain ? "domain" : "attach");
 	if (target->image)
 		refuse_linux_options(config);
+	check_scope(target);
 	vm_options_check(config, target->command);
 	if (config->kvm && !config->pmu)
 		die("under KVM the host counts through the guest's PMU; leave out --pmu off");
@@ -74,6 +106,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 	const char *vm_option = NULL;
 	const struct option_group shared[] = {
 		{ "What to measure", target_options, target, NULL },
+		{ "A part of a command", scope_options, target, NULL },
 		{ "VM options", vm_options, &target->config, &vm_option },
 		{ "Guest options", linux_options, &target->config, &vm_option },
 	};
@@ -144,5 +177,10 @@ int measure_and_report(struct target *target, bool needs_symbols, measure_fn *me
 
 	if (!measured)
 		die_of(error);
-	return status;
+	if (target->outcome.not_executed || target->outcome.guest_failed ||
+	    scope_check(&target->scope, &error))
+		return status;
+	/* The command's own failure may be the cause. */
+	complain("%s", error->message);
+	exit_like(status ?: STATUS_FAILED);
 }

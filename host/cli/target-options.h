@@ -8,6 +8,10 @@
 
 #define TARGET_USAGE "{-- COMMAND [ARG]... | --boot IMAGE | --attach SOCKET | --domain NAME}"
 
+/* Their target is a struct target. The second exits unless the rest of that suits them. */
+extern const struct cli_option scope_options[];
+void check_scope(const struct target *target);
+
 /*
  * Parses a subcommand's @own groups of options, its target and its events, which are
  * @default_events without -e. Then opens the target. Exits after a mistake.

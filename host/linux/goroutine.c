@@ -35,7 +35,7 @@ struct goroutine linux_goroutine(const struct view *view, uint64_t task)
 		/* The g for signals is never switched to, and so does not point to itself. */
 		if (candidate != m[0] && read_g(view, candidate, &g) && g.m == own_m &&
 		    g.self == candidate)
-			return (struct goroutine){ g.bottom, g.top, g.sp, g.pc };
+			return (struct goroutine){ g.bottom, g.top, g.sp, g.pc, candidate };
 	}
 	return (struct goroutine){ 0 };
 }

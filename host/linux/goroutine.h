@@ -8,6 +8,7 @@
 struct goroutine {
 	uint64_t bottom, top; /* of its stack */
 	uint64_t sp, pc; /* as it last left that */
+	uint64_t id; /* no other has it while this one lives */
 };
 
 /* All zeros if the task has none, or is not Go's. */

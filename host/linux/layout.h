@@ -58,6 +58,7 @@ enum linux_probe {
 	PROBE_FORK,
 	PROBE_EXEC,
 	PROBE_EXIT,
+	PROBE_MAP, /* 0 unless it is needed */
 	PROBES
 };
 

@@ -49,17 +49,26 @@ uint64_t linux_maps_stamp(const struct view *view, uint64_t mm)
 	return stamp;
 }
 
-static bool describe_area(const struct view *view, uint64_t mm, uint64_t area, struct code_map *map)
+struct code_map linux_area(const struct view *view, uint64_t area)
 {
-	if (!(GET(view, area, vm_area_struct_vm_flags) & VM_EXEC) ||
-	    GET(view, area, vm_area_struct_vm_mm) != mm)
-		return false;
-	*map = (struct code_map){
+	return (struct code_map){
 		.start = GET(view, area, vm_area_struct_vm_start),
 		.end = GET(view, area, vm_area_struct_vm_end),
 		.offset = GET(view, area, vm_area_struct_vm_pgoff) << view->page_shift,
 		.file = GET(view, area, vm_area_struct_vm_file),
 	};
+}
+
+bool linux_area_is_code(const struct view *view, uint64_t area)
+{
+	return GET(view, area, vm_area_struct_vm_flags) & VM_EXEC;
+}
+
+static bool describe_code(const struct view *view, uint64_t mm, uint64_t area, struct code_map *map)
+{
+	if (!linux_area_is_code(view, area) || GET(view, area, vm_area_struct_vm_mm) != mm)
+		return false;
+	*map = linux_area(view, area);
 	if (!map->file) {
 		map->offset = 0;
 		if (map->start == GET(view, AT(view, mm, mm_struct_context), mm_context_t_vdso))
@@ -82,30 +91,73 @@ static size_t read_slots(const struct view *view, uint64_t entry, uint64_t slots
 	       sizeof(*slots);
 }
 
+/* Goes through a process's areas in ascending order. */
+struct area_walk {
+	uint64_t pending[MAX_PENDING];
+	size_t waiting;
+	unsigned int nodes;
+	uint64_t slots[RANGE_SLOTS]; /* of the latest leaf */
+	size_t used, next;
+};
+
+static struct area_walk begin_walk(const struct view *view, uint64_t mm)
+{
+	return (struct area_walk){ .pending = { GET(view, AT(view, mm, mm_struct_mm_mt),
+						    maple_tree_ma_root) },
+				   .waiting = 1 };
+}
+
+static void enter_node(const struct view *view, struct area_walk *walk)
+{
+	uint64_t entry = walk->pending[--walk->waiting];
+
+	walk->nodes++;
+	walk->next = 0;
+	walk->used = read_slots(view, entry, walk->slots);
+	/* The last to be put aside is the first to be taken up. */
+	while (NODE_TYPE(entry) != NODE_LEAF && walk->used) {
+		uint64_t slot = walk->slots[--walk->used];
+
+		if (is_kernel_address(slot) && walk->waiting < MAX_PENDING)
+			walk->pending[walk->waiting++] = slot;
+	}
+}
+
+/* Returns 0 past the last. */
+static uint64_t next_area(const struct view *view, struct area_walk *walk)
+{
+	for (;;) {
+		/* An unused last slot holds small numbers. */
+		while (walk->next < walk->used) {
+			if (is_kernel_address(walk->slots[walk->next++]))
+				return walk->slots[walk->next - 1];
+		}
+		if (!walk->waiting || walk->nodes == MAX_NODES)
+			return 0;
+		enter_node(view, walk);
+	}
+}
+
 size_t linux_code_maps(const struct view *view, uint64_t mm, struct code_map maps[MAX_CODE_MAPS])
 {
-	uint64_t pending[MAX_PENDING] = { GET(view, AT(view, mm, mm_struct_mm_mt),
-					      maple_tree_ma_root) };
-	size_t waiting = 1, count = 0;
+	struct area_walk walk = begin_walk(view, mm);
+	size_t count = 0;
 
-	for (unsigned int nodes = 0; waiting && nodes < MAX_NODES; nodes++) {
-		uint64_t entry = pending[--waiting], slots[RANGE_SLOTS];
-		size_t used = read_slots(view, entry, slots);
-		bool leaf = NODE_TYPE(entry) == NODE_LEAF;
-
-		for (size_t i = 0; i < used; i++) {
-			/* The last to be put aside is the first to be taken up. */
-			uint64_t slot = slots[leaf ? i : used - 1 - i];
-
-			/* An unused last slot holds small numbers. */
-			if (!is_kernel_address(slot))
-				continue;
-			if (!leaf && waiting < MAX_PENDING)
-				pending[waiting++] = slot;
-			else if (leaf && count < MAX_CODE_MAPS &&
-				 describe_area(view, mm, slot, &maps[count]))
-				count += !count || maps[count].start >= maps[count - 1].end;
-		}
+	for (uint64_t area; count < MAX_CODE_MAPS && (area = next_area(view, &walk));) {
+		if (describe_code(view, mm, area, &maps[count]))
+			count += !count || maps[count].start >= maps[count - 1].end;
 	}
 	return count;
+}
+
+struct code_map linux_area_at(const struct view *view, uint64_t task, uint64_t address)
+{
+	struct area_walk walk = begin_walk(view, GET(view, task, task_struct_mm));
+
+	for (uint64_t area; (area = next_area(view, &walk));) {
+		if (address < GET(view, area, vm_area_struct_vm_end) &&
+		    address >= GET(view, area, vm_area_struct_vm_start))
+			return linux_area(view, area);
+	}
+	return (struct code_map){ 0 };
 }

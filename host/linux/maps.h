@@ -21,4 +21,9 @@ uint64_t linux_maps_stamp(const struct view *view, uint64_t mm);
 /* In place of each file's id is the address of its struct file. Returns how many there are. */
 size_t linux_code_maps(const struct view *view, uint64_t mm, struct code_map maps[MAX_CODE_MAPS]);
 
+/* These are for any mapping, and give the same. The last gives all zeros if there is none. */
+bool linux_area_is_code(const struct view *view, uint64_t area);
+struct code_map linux_area(const struct view *view, uint64_t area);
+struct code_map linux_area_at(const struct view *view, uint64_t task, uint64_t address);
+
 #endif

@@ -47,12 +47,27 @@ struct kernel_chain {
 	uint64_t user_ip, user_general[GUEST_REGISTERS]; /* if it has */
 };
 
+/* An instruction with no effect, by which a program marks a region. */
+struct mark {
+	enum {
+		MARK_BEGIN,
+		MARK_END,
+		MARK_REQUEST, /* Valgrind's, if it comes after that preamble */
+	} kind;
+	uint8_t size, bytes[7];
+	uint8_t argument; /* the register with the name, or with the address of the request */
+	uint8_t preamble_size, preamble[16];
+	uint8_t word_size; /* of the request */
+};
+
 /* All that differs between architectures. Each defines NAME_view_ops in its view.c. */
 struct view_ops {
 	enum vpmu_architecture architecture;
 	uint8_t stack_pointer, arguments[2]; /* registers */
 	unsigned int red_zone; /* what a function may use below its stack pointer */
 	unsigned int signal_sp; /* where a ucontext_t has the stack pointer */
+	uint8_t link_register; /* 0 if calls use the stack */
+	const struct mark *marks; /* up to one with no size */
 
 	/* Whether the embedder has given the callbacks that this architecture needs. */
 	bool (*suits)(const struct vpmu_monitor_config *config);

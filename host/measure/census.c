@@ -8,6 +8,7 @@
 
 struct tag {
 	struct task task;
+	uint32_t part;
 	GArray *maps; /* or NULL */
 };
 
@@ -28,6 +29,7 @@ struct census_client {
 	const struct profile_info *info;
 	const struct profile_sink *sink;
 	uint32_t cycle_ticks;
+	struct scope *scope;
 
 	struct object *anonymous;
 	GHashTable *maps; /* the latest of each process */
@@ -80,13 +82,15 @@ static gboolean same_block(gconstpointer first, gconstpointer second)
 }
 
 struct census_client *census_client_new(struct code *code, const struct control_start *start,
-					uint32_t cycle_ticks, const struct profile_info *info,
+					uint32_t cycle_ticks, struct scope *scope,
+					const struct profile_info *info,
 					const struct profile_sink *sink)
 {
 	struct census_client *census = g_new0(struct census_client, 1);
 
 	census->code = code;
 	census->start = start;
+	census->scope = scope;
 	census->info = info;
 	census->sink = sink;
 	census->cycle_ticks = cycle_ticks;
@@ -113,6 +117,7 @@ static bool take_tag(struct census_client *census, const void *payload, size_t s
 		return false;
 	memcpy(&raw, payload, size);
 	tag.task = (struct task){ raw.pid, raw.tid, task_name_from(raw.name, sizeof(raw.name)) };
+	tag.part = raw.part;
 	tag.maps = g_hash_table_lookup(census->maps, GUINT_TO_POINTER(raw.pid));
 	if (tag.maps)
 		g_array_ref(tag.maps);
@@ -269,20 +274,26 @@ static void take_plain_run(struct census_client *census, const uint64_t *row, ui
 	add_run(census, row, last, lengths, 0, branch);
 }
 
-static void take_row(struct census_client *census, enum control_type type, const uint64_t *row)
+static void take_run(void *opaque, void *item, const char *label)
 {
+	struct census_client *census = opaque;
+	const uint64_t *row = item;
 	uint64_t calls = row[FIELD_SHAPE] & RUN_WAS_CALLED ? row[FIELD_COUNT] : 0;
 
-	if (type == CONTROL_CALLS) {
-		struct call call = { 0 };
-
-		memcpy(call.row, row, sizeof(call.row));
-		g_array_append_val(census->calls, call);
-	} else if (census->start->flags & START_AMOUNTS) {
+	if (label)
+		g_array_index(census->tags, struct tag, row[FIELD_TAG] - 1).task.name = label;
+	if (census->start->flags & START_AMOUNTS)
 		take_measured_run(census, row, calls);
-	} else {
+	else
 		take_plain_run(census, row, calls);
-	}
+}
+
+static void take_call(struct census_client *census, const uint64_t *row)
+{
+	struct call call = { 0 };
+
+	memcpy(call.row, row, sizeof(call.row));
+	g_array_append_val(census->calls, call);
 }
 
 bool census_client_take(struct census_client *census, enum control_type type, const void *payload,
@@ -299,7 +310,11 @@ bool census_client_take(struct census_client *census, enum control_type type, co
 		if (!unpack_row(&at, end, row, width) || row[FIELD_PATH] >= census->calls->len ||
 		    row[FIELD_TAG] - 1 >= census->tags->len)
 			return false;
-		take_row(census, type, row);
+		if (type == CONTROL_CALLS)
+			take_call(census, row);
+		else
+			scope_pass(census->scope, tag_of(census, row)->part, row,
+				   width * sizeof(*row), take_run, census);
 	}
 	return true;
 }

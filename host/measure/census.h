@@ -3,7 +3,7 @@
 #ifndef MEASURE_CENSUS_H
 #define MEASURE_CENSUS_H
 
-#include "monitor/protocol.h"
+#include "measure/scope.h"
 #include "profile/profile.h"
 
 /* The flags of struct control_start that its events need. Marks the one that has reasons. */
@@ -12,7 +12,8 @@ uint32_t census_flags(const struct control_start *start, uint32_t cycle_ticks,
 
 /* All the arguments must outlast it. */
 struct census_client *census_client_new(struct code *code, const struct control_start *start,
-					uint32_t cycle_ticks, const struct profile_info *info,
+					uint32_t cycle_ticks, struct scope *scope,
+					const struct profile_info *info,
 					const struct profile_sink *sink);
 
 /* All that a process has mapped from now on, in ascending order. Takes a reference. */

@@ -19,7 +19,7 @@ static bool follow(struct counting *counting, GError **error)
 	for (gint64 due = g_get_monotonic_time() + interval;;) {
 		gint64 left = (due - g_get_monotonic_time() + 999) / G_TIME_SPAN_MILLISECOND;
 
-		if (!control_wait(&counting->target.control, interval ? (int)MAX(left, 0) : -1))
+		if (!target_wait(&counting->target, interval ? (int)MAX(left, 0) : -1))
 			return true;
 		if (!interval || g_get_monotonic_time() < due)
 			continue;
@@ -30,12 +30,34 @@ static bool follow(struct counting *counting, GError **error)
 	}
 }
 
+static bool take_data(void *opaque, enum control_type type, const void *payload, size_t size)
+{
+	struct counting *counting = opaque;
+
+	if (type == CONTROL_FILE || type == CONTROL_FILE_PAGE)
+		return guest_files_take(&counting->files, type, payload, size);
+	return scope_take(&counting->target.scope, type, payload, size);
+}
+
+static bool open_scope(struct counting *counting, struct control_start *start, GError **error)
+{
+	struct target *target = &counting->target;
+
+	if (!scope_is_set(&target->scope))
+		return true;
+	start->flags |= scope_open(&target->scope, &counting->files);
+	target->control.on_data = take_data;
+	target->control.opaque = counting;
+	return guest_files_init(&counting->files, code_new(), &target->config, true, error);
+}
+
 bool counting_measure(void *opaque, GError **error)
 {
 	struct counting *counting = opaque;
 	struct control_start start = { .flags = counting->split ? START_SPLIT : 0 };
 
-	if (!target_choose_events(&counting->target, &start, error))
+	if (!target_choose_events(&counting->target, &start, error) ||
+	    !open_scope(counting, &start, error))
 		return false;
 	counting->counted_events = start.event_count;
 	counting->started = target_start(&counting->target, &start);
@@ -95,6 +117,19 @@ static bool is_counted(const struct target *target, guint event)
 	       VPMU_FIDELITY_ABSENT;
 }
 
+static struct control_count count_in(const struct region *region, size_t counted)
+{
+	const struct part_count *part = &region->counts[counted];
+
+	/* No time may have passed on a clock that moves in steps. */
+	return (struct control_count){ .count = part->count,
+				       .user = part->user,
+				       .kernel = part->kernel,
+				       .interrupt = part->interrupt,
+				       .running_ns = MAX(region->running_ns, 1),
+				       .enabled_ns = MAX(region->running_ns, 1) };
+}
+
 static struct control_count gain_since(const struct counting *counting, GBytes *before, guint event,
 				       int32_t cpu)
 {
@@ -103,7 +138,9 @@ static struct control_count gain_since(const struct counting *counting, GBytes *
 
 	for (guint i = 0; i < event; i++)
 		counted += is_counted(&counting->target, i);
-	if (is_counted(&counting->target, event))
+	if (is_counted(&counting->target, event) && counting->region)
+		row = count_in(counting->region, counted);
+	else if (is_counted(&counting->target, event))
 		row = gain(row_in(counting, counting->latest, counted, column),
 			   row_in(counting, before, counted, column));
 	row.cpu = cpu;
@@ -118,4 +155,12 @@ struct control_count counting_row(const struct counting *counting, guint event, 
 struct control_count counting_total(const struct counting *counting, guint event)
 {
 	return gain_since(counting, NULL, event, VPMU_ALL_CPUS);
+}
+
+bool counting_select(struct counting *counting, guint index)
+{
+	const GPtrArray *regions = counting->target.scope.regions;
+
+	counting->region = regions && index < regions->len ? regions->pdata[index] : NULL;
+	return counting->region || (!regions && !index);
 }

@@ -17,12 +17,17 @@ struct counting {
 	bool complete; /* the latest counts are the VM's last */
 	size_t counted_events; /* those that are not absent */
 	GBytes *previous, *latest; /* struct control_counts, or NULL */
+	struct guest_files files; /* for a scope */
+	const struct region *region; /* that the counts are of, or NULL for all */
 };
 
 /* The measure_fn, whose argument is a struct counting. */
 bool counting_measure(void *opaque, GError **error);
 
 /* The rest are about the latest counts. */
+
+/* Goes to a region of the scope, from 0. With no scope, all is one. Fails past the last. */
+bool counting_select(struct counting *counting, guint index);
 
 double counting_seconds(const struct counting *counting);
 size_t counting_cpus(const struct counting *counting);

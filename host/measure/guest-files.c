@@ -4,20 +4,30 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "measure/guest-files.h"
+#include "vm/guest-parts.h"
+#include "vm/neutral.h"
 
 /* Of all the files that are in the guest's memory alone. */
 #define MAX_COPIED (UINT64_C(2) << 30)
 
-void guest_files_init(struct guest_files *files, struct code *code, bool shares_host_files)
+bool guest_files_init(struct guest_files *files, struct code *code, const struct vm_config *config,
+		      bool shares_host_files, GError **error)
 {
+	const struct architecture *architecture = architecture_of(config->pmu);
+
 	*files = (struct guest_files){
 		.code = code,
+		.config = config,
 		.shares_host_files = shares_host_files,
 		.offered = g_ptr_array_new(),
 		.objects = g_hash_table_new(NULL, NULL),
 		.by_content = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.copy = -1,
 	};
+	if (!shares_host_files || !architecture->foreign)
+		return true;
+	files->root = guest_root(architecture, error);
+	return files->root;
 }
 
 /* Only the first failure is kept. */
@@ -183,13 +193,26 @@ static void finish_pending(struct guest_files *files)
 	g_free(g_steal_pointer(&files->pending));
 }
 
-bool guest_files_begin(struct guest_files *files, const struct control_file *file, size_t size)
+/* With its first path as the host has it. */
+static struct control_file *copy_for_host(const struct guest_files *files,
+					  const struct control_file *file)
+{
+	g_autofree char *path = neutral_host_path(files->config, file->paths);
+	const char *second = strchr(file->paths, '\0') + 1;
+	struct control_file *copy = g_malloc(sizeof(*copy) + strlen(path) + strlen(second) + 2);
+
+	*copy = *file;
+	g_stpcpy(g_stpcpy(copy->paths, path) + 1, second);
+	return copy;
+}
+
+static bool begin_file(struct guest_files *files, const struct control_file *file, size_t size)
 {
 	if (size <= sizeof(*file) || file->paths[size - sizeof(*file) - 1] ||
 	    strlen(file->paths) == size - sizeof(*file) - 1)
 		return false;
 	finish_pending(files);
-	files->pending = g_memdup2(file, size);
+	files->pending = copy_for_host(files, file);
 	files->has_first_page = false;
 	if (file->origin == FILE_IN_MEMORY && file->size <= CONTROL_MAX_FILE &&
 	    files->copied + file->size <= MAX_COPIED) {
@@ -199,8 +222,7 @@ bool guest_files_begin(struct guest_files *files, const struct control_file *fil
 	return true;
 }
 
-bool guest_files_add_page(struct guest_files *files, const struct control_file_page *page,
-			  size_t size)
+static bool add_page(struct guest_files *files, const struct control_file_page *page, size_t size)
 {
 	if (!files->pending || size != sizeof(*page) || page->offset >= files->pending->size)
 		return false;
@@ -211,6 +233,13 @@ bool guest_files_add_page(struct guest_files *files, const struct control_file_p
 	write_copy(files, &files->copy, page->bytes,
 		   MIN(GUEST_PAGE, files->pending->size - page->offset), page->offset);
 	return true;
+}
+
+bool guest_files_take(struct guest_files *files, enum control_type type, const void *payload,
+		      size_t size)
+{
+	return type == CONTROL_FILE ? begin_file(files, payload, size) :
+				      add_page(files, payload, size);
 }
 
 struct object *guest_files_object(struct guest_files *files, uint64_t id)

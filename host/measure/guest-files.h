@@ -5,10 +5,12 @@
 
 #include "monitor/protocol.h"
 #include "profile/code.h"
+#include "vm/config.h"
 
 struct guest_files {
 	struct code *code;
 	char *root; /* where the host has the guest's own programs, or NULL */
+	const struct vm_config *config;
 	bool shares_host_files;
 	GPtrArray *offered; /* a struct elf_file for each that the user named */
 	GHashTable *objects; /* by the monitor's id */
@@ -23,13 +25,13 @@ struct guest_files {
 	uint64_t copied;
 };
 
-void guest_files_init(struct guest_files *files, struct code *code, bool shares_host_files);
+bool guest_files_init(struct guest_files *files, struct code *code, const struct vm_config *config,
+		      bool shares_host_files, GError **error);
 void guest_files_set_vdso(struct guest_files *files, GBytes *image);
 
-/* These take the monitor's messages, and return false for a senseless one. */
-bool guest_files_begin(struct guest_files *files, const struct control_file *file, size_t size);
-bool guest_files_add_page(struct guest_files *files, const struct control_file_page *page,
-			  size_t size);
+/* For CONTROL_FILE and CONTROL_FILE_PAGE. Returns false for a senseless one. */
+bool guest_files_take(struct guest_files *files, enum control_type type, const void *payload,
+		      size_t size);
 
 struct object *guest_files_object(struct guest_files *files, uint64_t id);
 

@@ -88,12 +88,13 @@ static void describe_common(struct linux_query *query, struct linux_layout *layo
 }
 
 bool linux_describe(struct control *control, const struct architecture *architecture,
-		    const struct symbols *symbols, bool with_probes, GError **error)
+		    const struct symbols *symbols, unsigned int probes, GError **error)
 {
 	static const char *const probed[PROBES] = { [PROBE_SWITCH] = "__switch_to",
 						    [PROBE_FORK] = "wake_up_new_task",
 						    [PROBE_EXEC] = "begin_new_exec",
-						    [PROBE_EXIT] = "do_task_dead" };
+						    [PROBE_EXIT] = "do_task_dead",
+						    [PROBE_MAP] = "perf_event_mmap" };
 	struct guest guest = { control, symbols };
 	struct linux_query query = query_of(&guest);
 	struct linux_layout layout = { 0 };
@@ -102,7 +103,7 @@ bool linux_describe(struct control *control, const struct architecture *architec
 	if (!query.btf)
 		return fail_with(error, "its symbols lead to no BTF");
 	describe_common(&query, &layout);
-	for (int i = 0; with_probes && i < PROBES; i++)
+	for (unsigned int i = 0; i < probes; i++)
 		layout.probes[i] = query_address(&query, probed[i]);
 	layout.anchor = query_address(&query, architecture->linux_port->anchor);
 	architecture->linux_port->describe(&query, &layout);

@@ -14,9 +14,9 @@ const struct symbol *linux_symbol(const struct symbols *symbols, const char *nam
 const struct symbol *linux_anchor(const struct symbols *symbols,
 				  const struct architecture *architecture);
 
-/* Tells the monitor. Only for following tasks are the probes needed. */
+/* Tells the monitor. It gets the first so many of enum linux_probe. */
 bool linux_describe(struct control *control, const struct architecture *architecture,
-		    const struct symbols *symbols, bool with_probes, GError **error);
+		    const struct symbols *symbols, unsigned int probes, GError **error);
 
 /* Returns NULL if it cannot be found. */
 GBytes *linux_vdso(struct control *control, const struct architecture *architecture,

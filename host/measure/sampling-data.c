@@ -94,6 +94,16 @@ static bool is_whole(const struct control_sample *raw, size_t size)
 	return size == needed + raw->frame_count * sizeof(*raw->frames);
 }
 
+static void pass_sample(void *opaque, void *item, const char *label)
+{
+	struct sampling *sampling = opaque;
+	struct sample *sample = item;
+
+	sample->task.name = label ?: sample->task.name;
+	sampling->samples++;
+	sampling->sink.sample(sampling->sink.opaque, sample);
+}
+
 static bool take_sample(struct sampling *sampling, const struct control_sample *raw, size_t size)
 {
 	struct sample *sample = sampling->sample;
@@ -115,8 +125,8 @@ static bool take_sample(struct sampling *sampling, const struct control_sample *
 		sample->kernel_depth = !(raw->flags & SAMPLE_IN_USER);
 	}
 	sampling_note_losses(sampling, raw->lost);
-	sampling->samples++;
-	sampling->sink.sample(sampling->sink.opaque, sample);
+	scope_pass(&sampling->target.scope, raw->part, sample,
+		   offsetof(struct sample, addresses[sample->depth]), pass_sample, sampling);
 	return true;
 }
 
@@ -130,9 +140,11 @@ bool sampling_take_data(void *opaque, enum control_type type, const void *payloa
 	case CONTROL_MAPS:
 		return take_maps(sampling, payload, size);
 	case CONTROL_FILE:
-		return guest_files_begin(&sampling->files, payload, size);
 	case CONTROL_FILE_PAGE:
-		return guest_files_add_page(&sampling->files, payload, size);
+		return guest_files_take(&sampling->files, type, payload, size);
+	case CONTROL_NEW_CODE:
+	case CONTROL_PART:
+		return scope_take(&sampling->target.scope, type, payload, size);
 	case CONTROL_CODE_PAGE:
 		return take_code_page(sampling, payload, size);
 	case CONTROL_TAG:

@@ -5,7 +5,6 @@
 #include "measure/guest-linux.h"
 #include "measure/sampling-data.h"
 #include "measure/sampling.h"
-#include "vm/guest-parts.h"
 
 /* The random part keeps samples from falling into step with a loop. */
 #define DEFAULT_PERIOD 500000
@@ -26,12 +25,9 @@ bool sampling_open(struct sampling *sampling, GError **error)
 	sampling->info.architecture = target->architecture;
 	target->needs_probes = sampling->info.is_exact;
 	jit_sources_init(&sampling->jit);
-	guest_files_init(&sampling->files, sampling->code, target->command);
-	if (target->command && target->architecture->foreign) {
-		sampling->files.root = guest_root(target->architecture, error);
-		if (!sampling->files.root)
-			return false;
-	}
+	if (!guest_files_init(&sampling->files, sampling->code, &target->config, target->command,
+			      error))
+		return false;
 	for (guint i = 0; i < sampling->symbol_files->len; i++) {
 		const char *path = sampling->symbol_files->pdata[i];
 
@@ -64,8 +60,9 @@ static bool describe_linux(struct sampling *sampling, GError **error)
 	if (!given_symbols_relocate(&sampling->given, target->welcome.anchor, error))
 		return false;
 	fetch_vdso(sampling, &sampling->given.symbols);
-	target->described = linux_describe(&target->control, target->architecture,
-					   &sampling->given.symbols, target->needs_probes, &cause);
+	target->described =
+		linux_describe(&target->control, target->architecture, &sampling->given.symbols,
+			       target->needs_probes ? PROBE_MAP : 0, &cause);
 	if (cause && !target->control.ended)
 		g_message("this kernel's processes will have no names or symbols, as %s",
 			  cause->message);
@@ -124,7 +121,8 @@ static void choose_method(struct sampling *sampling)
 	if (sampling->info.is_exact) {
 		start->flags = census_flags(start, cycle_ticks, &sampling->info);
 		sampling->census = census_client_new(sampling->code, start, cycle_ticks,
-						     &sampling->info, &sampling->sink);
+						     &sampling->target.scope, &sampling->info,
+						     &sampling->sink);
 		return;
 	}
 	start->flags = sampling->info.has_chains ? START_CHAINS : 0;
@@ -155,6 +153,7 @@ bool sampling_prepare(struct sampling *sampling, GError **error)
 	    !target_choose_events(target, &sampling->start, error))
 		return false;
 	choose_method(sampling);
+	sampling->start.flags |= scope_open(&target->scope, &sampling->files);
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
 	if (target->command) {
 		match_clocks(sampling);
@@ -204,7 +203,9 @@ static void check_totals(struct sampling *sampling, const struct control_counts 
 		    sampling->info.events[row->event].fidelity != VPMU_FIDELITY_EXACT)
 			continue;
 		total = census_client_total(sampling->census, row->event);
-		if (total != row->count)
+		/* The count is of the whole command. */
+		if (total > row->count ||
+		    (total < row->count && !scope_is_set(&sampling->target.scope)))
 			g_message("the profile has %" PRIu64 " %s, but %" PRIu64
 				  " were counted; that is a fault of vpmu's",
 				  total, sampling->info.events[row->event].name, row->count);
@@ -235,7 +236,7 @@ bool sampling_run(struct sampling *sampling, int tick_ms, measure_fn *tick, void
 	do {
 		if (!tick(opaque, error) || !watch_for_linux(sampling, error))
 			return false;
-	} while (control_wait(&sampling->target.control, tick_ms));
+	} while (target_wait(&sampling->target, tick_ms));
 	stop(sampling);
 	return true;
 }

@@ -122,13 +122,20 @@ static bool read_kallsyms(struct target *target, const struct hold_note *note, G
 			     error);
 }
 
+static unsigned int probes_needed(const struct target *target)
+{
+	if (scope_is_set(&target->scope))
+		return PROBES;
+	return target->follows_tasks || target->needs_probes ? PROBE_MAP : 0;
+}
+
 static bool describe_kernel(struct target *target, const struct hold_note *note, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
 	target->described = read_kallsyms(target, note, &cause) &&
 			    linux_describe(&target->control, target->architecture, &target->symbols,
-					   target->follows_tasks || target->needs_probes, &cause);
+					   probes_needed(target), &cause);
 	if (target->described || target->control.ended)
 		return !target->control.ended;
 	if (!target->whole_vm)
@@ -263,8 +270,22 @@ bool target_start(struct target *target, const struct control_start *start)
 	if (!control_tell(control, CONTROL_START, start, sizeof(*start)))
 		return false;
 	observer_start_guest(&target->observer);
+	control->held = false;
 	return !target->command || control_tell(control, CONTROL_RESUME, NULL, 0) ||
 	       control->final_counts;
+}
+
+bool target_wait(struct target *target, int timeout_ms)
+{
+	struct control *control = &target->control;
+	g_autoptr(GError) error = NULL;
+
+	if (!control->held || !target->scope.function || control->ended)
+		return control_wait(control, timeout_ms);
+	if (!scope_answer(&target->scope, control, &error))
+		control_fail(control, "%s", error->message);
+	control->held = false;
+	return control_tell(control, CONTROL_RESUME, NULL, 0);
 }
 
 static GBytes *whole_counts(struct control *control, GBytes *counts)

@@ -4,7 +4,7 @@
 #define MEASURE_TARGET_H
 
 #include "events/events.h"
-#include "measure/control.h"
+#include "measure/scope.h"
 #include "profile/names/symbols.h"
 #include "vm/config.h"
 #include "vm/observer.h"
@@ -25,6 +25,7 @@ struct target {
 	GPtrArray *event_lists;
 	const char *default_events; /* if that is empty */
 	struct vm_config config;
+	struct scope scope;
 
 	/* Once open. */
 	const struct architecture *architecture;
@@ -77,8 +78,14 @@ bool target_choose_events(struct target *target, struct control_start *start, GE
 /* Starts, and lets the guest go on. Returns false if the VM has gone, or has refused. */
 bool target_start(struct target *target, const struct control_start *start);
 
+/*
+ * As control_wait(), but it also serves the scope's holds. If that fails, it ends the talk with the
+ * error.
+ */
+bool target_wait(struct target *target, int timeout_ms);
+
 /* These return a struct control_counts, or NULL if the VM has none to give. */
 GBytes *target_count(struct target *target);
-GBytes *target_stop(struct target *target); /* when control_wait() has failed */
+GBytes *target_stop(struct target *target); /* when target_wait() has failed */
 
 #endif

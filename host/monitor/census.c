@@ -14,6 +14,7 @@
 #define MAX_CENSUS_BACKLOG (512u << 20)
 #define MAX_THREADS (1u << 18)
 #define MAX_TAGS (1u << 22)
+#define RECENT_PARTS 16
 #define NS_IN_MS 1000000
 #define OUT_OF_MEMORY "the VM ran out of memory for the profile"
 
@@ -22,6 +23,10 @@ struct census_thread {
 	bool is_followed, has_ended;
 	char name[TASK_NAME_SIZE];
 	uint64_t files; /* as mappings_announce() last gave them */
+	/* With that name and those files. A region may begin millions of times. */
+	struct part_tag {
+		uint32_t part, tag;
+	} tags[RECENT_PARTS];
 	struct shadow_stack stack;
 };
 
@@ -195,9 +200,10 @@ static bool any_in_user(const struct vpmu_visit *visits, size_t count)
 
 /* Mappings change in system calls, so those of now are those that the visits have found. */
 static void update_tag(struct census *census, struct census_thread *thread, const struct view *view,
-		       bool in_user)
+		       bool in_user, uint32_t part)
 {
-	struct control_tag tag = { .pid = thread->task.pid, .tid = thread->task.tid };
+	struct control_tag tag = { .pid = thread->task.pid, .tid = thread->task.tid, .part = part };
+	struct part_tag *recent = &thread->tags[part % RECENT_PARTS];
 	uint64_t files = thread->files;
 
 	if (view && thread->task.key) {
@@ -207,9 +213,11 @@ static void update_tag(struct census *census, struct census_thread *thread, cons
 			files = mappings_announce(census->mappings, view, thread->task.key, tag.pid,
 						  census->queue);
 	}
-	if (thread->stack.origin.tag &&
-	    (!view ||
-	     (files == thread->files && !memcmp(tag.name, thread->name, sizeof(tag.name)))))
+	if (view &&
+	    (files != thread->files || memcmp(tag.name, thread->name, sizeof(tag.name)) != 0))
+		memset(thread->tags, 0, sizeof(thread->tags));
+	thread->stack.origin.tag = recent->tag;
+	if (recent->tag && recent->part == part)
 		return;
 	if (census->tags == MAX_TAGS)
 		census->failure =
@@ -217,6 +225,7 @@ static void update_tag(struct census *census, struct census_thread *thread, cons
 	thread->files = files;
 	memcpy(thread->name, tag.name, sizeof(tag.name));
 	thread->stack.origin.tag = ++census->tags;
+	*recent = (struct part_tag){ part, census->tags };
 	send_queue_add_locked(census->queue, CONTROL_TAG, &tag, sizeof(tag), NULL, 0);
 }
 
@@ -335,7 +344,8 @@ static void take_visits(struct vpmu_monitor_cpu *cpu, struct vpmu_visit *visits,
 
 		switch_to(census, thread, &task);
 	}
-	update_tag(census, thread, view && view->layout ? view : NULL, any_in_user(visits, count));
+	update_tag(census, thread, view && view->layout ? view : NULL, any_in_user(visits, count),
+		   cpu->part);
 	thread->stack.origin.time_ms = cpu->vm->config.now_ns(cpu->config.opaque) / NS_IN_MS;
 	if (count > census->counts.capacity - census->counts.index.count) {
 		run_counts_send(&census->counts, &census->stacks.paths, census->queue);

@@ -85,6 +85,8 @@ static bool begin(struct client *client, struct control_error *error)
 		return measurement_describe(&client->measurement, &request->layout, error);
 	case CONTROL_START:
 		return measurement_start(&client->measurement, &request->start, error);
+	case CONTROL_ENTRIES:
+		return measurement_take_entries(&client->measurement, &request->entries, error);
 	case CONTROL_RESUME:
 		monitor_vm_end_hold(client->vm);
 		return true;
@@ -174,6 +176,7 @@ static bool check_header(const struct client *client, struct control_error *erro
 		[CONTROL_READ] = sizeof(struct control_read),
 		[CONTROL_DESCRIBE] = sizeof(struct linux_layout),
 		[CONTROL_START] = sizeof(struct control_start),
+		[CONTROL_ENTRIES] = sizeof(struct control_entries),
 	};
 	uint32_t type = client->header.type;
 

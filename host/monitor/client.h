@@ -10,6 +10,7 @@ union request {
 	struct control_read read;
 	struct linux_layout layout;
 	struct control_start start;
+	struct control_entries entries;
 };
 
 struct client {

@@ -54,6 +54,15 @@ static void send_file(const struct view *view, uint64_t file, const struct contr
 	}
 }
 
+uint64_t mappings_inode_id(const struct view *view, uint64_t file)
+{
+	uint64_t inode = GET(view, file, file_f_inode);
+	uint64_t id = mix(GET(view, inode, inode_i_sb), GET(view, inode, inode_i_size));
+
+	id = mix(id, GET(view, inode, inode_i_ino));
+	return mix(id, view_int(view, AT(view, inode, inode_i_generation)));
+}
+
 /* Returns its id. A linker may write over a file in place, so the first page is part of that. */
 static uint64_t announce_file(struct mappings *mappings, const struct view *view, uint64_t file,
 			      struct send_queue *queue)
@@ -61,8 +70,7 @@ static uint64_t announce_file(struct mappings *mappings, const struct view *view
 	uint64_t inode = GET(view, file, file_f_inode), words[GUEST_PAGE / 8];
 	struct control_file head = { .size = GET(view, inode, inode_i_size) };
 
-	head.id = mix(mix(GET(view, inode, inode_i_sb), head.size), GET(view, inode, inode_i_ino));
-	head.id = mix(head.id, view_int(view, AT(view, inode, inode_i_generation)));
+	head.id = mappings_inode_id(view, file);
 	if (linux_file_page(view, inode, 0, (uint8_t *)words)) {
 		for (size_t i = 0; i < GUEST_PAGE / 8; i++)
 			head.id = mix(head.id, words[i]);
@@ -81,6 +89,13 @@ static uint64_t announce_file(struct mappings *mappings, const struct view *view
 		mappings->bytes_left -= head.size;
 	send_file(view, file, &head, queue);
 	return head.id;
+}
+
+uint64_t mappings_announce_file(struct mappings *mappings, const struct view *view, uint64_t file,
+				struct send_queue *queue)
+{
+	mappings->bytes_left = MAX_BYTES_AT_ONCE;
+	return announce_file(mappings, view, file, queue);
 }
 
 uint64_t mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,

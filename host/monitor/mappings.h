@@ -16,6 +16,12 @@ struct mappings *mappings_new(void);
 uint64_t mappings_announce(struct mappings *mappings, const struct view *view, uint64_t task,
 			   uint32_t pid, struct send_queue *queue);
 
+/* Likewise, one struct file. Returns the id by which the client knows it. */
+uint64_t mappings_announce_file(struct mappings *mappings, const struct view *view, uint64_t file,
+				struct send_queue *queue);
+/* Unlike that id, this one stays when the file's first page leaves memory. */
+uint64_t mappings_inode_id(const struct view *view, uint64_t file);
+
 /* Likewise, the page of the kernel's code that has this address. */
 void mappings_announce_code(struct mappings *mappings, const struct view *view, uint64_t address,
 			    struct send_queue *queue);

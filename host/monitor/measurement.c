@@ -8,6 +8,7 @@
 #include "monitor/measurement.h"
 #include "monitor/probes.h"
 #include "monitor/sampler.h"
+#include "monitor/scope.h"
 
 #define TURN_NS 10000000
 #define CENSUS_FLAGS (START_CENSUS | START_AMOUNTS | START_REASONS)
@@ -33,6 +34,21 @@ static bool check_census(const struct monitor_vm *vm, const struct control_start
 			      "another client is counting every instruction; end that one first");
 }
 
+static bool check_scope(const struct measurement *measurement, const struct control_start *start,
+			struct control_error *error)
+{
+	const struct monitor_vm *vm = measurement->vm;
+
+	if (!start->pid || (start->flags & START_SCOPED) == START_SCOPED ||
+	    start->event_count > start->events_at_once || !measurement->layout.probes[PROBE_MAP])
+		return control_refuse(
+			error, CONTROL_BAD_REQUEST,
+			"a scope is of one kind, and of a process whose mappings are probed");
+	return (vm->cpus->emulator && !vm->probe_users) ||
+	       control_refuse(error, CONTROL_FAILED,
+			      "only an emulated VM's first client can measure a part of a command");
+}
+
 static bool check_start(const struct measurement *measurement, const struct control_start *start,
 			struct control_error *error)
 {
@@ -41,7 +57,7 @@ static bool check_start(const struct measurement *measurement, const struct cont
 	if (measurement->context)
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "a client starts one measurement");
-	if (start->flags & ~(START_SPLIT | START_CHAINS | CENSUS_FLAGS))
+	if (start->flags & ~(START_SPLIT | START_CHAINS | CENSUS_FLAGS | START_SCOPED))
 		return control_refuse(error, CONTROL_BAD_REQUEST, "unknown flags %#x",
 				      start->flags);
 	if (!start->events_at_once || !start->event_count ||
@@ -57,6 +73,8 @@ static bool check_start(const struct measurement *measurement, const struct cont
 			    vm->cpus && vm->cpus->config.probes))
 		return control_refuse(error, CONTROL_FAILED,
 				      "this VM's processes cannot be followed");
+	if ((start->flags & START_SCOPED) && !check_scope(measurement, start, error))
+		return false;
 	return !(start->flags & CENSUS_FLAGS) || check_census(vm, start, error);
 }
 
@@ -154,6 +172,12 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 		return false;
 	if (start->pid)
 		use_probes(measurement);
+	if (start->flags & START_SCOPED) {
+		measurement->vm->scope = measurement->scope =
+			scope_new(measurement->vm, start, measurement->context, measurement->queue);
+		if (!measurement->scope)
+			return control_refuse(error, CONTROL_FAILED, "out of memory");
+	}
 	return vpmu_context_attach(measurement->context, measurement->vm->machine, start->pid,
 				   start->pid ? VPMU_ATTACH_CHILDREN : 0, &error->text) &&
 	       vpmu_context_start(measurement->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
@@ -205,6 +229,22 @@ bool measurement_confirm_start(struct measurement *measurement, struct control_e
 	return read_row(measurement, 0, VPMU_ALL_CPUS, &row, error);
 }
 
+bool measurement_take_entries(struct measurement *measurement, const struct control_entries *answer,
+			      struct control_error *error)
+{
+	if (!measurement->scope || measurement->stopped || !measurement->vm->held)
+		return control_refuse(error, CONTROL_BAD_REQUEST, "nothing waits for entries");
+	return scope_take_entries(measurement->scope, answer) ||
+	       control_refuse(error, CONTROL_FAILED, "too many functions have that name");
+}
+
+static bool report_scope(struct scope *scope, struct control_error *error)
+{
+	const char *failure = scope_report(scope);
+
+	return !failure || control_refuse(error, CONTROL_FAILED, "%s", failure);
+}
+
 static bool report_census(struct census *census, struct control_counts *counts,
 			  struct control_error *error)
 {
@@ -229,7 +269,9 @@ bool measurement_send_counts(struct measurement *measurement, enum control_type 
 		counts->elapsed_ns = vm->now_ns - measurement->started_ns;
 	if (measurement->sampler)
 		sampler_report(measurement->sampler, counts);
-	if (measurement->census)
+	if (measurement->scope && type != CONTROL_COUNT)
+		good = report_scope(measurement->scope, error);
+	if (good && measurement->census)
 		good = report_census(measurement->census, counts, error);
 	for (size_t i = 0; good && i < rows; i++)
 		good = read_row(measurement, i / per_event, (int)(i % per_event) - 1,
@@ -246,6 +288,8 @@ void measurement_stop(struct measurement *measurement)
 		vpmu_context_detach(measurement->context);
 	if (measurement->vm->census == measurement->census)
 		measurement->vm->census = NULL;
+	if (measurement->scope)
+		scope_stop(measurement->scope);
 	measurement->stopped = true;
 }
 
@@ -254,6 +298,7 @@ void measurement_destroy(struct measurement *measurement)
 	measurement_stop(measurement);
 	if (measurement->uses_probes)
 		probes_release(measurement->vm);
+	scope_free(measurement->scope);
 	vpmu_context_unref(measurement->context);
 	sampler_free(measurement->sampler);
 	census_free(measurement->census);
@@ -266,7 +311,8 @@ static bool is_running(const struct measurement *measurement)
 
 bool measurement_is_profiling(const struct measurement *measurement)
 {
-	return is_running(measurement) && (measurement->sampler || measurement->census);
+	return is_running(measurement) &&
+	       (measurement->sampler || measurement->census || measurement->scope);
 }
 
 bool measurement_takes_turns(const struct measurement *measurement)

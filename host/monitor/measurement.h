@@ -18,6 +18,7 @@ struct measurement {
 	struct vpmu_context *context; /* from its start on */
 	struct sampler *sampler; /* NULL if it only counts */
 	struct census *census; /* NULL unless it takes one */
+	struct scope *scope; /* or NULL */
 	uint64_t started_ns;
 	bool stopped;
 };
@@ -30,6 +31,8 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 		       struct control_error *error);
 /* Once the vCPUs have taken up the start. Fails if one cannot count all that it should. */
 bool measurement_confirm_start(struct measurement *measurement, struct control_error *error);
+bool measurement_take_entries(struct measurement *measurement, const struct control_entries *answer,
+			      struct control_error *error);
 void measurement_stop(struct measurement *measurement);
 bool measurement_send_counts(struct measurement *measurement, enum control_type type,
 			     struct control_error *error);

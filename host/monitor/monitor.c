@@ -14,6 +14,7 @@
 #include "monitor/client.h"
 #include "monitor/error.h"
 #include "monitor/listener.h"
+#include "monitor/scope.h"
 #include "sources/clocks.h"
 
 /* While a client measures, this is how often samples go out and sets take turns. */
@@ -239,6 +240,8 @@ void vpmu_monitor_update(struct vpmu_monitor_cpu *cpu)
 	monitor_cpu_update(cpu);
 	if (cpu->emulator && cpu->census != monitor->vm.census)
 		census_employ(monitor->vm.census, cpu);
+	if (cpu->scope || monitor->vm.scope)
+		scope_employ(monitor->vm.scope, cpu);
 	for (int i = 0; i < MAX_CLIENTS; i++) {
 		if (monitor->clients[i])
 			client_run_on_cpu(monitor->clients[i], cpu);

@@ -3,6 +3,7 @@
 
 #include "monitor/census.h"
 #include "monitor/probes.h"
+#include "monitor/scope.h"
 
 void probes_set(struct monitor_vm *vm, const struct linux_layout *layout)
 {
@@ -10,7 +11,8 @@ void probes_set(struct monitor_vm *vm, const struct linux_layout *layout)
 	if (vm->probe_users++ || !memcmp(&vm->probed, layout, sizeof(*layout)))
 		return;
 	vm->probed = *layout;
-	vm->config.set_probes(vm->config.opaque, layout->probes, PROBES);
+	vm->config.set_probes(vm->config.opaque, layout->probes,
+			      layout->probes[PROBE_MAP] ? PROBES : PROBE_MAP);
 }
 
 void probes_release(struct monitor_vm *vm)
@@ -18,11 +20,13 @@ void probes_release(struct monitor_vm *vm)
 	vm->probe_users--;
 }
 
-static void tell_census(struct vpmu_monitor_cpu *cpu, enum linux_probe probe,
-			const struct vpmu_task *task)
+static void pass_on(struct vpmu_monitor_cpu *cpu, enum linux_probe probe,
+		    const struct vpmu_task *task, const struct view *view)
 {
-	if (cpu->census)
+	if (cpu->census && probe != PROBE_MAP)
 		census_probe(cpu, probe, task);
+	if (cpu->scope)
+		scope_probe(cpu, probe, task, view);
 }
 
 static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task)
@@ -30,7 +34,7 @@ static void switch_to(struct vpmu_monitor_cpu *cpu, const struct vpmu_task *task
 	/* This may take the old task's last sample. */
 	vpmu_cpu_switch(cpu->cpu, task);
 	cpu->task = task->key;
-	tell_census(cpu, PROBE_SWITCH, task);
+	pass_on(cpu, PROBE_SWITCH, task, NULL);
 }
 
 void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
@@ -58,5 +62,5 @@ void vpmu_monitor_probe(struct vpmu_monitor_cpu *cpu, unsigned int probe)
 	} else if (probe == PROBE_EXIT) {
 		vpmu_cpu_exit(cpu->cpu);
 	}
-	tell_census(cpu, probe, &task);
+	pass_on(cpu, probe, &task, &view);
 }

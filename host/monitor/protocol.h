@@ -14,7 +14,7 @@
 #include "linux/maps.h"
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 5
+#define CONTROL_VERSION 6
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
@@ -39,6 +39,7 @@ enum control_type {
 	CONTROL_DESCRIBE, /* struct linux_layout */
 	CONTROL_START, /* struct control_start */
 	CONTROL_RESUME, /* ends a hold */
+	CONTROL_ENTRIES, /* struct control_entries, in a hold */
 	CONTROL_COUNT, /* -> struct control_counts */
 	CONTROL_STOP, /* -> struct control_counts, after the last sample */
 
@@ -54,6 +55,8 @@ enum control_type {
 	CONTROL_TAG, /* struct control_tag, after the maps that go with it */
 	CONTROL_CALLS, /* rows of CALL_FIELDS, as base/rows.h packs them */
 	CONTROL_RUNS, /* rows of RUN_FIELDS and then control_amounts(), after their calls */
+	CONTROL_NEW_CODE, /* a file's id, as a uint64_t. A hold follows, for its CONTROL_ENTRIES */
+	CONTROL_PART, /* struct control_part */
 };
 
 enum control_error_code {
@@ -111,6 +114,10 @@ struct control_read {
 #define START_CENSUS (1u << 2)
 #define START_AMOUNTS (1u << 3) /* and what each instruction adds to each event */
 #define START_REASONS (1u << 4) /* and why it takes its time */
+/* With a process: measures only a scope of it, which is made of parts. */
+#define START_FUNCTION (1u << 5)
+#define START_REGIONS (1u << 6)
+#define START_SCOPED (START_FUNCTION | START_REGIONS)
 
 struct control_event {
 	struct vpmu_sum sum;
@@ -146,6 +153,46 @@ struct control_counts {
 	struct control_count rows[]; /* for each event, the total and then each vCPU */
 };
 
+#define CONTROL_MAX_ENTRIES 256 /* in one file */
+#define CONTROL_MAX_REGIONS 4096
+#define REGION_NAME_SIZE 256
+
+/* Where the function begins in a file. There may be no such place. */
+struct control_entries {
+	uint64_t file;
+	uint32_t count;
+	uint32_t is_go;
+	struct control_entry {
+		uint64_t offset;
+		uint64_t size; /* from there to the function's end */
+		uint8_t code[sizeof(((struct vpmu_stop *)0)->bytes)]; /* as much as there is */
+	} entries[CONTROL_MAX_ENTRIES];
+};
+
+/*
+ * What a sample, a tag or a count belongs to. Parts are numbered from 1. A function is one part,
+ * and so is each region within each path of outer ones. Those are told of when they are new, and
+ * again with their counts. The rest are a process's *stretches* between Valgrind's requests. Only
+ * its end shows whether such a part is wanted, and what its name is.
+ */
+struct control_part {
+	uint32_t number;
+	uint32_t outer; /* or 0 */
+	enum part_kind {
+		PART_REGION,
+		PART_DUMPED,
+		PART_UNDUMPED,
+		PART_UNWANTED,
+	} kind;
+	uint32_t event_count; /* 0 while it has no counts */
+	uint64_t entries, running_ns;
+	char name[REGION_NAME_SIZE];
+	uint64_t name_file, name_offset; /* where the name is, if the guest has not read that */
+	struct part_count {
+		uint64_t count, user, kernel, interrupt;
+	} counts[CONTROL_MAX_EVENTS]; /* without those of inner parts */
+};
+
 static inline unsigned int control_amounts(const struct control_start *start)
 {
 	return (start->flags & START_AMOUNTS ? start->event_count : 0) +
@@ -153,12 +200,13 @@ static inline unsigned int control_amounts(const struct control_start *start)
 }
 
 /*
- * A thread, for as long as it has this name and the files that its process has mapped now. Tags
- * are numbered from 1, and so are calls.
+ * A thread, for as long as it has this name, this part and the files that its process has mapped
+ * now. Tags are numbered from 1, and so are calls.
  */
 struct control_tag {
 	uint32_t pid, tid;
 	char name[TASK_NAME_SIZE];
+	uint32_t part; /* 0 outside any */
 };
 
 enum census_field {
@@ -197,6 +245,7 @@ struct control_sample {
 	uint64_t culprit_ip; /* these two as in struct vpmu_culprit */
 	uint32_t reason;
 	uint32_t frame_count;
+	uint64_t part;
 	uint64_t resume_ip, general[GUEST_REGISTERS];
 	struct control_stack {
 		uint64_t address, size;

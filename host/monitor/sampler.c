@@ -186,6 +186,7 @@ static void send_sample(struct sampler *sampler, const struct vpmu_overflow *ove
 					 .period = overflow->period,
 					 .cpu = overflow->cpu,
 					 .lost = sampler->lost,
+					 .part = cpu->part,
 					 .culprit_ip = culprit.pc,
 					 .reason = culprit.reason };
 	/* After a reboot the kernel may be elsewhere, and its addresses would get wrong names. */
@@ -236,11 +237,14 @@ static void judge_backlog(struct sampler *sampler)
 
 bool sampler_take(void *opaque, const struct vpmu_overflow *overflow)
 {
+	const struct vpmu_monitor_cpu *cpu = overflow->cpu_opaque;
 	struct sampler *sampler = opaque;
 	uint64_t start_ns;
 	size_t backlog;
 	bool fills_batch;
 
+	if ((sampler->start->flags & START_SCOPED) && !cpu->part)
+		return true;
 	pthread_mutex_lock(&sampler->queue->lock);
 	start_ns = clock_ns(CLOCK_MONOTONIC);
 	backlog = send_queue_length(sampler->queue);

@@ -142,6 +142,7 @@ void vpmu_monitor_free_cpu(struct vpmu_monitor_cpu *cpu)
 	/* A reply may have been waiting for it. */
 	eventfd_write(vm->wakeup, 1);
 	free(cpu->thread);
+	free(cpu->scope);
 	free(cpu);
 }
 

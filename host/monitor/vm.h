@@ -22,6 +22,8 @@ struct vpmu_monitor_cpu {
 	uint32_t cycle_ticks;
 	struct census *census; /* that it works for, or NULL */
 	struct census_thread *thread; /* as that knows the running one */
+	struct scope_cpu *scope; /* NULL unless it works for one */
+	uint32_t part; /* of that, which its events belong to; or 0 */
 };
 
 struct monitor_vm {
@@ -41,6 +43,7 @@ struct monitor_vm {
 	unsigned int held_cpu;
 	uint64_t note, marked_ns;
 	struct census *census; /* the one that is being taken, or NULL */
+	struct scope *scope; /* likewise */
 	unsigned int probe_users;
 	struct linux_layout probed; /* changes only while there are none */
 };

@@ -14,6 +14,7 @@
 #include "qemu/tcg/core-model.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/probes.h"
+#include "qemu/tcg/stops.h"
 #include "qemu/tcg/visits.h"
 #include "qemu/vm-pause.h"
 
@@ -35,11 +36,8 @@ struct VPMUMonitor {
 
 	MemoryRegion doorbell;
 	VMChangeStateEntry *stop_handler;
-	enum {
-		SILENT,
-		RINGING,
-		ANSWERED
-	} bell;
+	bool has_rung;
+	bool is_stopping; /* for a hold */
 	unsigned int ringer;
 	uint64_t note;
 };
@@ -110,9 +108,28 @@ static void log_visits(void *cpu, const struct vpmu_visit_request *request)
 	tcg_vpmu_replan(cpu);
 }
 
+static void set_stops(void *cpu, const struct vpmu_stop *stops, unsigned int count)
+{
+	stops_set(stops, count);
+}
+
+static struct vpmu_watch *watch_of(void *cpu)
+{
+	return &CPU(cpu)->vpmu->watch;
+}
+
+static void hold(void *cpu)
+{
+	BQL_LOCK_GUARD();
+	the_monitor->is_stopping = true;
+	the_monitor->ringer = CPU(cpu)->cpu_index;
+	vm_pause_from(cpu);
+}
+
 static void attach_emulator(VPMUCounting *c, struct vpmu_monitor_cpu *ours)
 {
-	static const struct vpmu_emulator_ops ops = { find_culprit, log_visits };
+	static const struct vpmu_emulator_ops ops = { find_culprit, log_visits, set_stops, watch_of,
+						      hold };
 
 	c->monitor = ours;
 	vpmu_emulator_attach(ours, &ops, c->core ? vpmu_timing_cycle_ticks(c->core) : 0);
@@ -164,19 +181,18 @@ static void ring(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 {
 	VPMUMonitor *object = opaque;
 
-	if (object->bell != SILENT || !current_cpu)
+	if (object->has_rung || !current_cpu)
 		return;
-	object->bell = RINGING;
-	object->ringer = current_cpu->cpu_index;
+	object->has_rung = true;
 	object->note = value;
-	vm_pause_from(current_cpu);
+	hold(current_cpu);
 }
 
 static uint64_t mark_time(void *opaque, hwaddr offset, unsigned int size)
 {
 	VPMUMonitor *object = opaque;
 
-	if (object->bell == SILENT && current_cpu)
+	if (!object->has_rung && current_cpu)
 		vpmu_emulator_mark_time(object->monitor, read_clock(current_cpu));
 	return UINT32_MAX;
 }
@@ -186,9 +202,9 @@ static void on_state_change(void *opaque, bool running, RunState state)
 {
 	VPMUMonitor *object = opaque;
 
-	if (running || object->bell != RINGING)
+	if (running || !object->is_stopping)
 		return;
-	object->bell = ANSWERED;
+	object->is_stopping = false;
 	vpmu_monitor_hold(object->monitor, object->ringer, object->note);
 }
 

@@ -9,6 +9,8 @@
 /* After vm_stop() the vCPU would look idle for a moment, and icount might skip ahead. */
 static void request_stop(CPUState *cpu, run_on_cpu_data unused)
 {
+	if (!runstate_is_running())
+		return;
 	qemu_system_vmstop_request_prepare();
 	qemu_system_vmstop_request(RUN_STATE_PAUSED);
 	while (runstate_is_running())

@@ -6,15 +6,24 @@
 #define ADDIS_R2_MASK 0xffe00000u
 #define ADDIS_R2 0x3c400000u
 
-/* Calls within the kernel skip the two instructions with which a function may set up R2. */
+/* Those are the two instructions with which a function may set up R2. */
+size_t power_skipped_by_local_call(const uint8_t *code, size_t size)
+{
+	uint32_t first = 0;
+
+	memcpy(&first, code, MIN(size, sizeof(first)));
+	return (first & ADDIS_R2_MASK) == ADDIS_R2 ? 8 : 0;
+}
+
 static uint64_t local_entry(struct linux_query *query, uint64_t function)
 {
 	g_autoptr(GBytes) bytes = query->read(query->opaque, function, sizeof(uint32_t));
-	uint32_t first = bytes ? *(const uint32_t *)g_bytes_get_data(bytes, NULL) : 0;
 
-	if (!bytes)
-		query_lacks(query, "code at its symbols");
-	return (first & ADDIS_R2_MASK) == ADDIS_R2 ? function + 8 : function;
+	if (bytes)
+		return function +
+		       power_skipped_by_local_call(g_bytes_get_data(bytes, NULL), sizeof(uint32_t));
+	query_lacks(query, "code at its symbols");
+	return function;
 }
 
 static void describe(struct linux_query *query, struct linux_layout *layout)

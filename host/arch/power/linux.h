@@ -7,4 +7,6 @@
 
 extern const struct linux_port power_linux_port;
 
+size_t power_skipped_by_local_call(const uint8_t *code, size_t size);
+
 #endif

@@ -53,6 +53,7 @@ const struct architecture power_architecture = {
 	.modules = (const char *const[]){ NULL },
 	.explain_illegal = power_explain_illegal,
 
+	.skipped_by_local_call = power_skipped_by_local_call,
 	.linux_port = &power_linux_port,
 	.convention = &convention,
 	.disassemble = show_word,

@@ -205,6 +205,15 @@ static uint64_t thread_pointer(const struct view *view, uint64_t task, const uin
 	return general[13];
 }
 
+/* As in <vpmu/region.h> and <valgrind/valgrind.h>, for little-endian code. */
+static const struct mark marks[] = {
+	{ MARK_BEGIN, 4, "\x00\x00\xce\x79", .argument = 3 },
+	{ MARK_END, 4, "\x00\x00\xef\x79", .argument = 3 },
+	{ MARK_REQUEST, 4, "\x78\x0b\x21\x7c", 4, 16,
+	  "\x00\x18\x00\x78\x00\x68\x00\x78\x02\xe8\x00\x78\x02\x98\x00\x78", 8 },
+	{ 0 },
+};
+
 const struct view_ops power_view_ops = {
 	.architecture = VPMU_ARCHITECTURE_POWER,
 	.stack_pointer = STACK_POINTER,
@@ -212,6 +221,8 @@ const struct view_ops power_view_ops = {
 	.red_zone = 288,
 	.signal_sp = 240,
 	.thread_pointer = thread_pointer,
+	.link_register = LINK_REGISTER,
+	.marks = marks,
 	.suits = suits,
 	.open = open_view,
 	.read = read_effective,

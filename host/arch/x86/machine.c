@@ -59,5 +59,6 @@ const struct architecture x86_architecture = {
 	.convention_32 = &convention_32,
 	.read_stub = x86_read_stub,
 	.disassemble = x86_disassemble,
+	.follows_goroutines = true,
 	.redefined_events = VPMU_EVENT_BIT(VPMU_EVENT_LOADS) | VPMU_EVENT_BIT(VPMU_EVENT_FLOPS),
 };

@@ -87,12 +87,24 @@ static uint64_t running_g(const struct view *view, uint64_t task)
 	return base ? view_word(view, base - 8) : 0;
 }
 
+/* As in <vpmu/region.h> and <valgrind/valgrind.h>. */
+static const struct mark marks[] = {
+	{ MARK_BEGIN, 7, "\x0f\x1f\x80VPMB", .argument = RAX },
+	{ MARK_END, 7, "\x0f\x1f\x80VPME", .argument = RAX },
+	{ MARK_REQUEST, 3, "\x48\x87\xdb", RAX, 16,
+	  "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33", 8 },
+	{ MARK_REQUEST, 2, "\x87\xdb", RAX, 12, "\xc1\xc7\x03\xc1\xc7\x0d\xc1\xc7\x1d\xc1\xc7\x13",
+	  4 },
+	{ 0 },
+};
+
 const struct view_ops x86_view_ops = {
 	.architecture = VPMU_ARCHITECTURE_X86,
 	.stack_pointer = RSP,
 	.arguments = { RDI, RSI },
 	.red_zone = 128,
 	.signal_sp = 160,
+	.marks = marks,
 	.suits = suits,
 	.open = open_view,
 	.read = read_linear,

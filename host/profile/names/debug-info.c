@@ -59,21 +59,12 @@ void debug_info_free(struct debug_info *info)
 	g_free(info);
 }
 
-static void add_go_symbols(const struct go_table *table, struct symbols *symbols)
-{
-	struct go_function function;
-
-	for (uint32_t i = 0; go_table_function(table, i, &function); i++)
-		symbols_add(symbols, (struct symbol){ function.start, function.end, function.name,
-						      .is_code = true });
-}
-
 void debug_info_add_symbols(struct debug_info *info, struct symbols *symbols)
 {
 	guint kept = 0;
 
 	if (!elf_symbols_add(info->file, info->debug, symbols) && info->go)
-		add_go_symbols(info->go, symbols);
+		go_table_add_symbols(info->go, symbols);
 	symbols_seal(symbols);
 	for (guint i = 0; i < symbols->list->len; i++) {
 		struct symbol symbol = *symbols_at(symbols, i);

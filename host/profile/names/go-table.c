@@ -188,3 +188,12 @@ const char *go_table_line(const struct go_table *table, const struct go_function
 	return text_at(table, table->header.file_names +
 				      number_at(table, table->header.units + 4 * entry));
 }
+
+void go_table_add_symbols(const struct go_table *table, struct symbols *symbols)
+{
+	struct go_function function;
+
+	for (uint32_t i = 0; go_table_function(table, i, &function); i++)
+		symbols_add(symbols, (struct symbol){ function.start, function.end, function.name,
+						      .is_code = true });
+}

@@ -34,6 +34,7 @@ static const VPMUTarget target = {
 	.tcg.interrupt_due = ppc_interrupt_due,
 	.tcg.after_sync = after_sync,
 	.tcg.sp_offset = offsetof(CPUPPCState, gpr[1]),
+	.tcg.link_offset = offsetof(CPUPPCState, lr),
 	.pmu_of = pmu_of,
 	.interrupt = ppc_vpmu_note_alert,
 	.restored = ppc_vpmu_restored,

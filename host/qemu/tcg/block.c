@@ -4,6 +4,7 @@
 #include "tcg/tcg-op.h"
 
 #include "qemu/tcg/block.h"
+#include "qemu/tcg/state.h"
 
 TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
 {
@@ -20,4 +21,10 @@ void gen_first_pc(const VPMUBlock *block)
 {
 	if (block->first_pc)
 		tcg_gen_addi_i64(block->first_pc, block->pc, (int64_t)block->segment);
+}
+
+void gen_ask_attention(void)
+{
+	tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env, CPU_OFFSET(neg.vpmu_attention));
+	tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
 }

@@ -56,6 +56,11 @@ typedef struct VPMUBlock {
 
 	VPMUBlockLog log;
 
+	struct {
+		const struct TCGTarget *target; /* NULL unless the block may have any */
+		const struct vpmu_stop *first; /* at its first instruction, or NULL */
+	} stops;
+
 	/* For the log of visits. */
 	struct {
 		uint8_t lengths[TCG_MAX_INSNS];
@@ -71,5 +76,8 @@ TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address);
 
 /* Emits what that needs before the first instruction. */
 void gen_first_pc(const VPMUBlock *block);
+
+/* No further block starts before tcg_vpmu_between_blocks() has run. */
+void gen_ask_attention(void);
 
 #endif

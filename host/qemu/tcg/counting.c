@@ -217,7 +217,8 @@ void tcg_vpmu_plan(CPUState *cpu)
 	visits_hand_over(cpu);
 	report_counts(cpu, 0);
 	needed = c->trace_instrumentation | c->clock_instrumentation |
-		 c->recording_instrumentation | visits_instrumentation(c);
+		 c->recording_instrumentation | visits_instrumentation(c) |
+		 (c->has_stops ? INSTRUMENT_USER : 0);
 	c->splitting = vpmu_tally_splits_activity(c->tally);
 	c->counts_as_handler = c->in_handler;
 	for (unsigned int i = 0; i < count; i++)

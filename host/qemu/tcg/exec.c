@@ -10,6 +10,7 @@
 #include "qemu/tcg/irq-context.h"
 #include "qemu/tcg/models.h"
 #include "qemu/tcg/probes.h"
+#include "qemu/tcg/stops.h"
 
 /* Each piece starts at a multiple of its length, so there are few to translate. */
 static void run_next_piece(CPUState *cpu)
@@ -37,6 +38,8 @@ void tcg_vpmu_between_blocks(CPUState *cpu)
 
 	if (c->probe_hit)
 		probes_report_hit(cpu);
+	if (c->stop_hit)
+		stops_report_hit(cpu);
 	/* Cleared first, since a sibling may set it at any time. */
 	qatomic_set(&cpu->neg.vpmu_attention, false);
 	tcg_vpmu_plan(cpu);

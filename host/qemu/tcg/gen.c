@@ -9,6 +9,7 @@
 #include "qemu/tcg/probes.h"
 #include "qemu/tcg/shape.h"
 #include "qemu/tcg/state.h"
+#include "qemu/tcg/stops.h"
 #include "qemu/tcg/unwind.h"
 
 #define NO_BRANCH (-1)
@@ -21,13 +22,6 @@ static ptrdiff_t word_offset(const VPMUBlock *block, int word)
 {
 	return CPU_OFFSET(neg.vpmu_words) +
 	       (block->db->tb->vpmu_mode * WORDS + word) * (ptrdiff_t)sizeof(uint64_t);
-}
-
-/* No further block starts before tcg_vpmu_between_blocks() has run. */
-static void gen_ask_attention(void)
-{
-	tcg_gen_st8_i32(tcg_constant_i32(true), tcg_env, CPU_OFFSET(neg.vpmu_attention));
-	tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
 }
 
 /* The latest instruction has exceeded a budget. */
@@ -127,6 +121,8 @@ void tcg_vpmu_begin_block(VPMUBlock *block, DisasContextBase *db, CPUState *cpu,
 		db->max_insns = 1;
 	db->tb->vpmu_mode = mode;
 	memset(db->tb->vpmu_charges, 0, sizeof(db->tb->vpmu_charges));
+	if (counting)
+		stops_begin_block(block, cpu);
 	if (block->instrumentation & INSTRUMENT_LOGS)
 		log_begin_block(block, cpu->vpmu);
 	if (cpu->vpmu && (block->instrumentation & INSTRUMENT_VISITS))
@@ -173,6 +169,7 @@ void tcg_vpmu_note_insn(VPMUBlock *block, vaddr pc, size_t length, const struct 
 	if (block->instrumentation & INSTRUMENT_VISITS)
 		shape_note_insn(block, length, cost);
 	block->insn_pc = pc;
+	stops_look_ahead(block, pc + length);
 	if (cost->flow == VPMU_FLOW_REPEAT)
 		note_repeat(block, cost);
 	else
@@ -371,5 +368,6 @@ void tcg_vpmu_gen_end_block(VPMUBlock *block)
 		gen_entry_test(block, first_insn, charges);
 	}
 	log_enter_block(block);
+	stops_gen(block, first_insn);
 	tcg_ctx->emit_before_op = NULL;
 }

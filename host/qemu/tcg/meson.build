@@ -18,6 +18,7 @@ specific_ss.add(files(
   'probes.c',
   'shape.c',
   'siblings.c',
+  'stops.c',
   'totals.c',
   'unwind.c',
   'visits.c',

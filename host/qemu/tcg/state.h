@@ -22,6 +22,7 @@ typedef struct TCGTarget {
 	/* Its translator calls tcg_vpmu_describe_insn(), and so it can have a core. */
 	bool describes_insns;
 	ptrdiff_t sp_offset; /* of the stack pointer, from tcg_env */
+	ptrdiff_t link_offset; /* likewise, or 0 if calls use the stack */
 } TCGTarget;
 
 typedef struct VPMUCounting {
@@ -81,6 +82,10 @@ typedef struct VPMUCounting {
 	struct vpmu_visit *visits_end;
 	bool explains_all; /* and the reason for each cycle */
 	uint8_t probe_hit; /* its number plus 1, from translated code */
+	bool has_stops; /* which only blocks that count heed */
+	uint8_t stop_hit; /* from translated code, with the next */
+	uint32_t stop;
+	struct vpmu_watch watch;
 
 	bool in_handler; /* of an interrupt */
 	bool counts_as_handler; /* follows in_handler when the counts so far have been reported */

@@ -51,12 +51,44 @@ struct vpmu_visit_request {
 	bool explains;
 };
 
+/* User code, known by its bytes, at which the monitor wants to be called. */
+struct vpmu_stop {
+	enum vpmu_stop_kind {
+		VPMU_STOP_ENTRY, /* before it, at that offset in a page, unless the watch is inside
+				  */
+		VPMU_STOP_BEFORE,
+		VPMU_STOP_AFTER, /* one instruction */
+	} kind;
+	uint16_t page_offset;
+	uint8_t size;
+	uint8_t bytes[64];
+};
+
+#define VPMU_STOP_PAGE 4096
+/* In place of a stop's number: the watch on the stack pointer has called. */
+#define VPMU_STOP_OF_STACK UINT32_MAX
+
+/* What translated code tests for the running thread, while there are stops of entries. */
+struct vpmu_watch {
+	/* It stops before a block of user code whose stack pointer is outside these. */
+	uint64_t lowest_sp, span;
+	/* With a link register, also before one that has been returned to with this. 0 for none. */
+	uint64_t return_sp;
+	uint8_t is_inside;
+	uint8_t lets_pass; /* the next block has had its stop. Running it clears this */
+};
+
 /* These get the vCPU's opaque pointer. */
 struct vpmu_emulator_ops {
 	/* While an overflow is reported. @random picks among the cycles that may be its cause. */
 	struct vpmu_culprit (*culprit)(void *cpu, bool of_cycles, uint32_t random);
 	/* Within vpmu_monitor_update(). Starts or ends vpmu_emulator_visited(). */
 	void (*log_visits)(void *cpu, const struct vpmu_visit_request *request);
+	/* Within a hold, or with no stops. They are for all vCPUs, and replace any others. */
+	void (*set_stops)(void *cpu, const struct vpmu_stop *stops, unsigned int count);
+	struct vpmu_watch *(*watch)(void *cpu);
+	/* Within a probe, with no lock: stops the VM, and then calls vpmu_monitor_hold(). */
+	void (*hold)(void *cpu);
 };
 
 /* Right after vpmu_monitor_add_cpu(). @cycle_ticks is 0 unless a core is modelled. */
@@ -73,5 +105,8 @@ void vpmu_emulator_mark_time(struct vpmu_monitor *monitor, uint64_t now_ns);
  */
 void vpmu_emulator_visited(struct vpmu_monitor_cpu *cpu, struct vpmu_visit *visits, size_t count,
 			   const uint64_t *amounts);
+
+/* Between blocks, as for a probe: the vCPU has come to the stop with this number. */
+void vpmu_emulator_stopped(struct vpmu_monitor_cpu *cpu, uint32_t stop);
 
 #endif
