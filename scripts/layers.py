@@ -20,6 +20,7 @@ from pathlib import Path
 # Top down. Each layer may include those after it, and not the others in its own row.
 LAYERS = [
     ["host/cli"],
+    ["host/bench"],
     ["host/calibrate", "host/measure"],
     ["host/lab"],
     ["host/profile"],
@@ -44,7 +45,8 @@ ENGINE_LAYERS = [
 # Tests may look into anything.
 UNCHECKED = ["host/tests", "vpmu/tests"]
 
-QUIET = [f"host/{name}" for name in "calibrate measure lab profile events vm arch base".split()]
+QUIET = [f"host/{name}"
+         for name in "bench calibrate measure lab profile events vm arch base".split()]
 PRINTS_OR_EXITS = re.compile(
     r"\b(?:(?:v?printf|puts|putchar|perror|g_print|g_printerr|errx?|warnx|_?exit|_Exit)\s*\("
     r"|stdout\b|stderr\b)")

@@ -33,6 +33,7 @@ struct agent {
 	int kernel_log;
 	int map_events;
 	time_t start_time;
+	uint64_t idle_before_ns;
 	unsigned long warmups_left;
 	bool warming_up;
 	bool signalled;
@@ -51,6 +52,7 @@ static void run_next(struct agent *agent)
 		agent->warmups_left--;
 		start_warmup(&agent->command);
 	} else {
+		agent->idle_before_ns = idle_ns();
 		start_command(&agent->command);
 	}
 }
@@ -203,8 +205,8 @@ static int watch_children(void)
 
 static void report_end(struct agent *agent)
 {
-	char build_id[BUILD_ID_DIGITS] = "";
-	int symbols = open_cached_kallsyms(agent->start_time, build_id);
+	struct end end = { .idle_ns = idle_ns() - agent->idle_before_ns };
+	int symbols = open_cached_kallsyms(agent->start_time, end.build_id);
 
 	/* The terminal's output ends when nobody holds this. */
 	if (agent->command.slave >= 0)
@@ -224,7 +226,7 @@ static void report_end(struct agent *agent)
 	report_from_kernel_log(&agent->link, agent->kernel_log);
 	if (!agent->executed)
 		link_send(&agent->link, MESSAGE_NOT_EXECUTED, 0, NULL, 0);
-	link_send(&agent->link, MESSAGE_EXIT, agent->status, build_id, sizeof(build_id));
+	link_send(&agent->link, MESSAGE_EXIT, agent->status, &end, sizeof(end));
 }
 
 int main(void)

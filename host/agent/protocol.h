@@ -128,7 +128,7 @@ enum message_type {
 	MESSAGE_ALIVE, /* answers MESSAGE_SIGNAL */
 	MESSAGE_PROBLEM, /* value: an enum problem_kind; payload: struct problem */
 	MESSAGE_NOT_EXECUTED, /* before MESSAGE_EXIT: the process never became the command */
-	/* value: wait status; payload: KALLSYMS_STREAM's build id. Output may follow. */
+	/* value: wait status; payload: struct end. Output may follow. */
 	MESSAGE_EXIT,
 };
 
@@ -161,6 +161,11 @@ struct problem {
 	uint8_t code[15], code_size; /* none if Linux could not read it */
 	uint8_t trapped; /* else the signal may have been sent, or raised again by its handler */
 	uint8_t is_32_bit;
+};
+
+struct end {
+	uint64_t idle_ns; /* while the command ran; 0 without JOB_HOME */
+	char build_id[BUILD_ID_DIGITS]; /* of KALLSYMS_STREAM */
 };
 
 struct start {

@@ -14,7 +14,7 @@ int gather_results(void)
 	const char *pattern = job_next(JOB_RESULTS, NULL);
 	glob_t found;
 
-	if (!pattern || glob(pattern, 0, NULL, &found))
+	if (!pattern || glob(pattern, GLOB_BRACE, NULL, &found))
 		return all;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = must(open(found.gl_pathv[i], O_RDONLY | O_NONBLOCK), "open the results");

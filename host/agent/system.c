@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -171,4 +172,19 @@ uint64_t monotonic_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/* /proc/stat has it only in hundredths of a second. */
+uint64_t idle_ns(void)
+{
+	FILE *timers = job_next(JOB_HOME, NULL) ? fopen("/proc/timer_list", "re") : NULL;
+	uint64_t ns = 0;
+	char line[128];
+
+	while (timers && !ns && fgets(line, sizeof(line), timers))
+		if (strstr(line, ".idle_sleeptime") && strchr(line, ':'))
+			ns = strtoull(strchr(line, ':') + 1, NULL, 10);
+	if (timers)
+		fclose(timers);
+	return ns;
 }

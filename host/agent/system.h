@@ -18,5 +18,7 @@ pthread_t start_thread(void *(*function)(void *), void *argument);
 const char *process_status(int proc, pid_t pid, char text[STATUS_SIZE]);
 
 uint64_t monotonic_ns(void);
+/* For how long the CPU of a neutral run has slept. 0 in any other run. */
+uint64_t idle_ns(void);
 
 #endif

@@ -4,8 +4,8 @@
 # The other files in an architecture's folder are for libvpmu-host and the guest's init.
 ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
 	$(wildcard host/arch/*/*.c))
-CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli calibrate calibrate/x86 measure lab profile \
-	profile/* events vm base)) \
+CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli bench bench/harnesses calibrate calibrate/x86 \
+	measure lab profile profile/* events vm base)) \
 	$(ARCH_SOURCES)
 CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lm -lpfm -lZydis -liberty
 CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw zlib
@@ -25,6 +25,8 @@ $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
 
 $(patsubst %,$(B)/obj/%/profile/views/embedded.o,host fuzz/host): \
 	$(wildcard host/profile/views/*.js host/profile/views/*.css)
+
+$(B)/obj/host/bench/harnesses/pytest.o: host/bench/harnesses/vpmu_bench.py
 
 $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
 		$(B)/obj/host/agent/modes.o $(LIBVPMU_HOST)

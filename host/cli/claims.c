@@ -7,9 +7,6 @@
 #include "vm/job.h"
 #include "vm/kernel.h"
 
-/* What execvp() searches without a PATH. */
-#define DEFAULT_PATH "/bin:/usr/bin"
-
 struct claim {
 	const char *option; /* NULL for an input */
 	const char *role;
@@ -64,27 +61,9 @@ void claim_input(const char *role, const char *path)
 	claim_output(NULL, role, path);
 }
 
-/* By the guest's PATH, which need not be ours. */
-static char *find_program(const struct vm_config *config, const char *name)
-{
-	g_auto(GStrv) env = job_environment(config);
-	const char *search = g_environ_getenv(env, "PATH");
-	g_auto(GStrv) directories = g_strsplit(search ? search : DEFAULT_PATH, ":", -1);
-
-	if (strchr(name, '/'))
-		return g_strdup(name);
-	for (char **directory = directories; *directory; directory++) {
-		g_autofree char *path = g_build_filename(*directory, name, NULL);
-
-		if (!file_problem(path) && !access(path, X_OK))
-			return g_steal_pointer(&path);
-	}
-	return NULL;
-}
-
 void claim_guest(const struct vm_config *config, const char *image, char *const *command)
 {
-	g_autofree char *program = command ? find_program(config, *command) : NULL;
+	g_autofree char *program = command ? job_find_program(config, *command) : NULL;
 
 	claim_input("image", image);
 	claim_input("program", program);

@@ -203,7 +203,7 @@ static int stat_main(const struct subcommand *self, char **argv)
 	static struct stat_job job;
 	const struct option_group groups[] = {
 		{ "Options", options, &job, NULL },
-		{ "With --deterministic", baseline_options, &job.baseline, NULL },
+		{ "With --deterministic", baseline_options, &job.baseline.options, NULL },
 		{ 0 },
 	};
 	struct counting *counting = &job.counting;

@@ -14,8 +14,8 @@
 /* Each is defined in cmd-NAME.c. The help lists them in this order. */
 /* clang-format off */
 #define FOR_EACH_SUBCOMMAND(X) \
-	X(run) X(boot) X(stat) X(record) X(report) X(annotate) X(diff) X(top) X(trace) \
-	X(replay) X(repro) X(calibrate) X(list) X(doctor)
+	X(run) X(boot) X(stat) X(record) X(report) X(annotate) X(diff) X(bench) X(top) \
+	X(trace) X(replay) X(repro) X(calibrate) X(list) X(doctor)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct subcommand name##_subcommand;

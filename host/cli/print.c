@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,4 +120,19 @@ void print_table(const GPtrArray *rows)
 			}
 		}
 	}
+}
+
+/* Output that goes through a pipe mostly ends up on the terminal too. */
+unsigned int terminal_width(void)
+{
+	guint64 columns;
+	struct winsize size;
+
+	if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, UINT16_MAX, &columns,
+				       NULL))
+		return columns;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!ioctl(fd, TIOCGWINSZ, &size) && size.ws_col)
+			return size.ws_col;
+	return 0;
 }

@@ -17,6 +17,9 @@ void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints rows of tab-separated cells as aligned columns. */
 void print_table(const GPtrArray *rows);
 
+/* Returns 0 if there is none. */
+unsigned int terminal_width(void);
+
 /* These complain, and exit with 125. Name the cause and the cure. */
 _Noreturn void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
 _Noreturn void die_of(const GError *error);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 #include "base/paths.h"
 #include "cli/print.h"
@@ -180,21 +179,9 @@ GPtrArray *profile_functions(const struct ranking *ranking, const char *text)
 	return rows;
 }
 
-/* Output that goes through a pipe mostly ends up on the terminal too. */
 static unsigned int width_of(const struct profile_options *options)
 {
-	guint64 columns;
-	struct winsize size;
-
-	if (options->is_wide)
-		return 0;
-	if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, UINT16_MAX, &columns,
-				       NULL))
-		return columns;
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (!ioctl(fd, TIOCGWINSZ, &size) && size.ws_col)
-			return size.ws_col;
-	return WIDTH_WITHOUT_TERMINAL;
+	return options->is_wide ? 0 : terminal_width() ?: WIDTH_WITHOUT_TERMINAL;
 }
 
 void profile_print_table(const struct profile_options *options, struct table *table)

@@ -1,142 +1,245 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include "cli/claims.h"
+#include "bench/comparison.h"
+#include "bench/libraries.h"
+#include "bench/setup.h"
 #include "cli/print.h"
 #include "cli/stat-baseline.h"
-#include "cli/vm-options.h"
 
-#define DEFAULT_THRESHOLD "1"
+/* A spread below this part of the threshold cannot make a run fail by chance. */
+#define NARROW_SPREAD 10
 
-static struct baseline_job *job_of(void *target)
+static _Noreturn void refuse(const struct baseline_job *job, const GError *difference)
 {
-	return target;
+	die("the baseline '%s' does not compare: %s; run as it did, or make one with --save-baseline",
+	    job->options.path, difference->message);
 }
 
-static void set_path(void *target, const char *value)
+/* All of a baseline's regions have the same set-up. */
+static const json_object *first_entry(const struct baseline_job *job)
 {
-	job_of(target)->path = value;
+	const struct baseline *stored = &job->options.stored;
+
+	return baseline_entry(stored, NULL) ?:
+					      json_first_member(baseline_named_entries(stored)).val;
 }
 
-static void set_new_path(void *target, const char *value)
+static bool has_wide_spread(const struct baseline_job *job, const json_object *entry)
 {
-	job_of(target)->saved.path = value;
-}
+	for_each_member_of(spread, json_member(entry, "spreads")) {
+		struct figure figure = figure_in(entry, spread.key);
 
-static void set_threshold(void *target, const char *value)
-{
-	job_of(target)->threshold = value;
-}
-
-const struct cli_option baseline_options[] = {
-	{ "save-baseline", "FILE", set_new_path, "store the counts", 0 },
-	{ "baseline", "FILE", set_path, "fail if a count has risen from the stored one", 0 },
-	{ "threshold", "PERCENT", set_threshold, "the rise that passes (" DEFAULT_THRESHOLD ")",
-	  0 },
-	{ 0 },
-};
-
-static uint64_t parse_threshold(const char *text)
-{
-	if (!g_regex_match_simple("^(?=\\.?[0-9])[0-9]{0,4}(\\.[0-9]{1,4})?%?$", text, G_REGEX_RAW,
-				  0))
-		die("bad --threshold '%s'; give a percentage from 0 to 9999.9999, such as 0.5",
-		    text);
-	return (uint64_t)(g_ascii_strtod(text, NULL) * MILLION / 100 + 0.5);
-}
-
-/* One with the flat costs chooses them, so that it needs no option which its maker lacked. */
-static void read_stored(struct baseline_job *job, struct vm_config *config)
-{
-	GError *error = NULL;
-
-	if (!baseline_read(&job->stored, job->path, &error))
-		die_of(error);
-	if (!config->core.name && !config->model_clock && baseline_is_flat(&job->stored)) {
-		config->core.name = VPMU_FLAT_CORE;
-		vm_options_check(config, NULL);
+		if (figure.least != figure.most &&
+		    spread_ppm(figure) >= job->options.allowed_ppm / NARROW_SPREAD)
+			return true;
 	}
+	return false;
+}
+
+/* An older baseline was saved with no look at the clock. */
+static bool needs_variations(const struct baseline_job *job)
+{
+	const json_object *first = job->options.path ? first_entry(job) : NULL;
+	bool is_needed =
+		!json_member(first, "spreads") || job->seems_harness || has_wide_spread(job, first);
+
+	for_each_member_of(named, baseline_named_entries(&job->options.stored))
+		is_needed |= has_wide_spread(job, named.val);
+	return is_needed;
+}
+
+/* They come first, since the real run may change the files that they need. */
+static void run_variations(struct baseline_job *job, const struct target *target)
+{
+	struct recipe recipe = { .directory = ".", .input = keep_input(&target->config) };
+	struct target neutral = *target;
+	struct subject subject = { .recipe = &recipe, .target = &neutral };
+	struct pool pool = pool_for(&target->config, 0);
+	g_autoptr(GPtrArray) trials = g_ptr_array_new();
+
+	if (!neutral_settle(&neutral.config, target->command, ".", NULL))
+		return;
+	series_plan_variations(&subject, &job->series, trials);
+	pool_run(&pool, trials);
+}
+
+/* Gives the entry its spreads, if the variations have run. */
+static void note_spreads(const struct baseline_job *job, const struct target *target,
+			 const char *region, json_object *entry)
+{
+	for (guint i = 0; i < target->asked_events; i++) {
+		const struct event *event = &g_array_index(target->events, struct event, i);
+		uint64_t counts[VARIATIONS];
+
+		if (series_counts(&job->series, region, event_key(event), counts) &&
+		    !spread_note(entry, event_key(event), counts, event, job->seems_harness))
+			die("the command does less work when the clock runs faster, so slower code would pass; "
+			    "use 'vpmu bench', which gives a harness's cost for one iteration, or give it a fixed amount of work");
+	}
+}
+
+static const struct trial *failed_variation(const struct baseline_job *job)
+{
+	for (unsigned int i = 0; i < VARIATIONS && job->series.trials[i]; i++)
+		if (job->series.trials[i]->status)
+			return job->series.trials[i];
+	return NULL;
+}
+
+/* That spares the real run, which may be long. */
+static void refuse_clock_work(const struct baseline_job *job, const struct target *target)
+{
+	const struct trial *first = failed_variation(job) ? NULL : job->series.trials[0];
+
+	for_each_member_of(region, first ? json_member(first->report, "regions") : NULL)
+		note_spreads(job, target, region.key, region.val);
 }
 
 bool baseline_prepare(struct baseline_job *job, struct target *target)
 {
+	struct baseline_options *options = &job->options;
+	const json_object *stored;
 	GError *error = NULL;
 
-	if (job->threshold && !job->path)
-		die("--threshold is for a comparison; add --baseline FILE");
-	if (!job->path && !job->saved.path)
-		return false;
-	if (job->path && job->saved.path)
-		die("choose one of --baseline and --save-baseline");
-	if (!target->config.deterministic)
+	if ((options->path || options->saved.path) && !target->config.deterministic)
 		die("a baseline needs a run that repeats; add --deterministic");
-	claim_input("baseline", job->path);
-	job->allowed_ppm = parse_threshold(job->threshold ?: DEFAULT_THRESHOLD);
-	if (job->path)
-		read_stored(job, &target->config);
-	if (!baseline_describe(&job->run, target, &error) ||
-	    (job->path && !baseline_check(&job->stored, job->path, &job->run, target, &error)))
+	baseline_options_open(options, &target->config);
+	if (!options->path && !options->saved.path)
+		return false;
+	stored = options->path ? first_entry(job) : NULL;
+	if (target->command && (!stored || setup_is_neutral(json_member(stored, "setup"))) &&
+	    !neutral_settle(&target->config, target->command, ".", &error))
 		die_of(error);
-	if (job->saved.path)
-		output_prepare(&job->saved, "--save-baseline", "baseline");
+	job->setup =
+		check_events_count(target, &error) ? setup_describe(target, ".", &error) : NULL;
+	if (!job->setup)
+		die_of(error);
+	if (options->path &&
+	    !g_strcmp0(json_text(json_member(stored, "setup"), "writes"), "thrown away"))
+		die("the baseline '%s' is a suite's; use 'vpmu bench'", options->path);
+	if (options->path &&
+	    !check_comparable(&options->stored, stored, job->setup, target, &error))
+		refuse(job, error);
+	if (stored && target->command && !target->config.neutral)
+		complain(
+			"this baseline does not say which variables and libraries it had, and it depends on paths and users; save it again");
+	job->seems_harness = target->command && harness_of(&target->config, target->command, ".");
+	if (target->command && needs_variations(job))
+		run_variations(job, target);
+	refuse_clock_work(job, target);
 	return true;
 }
 
-static void save(struct baseline_job *job)
+static void warn_of_spread(const struct baseline_job *job, const char *subject,
+			   struct figure figure)
 {
-	g_autofree char *text = baseline_text(&job->run);
+	if (spread_ppm(figure) > job->options.allowed_ppm)
+		complain(WIDE_SPREAD_FORMAT, subject, (double)spread_ppm(figure) * 100 / MILLION);
+}
+
+static char *subject_of(const char *key, const char *region)
+{
+	return region ? g_strdup_printf("%s in '%s'", key, region) : g_strdup(key);
+}
+
+static bool judge(const struct baseline_job *job, const json_object *stored,
+		  const json_object *entry, const char *region, const struct event *event)
+{
+	const char *obstacle = obstacle_to(&job->options.stored, stored, job->setup, event);
+	struct comparison comparison =
+		compare_count(stored, entry, event_key(event), job->options.allowed_ppm);
+	g_autofree char *subject = subject_of(comparison.key, region);
+
+	if (obstacle) {
+		complain("not compared: %s, as for the baseline %s", subject, obstacle);
+		return true;
+	}
+	complain("%s: %s went from %" PRIu64 " to %" PRIu64 " (%+.4f%%; the threshold is %.8g%%)",
+		 comparison.verdict == VERDICT_REGRESSED ? "FAILED" : "ok", subject,
+		 comparison.before.value, comparison.now.value,
+		 percent_change(comparison.before.value, comparison.now.value),
+		 (double)job->options.allowed_ppm * 100 / MILLION);
+	warn_of_spread(job, subject, comparison.before);
+	return comparison.verdict != VERDICT_REGRESSED;
+}
+
+static int compare(const struct baseline_job *job, const struct target *target,
+		   const json_object *entries)
+{
+	const struct baseline *baseline = &job->options.stored;
+	bool passes = true, has_compared = false;
 	GError *error = NULL;
 
-	if (!output_open(&job->saved, &error))
-		die_of(error);
-	fputs(text, job->saved.file);
-	output_commit(&job->saved);
-}
+	for_each_member_of(stored, baseline_named_entries(baseline))
+		if (!json_member(entries, stored.key))
+			complain("missing: the region '%s'", stored.key);
+	for_each_member_of(run, entries) {
+		const char *region = target->scope.of_regions ? run.key : NULL;
+		const json_object *stored = baseline_entry(baseline, region);
 
-static bool judge(const struct baseline_job *job, const char *event)
-{
-	uint64_t now = json_object_get_uint64(json_object_object_get(job->run.counts, event));
-	uint64_t before = json_object_get_uint64(json_object_object_get(job->stored.counts, event));
-	bool passes = baseline_allows(before, now, job->allowed_ppm);
-	double change = now == before ? 0 : 100 * ((double)now - (double)before) / (double)before;
-
-	complain("%s: %s went from %" PRIu64 " to %" PRIu64 " (%+.4f%%; the threshold is %.8g%%)",
-		 passes ? "ok" : "FAILED", event, before, now, change,
-		 (double)job->allowed_ppm * 100 / MILLION);
-	return passes;
-}
-
-static int compare(const struct baseline_job *job, const struct target *target)
-{
-	bool passes = true;
-
-	for (guint i = 0; i < target->asked_events; i++) {
-		const struct event *event = &g_array_index(target->events, struct event, i);
-		g_autofree char *key = g_ascii_strdown(event->name, -1);
-
-		if (baseline_compares(&job->stored, event))
-			passes &= judge(job, key);
-		else
-			complain(
-				"not compared: the baseline's %s include miss penalties, which this vpmu lacks",
-				key);
+		if (!libraries_fit(json_member(stored, "libraries"),
+				   json_member(run.val, "libraries"), &error))
+			refuse(job, error);
+		if (!stored)
+			complain("new: the region '%s'", run.key);
+		has_compared |= stored != NULL;
+		for (guint i = 0; stored && i < target->asked_events; i++)
+			passes &= judge(job, stored, run.val, region,
+					&g_array_index(target->events, struct event, i));
 	}
-	return passes ? 0 : W_EXITCODE(EXIT_REGRESSED, 0);
+	if (!has_compared)
+		die("the baseline '%s' has none of these regions; make one with --save-baseline",
+		    job->options.path);
+	return passes ? 0 : STATUS_REGRESSED;
 }
 
-int baseline_finish(struct baseline_job *job, const struct counting *counting, int status)
+static void save(struct baseline_job *job, const struct target *target, const json_object *entries)
 {
+	struct baseline baseline = baseline_new();
+
+	for_each_member_of(run, entries) {
+		const char *region = target->scope.of_regions ? run.key : NULL;
+
+		baseline_set_entry(&baseline, region, run.val);
+		for_each_member_of(count, json_member(run.val, "counts")) {
+			g_autofree char *subject = subject_of(count.key, region);
+
+			warn_of_spread(job, subject, figure_in(run.val, count.key));
+		}
+	}
+	baseline_options_save(&job->options, &baseline);
+	baseline_clear(&baseline);
+}
+
+int baseline_finish(struct baseline_job *job, struct counting *counting, int status)
+{
+	const struct target *target = &counting->target;
+	const struct trial *failed = failed_variation(job);
+	g_autoptr(json_object) entries = NULL, libraries = NULL;
 	GError *error = NULL;
 
 	/* Failing early is the easiest way to a low count. */
 	if (status) {
 		complain("the run failed, so its counts were not %s",
-			 job->path ? "compared" : "saved");
+			 job->options.path ? "compared" : "saved");
 		return status;
 	}
-	if (!baseline_take_counts(&job->run, counting, &error))
+	if (failed && target->config.neutral)
+		die("the command fails when its writes are thrown away, or with another seed, layout or rate of the clock, so its spread is not known: %s",
+		    trial_failure(failed));
+	entries = entries_of(counting, &error);
+	if (!entries)
 		die_of(error);
-	if (job->path)
-		return compare(job, &counting->target);
-	save(job);
+	libraries = target->config.neutral ? libraries_used(target) : NULL;
+	for_each_member_of(run, entries) {
+		json_object_object_add(run.val, "setup", json_object_get(job->setup));
+		if (!libraries)
+			continue;
+		json_object_object_add(run.val, "libraries", json_object_get(libraries));
+		note_spreads(job, target, run.key, run.val);
+	}
+	if (job->options.path)
+		return compare(job, target, entries);
+	save(job, target, entries);
 	return 0;
 }

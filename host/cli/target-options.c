@@ -20,6 +20,12 @@ static void set_privilege(void *target, const char *value)
 	as_target(target)->privilege = parse_privilege(value);
 }
 
+const struct cli_option event_options[] = {
+	{ "event", "EVENTS", add_events, "what to count; see 'vpmu list events'", 'e' },
+	{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
+	{ 0 },
+};
+
 static void set_image(void *target, const char *value)
 {
 	as_target(target)->image = value;
@@ -94,8 +100,6 @@ void target_parse(struct target *target, const struct subcommand *command,
 		  const struct option_group *own, const char *default_events, char **argv)
 {
 	static const struct cli_option target_options[] = {
-		{ "event", "EVENTS", add_events, "what to count; see 'vpmu list events'", 'e' },
-		{ "privilege", "u|k|uk", set_privilege, "for events that name none (uk)", 0 },
 		{ "all-cpus", NULL, set_whole_vm, "measure the whole VM, not just the command",
 		  'a' },
 		{ "boot", "IMAGE", set_image, "boot this kernel instead of running a command", 0 },
@@ -105,6 +109,7 @@ void target_parse(struct target *target, const struct subcommand *command,
 	};
 	const char *vm_option = NULL;
 	const struct option_group shared[] = {
+		{ "Events", event_options, target, NULL },
 		{ "What to measure", target_options, target, NULL },
 		{ "A part of a command", scope_options, target, NULL },
 		{ "VM options", vm_options, &target->config, &vm_option },

@@ -8,8 +8,8 @@
 
 #define TARGET_USAGE "{-- COMMAND [ARG]... | --boot IMAGE | --attach SOCKET | --domain NAME}"
 
-/* Their target is a struct target. The second exits unless the rest of that suits them. */
-extern const struct cli_option scope_options[];
+/* Their target is a struct target. check_scope() exits unless the rest of that suits the scope. */
+extern const struct cli_option event_options[], scope_options[];
 void check_scope(const struct target *target);
 
 /*

@@ -290,7 +290,7 @@ void vm_options_check(struct vm_config *config, char *const *command)
 {
 	GError *error = NULL;
 
-	if ((config->neutral && !neutral_settle(config, command, &error)) ||
+	if ((config->neutral && !neutral_settle(config, command, ".", &error)) ||
 	    !vm_config_check(config, &error))
 		die_of(error);
 }

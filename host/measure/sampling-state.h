@@ -12,6 +12,7 @@ struct sampling {
 	struct target target;
 	uint64_t asked_period; /* 0 for the default */
 	GPtrArray *symbol_files;
+	bool varies_period; /* even if one was asked for */
 
 	struct code *code;
 	struct profile_info info;

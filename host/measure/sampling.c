@@ -79,6 +79,8 @@ static void choose_period(struct sampling *sampling)
 	start->period =
 		sampling->asked_period ? MAX(sampling->asked_period, least) : DEFAULT_PERIOD;
 	start->random_mask = sampling->asked_period ? 0 : DEFAULT_RANDOM_MASK;
+	if (sampling->varies_period)
+		start->random_mask = (UINT64_C(1) << g_bit_nth_msf(start->period / 4, -1)) - 1;
 	sampling->final_period = start->period;
 }
 

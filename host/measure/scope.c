@@ -27,7 +27,8 @@ uint32_t scope_open(struct scope *scope, struct guest_files *files)
 	scope->new_code = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	scope->matched = g_hash_table_new(g_str_hash, g_str_equal);
 	if (scope->function)
-		return START_FUNCTION;
+		return START_FUNCTION | (scope->starts_cold ? START_AT_ENTRY : 0) |
+		       (scope->goes_into_caller ? START_INTO_CALLER : 0);
 	return scope->of_regions ? START_REGIONS : 0;
 }
 

@@ -15,9 +15,11 @@ struct region {
 };
 
 struct scope {
-	/* To set first. At most one of them is. */
+	/* To set first. At most one of the first two is. */
 	const char *function;
 	bool of_regions;
+	bool goes_into_caller; /* with a function: each call lasts until its caller returns */
+	bool starts_cold; /* with a function: no model runs before its first call */
 
 	GPtrArray *regions; /* in the order in which they first began */
 

@@ -30,9 +30,10 @@ static void watch_between(struct vpmu_watch *watch, uint64_t lowest, uint64_t hi
 }
 
 void function_enter(struct function_call *call, const struct view *view, uint64_t size,
-		    struct vpmu_watch *watch)
+		    bool into_caller, struct vpmu_watch *watch)
 {
-	*call = (struct function_call){ view->ip, size, sp_of(view) };
+	*call = (struct function_call){ view->ip, size,
+					sp_of(view) + (into_caller ? sizeof(uint64_t) : 0) };
 	*watch = (struct vpmu_watch){ .span = call->sp, .return_sp = call->sp, .is_inside = true };
 }
 

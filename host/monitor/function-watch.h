@@ -24,9 +24,10 @@ struct goroutine_calls {
 
 void goroutine_calls_destroy(struct goroutine_calls *calls);
 
-/* The task is about to run the function's first instruction. The second fails for lack of room. */
+/* The task is about to run the function's first instruction. The second fails for lack of room.
+ * With @into_caller, and calls that use the stack, the call lasts until its caller's frame goes. */
 void function_enter(struct function_call *call, const struct view *view, uint64_t size,
-		    struct vpmu_watch *watch);
+		    bool into_caller, struct vpmu_watch *watch);
 bool function_enter_go(struct goroutine_calls *calls, const struct view *view,
 		       const struct vpmu_task *task);
 

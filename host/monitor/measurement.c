@@ -57,7 +57,8 @@ static bool check_start(const struct measurement *measurement, const struct cont
 	if (measurement->context)
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "a client starts one measurement");
-	if (start->flags & ~(START_SPLIT | START_CHAINS | CENSUS_FLAGS | START_SCOPED))
+	if (start->flags & ~(START_SPLIT | START_CHAINS | CENSUS_FLAGS | START_SCOPED |
+			     START_AT_ENTRY | START_INTO_CALLER))
 		return control_refuse(error, CONTROL_BAD_REQUEST, "unknown flags %#x",
 				      start->flags);
 	if (!start->events_at_once || !start->event_count ||
@@ -180,8 +181,9 @@ bool measurement_start(struct measurement *measurement, const struct control_sta
 	}
 	return vpmu_context_attach(measurement->context, measurement->vm->machine, start->pid,
 				   start->pid ? VPMU_ATTACH_CHILDREN : 0, &error->text) &&
-	       vpmu_context_start(measurement->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
-				  &error->text);
+	       ((start->flags & START_AT_ENTRY) ||
+		vpmu_context_start(measurement->context, 0, start->pid ? VPMU_START_AT_EXEC : 0,
+				   &error->text));
 }
 
 /* After a read has failed. Each event's PMC has the event's own index. Returns false. */

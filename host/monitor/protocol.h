@@ -117,6 +117,8 @@ struct control_read {
 /* With a process: measures only a scope of it, which is made of parts. */
 #define START_FUNCTION (1u << 5)
 #define START_REGIONS (1u << 6)
+#define START_AT_ENTRY (1u << 7) /* of the function. Until then no model runs */
+#define START_INTO_CALLER (1u << 8) /* each call lasts until its caller returns */
 #define START_SCOPED (START_FUNCTION | START_REGIONS)
 
 struct control_event {

@@ -381,9 +381,11 @@ static void heed_function(struct scope *scope, struct scope_thread *thread, uint
 		watch->lets_pass = true;
 		return;
 	}
-	scope->function->told.entries += !!size;
+	if (size && !scope->function->told.entries++ && (scope->start->flags & START_AT_ENTRY))
+		vpmu_context_start(scope->context, 0, 0, NULL);
 	if (size && !(is_go && is_on_goroutine(thread, view)))
-		function_enter(&thread->call, view, size, watch);
+		function_enter(&thread->call, view, size, scope->start->flags & START_INTO_CALLER,
+			       watch);
 	else if (size && !function_enter_go(&scope->goroutines, view, &thread->task))
 		scope->parts.failure = OUT_OF_ROOM;
 	if (thread->call.sp || !is_go)
@@ -425,6 +427,8 @@ void vpmu_emulator_stopped(struct vpmu_monitor_cpu *cpu, uint32_t stop)
 	affects_others = heed(cpu, stop, &view);
 	choose_parts(cpu);
 	pthread_mutex_unlock(&cpu->scope->scope->queue->lock);
+	if (cpu->scope->scope->start->flags & START_AT_ENTRY)
+		vpmu_cpu_update(cpu->cpu);
 	if (!affects_others || vm->cpus_ever == 1)
 		return;
 	pthread_mutex_lock(&vm->lock);

@@ -5,12 +5,14 @@
 
 #include "qemu/boot-end.h"
 #include "qemu/tcg/clock.h"
+#include "qemu/tcg/frame.h"
 #include "qemu/tcg/models.h"
 
-void boot_end(CPUState *cpu, uint32_t clock_rate)
+void boot_end(CPUState *cpu, const AfterBoot *after)
 {
 	qemu_guest_random_restart_thread(cpu->random_seed);
 	/* Loading a state tells the models of no switch of space. */
 	tcg_vpmu_switch_space(cpu, 0);
-	clock_end_boot(clock_rate);
+	frame_set_skew(after->skew);
+	clock_end_boot(after->clock_rate, after->clock_awaits_function);
 }

@@ -6,7 +6,14 @@
 #ifndef VPMU_QEMU_BOOT_END_H
 #define VPMU_QEMU_BOOT_END_H
 
-/* On the vCPU's thread. From now on the CPU's ticks go @clock_rate times as fast. */
-void boot_end(CPUState *cpu, uint32_t clock_rate);
+/* What may differ between guests of one snapshot: see clock_end_boot() and frame_set_skew(). */
+typedef struct AfterBoot {
+	uint32_t clock_rate;
+	bool clock_awaits_function;
+	uint32_t skew;
+} AfterBoot;
+
+/* On the vCPU's thread. */
+void boot_end(CPUState *cpu, const AfterBoot *after);
 
 #endif

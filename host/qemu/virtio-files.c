@@ -44,7 +44,7 @@ struct VPMUFiles {
 	uint32_t owner_id;
 	int32_t job, programs;
 	bool pauses; /* for a snapshot, before it serves the first request */
-	uint32_t clock_rate;
+	AfterBoot after_boot;
 
 	struct file_server *server;
 	uint32_t view_count;
@@ -128,7 +128,7 @@ static void start_serving(CPUState *cpu, run_on_cpu_data data)
 	if (files->in_use)
 		return;
 	files->in_use = true;
-	boot_end(cpu, files->clock_rate);
+	boot_end(cpu, &files->after_boot);
 	serve_requests(VIRTIO_DEVICE(files), request_queue(files));
 }
 
@@ -284,7 +284,10 @@ static const Property properties[] = {
 	DEFINE_PROP_INT32("job", VPMUFiles, job, -1),
 	DEFINE_PROP_INT32("programs", VPMUFiles, programs, -1),
 	DEFINE_PROP_BOOL("pause", VPMUFiles, pauses, false),
-	DEFINE_PROP_UINT32("clock-rate", VPMUFiles, clock_rate, 1),
+	DEFINE_PROP_UINT32("clock-rate", VPMUFiles, after_boot.clock_rate, 1),
+	DEFINE_PROP_BOOL("clock-awaits-function", VPMUFiles, after_boot.clock_awaits_function,
+			 false),
+	DEFINE_PROP_UINT32("skew", VPMUFiles, after_boot.skew, 0),
 };
 
 static void files_class_init(ObjectClass *class, void *data)

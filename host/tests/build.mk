@@ -41,7 +41,7 @@ $(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/core: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-core.o timing-rig.o rig.o)
 $(B)/tests/fuzz/baseline: \
-	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline measure/baseline-file) $(FUZZ_BASE)
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline bench/baseline-file base/json) $(FUZZ_BASE)
 $(B)/tests/fuzz/files: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz/fuzz-files*.c) $(FILES_SOURCES))
 

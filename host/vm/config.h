@@ -71,6 +71,7 @@ struct vm_config {
 	char *checkout; /* absolute, with no symbolic links */
 	const char *harness_directory; /* likewise, or NULL */
 	bool discards_writes; /* everywhere */
+	bool clock_awaits_function; /* the modelled one starts only at a scope's first call */
 	struct variation variation;
 };
 

@@ -6,11 +6,15 @@
 #include <unistd.h>
 #include "agent/protocol.h"
 #include "base/error.h"
+#include "base/paths.h"
 #include "vm/job.h"
 #include "vm/neutral.h"
 #include "vm/observer.h"
 
 #define CPU_TIME_SYSCTL "perf_cpu_time_max_percent="
+
+/* What execvp() searches without a PATH. */
+#define DEFAULT_PATH "/bin:/usr/bin"
 
 void job_add(GString *job, const char *key, const char *format, ...)
 {
@@ -118,6 +122,23 @@ char **job_environment(const struct vm_config *config)
 		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
 	}
 	return env;
+}
+
+char *job_find_program(const struct vm_config *config, const char *name)
+{
+	g_auto(GStrv) env = job_environment(config);
+	const char *search = g_environ_getenv(env, "PATH");
+	g_auto(GStrv) directories = g_strsplit(search ? search : DEFAULT_PATH, ":", -1);
+
+	if (strchr(name, '/'))
+		return g_strdup(name);
+	for (char **directory = directories; *directory; directory++) {
+		g_autofree char *path = g_build_filename(*directory, name, NULL);
+
+		if (!file_problem(path) && !access(path, X_OK))
+			return g_steal_pointer(&path);
+	}
+	return NULL;
 }
 
 static void add_texts(GString *job, const struct vm_config *config, const char *key,

@@ -10,6 +10,9 @@ void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRIN
 
 char **job_environment(const struct vm_config *config);
 
+/* By the guest's PATH, which need not be ours. Returns NULL if it is not there. */
+char *job_find_program(const struct vm_config *config, const char *name);
+
 /* Describes a command, and the identity, environment and settings to run it with. */
 GString *job_new(const struct vm_config *config, char *const *command, char **env, GError **error);
 

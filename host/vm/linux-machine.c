@@ -14,6 +14,9 @@
 #include "vm/observer.h"
 #include "vm/pids.h"
 
+/* Linkers and malloc() move things by 16 bytes, so three steps give each other place in a line. */
+#define SKEW_STEP (1024 + 16)
+
 /* In the form that the device's properties take. */
 static char *path_list(const GPtrArray *paths)
 {
@@ -54,6 +57,9 @@ static bool add_neutral_files(struct linux_machine *machine, GString *device, GE
 				    FALSE);
 	g_string_append_printf(device, ",owner=%u,programs=%d", neutral_user(config),
 			       qemu_inherit(&machine->qemu, dup(machine->programs)));
+	g_string_append_printf(device, ",skew=%u", config->variation.seed * SKEW_STEP);
+	if (config->clock_awaits_function)
+		g_string_append(device, ",clock-awaits-function=on");
 	if (config->variation.clock_rate && machine->qemu.architecture->has_ticks_of_its_own)
 		g_string_append_printf(device, ",clock-rate=%u", config->variation.clock_rate);
 	return true;

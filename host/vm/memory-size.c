@@ -98,7 +98,7 @@ static guint64 usable_address_space(int resource)
 }
 
 /* Limits, and not what is free just now: each size has a snapshot of its own. */
-static guint64 host_allowance(void)
+guint64 memory_mib_available(void)
 {
 	const guint64 limits[] = { (guint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
 				   cgroup_limit(), usable_address_space(RLIMIT_AS),
@@ -107,7 +107,7 @@ static guint64 host_allowance(void)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
 		least = MIN(least, limits[i]);
-	return least;
+	return least >> 20;
 }
 
 guint64 memory_mib_for_command(const struct vm_config *config)
@@ -119,7 +119,7 @@ guint64 memory_mib_for_command(const struct vm_config *config)
 		return config->memory_mib;
 	if (config->deterministic)
 		return FIXED_MEMORY_MIB;
-	mib = host_allowance() / 2 >> 20;
+	mib = memory_mib_available() / 2;
 	mib -= mib % architecture->memory_step_mib;
 	return CLAMP(mib, architecture->least_linux_mib, AMPLE_MEMORY_MIB);
 }

@@ -56,11 +56,12 @@ static char *find_checkout(const char *cwd, char *const *command)
 	return reached;
 }
 
-bool neutral_settle(struct vm_config *config, char *const *command, GError **error)
+bool neutral_settle(struct vm_config *config, char *const *command, const char *directory,
+		    GError **error)
 {
-	g_autofree char *cwd = getcwd(NULL, 0);
+	g_autofree char *cwd = realpath(directory, NULL);
 
-	config->deterministic = config->icount = true;
+	config->neutral = config->deterministic = config->icount = true;
 	if (!cwd)
 		return fail_with(error, "cannot read the working directory: %s; change to another",
 				 g_strerror(errno));
@@ -69,8 +70,8 @@ bool neutral_settle(struct vm_config *config, char *const *command, GError **err
 	if (!config->checkout[1])
 		return fail_with(error, "a checkout cannot be all of /; run in a directory below");
 	return path_is_within(cwd, config->checkout) ||
-	       fail_with(error, "the working directory is outside --checkout %s; change to it",
-			 config->checkout);
+	       fail_with(error, "%s is outside the checkout %s; give a --checkout that holds it",
+			 cwd, config->checkout);
 }
 
 unsigned int neutral_user(const struct vm_config *config)

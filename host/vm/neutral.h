@@ -13,8 +13,9 @@
 #define NEUTRAL_HOME NEUTRAL_PLACES "/home"
 #define NEUTRAL_HARNESS NEUTRAL_PLACES "/harness"
 
-/* Finds the checkout around the working directory unless that was given. */
-bool neutral_settle(struct vm_config *config, char *const *command, GError **error);
+/* Makes it one. Unless it was given, finds the checkout for a command in that directory. */
+bool neutral_settle(struct vm_config *config, char *const *command, const char *directory,
+		    GError **error);
 
 /* Of the guest's user, and of that user's group. */
 unsigned int neutral_user(const struct vm_config *config);

@@ -16,6 +16,7 @@ struct vm_outcome {
 	GError *error; /* why that is STATUS_FAILED; NULL if a remark or QEMU itself has said why */
 	bool guest_failed; /* as opposed to its command */
 	bool not_executed; /* the guest could not be started, or the command's exec failed */
+	uint64_t idle_ns; /* of a neutral run's guest, while the command ran */
 
 	/* The kernel's symbols as the guest's perf cached them, or NULL. */
 	GBytes *kallsyms;

@@ -3,11 +3,7 @@
 #ifndef VM_QMP_H
 #define VM_QMP_H
 
-#include <glib.h>
-#include <json.h>
-#include <stdbool.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+#include "base/json.h"
 
 /*
  * A command's @arguments are names and texts in turn, up to a NULL. For none they may be NULL.

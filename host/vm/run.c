@@ -38,7 +38,7 @@ struct run {
 	int signal; /* one that ends the run, as the command cannot take it */
 	gint64 deadline; /* for the guest's next sign of life; 0 for none */
 	int spools[LINK_STREAMS]; /* files in memory, for the streams after stderr */
-	char build_id[BUILD_ID_DIGITS + 1];
+	struct end end;
 };
 
 static void expect_answer(struct run *run, int seconds)
@@ -89,8 +89,8 @@ static bool on_message(void *opaque, const struct message *message, const void *
 	} else if (message->type == MESSAGE_NOT_EXECUTED && run->phase == RUNNING) {
 		run->not_executed = true;
 	} else if (message->type == MESSAGE_EXIT && run->phase == RUNNING &&
-		   message->length == BUILD_ID_DIGITS) {
-		memcpy(run->build_id, payload, BUILD_ID_DIGITS);
+		   message->length == sizeof(run->end)) {
+		memcpy(&run->end, payload, sizeof(run->end));
 		run->phase = EXITED;
 		run->deadline = 0;
 		run->status = (int)message->value;
@@ -320,7 +320,8 @@ static struct vm_outcome conclude(const struct run *run)
 
 	outcome.status = final_status(run, &outcome.error);
 	outcome.guest_failed = outcome.status == STATUS_FAILED && run->phase != EXITED;
-	memcpy(outcome.build_id, run->build_id, sizeof(outcome.build_id));
+	memcpy(outcome.build_id, run->end.build_id, sizeof(run->end.build_id));
+	outcome.idle_ns = run->end.idle_ns;
 	report_thrown_away(run);
 	return outcome;
 }

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "base/embed.h"
 #include "profile/views/embedded.h"
 
-#define EMBED(name, file)                                        \
-	__asm__(".pushsection .rodata\n.globl " #name "\n" #name \
-		": .incbin \"host/profile/views/" file "\"\n.byte 0\n.popsection")
-
-EMBED(flamegraph_script, "flamegraph.js");
-EMBED(page_script, "page.js");
-EMBED(page_style, "page.css");
+EMBED(flamegraph_script, "host/profile/views/flamegraph.js");
+EMBED(page_script, "host/profile/views/page.js");
+EMBED(page_style, "host/profile/views/page.css");

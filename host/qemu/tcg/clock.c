@@ -17,6 +17,7 @@
 /* A machine with this clock has one vCPU, whose thread alone changes these. */
 static struct {
 	CPUState *cpu; /* NULL unless the clock was chosen */
+	bool awaits_function;
 	bool modelled; /* by now */
 	int channel;
 	uint32_t megahertz;
@@ -59,14 +60,24 @@ static void follow_model(void)
 	tcg_vpmu_replan(the_clock.cpu);
 }
 
-void clock_end_boot(uint32_t rate)
+void clock_end_boot(uint32_t rate, bool awaits_function)
 {
 	if (!icount_enabled())
 		return;
 	hurry.since = tcg_vpmu_clock_ticks();
 	hurry.rate = rate;
-	if (the_clock.cpu && !the_clock.modelled)
+	the_clock.awaits_function = the_clock.cpu && awaits_function;
+	if (the_clock.cpu && !the_clock.modelled && !the_clock.awaits_function)
 		follow_model();
+}
+
+void clock_note_entry(void)
+{
+	if (!the_clock.awaits_function || the_clock.modelled)
+		return;
+	icount_get();
+	follow_model();
+	cpu_exit(the_clock.cpu);
 }
 
 bool clock_choose(CPUState *cpu, const char *name, Error **errp)

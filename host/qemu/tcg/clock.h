@@ -13,10 +13,12 @@
 bool clock_choose(CPUState *cpu, const char *name, Error **errp);
 
 /*
- * Between blocks. Starts a clock that is model-after-boot. With icount, it also makes the CPU's
- * ticks go @rate times as fast, and leaves the timers as they are.
+ * These two come between blocks. The first starts a clock that is model-after-boot, or leaves that
+ * to the second. With icount, it also makes the CPU's ticks go @rate times as fast, and leaves the
+ * timers as they are.
  */
-void clock_end_boot(uint32_t rate);
+void clock_end_boot(uint32_t rate, bool awaits_function);
+void clock_note_entry(void);
 
 void clock_before_halt(CPUState *cpu);
 

@@ -7,6 +7,8 @@
 #include "qemu/tcg/model-kind.h"
 
 /* The block that this thread translates. It is compiled once it has a place in the code buffer. */
+static uint32_t skew;
+
 static __thread struct {
 	const struct vpmu_core *core;
 	struct vpmu_block_draft block;
@@ -60,10 +62,24 @@ void frame_begin_block(VPMUBlock *block, const struct vpmu_core *core)
 		.insns = draft.insns,
 		.words = VPMU_FRAME_HEADER,
 		.account = block->db->tb->vpmu_mode,
-		.pc = block->db->pc_first,
+		.pc = block->db->pc_first + skew,
 	};
 	block->log.frame = tcg_temp_new_ptr();
 	block->log.entries = VPMU_FRAME_HEADER;
+}
+
+void frame_set_skew(uint32_t bytes)
+{
+	skew = bytes;
+}
+
+static TCGv_i64 gen_skewed(TCGv_i64 address)
+{
+	TCGv_i64 moved = skew ? tcg_temp_new_i64() : address;
+
+	if (skew)
+		tcg_gen_addi_i64(moved, address, skew);
+	return moved;
 }
 
 void frame_begin_insn(VPMUBlock *block, size_t length, const struct vpmu_cost *cost)
@@ -99,7 +115,7 @@ void frame_gen_access(VPMUBlock *block, TCGv_i64 address, enum vpmu_use use)
 		return;
 	if (!*word)
 		*word = new_word(block);
-	gen_set_word(block, *word, address);
+	gen_set_word(block, *word, gen_skewed(address));
 	if (!block->log.branched || draft.repeat_word)
 		return;
 	tcg_ctx->emit_before_op = QTAILQ_NEXT(block->log.insn_begun, link);
@@ -128,7 +144,8 @@ void frame_gen_branch(VPMUBlock *block, int kind, TCGv_i64 target)
 	if (!insn->outcome_word)
 		insn->outcome_word = new_word(block);
 	gen_set_word(block, insn->outcome_word,
-		     conditional ? tcg_constant_i64(kind == VPMU_EVENT_COND_TAKEN) : target);
+		     conditional ? tcg_constant_i64(kind == VPMU_EVENT_COND_TAKEN) :
+				   gen_skewed(target));
 }
 
 void frame_gen_iteration(VPMUBlock *block)
@@ -156,7 +173,7 @@ void frame_enter_block(const VPMUBlock *block, TCGv_i64 pc)
 	tcg_gen_ld_ptr(pointer, tcg_constant_ptr(&block->db->tb->vpmu_unwind_table), 0);
 	tcg_gen_addi_ptr(pointer, pointer, block->db->num_insns * (intptr_t)sizeof(*block->insns));
 	tcg_gen_st_ptr(pointer, block->log.frame, offset_of_word(VPMU_FRAME_BLOCK));
-	gen_set_word(block, VPMU_FRAME_PC, pc);
+	gen_set_word(block, VPMU_FRAME_PC, gen_skewed(pc));
 	if (draft.repeat_word)
 		gen_set_word(block, draft.repeat_word, tcg_constant_i64(0));
 }

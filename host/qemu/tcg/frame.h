@@ -31,4 +31,7 @@ void frame_enter_block(const VPMUBlock *block, TCGv_i64 pc);
 /* Compiles the block that this thread has just translated. Returns its end, or NULL. */
 uint8_t *frame_store_block(uint8_t *at, const uint8_t *limit);
 
+/* Before the model first runs: it is to see all code and data so many bytes further on. */
+void frame_set_skew(uint32_t bytes);
+
 #endif

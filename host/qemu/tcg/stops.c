@@ -6,6 +6,7 @@
 #include "system/runstate.h"
 #include "tcg/tcg-op.h"
 
+#include "qemu/tcg/clock.h"
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/stops.h"
 #include "qemu/tcg/visits.h"
@@ -198,6 +199,8 @@ void stops_report_hit(CPUState *cpu)
 	c->stop_hit = false;
 	visits_hand_over(cpu);
 	tcg_vpmu_sync(cpu, NULL);
+	if (c->stop != VPMU_STOP_OF_STACK)
+		clock_note_entry();
 	if (c->monitor)
 		vpmu_emulator_stopped(c->monitor, c->stop);
 }

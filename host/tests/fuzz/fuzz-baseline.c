@@ -2,7 +2,7 @@
 /* Any file is refused with a reason, or is a baseline that can be written and read again. */
 #include <assert.h>
 
-#include "measure/baseline-file.h"
+#include "bench/baseline-file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -17,12 +17,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(*error->message);
 		return 0;
 	}
-	text = baseline_text(&baseline);
+	text = baseline_text(&baseline, NULL);
 	parsed = baseline_parse(&copy, text, strlen(text), NULL);
-	assert(parsed && baseline_fits(&baseline, &copy, NULL));
-	assert(json_object_equal(baseline.counts, copy.counts));
-	json_object_object_add(copy.setup, "pmu", json_object_new_string(text));
-	assert(!baseline_fits(&baseline, &copy, NULL) && !baseline_fits(&copy, &baseline, NULL));
+	assert(parsed && (baseline_entry(&copy, NULL) || baseline_named_entries(&copy)));
+	assert(json_object_equal(json_member(baseline.root, "counts"),
+				 json_member(copy.root, "counts")));
 	baseline_clear(&baseline);
 	baseline_clear(&copy);
 	return 0;

@@ -1,0 +1,3 @@
+module example.invalid/gated
+
+go 1.18
