@@ -27,7 +27,7 @@ FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench bench-accuracy fuzz soak install deb abi-check \
+.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate fuzz soak install deb abi-check \
 	abi-baseline lint lint-layers clean $(TIDY)
 
 all: $(PRODUCT)

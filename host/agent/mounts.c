@@ -95,13 +95,13 @@ void mount_kernel_filesystems(void)
 }
 
 /* Relative names keep the user's path, with any commas and colons, out of the options. */
-static void mount_overlay(const char *path, const char *target)
+static void mount_overlay(const char *path, const char *source, const char *target)
 {
 	char layer[] = LAYERS "/XXXXXX";
 	struct stat lower;
 
 	must(mkdtemp(layer) ? chdir(layer) : -1, "make a layer for %s", path);
-	bind_mount(join(HOST, path).text, "lower");
+	bind_mount(join(VIEWS, source).text, "lower");
 	must(stat("lower", &lower), "examine %s", path);
 	make_directories("upper");
 	make_directories("work");
@@ -118,10 +118,10 @@ static void mount_record(const char *record, const char *source)
 
 	switch (record[0]) {
 	case MOUNT_OVERLAY:
-		mount_overlay(path, target.text);
+		mount_overlay(path, source, target.text);
 		break;
 	case MOUNT_REPORTED_OVERLAY:
-		mount_overlay(path, target.text);
+		mount_overlay(path, source, target.text);
 		watch_overlay(path);
 		break;
 	case MOUNT_PRIVATE:
@@ -166,14 +166,10 @@ int mount_first_view(void)
 	return mount_view(READ_ONLY_VIEW);
 }
 
-static void add_neutral_places(void)
+static void make_home(void)
 {
 	const char *home = job_next(JOB_HOME, NULL);
 
-	for (char *place = NULL, *source = NULL; (place = job_next(JOB_ALIAS, source));) {
-		source = job_next(JOB_ALIAS, place);
-		bind_mount(join(GUEST, source).text, join(GUEST, place).text);
-	}
 	if (!home)
 		return;
 	make_directories(join(GUEST, home).text);
@@ -198,7 +194,7 @@ void enter_host_filesystem(void)
 	for (char *path = NULL; (path = job_next(JOB_PROGRAMS, path));)
 		bind_mount(join(join(HOST, job_text(JOB_PROGRAM_ROOT)).text, path).text,
 			   join(GUEST, path).text);
-	add_neutral_places();
+	make_home();
 
 	/* A mere chroot would forbid user namespaces. */
 	must(chdir(GUEST), "enter the new root");

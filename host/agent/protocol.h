@@ -34,8 +34,7 @@
 #define JOB_VIEWS "views" /* how many there are */
 #define JOB_PROGRAM_ROOT "program-root" /* on the host, for a guest of another architecture */
 #define JOB_PROGRAMS "programs" /* a directory that comes from there */
-#define JOB_ALIAS "alias" /* a place in the guest's own /run, and after it what is to be there */
-#define JOB_HOME "home" /* an empty directory to make there */
+#define JOB_HOME "home" /* an empty directory to make, in a neutral run */
 #define JOB_SYSCTL "sysctl" /* NAME=VALUE */
 #define JOB_HOSTNAME "hostname"
 #define JOB_LAST_PID "last-pid" /* processes get the ids after it */

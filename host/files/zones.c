@@ -65,6 +65,9 @@ enum zone zone_of(const GArray *boundaries, unsigned int view, enum zone outer, 
 			continue;
 		if (view == READ_ONLY_VIEW)
 			return boundary->zone == ZONE_WRITABLE ? outer : boundary->zone;
+		/* A checkout's own view is the lower layer of its overlay. */
+		if (!name)
+			return boundary->zone;
 		/* Linux drops the overlay that hides it, if the host replaces the directory. */
 		return boundary->zone == ZONE_WRITABLE ? ZONE_WRITABLE : ZONE_READ_ONLY;
 	}

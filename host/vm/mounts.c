@@ -117,33 +117,6 @@ static void discard_writes(GTree *plan)
 			plan_mount(plan, g_tree_node_key(node), MOUNT_OVERLAY);
 }
 
-/* The checkout is the same whether or not it lies in a directory that has an overlay. */
-static bool plan_neutral_places(GTree *plan, const struct vm_config *config, GError **error)
-{
-	int around = kind_around(plan, config->checkout);
-
-	if (around != MOUNT_SHARED && around != MOUNT_OVERLAY)
-		plan_default(plan, config->checkout, MOUNT_REPORTED_OVERLAY);
-	if (config->harness_directory)
-		plan_mount(plan, config->harness_directory, MOUNT_OVERLAY);
-	if (config->discards_writes)
-		discard_writes(plan);
-	return kind_at(plan, NEUTRAL_PLACES) == MOUNT_PRIVATE ||
-	       fail_with(error, "a neutral run needs a " NEUTRAL_PLACES
-				" of its own; share a directory below that");
-}
-
-static void add_neutral_places(GString *job, const struct vm_config *config)
-{
-	job_add(job, JOB_HOME, NEUTRAL_HOME);
-	job_add(job, JOB_ALIAS, NEUTRAL_CHECKOUT);
-	job_add(job, JOB_ALIAS, "%s", config->checkout);
-	if (!config->harness_directory)
-		return;
-	job_add(job, JOB_ALIAS, NEUTRAL_HARNESS);
-	job_add(job, JOB_ALIAS, "%s", config->harness_directory);
-}
-
 static GTree *plan_directories(const struct vm_config *config, const char *cwd, char **env,
 			       GError **error)
 {
@@ -153,12 +126,18 @@ static GTree *plan_directories(const struct vm_config *config, const char *cwd, 
 	if (!plan_option(plan, config->writable, "--rw", MOUNT_SHARED, error) ||
 	    !plan_option(plan, config->throwaway, "--throwaway", MOUNT_OVERLAY, error))
 		return NULL;
-	plan_default(plan, cwd, MOUNT_SHARED);
+	if (!config->neutral)
+		plan_default(plan, cwd, MOUNT_SHARED);
 	plan_user_directories(plan, config, env);
 	plan_default(plan, run, MOUNT_PRIVATE);
 	plan_default(plan, "/dev/shm", MOUNT_PRIVATE);
-	if (config->neutral && !plan_neutral_places(plan, config, error))
+	if (config->discards_writes)
+		discard_writes(plan);
+	if (config->neutral && kind_at(plan, NEUTRAL_PLACES) != MOUNT_PRIVATE) {
+		fail_with(error, "a neutral run needs a " NEUTRAL_PLACES
+				 " of its own; share a directory below that");
 		return NULL;
+	}
 	return g_steal_pointer(&plan);
 }
 
@@ -308,6 +287,56 @@ static bool add_programs(GString *job, GTree *plan, const struct architecture *a
 	return true;
 }
 
+/* What the options say of the checkout, which is otherwise as $HOME is to a repeatable run. */
+static GTree *plan_checkout(GTree *outer, const struct vm_config *config, const char *cwd)
+{
+	int around = kind_around(outer, config->checkout);
+	GTree *plan = new_plan();
+
+	for (GTreeNode *node = g_tree_node_first(outer); node; node = g_tree_node_next(node))
+		if (path_is_within(g_tree_node_key(node), config->checkout) &&
+		    GPOINTER_TO_INT(g_tree_node_value(node)) != MOUNT_REPORTED_OVERLAY)
+			plan_mount(plan, g_tree_node_key(node),
+				   GPOINTER_TO_INT(g_tree_node_value(node)));
+	plan_default(plan, cwd, MOUNT_SHARED);
+	plan_default(plan, config->checkout,
+		     around == MOUNT_SHARED || around == MOUNT_OVERLAY ? around :
+									 MOUNT_REPORTED_OVERLAY);
+	if (config->discards_writes)
+		discard_writes(plan);
+	return plan;
+}
+
+/* With a view of its own, the guest does just the same wherever the directory is on the host. */
+static void add_moved(GString *job, GTree *plan, const char *top, const char *place,
+		      struct shares shares)
+{
+	strings_add(shares.views, "%s", top);
+	for (GTreeNode *node = g_tree_node_first(plan); node; node = g_tree_node_next(node)) {
+		const char *path = g_tree_node_key(node), *rest = path + strlen(top);
+		int kind = kind_at(plan, path);
+
+		if (kind == MOUNT_PRIVATE)
+			continue;
+		strings_add(kind == MOUNT_SHARED ? shares.writable : shares.overlaid, "%s", path);
+		job_add(job, JOB_MOUNT, "%c%s%s", kind, place, rest);
+		job_add(job, JOB_SOURCE, "/%u/%s", shares.views->len - 1, rest);
+	}
+}
+
+static void add_neutral_places(GString *job, GTree *outer, const struct vm_config *config,
+			       const char *cwd, struct shares shares)
+{
+	g_autoptr(GTree) checkout = plan_checkout(outer, config, cwd), harness = new_plan();
+
+	job_add(job, JOB_HOME, NEUTRAL_HOME);
+	add_moved(job, checkout, config->checkout, NEUTRAL_CHECKOUT, shares);
+	if (!config->harness_directory)
+		return;
+	plan_mount(harness, config->harness_directory, MOUNT_OVERLAY);
+	add_moved(job, harness, config->harness_directory, NEUTRAL_HARNESS, shares);
+}
+
 bool job_add_mounts(GString *job, const struct vm_config *config, char **env, struct shares *shares,
 		    GError **error)
 {
@@ -320,8 +349,6 @@ bool job_add_mounts(GString *job, const struct vm_config *config, char **env, st
 				 g_strerror(errno));
 	guest_cwd = neutral_text(config, cwd);
 	job_add(job, JOB_CWD, "%s", guest_cwd);
-	if (config->neutral)
-		add_neutral_places(job, config);
 
 	plan = plan_directories(config, cwd, env, error);
 	if (!plan || (architecture->foreign && !add_programs(job, plan, architecture, error)))
@@ -337,6 +364,8 @@ bool job_add_mounts(GString *job, const struct vm_config *config, char **env, st
 		job_add(job, JOB_MOUNT, "%c%s", kind, path);
 		job_add(job, JOB_SOURCE, "/%u/%s", view, path + strlen(shares->views->pdata[view]));
 	}
+	if (config->neutral)
+		add_neutral_places(job, plan, config, cwd, *shares);
 	job_add(job, JOB_VIEWS, "%u", shares->views->len);
 	return shares->views->len <= MAX_VIEWS ||
 	       fail_with(

@@ -9,6 +9,7 @@
 #include "vm/absent-events.h"
 #include "vm/linux-machine.h"
 #include "vm/memory-size.h"
+#include "vm/neutral.h"
 #include "vm/problems.h"
 #include "vm/qemu-failure.h"
 #include "vm/run.h"
@@ -254,9 +255,12 @@ static void report_thrown_away(const struct run *run)
 	const char *name = file ? g_mapped_file_get_contents(file) : NULL, *end;
 	size_t left = name ? g_mapped_file_get_length(file) : 0, count = 0;
 
-	for (; left && (end = memchr(name, '\0', left)); left -= end + 1 - name, name = end + 1)
+	for (; left && (end = memchr(name, '\0', left)); left -= end + 1 - name, name = end + 1) {
+		g_autofree char *path = neutral_host_path(run->machine.qemu.config, name);
+
 		if (count++ < MAX_NAMED_FILES)
-			g_message("threw away %s", name);
+			g_message("threw away %s", path);
+	}
 	if (count > MAX_NAMED_FILES)
 		g_message("threw away %zu more", count - MAX_NAMED_FILES);
 	if (count)
