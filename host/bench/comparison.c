@@ -70,13 +70,3 @@ struct comparison compare_count(const json_object *stored, const json_object *ru
 		comparison.verdict = VERDICT_OK;
 	return comparison;
 }
-
-bool parse_threshold(const char *text, uint64_t *ppm, GError **error)
-{
-	if (!g_regex_match_simple("^(?=\\.?[0-9])[0-9]{0,4}(\\.[0-9]{1,4})? ?%?$", text,
-				  G_REGEX_RAW, 0))
-		return fail_with(error, "'%s'; give a percentage from 0 to 9999.9999, such as 0.5",
-				 text);
-	*ppm = (uint64_t)(g_ascii_strtod(text, NULL) * MILLION / 100 + 0.5);
-	return true;
-}

@@ -34,7 +34,4 @@ const char *obstacle_to(const struct baseline *baseline, const json_object *stor
 struct comparison compare_count(const json_object *stored, const json_object *run, const char *key,
 				uint64_t allowed_ppm);
 
-/* A percentage, as users give it. */
-bool parse_threshold(const char *text, uint64_t *ppm, GError **error);
-
 #endif

@@ -85,3 +85,13 @@ double percent_change(uint64_t before, uint64_t now)
 {
 	return now == before ? 0 : 100 * ((double)now - (double)before) / (double)before;
 }
+
+bool parse_threshold(const char *text, uint64_t *ppm, GError **error)
+{
+	if (!g_regex_match_simple("^(?=\\.?[0-9])[0-9]{0,4}(\\.[0-9]{1,4})? ?%?$", text,
+				  G_REGEX_RAW, 0))
+		return fail_with(error, "'%s'; give a percentage from 0 to 9999.9999, such as 0.5",
+				 text);
+	*ppm = (uint64_t)(g_ascii_strtod(text, NULL) * MILLION / 100 + 0.5);
+	return true;
+}

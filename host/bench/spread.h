@@ -40,6 +40,9 @@ uint64_t spread_ppm(struct figure figure);
 /* A rise must be more than is allowed, and more than the old spread, and the two must not meet. */
 bool has_regressed(struct figure before, struct figure now, uint64_t allowed_ppm);
 
+/* A percentage, as users give it. An error begins with the text. */
+bool parse_threshold(const char *text, uint64_t *ppm, GError **error);
+
 /* In percent. Infinite for a rise from 0. */
 double percent_change(uint64_t before, uint64_t now);
 

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include "base/paths.h"
 #include "base/read.h"
-#include "bench/comparison.h"
 #include "bench/harness.h"
+#include "bench/spread.h"
 #include "bench/suite.h"
 
 #define MAX_SUITE_SIZE (1u << 20)

@@ -100,7 +100,9 @@ void output_prepare(struct output *output, const char *option, const char *role)
 	output->fd = output->displaced = -1;
 	/* Past 'ulimit -f', a write should fail as on a full disk. SIG_IGN would be inherited. */
 	block_signal(SIGXFSZ);
-	if (exists && descriptor >= 0 && (S_ISREG(file.st_mode) || S_ISSOCK(file.st_mode))) {
+	/* Another user's pipe, as under sudo, cannot be opened anew. */
+	if (exists && descriptor >= 0 &&
+	    (S_ISREG(file.st_mode) || S_ISSOCK(file.st_mode) || access(path, W_OK))) {
 		claim_output(option, role, path);
 		share_descriptor(output, descriptor);
 	} else if (exists && (S_ISDIR(file.st_mode) || S_ISSOCK(file.st_mode))) {

@@ -2,7 +2,8 @@
 # The fuzzers. `make check` gives each a short seeded run, and `make fuzz` a long one.
 
 FUZZ_SECONDS ?= 600
-FUZZERS := registers state context script control profile symbols events geometry core baseline files
+FUZZERS := registers state context script control profile symbols events geometry core baseline \
+	suite files
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Ivpmu -I$(B)/obj/vpmu -iquote host $(CLI_INCLUDES) \
 	$(WARNINGS)
 FUZZ_ENGINE := $(ENGINE_SOURCES:%.c=$(B)/obj/fuzz/%.o)
@@ -15,6 +16,7 @@ FUZZ_SEEDS_events := host/tests/fuzz/event-names
 FUZZ_SEEDS_geometry := vpmu/tests/geometries
 FUZZ_SEEDS_core := vpmu/cores
 FUZZ_SEEDS_baseline := host/tests/stored/baselines
+FUZZ_SEEDS_suite := host/tests/fuzz/suites
 # It is too slow to wait for libFuzzer to allow longer inputs.
 FUZZ_OPTIONS_files := -len_control=0
 
@@ -41,7 +43,9 @@ $(B)/tests/fuzz/events: $(FUZZ_BASE) $(patsubst %.c,$(B)/obj/fuzz/%.o,host/tests
 $(B)/tests/fuzz/geometry: $(B)/obj/fuzz/vpmu/tests/fuzz-geometry.o
 $(B)/tests/fuzz/core: $(addprefix $(B)/obj/fuzz/vpmu/tests/,fuzz-core.o timing-rig.o rig.o)
 $(B)/tests/fuzz/baseline: \
-	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline bench/baseline-file base/json) $(FUZZ_BASE)
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-baseline bench/baseline-file) $(FUZZ_BASE)
+$(B)/tests/fuzz/suite: \
+	$(patsubst %,$(B)/obj/fuzz/host/%.o,tests/fuzz/fuzz-suite bench/suite bench/spread) $(FUZZ_BASE)
 $(B)/tests/fuzz/files: \
 	$(patsubst %.c,$(B)/obj/fuzz/%.o,$(wildcard host/tests/fuzz/fuzz-files*.c) $(FILES_SOURCES))
 

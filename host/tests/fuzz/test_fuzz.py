@@ -31,6 +31,7 @@ def fuzz(name, runs, directory, *seeds, **options):
     ("geometry", [ROOT / "vpmu/tests/geometries"]),
     ("core", [ROOT / "vpmu/cores"]),
     ("baseline", [ROOT / "host/tests/stored/baselines"]),
+    ("suite", [ROOT / "host/tests/fuzz/suites"]),
 ])
 def test_fuzzer_finds_nothing(name, seeds, tmp_path):
     fuzz(name, RUNS, tmp_path, *seeds)
