@@ -27,8 +27,8 @@ FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate fuzz soak install deb abi-check \
-	abi-baseline lint lint-layers clean $(TIDY)
+.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate fuzz soak install deb \
+	abi-check abi-baseline lint lint-layers clean $(TIDY)
 
 all: $(PRODUCT)
 
@@ -65,6 +65,12 @@ bench-accuracy:
 	$(Q)scripts/install-packages build accuracy
 	$(Q)$(MAKE) -j$(JOBS) all accuracy-inputs
 	$(Q)$(PYTHON) -B scripts/bench_accuracy.py $(T)
+
+# Whether `vpmu bench` gives the right verdicts. `T` names the languages.
+bench-gate:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) all
+	$(Q)$(PYTHON) -B scripts/bench_gate.py $(T)
 
 fuzz:
 	$(Q)scripts/install-packages build test

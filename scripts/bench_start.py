@@ -23,12 +23,15 @@ WAYS: dict[str, list[str]] = {
     "cold": [str(BIN / "vpmu"), "run", "--cold-boot", "--rw", str(ROOT), "--"],
     "resumed": [str(BIN / "vpmu"), "run", "--rw", str(ROOT), "--"],
 }
+REPEATABLE = [
+    "run", "run --deterministic", "run --neutral", "stat --deterministic -e instructions:u",
+    "stat --deterministic", "run --clock model"]
 
 
 def seconds_for(command: list[str], directory: str) -> float:
     start = time.perf_counter()
     subprocess.run(command, cwd=directory, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                   check=True)
+                   stderr=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start
 
 
@@ -43,6 +46,15 @@ def print_times(directory: str) -> None:
         medians = (statistics.median(times[way] for times in rounds) for way in WAYS)
         ratio = statistics.median(times["resumed"] / times["cold"] for times in rounds)
         print(row.format(name, *(f"{median:.2f} s" for median in medians), f"{ratio:.2f}"))
+
+
+def print_repeatable_times(directory: str) -> None:
+    print(f"\nRepeatable runs of true: median of {3 * ROUNDS} rounds\n")
+    _, *rounds = [{way: seconds_for([str(BIN / "vpmu"), *way.split(), "--", "true"], directory)
+                   for way in REPEATABLE} for _ in range(1 + 3 * ROUNDS)]
+    for way in REPEATABLE:
+        print(f"{way:<40} {statistics.median(times[way] for times in rounds):.2f} s "
+              f"{statistics.median(times[way] / times['run'] for times in rounds):.2f}")
 
 
 def resident_kib(pmu: str) -> int:
@@ -62,6 +74,7 @@ def resident_kib(pmu: str) -> int:
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         print_times(directory)
+        print_repeatable_times(directory)
     more = statistics.median(resident_kib("on") - resident_kib("off") for _ in range(ROUNDS))
     print(f"\nWith {CPUS} vCPUs, each PMU takes {more / CPUS:.0f} KiB")
 

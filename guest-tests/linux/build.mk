@@ -45,9 +45,10 @@ $(call tidy,$(wildcard guest-tests/linux/profiled/*.c),$(PROFILED_FLAGS))
 # The tests build some of them themselves, with many compilers and flags.
 $(call tidy,$(wildcard guest-tests/linux/profiled/*.cc),-std=c++17 -Wall -Wextra -Werror)
 
-$(call tidy,$(wildcard guest-tests/linux/scoped/*.c),$(LINUX_C_FLAGS) -Iinclude)
-$(call tidy,$(wildcard guest-tests/linux/scoped/*.cc guest-tests/linux/gated/*.cc), \
-	-std=c++17 -Wall -Wextra -Werror -Iinclude)
+$(call tidy,$(wildcard guest-tests/linux/scoped/*.c guest-tests/linux/gated/*.c), \
+	$(LINUX_C_FLAGS) -Iinclude)
+$(call tidy,$(wildcard guest-tests/linux/scoped/*.cc guest-tests/linux/gated/*.cc \
+	guest-tests/linux/gated/*/*.cc),-std=c++17 -Wall -Wextra -Werror -Iinclude)
 
 # $(call profiled_rules,DIRECTORY,COMPILER)
 define profiled_rules

@@ -21,6 +21,7 @@
 #define HELD (1u << 4)
 #define ON_POWER (1u << 5)
 #define TAKES_CENSUS (1u << 6)
+#define HAS_SCOPE (1u << 7)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -33,6 +34,8 @@ struct guest {
 	struct vpmu_monitor_cpu *cpu;
 	int client;
 	bool logs_visits;
+	unsigned int stop_count;
+	struct vpmu_watch watch;
 };
 
 static void fill(const struct guest *guest, uint64_t address, void *data, size_t size)
@@ -109,6 +112,32 @@ static void log_visits(void *guest, const struct vpmu_visit_request *request)
 	((struct guest *)guest)->logs_visits = request;
 }
 
+static void set_stops(void *guest, const struct vpmu_stop *stops, unsigned int count)
+{
+	assert(stops || !count);
+	((struct guest *)guest)->stop_count = count;
+}
+
+static struct vpmu_watch *find_watch(void *guest)
+{
+	return &((struct guest *)guest)->watch;
+}
+
+static void hold(void *guest)
+{
+	vpmu_monitor_hold(((struct guest *)guest)->monitor, 0, 0);
+}
+
+static void come_to_stop(struct guest *guest)
+{
+	uint8_t choice;
+
+	fill(guest, guest->reads_left, &choice, sizeof(choice));
+	vpmu_monitor_probe(guest->cpu, choice % PROBES);
+	if (guest->stop_count)
+		vpmu_emulator_stopped(guest->cpu, choice / PROBES % guest->stop_count);
+}
+
 /* Their addresses and stack pointers are few, so that returns meet their calls. */
 static void visit(struct guest *guest)
 {
@@ -135,6 +164,8 @@ static void step(struct guest *guest)
 	vpmu_tally_expire(guest->tally);
 	if (guest->logs_visits)
 		visit(guest);
+	if (guest->data[0] & HAS_SCOPE)
+		come_to_stop(guest);
 	while (recv(guest->client, replies, sizeof(replies), MSG_DONTWAIT) > 0)
 		continue;
 }
@@ -164,6 +195,10 @@ static void behave(struct guest *guest)
 		start.flags = START_CENSUS;
 		start.period = 0;
 	}
+	if (guest->data[0] & HAS_SCOPE) {
+		start.flags |= guest->size % 2 ? START_FUNCTION : START_REGIONS;
+		fill(guest, 1, &start.pid, sizeof(start.pid));
+	}
 	if (guest->data[0] & HELD)
 		vpmu_monitor_hold(guest->monitor, 0, 0);
 	if (guest->data[0] & GREETS)
@@ -176,7 +211,8 @@ static void behave(struct guest *guest)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct vpmu_emulator_ops emulator = { find_culprit, log_visits };
+	static const struct vpmu_emulator_ops emulator = { find_culprit, log_visits, set_stops,
+							   find_watch, hold };
 	struct guest guest = { .data = data, .size = size, .reads_left = 2000 };
 	struct vpmu_monitor_config config = { .size = sizeof(config),
 					      .now_ns = read_clock,

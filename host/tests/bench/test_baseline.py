@@ -11,7 +11,8 @@ from support.product import FLAT, ROOT, run, vpmu
 from support.profiling import SPINNER
 
 REGRESSED, REFUSED = 123, 125
-FIRST, STORED = (ROOT / f"host/tests/stored/baselines/version-{number}.json" for number in (1, 2))
+FIRST, STORED, THIRD = (ROOT / f"host/tests/stored/baselines/version-{number}.json"
+                        for number in (1, 2, 3))
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def test_a_count_passes_up_to_the_threshold_and_no_further(stat, tmp_path):
                 bool(status)
 
 
-@pytest.mark.parametrize("stored", [FIRST, STORED], ids=lambda path: path.stem)
+@pytest.mark.parametrize("stored", [FIRST, STORED, THIRD], ids=lambda path: path.stem)
 def test_each_format_opens_however_it_was_saved_and_chooses_the_flat_costs(stat, tmp_path, stored):
     path = tmp_path / "base.json"
     text = stored.read_text().replace("  ", "\t").replace("\n", "\r\n\r\n")
@@ -61,7 +62,7 @@ def test_cycles_with_miss_penalties_are_not_compared_but_other_events_are(stat, 
         result = stat("--baseline", path)
         assert result.returncode == status, result.stderr
         assert f"{verdict}: instructions went from" in result.stderr
-        assert "not compared: the baseline's cycles include miss penalties" in result.stderr
+        assert "not compared: cycles, as for the baseline its cycles include miss" in result.stderr
 
     path.write_text(json.dumps({**baseline, "counts": {"cycles": 1}}))
     result = vpmu("stat", "--deterministic", "-e", "cycles", "--baseline", path, "--boot", "kernel",
@@ -90,7 +91,7 @@ def test_a_baseline_of_a_core_needs_the_same_settings_and_clock(stat, tmp_path):
     ('"instructions",', '"model",', [], "its clock is 'model', and this run's is 'instructions'"),
     ("", "", ["--geometry", "l1d=64K"], "its geometry is"),
     ("", "", ["-e", "branches"], "no count of branches"),
-    ('"vpmu-baseline": 2', '"vpmu-baseline": 3', [], "of a newer vpmu"),
+    ('"vpmu-baseline": 2', '"vpmu-baseline": 4', [], "of a newer vpmu"),
     ("2000000000000", "-1", [], "count of cycles is not a whole number"),
     ('"setup":', '"setup"', [], "line 3 is not JSON")])
 def test_a_baseline_that_does_not_compare_is_refused(stat, tmp_path, old, new, options, cause):
