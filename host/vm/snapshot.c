@@ -11,7 +11,7 @@
 #include "vm/migration.h"
 #include "vm/snapshot.h"
 
-/* Each takes about 130 MB of disk. */
+/* Each takes 80 to 140 MB of disk. */
 #define MAX_SNAPSHOTS 8
 /* Longer than a guest may take to boot. */
 #define STALE_SECONDS 600

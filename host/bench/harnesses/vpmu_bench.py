@@ -35,7 +35,7 @@ def measure(item: Any) -> None:
             lambda timer: 1e-9)
 
 
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(trylast=True)  # type: ignore[misc]  # pluggy has no types
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     cases = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
     if CASE is None:

@@ -65,14 +65,14 @@ def test_half_as_much_work_again_fails_by_that_much(place, source, build, comman
 SLEEPER = """package inner
 
 import (
-	"testing"
-	"time"
+    "testing"
+    "time"
 )
 
 func BenchmarkSleeps(b *testing.B) {
-	for i := 0; i < b.N; i++ {
-		time.Sleep(5 * time.Millisecond)
-	}
+    for i := 0; i < b.N; i++ {
+        time.Sleep(5 * time.Millisecond)
+    }
 }
 
 func BenchmarkSkips(b *testing.B) { b.Skip() }

@@ -94,7 +94,7 @@ def by_callgrind(place, pattern, *command):
     ("calculator::parser::term()", "calculator::parser::term()", ["throw"], 0.01),
     pytest.param("calculator::tally", "*calculator::tally*", ["throw"], 0.002, marks=full)])
 def test_a_function_of_cpp_agrees_with_callgrind(built, name, pattern, arguments, tolerance):
-    """Under Valgrind the C library takes other paths, and the unwinder has other files to search."""
+    """Under Valgrind the C library takes other paths, and the unwinder searches other files."""
     _, instructions = counts(built, "--function", name, "--", "./parser", *arguments)[name]
     assert instructions == pytest.approx(by_callgrind(built, pattern, "./parser", *arguments),
                                          rel=tolerance)

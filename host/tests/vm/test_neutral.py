@@ -11,7 +11,8 @@ from support.ordinary_user import ordinary_user
 from support.product import assert_refused, vpmu
 
 LOOK = "cat; date +%s.%N; od -An -N8 /dev/urandom; echo $$"
-SURVEY = "id; pwd; echo $HOME $1; ls -f . data; stat -c '%n %i %u %g %X %Y %Z %b %o %h' . data data/*"
+SURVEY = ("id; pwd; echo $HOME $1; ls -f . data; "
+          "stat -c '%n %i %u %g %X %Y %Z %b %o %h' . data data/*")
 
 
 def stat(*options, **more):
