@@ -84,7 +84,6 @@ struct architecture {
 	const char *qemu; /* in bin/ */
 	const char *qemu_machine;
 	const char *cpu_properties;
-	bool has_ticks_of_its_own; /* Linux's clock can be sped up apart from its timers */
 	unsigned int memory_step_mib;
 	unsigned int most_threads; /* in a core; 0 for any number */
 	const char *exit_device; /* through which a kernel gives an exit status, or NULL */
@@ -103,8 +102,9 @@ struct architecture {
 	/* Optional. Tells Linux the rate of the CPU's ticks, which for 0 are the host's. */
 	void (*add_clock_args)(GString *command_line, guint khz);
 	unsigned int least_linux_mib;
-	const char *const *modules; /* to load if the kernel has them, up to a NULL */
+	bool has_ticks_of_its_own; /* Linux's clock can be sped up apart from its timers */
 	bool has_bpf_security_hooks; /* in Debian's kernels */
+	const char *const *modules; /* to load if the kernel has them, up to a NULL */
 
 	/*
 	 * Goes on from "'PROGRAM' died of the illegal instruction". Returns true if it is sure that

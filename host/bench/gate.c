@@ -322,6 +322,10 @@ static void conclude(const struct gate *gate, struct benchmark *benchmark)
 			benchmark_remark(benchmark, WIDE_SPREAD_FORMAT, comparison->key,
 					 (double)spread * 100 / MILLION);
 	}
+	for_each_member_of(count, json_member(benchmark->stored, "counts"))
+		if (!json_member(json_member(benchmark->entry, "counts"), count.key))
+			benchmark_remark(benchmark, "the baseline has %s, and this run has none",
+					 count.key);
 	if (before && entries != before)
 		benchmark_remark(benchmark,
 				 "it was entered %" PRIu64 " times, and in the baseline %" PRIu64,

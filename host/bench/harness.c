@@ -102,13 +102,15 @@ void add_matches(GPtrArray *names, const char *pattern, const GString *text)
 		g_ptr_array_add(names, g_match_info_fetch(match, 1));
 }
 
-char *run_tool(const GPtrArray *words, const char *directory, GError **error)
+char *run_tool(const GPtrArray *words, const GPtrArray *variables, const char *directory,
+	       GError **error)
 {
 	g_autofree char *output = NULL, *line = g_strjoinv(" ", (char **)words->pdata);
 	g_autoptr(GError) cause = NULL;
+	g_auto(GStrv) env = environment_with(g_get_environ(), variables);
 	int status;
 
-	if (g_spawn_sync(directory, (char **)words->pdata, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+	if (g_spawn_sync(directory, (char **)words->pdata, env, G_SPAWN_SEARCH_PATH, NULL, NULL,
 			 &output, NULL, &status, &cause) &&
 	    g_spawn_check_wait_status(status, &cause))
 		return g_steal_pointer(&output);

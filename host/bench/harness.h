@@ -36,15 +36,15 @@ struct harness {
 	 * Optional: for such a command, makes what it needs on the host and in @scratch, and adds
 	 * each struct harness_program. Any other command is one itself.
 	 */
-	bool (*prepare)(char *const *command, const char *directory, const char *scratch,
-			GPtrArray *programs, GError **error);
+	bool (*prepare)(char *const *command, const GPtrArray *variables, const char *directory,
+			const char *scratch, GPtrArray *programs, GError **error);
 
 	/* Optional: for any command, puts files of its own in @scratch. */
 	bool (*install)(const char *scratch, GError **error);
 
 	/* Has a program list its cases, or run one. @by_cpu_time is only a wish. */
 	void (*set_up_listing)(struct trial *trial);
-	void (*set_up_case)(struct trial *trial, const char *name, bool by_cpu_time);
+	void (*set_up_case)(struct trial *trial, bool by_cpu_time);
 	/* After such a trial has succeeded. */
 	void (*read_listing)(const struct trial *trial, GPtrArray *names);
 	bool (*read_cost)(const struct trial *trial, bool by_cpu_time, struct cost *cost,
@@ -82,7 +82,11 @@ void trial_append_words(struct trial *trial, const char *const *more);
 /* The first group of each match. */
 void add_matches(GPtrArray *names, const char *pattern, const GString *text);
 
-/* Runs a tool on the host, with our stderr. Returns its output, or NULL if it has failed. */
-char *run_tool(const GPtrArray *words, const char *directory, GError **error);
+/*
+ * Runs a tool on the host, with our stderr, and with each NAME=VALUE added to our environment.
+ * Returns its output, or NULL if it has failed.
+ */
+char *run_tool(const GPtrArray *words, const GPtrArray *variables, const char *directory,
+	       GError **error);
 
 #endif

@@ -167,7 +167,7 @@ static bool find_programs(struct gate *gate, struct plan *plan, GError **error)
 	if (harness->install && !harness->install(config->harness_directory, error))
 		return false;
 	if (is_built)
-		return harness->prepare(recipe->command, recipe->directory,
+		return harness->prepare(recipe->command, config->env, recipe->directory,
 					config->harness_directory, plan->programs, error);
 	add_words(words, (const char *const *)recipe->command);
 	add_program(plan->programs, NULL, recipe->directory, words);

@@ -129,7 +129,7 @@ static bool await_any(struct child *children, unsigned int count)
 
 void pool_run(const struct pool *pool, const GPtrArray *trials)
 {
-	g_autofree struct child *children = g_new0(struct child, pool->jobs);
+	struct child *children = g_new0(struct child, pool->jobs);
 	unsigned int started = 0, done = 0;
 
 	/* If our parent left it ignored, there would be no status to wait for. */
@@ -146,4 +146,5 @@ void pool_run(const struct pool *pool, const GPtrArray *trials)
 	}
 	if (pool->on_progress && done)
 		pool->on_progress(done, trials->len);
+	g_free(children);
 }

@@ -78,6 +78,7 @@ static bool is_empty(const struct table *table, unsigned int column)
 static struct table *without_empty_columns(struct table *full)
 {
 	struct table *table = table_new();
+	guint rows = table_rows(full);
 	bool is_kept[MAX_TABLE_COLUMNS];
 
 	for (unsigned int column = 0; column < full->column_count; column++) {
@@ -85,7 +86,7 @@ static struct table *without_empty_columns(struct table *full)
 		if (is_kept[column])
 			table_add_column(table, full->kinds[column], table_cell(full, 0, column));
 	}
-	for (guint row = 1; row < table_rows(full); row++)
+	for (guint row = 1; row < rows; row++)
 		for (unsigned int column = 0; column < full->column_count; column++)
 			if (is_kept[column])
 				table_add(table, "%s", table_cell(full, row, column));

@@ -6,8 +6,10 @@ bool selection_may_have(const struct selection *selection, const char *section)
 {
 	for (guint i = 0; section && i < selection->patterns->len; i++) {
 		const char *pattern = selection->patterns->pdata[i];
-		size_t length = strcspn(pattern, "/*");
-		g_autofree char *start = g_strndup(pattern, length + (pattern[length] == '*'));
+		size_t length = strcspn(pattern, "/*?");
+		/* Either wildcard may stand for the '/'. */
+		g_autofree char *start = g_strdup_printf("%.*s%s", (int)length, pattern,
+							 strspn(pattern + length, "*?") ? "*" : "");
 
 		if (g_pattern_match_simple(start, section))
 			return true;

@@ -199,6 +199,11 @@ bool setup_is_neutral(const json_object *setup)
 	return json_member(setup, "directory");
 }
 
+bool setup_is_of_suite(const json_object *setup)
+{
+	return !g_strcmp0(json_text(setup, "writes"), "thrown away");
+}
+
 bool setup_has_same_kernel(const json_object *stored, const json_object *run)
 {
 	return !g_strcmp0(json_text(stored, "kernel"), json_text(run, "kernel"));

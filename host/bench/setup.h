@@ -11,6 +11,7 @@ json_object *setup_describe(const struct target *target, const char *directory, 
 
 bool setup_is_flat(const json_object *setup);
 bool setup_is_neutral(const json_object *setup);
+bool setup_is_of_suite(const json_object *setup);
 
 /* Names what differs. Another kernel of the same series is no difference here. */
 bool setup_fits(const json_object *stored, const json_object *run, GError **error);

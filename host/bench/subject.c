@@ -53,7 +53,8 @@ static struct trial *varied_trial(const struct subject *subject, const struct se
 	config->clock_awaits_function = harness->timed.starts_cold;
 	if (harness->timed.starts_cold)
 		trial->target.scope = harness->timed;
-	harness->set_up_case(trial, subject->case_name, !is_timed(series));
+	trial->case_name = subject->case_name;
+	harness->set_up_case(trial, !is_timed(series));
 	return trial;
 }
 

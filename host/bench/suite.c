@@ -19,18 +19,12 @@ struct reader {
 	GHashTable *names, *keys; /* that have been given, in lower case, and their lines */
 };
 
-struct recipe *recipe_new(void)
+struct recipe recipe_default(void)
 {
-	struct recipe *recipe = g_new(struct recipe, 1);
-
-	*recipe = (struct recipe){ .directory = realpath(".", NULL),
-				   .env = strings_new(),
-				   .allowed_ppm = -1,
-				   .warmups = -1 };
-	return recipe;
+	return (struct recipe){ .env = strings_new(), .allowed_ppm = -1, .warmups = -1 };
 }
 
-/* The first character outside quotes that only a shell would understand, or NULL. */
+/* The first character outside quotes that only a shell would take, or starts a comment. */
 static const char *find_shell_syntax(const char *text)
 {
 	char quote = '\0';
@@ -43,7 +37,7 @@ static const char *find_shell_syntax(const char *text)
 		else if (!quote && strchr("'\"", *at))
 			quote = *at;
 		else if (!quote && *at == '#' && (at == text || strchr(SPACES, at[-1])))
-			return NULL;
+			return at;
 		else if ((!quote && (strchr("|&;<>`*", *at) ||
 				     (*at == '~' && (at == text || strchr(SPACES, at[-1]))))) ||
 			 (quote != '\'' && *at == '$' &&
@@ -53,12 +47,13 @@ static const char *find_shell_syntax(const char *text)
 	return NULL;
 }
 
-static char **split_words(const char *text, GError **error)
+static char **split_words(const char *value, GError **error)
 {
-	const char *syntax = find_shell_syntax(text);
+	const char *syntax = find_shell_syntax(value);
+	g_autofree char *text = syntax ? g_strndup(value, syntax - value) : g_strdup(value);
 	char **words = NULL;
 
-	if (syntax)
+	if (syntax && *syntax != '#')
 		fail_with(
 			error,
 			"there is no shell here to take '%c'; put it in single quotes, or write sh -c '...'",
@@ -324,7 +319,8 @@ GPtrArray *suite_parse(const char *text, size_t size, const char *directory, GEr
 	g_autoptr(GPtrArray) recipes = g_ptr_array_new();
 	size_t mark = byte_order_mark_size(text, size);
 	struct line_walk walk = line_walk_begin(text + mark, size - mark);
-	struct reader reader = { directory, recipes, recipe_new(), .names = names, .keys = given };
+	struct recipe defaults = recipe_default();
+	struct reader reader = { directory, recipes, &defaults, .names = names, .keys = given };
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	reader.recipe = reader.defaults;

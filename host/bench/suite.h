@@ -26,7 +26,8 @@ struct recipe {
 };
 
 /* In the working directory, and with nothing else set. */
-struct recipe *recipe_new(void);
+/* With no command or directory yet. */
+struct recipe recipe_default(void);
 
 /* Returns each struct recipe, or NULL. An error names its line. The paths are from @directory. */
 GPtrArray *suite_parse(const char *text, size_t size, const char *directory, GError **error);

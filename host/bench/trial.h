@@ -15,6 +15,7 @@ struct trial {
 	struct target target;
 	const char *directory;
 	const char *input; /* a file, or NULL for none */
+	const char *case_name; /* if it runs one of a harness */
 
 	/* To profile the first event, and not count. */
 	const json_object *totals; /* of each region, to scale its profile to; or NULL */

@@ -4,6 +4,7 @@
 #include "bench/gate.h"
 #include "bench/harness.h"
 #include "bench/report.h"
+#include "bench/setup.h"
 #include "bench/suite.h"
 #include "cli/baseline-options.h"
 #include "cli/claims.h"
@@ -147,8 +148,10 @@ static char **parse(const struct subcommand *self, char **argv)
 static void take_command(char **command)
 {
 	const struct scope *scope = &bench.target.scope;
-	struct recipe *recipe = recipe_new();
+	struct recipe *recipe = g_new(struct recipe, 1);
 
+	*recipe = recipe_default();
+	recipe->directory = realpath(".", NULL);
 	bench.target.command = recipe->command = command;
 	check_scope(&bench.target);
 	if (bench.harness && harness_named(bench.harness) && scope_is_set(scope))
@@ -187,6 +190,15 @@ static void claim_recipe(const struct recipe *recipe)
 	claim_input("input", recipe->input);
 }
 
+/* One of `vpmu stat --regions` has named entries too. */
+static bool is_of_suite(const struct baseline *baseline)
+{
+	const json_object *entries = baseline_named_entries(baseline);
+	const json_object *first = json_first_member(entries).val;
+
+	return entries && (!first || setup_is_of_suite(json_member(first, "setup")));
+}
+
 /* A part of a suite replaces only its own benchmarks. */
 static const struct baseline *baseline_to_keep(void)
 {
@@ -199,7 +211,7 @@ static const struct baseline *baseline_to_keep(void)
 		return NULL;
 	if (!baseline_read(&older, path, &error))
 		die_of(error);
-	if (!baseline_named_entries(&older))
+	if (!is_of_suite(&older))
 		die("the baseline '%s' is not a suite's; give --save-baseline another file", path);
 	return &older;
 }
@@ -223,7 +235,7 @@ static void prepare(char **command)
 	for (guint i = 0; i < gate->recipes->len; i++)
 		claim_recipe(gate->recipes->pdata[i]);
 	baseline_options_open(&bench.baseline, config);
-	if (bench.baseline.path && !baseline_named_entries(&bench.baseline.stored))
+	if (bench.baseline.path && !is_of_suite(&bench.baseline.stored))
 		die("the baseline '%s' is one of 'vpmu stat'; use that, or make one with --save-baseline",
 		    bench.baseline.path);
 	for (struct format *format = formats; format < formats + FORMATS; format++)
@@ -257,20 +269,24 @@ static void report(const GPtrArray *benchmarks)
 static int status_of(const GPtrArray *benchmarks)
 {
 	const struct benchmark *worst = NULL;
-	bool has_compared = false;
+	bool has_compared = false, has_new = false, has_missing = false;
 
 	for (guint i = 0; i < benchmarks->len; i++) {
 		const struct benchmark *benchmark = benchmarks->pdata[i];
 
 		worst = worst && worst->state >= benchmark->state ? worst : benchmark;
 		has_compared |= benchmark->stored != NULL;
+		has_new |= benchmark->state == BENCHMARK_NEW;
+		has_missing |= benchmark->state == BENCHMARK_MISSING;
 	}
 	if (worst && worst->state >= BENCHMARK_REGRESSED)
 		return worst->state == BENCHMARK_REGRESSED ? STATUS_REGRESSED : worst->status;
 	if (!worst && !bench.gate.selection.shards)
 		die("no benchmark was measured; check the filter, and whether the cases are skipped");
-	if (bench.gate.baseline && !has_compared && !selection_is_partial(&bench.gate.selection))
-		die("the baseline '%s' has none of these benchmarks; make one with --save-baseline",
+	/* By chance, a shard may have only what was just added, or just removed. */
+	if (bench.gate.baseline && !has_compared &&
+	    (!bench.gate.selection.shards || (has_new && has_missing)))
+		die("nothing was compared, as the baseline '%s' has no benchmark that ran; check any filter, or save it again",
 		    bench.baseline.path);
 	return 0;
 }

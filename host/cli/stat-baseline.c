@@ -114,8 +114,7 @@ bool baseline_prepare(struct baseline_job *job, struct target *target)
 		check_events_count(target, &error) ? setup_describe(target, ".", &error) : NULL;
 	if (!job->setup)
 		die_of(error);
-	if (options->path &&
-	    !g_strcmp0(json_text(json_member(stored, "setup"), "writes"), "thrown away"))
+	if (options->path && setup_is_of_suite(json_member(stored, "setup")))
 		die("the baseline '%s' is a suite's; use 'vpmu bench'", options->path);
 	if (options->path &&
 	    !check_comparable(&options->stored, stored, job->setup, target, &error))

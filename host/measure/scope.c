@@ -230,12 +230,12 @@ static bool find_entries(struct scope *scope, struct control_entries *answer, GE
 bool scope_answer(struct scope *scope, struct control *control, GError **error)
 {
 	while (scope->new_code->len) {
-		g_autofree struct control_entries *answer = g_new0(struct control_entries, 1);
+		struct control_entries answer = { 0 };
 
-		answer->file = g_array_index(scope->new_code, uint64_t, --scope->new_code->len);
-		if (!find_entries(scope, answer, error))
+		answer.file = g_array_index(scope->new_code, uint64_t, --scope->new_code->len);
+		if (!find_entries(scope, &answer, error))
 			return false;
-		control_tell(control, CONTROL_ENTRIES, answer, sizeof(*answer));
+		control_tell(control, CONTROL_ENTRIES, &answer, sizeof(answer));
 	}
 	return true;
 }

@@ -67,9 +67,9 @@ struct vm_config {
 	const char *results; /* a glob() pattern for the guest's files to bring back, or NULL */
 
 	/* For a neutral run, which is a repeatable one: see neutral.h. */
-	bool neutral;
 	char *checkout; /* absolute, with no symbolic links */
 	const char *harness_directory; /* likewise, or NULL */
+	bool neutral;
 	bool discards_writes; /* everywhere */
 	bool clock_awaits_function; /* the modelled one starts only at a scope's first call */
 	struct variation variation;

@@ -112,16 +112,20 @@ static char **fixed_environment(const struct vm_config *config)
 				config->neutral ? NEUTRAL_HOME : g_get_home_dir(), TRUE);
 }
 
-char **job_environment(const struct vm_config *config)
+char **environment_with(char **env, const GPtrArray *variables)
 {
-	char **env = config->deterministic ? fixed_environment(config) : g_get_environ();
-
-	for (guint i = 0; i < config->env->len; i++) {
-		g_auto(GStrv) parts = g_strsplit(config->env->pdata[i], "=", 2);
+	for (guint i = 0; i < variables->len; i++) {
+		g_auto(GStrv) parts = g_strsplit(variables->pdata[i], "=", 2);
 
 		env = g_environ_setenv(env, parts[0], parts[1], TRUE);
 	}
 	return env;
+}
+
+char **job_environment(const struct vm_config *config)
+{
+	return environment_with(config->deterministic ? fixed_environment(config) : g_get_environ(),
+				config->env);
 }
 
 char *job_find_program(const struct vm_config *config, const char *name)

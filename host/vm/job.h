@@ -8,6 +8,8 @@
 /* The job is a GString of records: see JOB_FILE. */
 void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Takes over @env, and sets each NAME=VALUE in it. */
+char **environment_with(char **env, const GPtrArray *variables);
 char **job_environment(const struct vm_config *config);
 
 /* By the guest's PATH, which need not be ours. Returns NULL if it is not there. */

@@ -71,7 +71,7 @@ static void on_signal(int number)
 	spin(100000L * number / SIGUSR1);
 }
 
-__attribute__((noinline)) void jump_out(void)
+static __attribute__((noinline)) void jump_out(void)
 {
 	raise(SIGUSR1);
 	spin(100000);

@@ -10,6 +10,7 @@
 namespace calculator
 {
 
+// NOLINTBEGIN(misc-no-recursion,misc-non-private-member-variables-in-classes)
 struct parser {
 	const char *next;
 
@@ -36,6 +37,7 @@ struct parser {
 		return value;
 	}
 };
+// NOLINTEND(misc-no-recursion,misc-non-private-member-variables-in-classes)
 
 __attribute__((noinline)) long evaluate(const std::string &text)
 {

@@ -67,8 +67,8 @@ static void add_artifact(GPtrArray *programs, const char *line, const GPtrArray 
 	add_program(programs, NULL, directory, words);
 }
 
-static bool prepare(char *const *command, const char *directory, const char *scratch G_GNUC_UNUSED,
-		    GPtrArray *programs, GError **error)
+static bool prepare(char *const *command, const GPtrArray *variables, const char *directory,
+		    const char *scratch G_GNUC_UNUSED, GPtrArray *programs, GError **error)
 {
 	g_autoptr(GPtrArray) cargo = strings_new(), arguments = strings_new();
 	char *const *first = command + 2 + (*command[1] == '+'), *const *word = command;
@@ -81,7 +81,7 @@ static bool prepare(char *const *command, const char *directory, const char *scr
 	if (*word)
 		add_words(arguments, (const char *const *)word + 1);
 	add_words(cargo, WORDS("--no-run", "--message-format=json-render-diagnostics"));
-	messages = run_tool(cargo, directory, error);
+	messages = run_tool(cargo, variables, directory, error);
 	lines = g_strsplit(messages ?: "", "\n", -1);
 	for (char **line = lines; *line; line++)
 		add_artifact(programs, *line, arguments);
@@ -115,9 +115,9 @@ static void read_listing(const struct trial *trial, GPtrArray *names)
 	add_matches(names, "^(.+): bench(?:mark)?$", trial->out);
 }
 
-static void set_up_case(struct trial *trial, const char *name, bool by_cpu_time G_GNUC_UNUSED)
+static void set_up_case(struct trial *trial, bool by_cpu_time G_GNUC_UNUSED)
 {
-	g_autofree char *escaped = g_regex_escape_string(name, -1);
+	g_autofree char *escaped = g_regex_escape_string(trial->case_name, -1);
 	GPtrArray *words = strings_new();
 
 	for (char **word = trial->target.command; *word; word++)

@@ -14,6 +14,7 @@ static const char *const build_values[] = { "asmflags", "buildmode", "compiler",
 /* The words of `go test`, by whom they are for. */
 struct request {
 	GPtrArray *build, *packages, *test;
+	const GPtrArray *variables;
 };
 
 static bool owns(char *const *command)
@@ -57,9 +58,12 @@ static char *run_go(const char *go, const struct request *request, const char *c
 
 	add_words(words, WORDS(go));
 	add_words(words, own);
-	add_words(words, (const char *const *)request->build->pdata);
+	/* `go list` takes all of the build's flags but this one. */
+	for (char **flag = (char **)request->build->pdata; flag && *flag; flag++)
+		if (!packages || !g_str_has_prefix(*flag, "-vet="))
+			strings_add(words, "%s", *flag);
 	add_words(words, packages ? (const char *const *)packages->pdata : NULL);
-	return run_tool(words, directory, error);
+	return run_tool(words, request->variables, directory, error);
 }
 
 /* The program's path in the guest must not depend on what else is built. */
@@ -81,12 +85,12 @@ static bool build(const char *go, const struct request *request, const char *pac
 	return output;
 }
 
-static bool prepare(char *const *command, const char *directory, const char *scratch,
-		    GPtrArray *programs, GError **error)
+static bool prepare(char *const *command, const GPtrArray *variables, const char *directory,
+		    const char *scratch, GPtrArray *programs, GError **error)
 {
 	g_autoptr(GPtrArray) for_build = strings_new(), packages = strings_new(),
 			     for_test = strings_new();
-	struct request request = { for_build, packages, for_test };
+	struct request request = { for_build, packages, for_test, variables };
 	g_autofree char *listed = NULL;
 	g_auto(GStrv) lines = NULL;
 
@@ -128,9 +132,9 @@ static void read_listing(const struct trial *trial, GPtrArray *names)
 	add_matches(names, "(Benchmark\\S*) *\\t", trial->out);
 }
 
-static void set_up_case(struct trial *trial, const char *name, bool by_cpu_time G_GNUC_UNUSED)
+static void set_up_case(struct trial *trial, bool by_cpu_time G_GNUC_UNUSED)
 {
-	g_autofree char *escaped = g_regex_escape_string(name, -1);
+	g_autofree char *escaped = g_regex_escape_string(trial->case_name, -1);
 	g_autoptr(GString) filter = g_string_new(escaped);
 
 	g_string_replace(filter, "/", "$/^", 0);
@@ -142,12 +146,15 @@ static bool read_cost(const struct trial *trial, bool by_cpu_time G_GNUC_UNUSED,
 		      GError **error)
 {
 	g_autoptr(GPtrArray) results = strings_new();
+	g_autofree char *name = g_regex_escape_string(trial->case_name, -1);
+	/* The filter for "a" also runs "a/b". A case may print between its name and its result. */
+	g_autofree char *pattern = g_strconcat(name, " *\\t(?s:.*?)(\\d+\\t *[0-9.]+) ns/op", NULL);
 	char *time;
 
-	add_matches(results, "(?:^|\\s)(\\d+\\t *[0-9.]+) ns/op", trial->out);
+	add_matches(results, pattern, trial->out);
 	if (!results->len)
 		return fail_with(error, "it reported no ns/op");
-	cost->iterations = g_ascii_strtod(results->pdata[results->len - 1], &time);
+	cost->iterations = g_ascii_strtod(results->pdata[0], &time);
 	cost->ns = g_ascii_strtod(time, NULL);
 	return true;
 }

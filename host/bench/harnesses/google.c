@@ -29,14 +29,15 @@ static char *filter_for(const char *name)
 }
 
 /* Of two flags, the later counts. */
-static void set_up_case(struct trial *trial, const char *name, bool by_cpu_time G_GNUC_UNUSED)
+static void set_up_case(struct trial *trial, bool by_cpu_time G_GNUC_UNUSED)
 {
-	g_autofree char *filter = filter_for(name);
+	g_autofree char *filter = filter_for(trial->case_name);
 
 	strings_add(trial->target.config.env, "BENCHMARK_MIN_TIME=0.01");
-	trial_append_words(trial, WORDS(filter, "--benchmark_out=" HARNESS_RESULTS,
-					"--benchmark_out_format=json", "--benchmark_repetitions=1",
-					"--benchmark_report_aggregates_only=false"));
+	trial_append_words(trial, WORDS("--benchmark_out=" HARNESS_RESULTS));
+	trial_append_words(trial,
+			   WORDS(filter, "--benchmark_out_format=json", "--benchmark_repetitions=1",
+				 "--benchmark_report_aggregates_only=false"));
 	trial->target.config.results = HARNESS_RESULTS;
 }
 
@@ -54,6 +55,18 @@ static double ns_in(const char *unit)
 static bool is_set(const json_object *run, const char *flag)
 {
 	return json_object_get_boolean(json_member(run, flag));
+}
+
+/* Whether a listed line is the program's own text, whose numbers may vary from run to run. */
+static bool is_printed_anyway(const struct trial *trial)
+{
+	g_autoptr(GRegex) number = g_regex_new("[0-9.]+", G_REGEX_RAW, 0, NULL);
+	g_autofree char *line =
+		g_regex_replace_literal(number, trial->case_name, -1, 0, "0", 0, NULL);
+	g_autofree char *text =
+		g_regex_replace_literal(number, trial->out->str, -1, 0, "0", 0, NULL);
+
+	return line && text && strstr(text, line);
 }
 
 static bool read_cost(const struct trial *trial, bool by_cpu_time, struct cost *cost,
@@ -79,7 +92,12 @@ static bool read_cost(const struct trial *trial, bool by_cpu_time, struct cost *
 		counted++;
 	}
 	cost->ns /= (double)MAX(counted, 1);
-	return results || strstr(trial->err->str, "Failed to match") ||
+	if (!json_length(runs) && strstr(trial->err->str, "Failed to match"))
+		return is_printed_anyway(trial) ||
+		       fail_with(
+			       error,
+			       "there is no such case; if the program's own output has run into the name, end that with a newline");
+	return results ||
 	       fail_with(error, "it wrote no results; have main() call benchmark::Initialize()");
 }
 

@@ -59,9 +59,9 @@ static void read_listing(const struct trial *trial, GPtrArray *names)
 	add_matches(names, "^(.+)$", trial->results);
 }
 
-static void set_up_case(struct trial *trial, const char *name, bool by_cpu_time)
+static void set_up_case(struct trial *trial, bool by_cpu_time)
 {
-	strings_add(trial->target.config.env, "VPMU_CASE=%s", name);
+	strings_add(trial->target.config.env, "VPMU_CASE=%s", trial->case_name);
 	set_up_any(trial,
 		   WORDS("--benchmark-enable", "--benchmark-only", "--benchmark-min-time=0.002",
 			 "--benchmark-max-time=0.01", "--benchmark-min-rounds=2",

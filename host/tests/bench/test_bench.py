@@ -111,7 +111,10 @@ def test_new_missing_failed_and_refused_benchmarks_are_shown_as_such(clone):
 
 def test_a_gate_that_compares_nothing_does_not_pass(clone):
     said = clone.vpmu("bench", *COMPARE, "--", "true", status=REFUSED).stderr
-    assert "has none of these benchmarks" in said
+    assert "nothing was compared" in said
+    (clone.path / "renamed.ini").write_text(SUITE.replace("[walk]", "[stroll]"))
+    said = clone.vpmu("bench", "renamed.ini", *COMPARE, "--filter", "walk", status=REFUSED).stderr
+    assert "nothing was compared" in said
     assert "check the filter" in clone.vpmu("bench", "--filter", "typo", status=REFUSED).stderr
 
 
@@ -132,9 +135,19 @@ def test_saving_a_part_keeps_the_rest(clone):
 
     before = stored()
     build_work(clone, ROUNDS=200000)
-    assert list(bench(clone, "--save-baseline", "base.json", "--filter", "parts/s*")) == \
+    assert list(bench(clone, "--save-baseline", "base.json", "--filter", "parts?s*")) == \
         ["parts/sum"]
     assert [name for name in NAMES if stored()[name] != before[name]] == ["parts/sum"]
+
+
+def test_a_part_is_not_saved_into_the_regions_of_vpmu_stat(clone):
+    def keep_writes(baseline):
+        for entry in baseline["benchmarks"].values():
+            entry["setup"]["writes"] = "kept"
+
+    edit_json(clone.path / "base.json", keep_writes)
+    assert_refused(clone.vpmu("bench", "--save-baseline", "base.json", "--filter", "walk",
+                              status=REFUSED), "is not a suite's")
 
 
 def test_names_stay_text_and_nothing_is_written(clone):
@@ -154,7 +167,7 @@ def test_work_that_follows_the_clock_is_refused(clone):
 
 
 def test_a_suite_as_people_type_it_gives_the_same_counts(suite, clone):
-    text = ("; Ours.\n\n\t[ walk ]  # the hot one\nCOMMAND\t=\t\\\n  './work'  # built by make\n"
+    text = ("; Ours.\n\n\t[ walk ]  # the hot one\nCOMMAND\t=\t\\\n  './work'\t# built by make\n"
             'Function="walk" ; static\n  Events = Instructions:u , cycles:u\nTHRESHOLD = 2 %')
     (clone.path / "typed.ini").write_bytes(text.replace("\n", " \r\n").encode("utf-8-sig"))
     assert values(bench(clone, *COMPARE, "typed.ini", "--filter", "walk")) == \

@@ -62,20 +62,26 @@ def test_half_as_much_work_again_fails_by_that_much(place, source, build, comman
     assert "use 'vpmu bench'" in said
 
 
-SLEEPER = """package inner
+SLEEPER = """//go:build wanted
+package inner
 
 import (
     "testing"
     "time"
 )
 
-func BenchmarkSleeps(b *testing.B) {
+func sleeps(b *testing.B) {
     for i := 0; i < b.N; i++ {
         time.Sleep(5 * time.Millisecond)
     }
 }
 
 func BenchmarkSkips(b *testing.B) { b.Skip() }
+
+func BenchmarkSlashes(b *testing.B) {
+    b.Run("a", func(b *testing.B) { print("a note") })
+    b.Run("a/b", sleeps)
+}
 """
 
 
@@ -83,18 +89,21 @@ def test_go_has_packages_and_inner_cases_and_waiting_is_no_work(place):
     (place.path / "go/inner").mkdir()
     (place.path / "go/inner/sleeper_test.go").write_text(SLEEPER)
     (place.path / "vpmu-bench.ini").write_text(
-        "[go]\ndirectory = go\ncommand = go test -bench 'So|Sl|Sk' -benchtime 3x -tags x ./...\n")
+        "[go]\ndirectory = go\nenv = GOFLAGS=-tags=wanted\n"
+        "command = go test -bench 'Sl|Sk' -benchtime 3x -vet off ./...\n")
     cases = bench(place)
-    assert list(cases) == ["go/BenchmarkSorts/n=100", "go/inner/BenchmarkSleeps"]
-    [(measure, sleep)] = cases["go/inner/BenchmarkSleeps"]["measures"].items()
+    assert list(cases) == ["go/inner/BenchmarkSlashes/a", "go/inner/BenchmarkSlashes/a/b"]
+    assert cases["go/inner/BenchmarkSlashes/a"]["measures"]["nanoseconds"]["value"] < 1e6
+    [(measure, sleep)] = cases["go/inner/BenchmarkSlashes/a/b"]["measures"].items()
     assert (measure, sleep["value"]) == ("nanoseconds", pytest.approx(5.5e6, abs=0.6e6))
 
 
 AWKWARD = """
 static void fails(benchmark::State &state) { state.SkipWithError("no data"); }
 BENCHMARK(fails);
+BENCHMARK(sums)->Name("plain");
 BENCHMARK(sums)->Name("f<a[1]>(x|y)^2$")->Unit(benchmark::kMillisecond)->Repetitions(2);
-static int banner = puts("A banner");
+static int banner = printf("A banner, %ld\\nand ", (long)clock());
 """
 
 
@@ -104,8 +113,9 @@ def test_google_benchmark_has_odd_names_units_and_failures(place):
         source.write(AWKWARD)
     place.sh(GOOGLE)
     cases = bench(place, "--", "./google", status=REFUSED)
-    assert list(cases) == ["f<a[1]>(x|y)^2$/repeats:2", "fails", "sorts/100", "sums"]
+    assert list(cases) == ["and sums", "f<a[1]>(x|y)^2$/repeats:2", "fails", "plain", "sorts/100"]
+    assert "end that with a newline" in cases["and sums"]["remarks"][0]
     assert cases["fails"]["remarks"][0].startswith("no data")
     odd, plain = (cases[name]["measures"]["nanoseconds"]["value"]
-                  for name in ("f<a[1]>(x|y)^2$/repeats:2", "sums"))
+                  for name in ("f<a[1]>(x|y)^2$/repeats:2", "plain"))
     assert odd == pytest.approx(plain, rel=0.01)
