@@ -36,10 +36,9 @@ static const char *find_shell_syntax(const char *text)
 			quote = '\0';
 		else if (!quote && strchr("'\"", *at))
 			quote = *at;
-		else if (!quote && *at == '#' && (at == text || strchr(SPACES, at[-1])))
-			return at;
-		else if ((!quote && (strchr("|&;<>`*", *at) ||
-				     (*at == '~' && (at == text || strchr(SPACES, at[-1]))))) ||
+		else if ((!quote &&
+			  (strchr("|&;<>`*", *at) ||
+			   (strchr("~#", *at) && (at == text || strchr(SPACES, at[-1]))))) ||
 			 (quote != '\'' && *at == '$' &&
 			  (g_ascii_isalpha(at[1]) || (at[1] && strchr("({", at[1])))))
 			return at;

@@ -74,12 +74,12 @@ static int by_name(gconstpointer first, gconstpointer second)
 
 static int read_whole(struct request *request)
 {
-	g_autofree char *entries = g_malloc(MAX_LISTING);
+	_Alignas(struct dirent64) char entries[16384];
 	struct file_server *server = request->server;
 	struct handle *handle = request->handle;
 	ssize_t size = lseek(handle->fd, 0, SEEK_SET);
 
-	while (size >= 0 && (size = getdents64(handle->fd, entries, MAX_LISTING)) > 0) {
+	while (size >= 0 && (size = getdents64(handle->fd, entries, sizeof(entries))) > 0) {
 		if (server->listed_bytes + size > MAX_SORTED_BYTES)
 			return -ENOMEM;
 		for (ssize_t done = 0; done < size;) {

@@ -47,7 +47,7 @@ static int reply_file(struct request *request, struct node *node, int fd, int fl
 	struct handle *handle = handle_new(nodes_of(request), node, fd, flags);
 	uint32_t how = may_keep_pages(request->server, node) ? FOPEN_KEEP_CACHE : 0;
 
-	log_if_program(request->server, node, fd);
+	log_if_program(request->server, handle->node, fd);
 	/*
 	 * Through the page cache an append would be split, and be cached at the wrong place. Other
 	 * writes are only faster this way, but a file that can be mapped has to have the cache.

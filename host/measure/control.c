@@ -52,7 +52,7 @@ static void refused(struct control *control, const char *payload, size_t size)
 
 static bool take(struct control *control, struct control_header header, const void *payload)
 {
-	if (header.type >= CONTROL_HELLO && header.type <= CONTROL_STOP) {
+	if (control_is_request(header.type)) {
 		if (control->reply)
 			return false;
 		control->reply = g_bytes_new(payload, header.size);

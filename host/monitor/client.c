@@ -171,7 +171,7 @@ static bool finish(struct client *client, struct control_error *error)
 
 static bool check_header(const struct client *client, struct control_error *error)
 {
-	static const size_t sizes[CONTROL_STOP + 1] = {
+	static const size_t sizes[CONTROL_ENTRIES + 1] = {
 		[CONTROL_HELLO] = sizeof(struct control_hello),
 		[CONTROL_READ] = sizeof(struct control_read),
 		[CONTROL_DESCRIBE] = sizeof(struct linux_layout),
@@ -180,7 +180,7 @@ static bool check_header(const struct client *client, struct control_error *erro
 	};
 	uint32_t type = client->header.type;
 
-	if (type < CONTROL_HELLO || type > (client->greeted ? CONTROL_STOP : CONTROL_HELLO))
+	if (client->greeted ? !control_is_request(type) : type != CONTROL_HELLO)
 		return control_refuse(error, CONTROL_BAD_REQUEST,
 				      "this is vpmu's control socket, and %#x is no request %s",
 				      type, client->greeted ? "of it" : "to start with");

@@ -39,7 +39,6 @@ enum control_type {
 	CONTROL_DESCRIBE, /* struct linux_layout */
 	CONTROL_START, /* struct control_start */
 	CONTROL_RESUME, /* ends a hold */
-	CONTROL_ENTRIES, /* struct control_entries, in a hold */
 	CONTROL_COUNT, /* -> struct control_counts */
 	CONTROL_STOP, /* -> struct control_counts, after the last sample */
 
@@ -57,7 +56,16 @@ enum control_type {
 	CONTROL_RUNS, /* rows of RUN_FIELDS and then control_amounts(), after their calls */
 	CONTROL_NEW_CODE, /* a file's id, as a uint64_t. A hold follows, for its CONTROL_ENTRIES */
 	CONTROL_PART, /* struct control_part */
+
+	CONTROL_ENTRIES, /* a request: struct control_entries, in a hold */
 };
+
+_Static_assert(CONTROL_ERROR == 8, "a client of another version must understand its refusal");
+
+static inline bool control_is_request(uint32_t type)
+{
+	return (type >= CONTROL_HELLO && type <= CONTROL_STOP) || type == CONTROL_ENTRIES;
+}
 
 enum control_error_code {
 	CONTROL_FAILED, /* for a reason that only the text gives */

@@ -99,6 +99,7 @@ def test_go_has_packages_and_inner_cases_and_waiting_is_no_work(place):
 
 
 AWKWARD = """
+#include <ctime>
 static void fails(benchmark::State &state) { state.SkipWithError("no data"); }
 BENCHMARK(fails);
 BENCHMARK(sums)->Name("plain");

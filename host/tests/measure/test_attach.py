@@ -25,7 +25,7 @@ pytestmark = pytest.mark.xdist_group("attach")
 ATTACH = ["--attach", "vm.sock"]
 
 # From host/monitor/protocol.h.
-VERSION = 5
+VERSION = 6
 TYPE_HELLO, TYPE_START, TYPE_COUNT, TYPE_ERROR = 1, 4, 6, 8
 WRONG_VERSION, BAD_REQUEST, CANNOT_COUNT = 1, 2, 4
 NO_EVENT = 2**32 - 1

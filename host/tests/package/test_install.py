@@ -102,7 +102,7 @@ def test_the_libraries_export_just_what_the_headers_declare(user, suffix, table)
     headers = output("cc", "-E", f"-I{user.prefix}/include", *user.prefix.glob("include/vpmu/*"))
     symbols = output("nm", table, "--defined-only", *user.prefix.glob(f"lib/*.{suffix}"))
     declared = re.findall(r"(vpmu_\w+)\(", re.sub(r"typedef[^;]*;", "", headers))
-    inline = re.findall(r"static inline [^(]*?(vpmu_\w+)\(", headers)
+    inline = re.findall(r"static _*inline[^{;]*?(vpmu_\w+)\(", headers)
     exported = set(re.findall(r" [^A] (\w+)", symbols))
     private = {name for name in exported if re.match("vpmu_(timing|emulator)_", name)}
     assert exported - private == set(declared) - set(inline)
