@@ -31,6 +31,8 @@ PRINTF_LIKE(1) _Noreturn void bail_out(const char *format, ...);
 /* Whether the command line has the word NAME=VALUE. */
 bool option_is(const char *name, const char *value);
 bool option_given(const char *name);
+/* Whether VALUE is among those in the word NAME=A,B,C. */
+bool option_lists(const char *name, const char *value);
 /* The decimal number in the word NAME=NUMBER. */
 uint64_t option_number(const char *name, uint64_t fallback);
 

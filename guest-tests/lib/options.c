@@ -42,6 +42,19 @@ bool option_is(const char *name, const char *value)
 	return rest && ends_word(*rest);
 }
 
+bool option_lists(const char *name, const char *value)
+{
+	const char *list = find_value(name);
+
+	for (const char *item = list; item && !ends_word(*item); item++) {
+		const char *rest = after(item, value);
+
+		if ((item == list || item[-1] == ',') && rest && (ends_word(*rest) || *rest == ','))
+			return true;
+	}
+	return false;
+}
+
 uint64_t option_number(const char *name, uint64_t fallback)
 {
 	const char *digit = find_value(name);

@@ -53,7 +53,7 @@ bool expect_eq_at(const char *file, int line, uint64_t got, uint64_t expected, c
 
 static bool is_planned(const struct guest_test *test)
 {
-	if (option_given("only") && !option_is("only", test->name))
+	if (option_given("only") && !option_lists("only", test->name))
 		return false;
 	return !test->applies || test->applies();
 }

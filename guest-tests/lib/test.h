@@ -37,7 +37,7 @@ bool expect_eq_at(const char *file, int line, uint64_t got, uint64_t expected, c
 		  ...);
 
 /*
- * Runs the tests, or the one that only=NAME on the command line names, calling prepare() before
+ * Runs the tests, or those that only=NAME,NAME on the command line names, calling prepare() before
  * each unless it is NULL. Returns 0 if all passed, else 1.
  */
 int run_tests(void (*prepare)(void));

@@ -55,6 +55,8 @@ void second_cpu_boot(void)
 
 void second_cpu_begin(void (*job)(void))
 {
+	if (!started)
+		bail_out("this test needs the second CPU, which has not been started");
 	pending_job = job;
 	apic_send(SECOND_CPU, VECTOR_WAKE);
 }

@@ -7,6 +7,8 @@ int main(void)
 {
 	choose_model();
 	programs_init();
-	second_cpu_boot();
+	/* For a VMM with one vCPU. only= must then leave out the tests that need two. */
+	if (!option_is("cpus", "1"))
+		second_cpu_boot();
 	return run_tests(pmu_clear);
 }
