@@ -5,24 +5,16 @@ import re
 
 import pytest
 
-from support.bare_metal import CPUS, KERNELS, ktap_results
-from support.kvm_host import QUICK_FIRMWARE, lack_of, needs
+from support.bare_metal import KERNELS, ktap_results
+from support.kvm_host import QUICK_FIRMWARE, SKYLAKE, lack_of, names_in, needs, register_tests
 from support.migration import Machine
-from support.product import BUILD, QEMU, ROOT, run, vpmu
-
-SKYLAKE = f"{CPUS['skylake']},vendor=GenuineIntel,check=off,vpmu=skylake"
+from support.product import BUILD, QEMU, run, vpmu
 
 # A KVM that works in software may hang on it, so it is left to test_kvm_nested.py.
 PROTECTED_MODE = "rdpmc_works_in_32_bit_protected_mode"
 NEED_USER_MODE = ["the_host_can_run_our_user_mode", "rdpmc_works_in_user_mode_with_cr4_pce",
                   "rdpmc_works_in_compatibility_mode",
                   "user_code_cannot_forge_a_way_into_the_kernel"]
-
-
-def names_in(source):
-    """The tests of a kernel's source file that apply to every Intel model."""
-    text = (ROOT / "guest-tests/x86" / source).read_text()
-    return re.findall(r"^GUEST_TEST(?:\(|_IF\(is_intel, )(\w+)\)", text, re.MULTILINE)
 
 
 def boot(kernel, test, *options, model="skylake", source="clock"):
@@ -51,8 +43,7 @@ def test_front_end(test):
 
 
 def test_registers():
-    tests = names_in("conformance/registers.c") + [
-        "misc_enable_shows_whether_the_pmu_has_bts_and_pebs", "the_cpu_is_of_the_pmus_vendor"]
+    tests = register_tests()
     tests.remove("user_mode_cannot_touch_the_registers")
     assert len(tests) > 10
     for test in tests:
