@@ -100,19 +100,20 @@ static void check_perf(void)
 		report(NOTE, "perf", "not in PATH; guests use the host's, so install linux-perf");
 }
 
-static void check_kvm(void)
+static void check_kvm(const struct architecture *architecture)
 {
 	g_autoptr(GError) problem = NULL;
 	struct vpmu_error error;
 	int fd;
 
-	if (!check_kvm_access(&problem)) {
+	if (!check_kvm_access(&problem) || !architecture->check_kvm_for_linux(&problem)) {
 		report(NOTE, "KVM", "%s", problem->message);
 		return;
 	}
 	fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
 	if (vpmu_kvm_probe(fd, &error))
-		report(FINE, "KVM", "/dev/kvm is open to you, and lets vpmu answer RDPMC");
+		report(FINE, "KVM",
+		       "/dev/kvm is open to you, can run Linux, and lets vpmu answer RDPMC");
 	else
 		report(NOTE, "KVM", "%s", error.message);
 	close(fd);
@@ -220,7 +221,7 @@ static int doctor_main(const struct subcommand *self, char **argv)
 		report(NOTE, "KVM", "%s guests run under emulation only", architecture->name);
 	} else {
 		check_perf();
-		check_kvm();
+		check_kvm(architecture);
 		check_source();
 	}
 	return W_EXITCODE(well && check_guest(vpmu_model_info(pmu)->name) ? 0 : 1, 0);

@@ -54,6 +54,8 @@ static bool load(struct qemu *qemu, const char *path, struct image *image, GErro
 			error,
 			"'%s' is for %s; give --pmu one of its PMUs, which 'vpmu list' shows", path,
 			image->architecture->name);
+	if (image->is_linux && qemu->config->kvm && !qemu->architecture->check_kvm_for_linux(error))
+		return false;
 	line = command_line(qemu, image);
 	qemu_option(qemu->args, "-kernel", "%s", path);
 	qemu_option(qemu->args, "-append", "%s", line);

@@ -168,6 +168,8 @@ bool linux_machine_build(struct linux_machine *machine, const struct vm_config *
 	if (config->memory_mib < qemu->architecture->least_linux_mib)
 		return fail_with(error, "Linux needs more memory; give --mem %uM or more",
 				 qemu->architecture->least_linux_mib);
+	if (config->kvm && !qemu->architecture->check_kvm_for_linux(error))
+		return false;
 	job = job_new(config, command, env, error);
 	if (!job || !job_add_mounts(job, config, env, &shares, error) ||
 	    !add_stdio(machine, job, &input, error))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Prints a line for each thing that this machine lacks: "kvm: WHY" or "counters: WHY". It shares no
- * code with vpmu, so that a fault there cannot pass for one of the machine's. Whatever it does not
- * expect is an error.
+ * Prints a line for each thing that this machine lacks: "kvm: WHY", "linux: WHY" or "counters:
+ * WHY". It shares no code with vpmu, so that a fault there cannot pass for one of the machine's.
+ * Whatever it does not expect is an error.
  */
 #include <cpuid.h>
 #include <err.h>
@@ -32,6 +32,7 @@ enum {
 	IDT,
 	CODE,
 	HANDLER,
+	LINUX_CODE,
 	STACK,
 	PAGES
 };
@@ -46,6 +47,7 @@ static _Alignas(PAGE) uint64_t memory[PAGES][PAGE / sizeof(uint64_t)] = {
 	[IDT] = { [2 * VECTOR_GP] = 0x8e0000000000 | CODE_SELECTOR << 16 | ADDRESS(HANDLER) },
 	[CODE] = { 0x80e6330f }, /* rdpmc; out %al, $0x80 */
 	[HANDLER] = { 0x81e6 }, /* out %al, $0x81 */
+	[LINUX_CODE] = { 0x80e6240cc70f48 }, /* cmpxchg16b (%rsp); out %al, $0x80 */
 };
 
 static int request(int fd, unsigned long number, const void *argument)
@@ -116,9 +118,19 @@ static int new_vcpu(int kvm, int vm)
 	return vcpu;
 }
 
+static const struct kvm_run *run_to_exit(int vcpu)
+{
+	const struct kvm_run *run = mmap(NULL, sizeof(*run), PROT_READ, MAP_SHARED, vcpu, 0);
+
+	if (run == MAP_FAILED)
+		err(1, "mmap");
+	KVM(vcpu, KVM_RUN, NULL);
+	return run;
+}
+
 static const char *kvm_lacks(void)
 {
-	int kvm = open("/dev/kvm", O_RDWR), vm, vcpu;
+	int kvm = open("/dev/kvm", O_RDWR), vm;
 	const struct kvm_run *run;
 
 	if (kvm < 0)
@@ -128,17 +140,33 @@ static const char *kvm_lacks(void)
 	vm = request(kvm, KVM_CREATE_VM, NULL);
 	if (vm < 0)
 		return "it cannot create a VM";
-	vcpu = new_vcpu(kvm, vm);
-	run = mmap(NULL, sizeof(*run), PROT_READ, MAP_SHARED, vcpu, 0);
-	if (run == MAP_FAILED)
-		err(1, "mmap");
-	KVM(vcpu, KVM_RUN, NULL);
+	run = run_to_exit(new_vcpu(kvm, vm));
 	if (run->exit_reason == KVM_EXIT_DEBUG)
 		return NULL;
 	if (run->exit_reason != KVM_EXIT_IO)
 		errx(1, "the guest left for reason %u", run->exit_reason);
 	return run->io.port == 0x80 ? "RDPMC does not fault in a guest without a PMU" :
 				      "it does not stop at hardware breakpoints";
+}
+
+/* Of a KVM that is there at all. */
+static const char *linux_lacks(void)
+{
+	struct kvm_regs regs = { .rip = ADDRESS(LINUX_CODE), .rsp = ADDRESS(STACK), .rflags = 0x2 };
+	int kvm = open("/dev/kvm", O_RDWR), vcpu;
+	int vm = kvm < 0 ? -1 : request(kvm, KVM_CREATE_VM, NULL);
+	const struct kvm_run *run;
+
+	if (vm < 0)
+		return NULL;
+	vcpu = new_vcpu(kvm, vm);
+	KVM(vcpu, KVM_SET_REGS, &regs);
+	run = run_to_exit(vcpu);
+	if (run->exit_reason == KVM_EXIT_INTERNAL_ERROR)
+		return "this KVM emulates ring 0, and not all of its instructions";
+	if (run->exit_reason != KVM_EXIT_IO || run->io.port != 0x80)
+		errx(1, "the guest left for reason %u", run->exit_reason);
+	return NULL;
 }
 
 static const char *counters_lack(void)
@@ -172,6 +200,7 @@ static void say(const char *part, const char *lack)
 int main(void)
 {
 	say("kvm", kvm_lacks());
+	say("linux", linux_lacks());
 	say("counters", counters_lack());
 	return 0;
 }

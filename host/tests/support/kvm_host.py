@@ -48,6 +48,6 @@ def lack_of(part):
 
 
 def needs(part):
-    """Skips the test unless the machine has "kvm", "counters" or "ring 3"."""
+    """Skips the test unless the machine has "kvm", "linux" under it, "counters" or "ring 3"."""
     if lack := lack_of(part):
         pytest.skip(f"{part}: {lack}")
