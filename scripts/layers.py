@@ -21,7 +21,7 @@ from pathlib import Path
 LAYERS = [
     ["host/cli"],
     ["host/bench"],
-    ["host/calibrate", "host/measure"],
+    ["host/calibrate", "host/measure", "host/selftest"],
     ["host/lab"],
     ["host/profile"],
     ["host/vm"],
@@ -29,7 +29,7 @@ LAYERS = [
     ["host/events"],
     ["host/monitor"],
     ["host/arch"],
-    ["host/agent", "host/linux"],
+    ["host/agent", "host/counted", "host/linux"],
     ["host/files", "host/kvm"],
     ["host/sources"],
     ["host/base"],
@@ -46,7 +46,7 @@ ENGINE_LAYERS = [
 UNCHECKED = ["host/tests", "vpmu/tests"]
 
 QUIET = [f"host/{name}"
-         for name in "bench calibrate measure lab profile events vm arch base".split()]
+         for name in "bench calibrate measure selftest lab profile events vm arch base".split()]
 PRINTS_OR_EXITS = re.compile(
     r"\b(?:(?:v?printf|puts|putchar|perror|g_print|g_printerr|errx?|warnx|_?exit|_Exit)\s*\("
     r"|stdout\b|stderr\b)")

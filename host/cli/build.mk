@@ -5,7 +5,7 @@
 ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
 	$(wildcard host/arch/*/*.c))
 CLI_SOURCES := $(wildcard $(patsubst %,host/%/*.c,cli bench bench/harnesses calibrate calibrate/x86 \
-	measure lab profile profile/* events vm base)) \
+	measure selftest lab profile profile/* events vm base)) \
 	$(ARCH_SOURCES)
 CLI_LIBS = $$(pkgconf --libs $(CLI_PACKAGES)) -lm -lpfm -lZydis -liberty
 CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw zlib

@@ -7,8 +7,9 @@
 #include <unistd.h>
 #include <vpmu/kvm.h>
 #include "base/paths.h"
-#include "cli/options.h"
+#include "cli/doctor-selftest.h"
 #include "cli/print.h"
+#include "cli/vm-options.h"
 #include "vm/guest-parts.h"
 #include "vm/kernel.h"
 
@@ -189,29 +190,14 @@ static bool check_guest(const char *pmu)
 		      last_line ? last_line + 1 : said, pmu);
 }
 
-static void set_pmu(void *target, const char *value)
+static int check_host(const struct vpmu_model *pmu)
 {
-	*(const struct vpmu_model **)target = find_pmu(value);
-}
-
-static int doctor_main(const struct subcommand *self, char **argv)
-{
-	static const struct cli_option options[] = {
-		{ "pmu", "NAME", set_pmu, "check what guests with this PMU need (" DEFAULT_PMU ")",
-		  0 },
-		{ 0 },
-	};
-	const struct vpmu_model *pmu = find_pmu(DEFAULT_PMU);
-	const struct option_group groups[] = { { "Options", options, &pmu, NULL }, { 0 } };
-	char **words = parse_options(self, groups, argv);
 	GError *error = NULL;
 	const struct architecture *architecture = architecture_require(pmu, &error);
 	bool well;
 
 	if (!architecture)
 		die_of(error);
-	if (*words)
-		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
 	well = check_qemu(architecture);
 	well &= check_init(architecture);
 	for (const char *const *name = bundled_kernels; *name; name++)
@@ -227,9 +213,65 @@ static int doctor_main(const struct subcommand *self, char **argv)
 	return W_EXITCODE(well && check_guest(vpmu_model_info(pmu)->name) ? 0 : 1, 0);
 }
 
+static void set_selftest(void *target, const char *value G_GNUC_UNUSED)
+{
+	*(bool *)target = true;
+}
+
+static GArray *new_options(void)
+{
+	return g_array_new(TRUE, TRUE, sizeof(struct cli_option));
+}
+
+/* Only --pmu means something without --selftest, and of a command's options only --kernel with. */
+static void share_out_options(GArray *for_both, GArray *for_selftest)
+{
+	for (const struct cli_option *option = vm_options; option->name; option++)
+		g_array_append_vals(g_str_equal(option->name, "pmu") ? for_both : for_selftest,
+				    option, 1);
+	for (const struct cli_option *option = linux_options; option->name; option++)
+		if (g_str_equal(option->name, "kernel"))
+			g_array_append_vals(for_selftest, option, 1);
+}
+
+static int doctor_main(const struct subcommand *self, char **argv)
+{
+	static const struct cli_option options[] = {
+		{ "selftest", NULL, set_selftest, "check a guest's counts against known ones", 0 },
+		{ 0 },
+	};
+	static struct vm_config config;
+	g_autoptr(GArray) for_both = new_options(), for_selftest = new_options();
+	const char *needs_selftest = NULL;
+	bool selftest = false;
+	char **words;
+
+	vm_config_init(&config);
+	share_out_options(for_both, for_selftest);
+	words = parse_options(
+		self,
+		(const struct option_group[]){
+			{ "Options", options, &selftest, NULL },
+			{ "The guest", (void *)for_both->data, &config, NULL },
+			{ "With --selftest", (void *)for_selftest->data, &config, &needs_selftest },
+			{ 0 } },
+		argv);
+	if (*words)
+		die("unexpected argument '%s'; 'vpmu doctor' takes none", *words);
+	if (selftest) {
+		vm_options_check(&config, words);
+		return doctor_selftest(&config, argv + 1);
+	}
+	if (needs_selftest)
+		die("--%s is for the self-test; add --selftest", needs_selftest);
+	if (!config.pmu)
+		die("this --pmu is none of vpmu's; name one that 'vpmu list' shows, or add --selftest");
+	return check_host(config.pmu);
+}
+
 const struct subcommand doctor_subcommand = {
 	.name = "doctor",
-	.usage = "[--pmu NAME]",
+	.usage = "[--pmu NAME] [--selftest [OPTION]...]",
 	.summary = "Check what this host can do, and say how to mend what it cannot",
 	.main = doctor_main,
 };

@@ -8,8 +8,7 @@
 #include "agent/protocol.h"
 #include "cli/options.h"
 #include "cli/print.h"
-
-#define VERSION "0.1.0"
+#include "cli/version.h"
 
 /* Each is defined in cmd-NAME.c. The help lists them in this order. */
 /* clang-format off */

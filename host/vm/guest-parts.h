@@ -7,7 +7,7 @@
 
 char *qemu_path(const struct architecture *architecture);
 
-/* Where the build puts a part of the guest: "init", "kernels/SERIES" or, if foreign, "root". */
+/* Where the build puts a guest's "init", "selftest", "kernels/SERIES" or, if foreign, "root". */
 char *built_guest_part(const struct architecture *architecture, const char *part);
 /* The same, but fetches a foreign kernel or root that is not there. */
 char *guest_part(const struct architecture *architecture, const char *part, GError **error);

@@ -81,6 +81,11 @@ def test_an_ordinary_user_records(user):
     record(user, "perf.data")
 
 
+def test_the_self_tests_programs_are_installed(user):
+    for program in "share/vpmu/selftest", "share/vpmu/ppc64el/selftest":
+        assert (user.prefix / program).read_bytes() == (BUILD / program).read_bytes()
+
+
 def test_everything_is_inside_the_prefix_and_open_to_all(user):
     for path in user.prefix.rglob("*"):
         assert path.resolve(strict=True).is_relative_to(user.prefix)
@@ -147,6 +152,7 @@ def test_the_man_pages_have_every_command_and_option(user):
     ("rep", "report replay repro"),
     ("run --determ", "--deterministic"),
     ("boot --roo", ""),
+    ("doctor --self", "--selftest"),
     ("stat --pmu ze", "zen2 zen4"),
     ("run --pmu = of", "off"),
     ("run --accel ", "tcg kvm"),
