@@ -9,6 +9,10 @@
 const struct vpmu_model *vpmu_x86_model_for_cpu(enum vpmu_vendor vendor, unsigned int family,
 						unsigned int model);
 
+/* Whether it is that CPU's very PMU, and not merely the nearest. */
+bool vpmu_x86_model_is_of_cpu(const struct vpmu_model *pmu, enum vpmu_vendor vendor,
+			      unsigned int family, unsigned int model);
+
 struct vpmu_cpuid {
 	uint32_t eax, ebx, ecx, edx;
 };
@@ -38,6 +42,10 @@ uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value);
 
 /* Whether delivering an interrupt sets LVTPC's mask bit. While it is set, interrupts are lost. */
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu);
+
+/* Whether a quirk has VMRUN count in the guest that it enters, as an instruction and a far branch.
+ */
+bool vpmu_x86_counts_vmrun_in_guest(const struct vpmu *pmu);
 
 /* Whether the PMU still asks for an interrupt, which unmasking LVTPC must then deliver. */
 bool vpmu_x86_interrupt_asserted(const struct vpmu *pmu);

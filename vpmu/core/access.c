@@ -11,6 +11,16 @@ static struct reg_ref find_reg(const struct vpmu *pmu, enum vpmu_space space, ui
 	return reg.row && pmu_has_reg(pmu, reg) ? reg : (struct reg_ref){ 0 };
 }
 
+/* A driver uses the same few registers over and over. */
+static struct reg_ref find_recent_reg(struct vpmu *pmu, enum vpmu_space space, uint32_t address)
+{
+	struct recent_reg *recent = &pmu->recent[address % ARRAY_SIZE(pmu->recent)];
+
+	if (!recent->reg.row || recent->address != address || recent->reg.row->info.space != space)
+		*recent = (struct recent_reg){ address, find_reg(pmu, space, address) };
+	return recent->reg;
+}
+
 static enum vpmu_access no_such_register(const struct vpmu *pmu, enum vpmu_space space,
 					 uint32_t address)
 {
@@ -95,7 +105,7 @@ static enum vpmu_access guest_read(struct vpmu *pmu, struct reg_ref reg, uint64_
 enum vpmu_access vpmu_guest_read(struct vpmu *pmu, enum vpmu_space space, uint32_t address,
 				 uint64_t *value)
 {
-	struct reg_ref reg = find_reg(pmu, space, address);
+	struct reg_ref reg = find_recent_reg(pmu, space, address);
 	enum vpmu_access result;
 
 	if (!reg.row)
@@ -180,7 +190,7 @@ typedef enum vpmu_access write_fn(struct vpmu *pmu, struct reg_ref reg, uint64_t
 static enum vpmu_access write_with(write_fn *write, struct vpmu *pmu, enum vpmu_space space,
 				   uint32_t address, uint64_t value)
 {
-	struct reg_ref reg = find_reg(pmu, space, address);
+	struct reg_ref reg = find_recent_reg(pmu, space, address);
 	enum vpmu_access result = VPMU_ACCESS_NEEDS_MEETING;
 
 	if (!reg.row)

@@ -67,6 +67,10 @@ struct vpmu {
 	unsigned int thread; /* in the file */
 	uint64_t *controls; /* the file's */
 	struct input inputs[MAX_COUNTERS];
+	struct recent_reg {
+		uint32_t address;
+		struct reg_ref reg;
+	} recent[61];
 	bool awaits_stop; /* it has called request_meeting() */
 
 	/* Both are 0 between calls. */
@@ -76,10 +80,11 @@ struct vpmu {
 	uint64_t quirks; /* a bit for each that is on */
 	const struct quirk *quirk_at[MAX_QUIRKS]; /* by that bit's number */
 	uint32_t quirk_flags;
-	uint32_t skid;
+	uint32_t skid, overcount;
 	bool interrupt_lost; /* through a quirk */
 	struct delayed_interrupts delayed;
-	uint64_t leak_marks[MAX_COUNTERS]; /* what each had counted at the last access */
+	/* What each had counted at the last access. */
+	uint64_t leak_marks[MAX_COUNTERS], overcount_marks[MAX_COUNTERS];
 
 	struct core *core;
 	unsigned int thread_parity;

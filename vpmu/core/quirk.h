@@ -11,6 +11,8 @@
 #define QUIRK_SURVIVES_RESET (1u << 0)
 #define QUIRK_LVTPC_NOT_MASKED (1u << 1)
 #define QUIRK_INTERRUPT_EACH (1u << 2)
+#define QUIRK_VMRUN_IN_GUEST (1u << 3)
+#define QUIRK_OVERCOUNTS (1u << 4) /* its value is no skid */
 
 /* All but @info are optional. */
 struct quirk {

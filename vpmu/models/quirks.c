@@ -107,7 +107,9 @@ bool vpmu_enable_quirk(struct vpmu *pmu, const char *quirk, struct vpmu_error *e
 	pmu->quirks |= BIT(index);
 	pmu->quirk_at[index] = found;
 	pmu->quirk_flags |= found->flags;
-	if (found->info.max_value)
+	if (found->flags & QUIRK_OVERCOUNTS)
+		pmu->overcount = value;
+	else if (found->info.max_value)
 		pmu->skid = value;
 	else if (!pmu->skid)
 		pmu->skid = found->skid;

@@ -65,6 +65,21 @@ TEST(late_nmi_gives_each_overflow_its_own_interrupt)
 	EXPECT_EQ(BIT64(15) | BIT64(18), interrupt_times("skid=10", "late-nmi"));
 }
 
+TEST(overcount_adds_one_count_in_n_and_no_skid)
+{
+	struct rig rig;
+
+	EXPECT_EQ(BIT64(5) | BIT64(8), interrupt_times("overcount=100", "overcount=100"));
+	rig_start(&rig, vpmu_model_find("zen2"));
+	vpmu_enable_quirk(rig.pmu, "overcount=100", NULL);
+	wrmsr(&rig, AMD_CTL0, 0xc0 | USR | EN);
+	for (uint64_t round = 1; round <= 4; round++) {
+		retire(&rig, USER, VPMU_EVENT_INSTRUCTIONS, 250);
+		EXPECT_EQ(250 * round + 250 * round / 100, rdmsr(&rig, AMD_CTR0));
+	}
+	rig_stop(&rig);
+}
+
 TEST(reset_cancels_an_interrupt_on_its_way_but_not_the_quirk)
 {
 	struct rig rig;

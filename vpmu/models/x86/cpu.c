@@ -39,6 +39,12 @@ const struct vpmu_model *vpmu_x86_model_for_cpu(enum vpmu_vendor vendor, unsigne
 	return similar;
 }
 
+bool vpmu_x86_model_is_of_cpu(const struct vpmu_model *pmu, enum vpmu_vendor vendor,
+			      unsigned int family, unsigned int model)
+{
+	return pmu->info.vendor == vendor && is_listed(pmu->cpus, family, model);
+}
+
 static bool is_intel(const struct vpmu *pmu)
 {
 	return pmu->config.model->info.vendor == VPMU_VENDOR_INTEL;
@@ -92,6 +98,11 @@ uint64_t vpmu_x86_amend_misc_enable(const struct vpmu *pmu, uint64_t value)
 bool vpmu_x86_masks_lvtpc(const struct vpmu *pmu)
 {
 	return is_intel(pmu) && !(pmu->quirk_flags & QUIRK_LVTPC_NOT_MASKED);
+}
+
+bool vpmu_x86_counts_vmrun_in_guest(const struct vpmu *pmu)
+{
+	return pmu->quirk_flags & QUIRK_VMRUN_IN_GUEST;
 }
 
 bool vpmu_x86_interrupt_asserted(const struct vpmu *pmu)

@@ -328,8 +328,12 @@ static struct counter_setup visible_setup(const struct vpmu *pmu, unsigned int c
 	const struct vpmu_model *model = pmu->config.model;
 	uint64_t evtsel = evtsel_of(pmu, counter);
 	struct counter_setup setup = x86_evtsel_setup(evtsel);
-	int response = offcore_register_of(model, setup.code);
+	int response;
 
+	/* Most counters are off, and every write to a global register comes here for each. */
+	if (!(setup.enabled && (setup.filter & VPMU_ANY_PRIVILEGE)) && !pmu_records(pmu))
+		return setup;
+	response = offcore_register_of(model, setup.code);
 	if (response >= 0) {
 		setup.qualifier = pmu->controls[INTEL_OFFCORE_RSP0 + response];
 		setup.events = offcore_events(model, setup.qualifier);

@@ -10,6 +10,7 @@
 #define SHORTEST_SAFE_PERIOD 128
 #define LATE_NMI_SKID 32
 #define LEAK_ONE_IN 4
+#define RAREST_OVERCOUNT 1000000
 
 static bool is_intel(const struct vpmu_model *model)
 {
@@ -19,6 +20,16 @@ static bool is_intel(const struct vpmu_model *model)
 static bool is_x86(const struct vpmu_model *model)
 {
 	return model->info.architecture == VPMU_ARCHITECTURE_X86;
+}
+
+static bool is_amd(const struct vpmu_model *model)
+{
+	return is_x86(model) && model->info.vendor == VPMU_VENDOR_AMD;
+}
+
+static bool has_own_counters(const struct vpmu_model *model)
+{
+	return is_intel(model) || is_amd(model);
 }
 
 static bool is_netburst(const struct vpmu_model *model)
@@ -141,6 +152,20 @@ static void exchange_leaks(struct vpmu *pmu)
 	}
 }
 
+/* They come when the PMU is next touched, and take no counter across its wrap. */
+static void add_extra_counts(struct vpmu *pmu)
+{
+	for (unsigned int i = 0; pmu->overcount && i < model_counters(pmu->config.model); i++) {
+		uint64_t value = counter_read(pmu, i), room = counter_highest(pmu, i) - value;
+		uint64_t due = pmu->file->counters[i].counted / pmu->overcount;
+		uint64_t extra = due > pmu->overcount_marks[i] ? due - pmu->overcount_marks[i] : 0;
+
+		pmu->overcount_marks[i] = due;
+		if (extra)
+			counter_write(pmu, i, value + (extra < room ? extra : room));
+	}
+}
+
 /* A counter, its CCCR and its RDPMC index all have the counter's number for their slot. */
 static void forget_first_write(struct vpmu *pmu, struct reg_ref reg)
 {
@@ -194,6 +219,10 @@ const struct quirk x86_quirks[] = {
 	{ { "second-write-lost",
 	    "A counter ignores the write right after a negative one; Linux's driver needs that", 0 },
 	  .fits = is_netburst, .before_read = forget_first_write, .before_write = drop_second_write },
+	{ { "vmrun-in-guest", "VMRUN also counts as an instruction and a far branch of the guest", 0 },
+	  .fits = is_amd, .flags = QUIRK_VMRUN_IN_GUEST },
+	{ { "overcount", "Every counter gains one extra count for each N", RAREST_OVERCOUNT },
+	  .fits = has_own_counters, .flags = QUIRK_OVERCOUNTS, .before_access = add_extra_counts },
 	{ .info = { 0 } },
 };
 /* clang-format on */
