@@ -9,5 +9,6 @@ $(call x86_kernel,x86/count-for-ever, \
 $(call x86_kernel,x86/races,$(sort $(wildcard guest-tests/x86/races/*.c)))
 
 # For the KVM front end. Cycles are enough for them, so any source will do.
-$(call x86_kernel,x86/kvm/front-end,$(addprefix guest-tests/x86/kvm/,front-end.c front-end-code.S))
-$(foreach name,accesses ring-3 runaway ticker,$(call x86_kernel,x86/kvm/$(name),guest-tests/x86/kvm/$(name).c))
+$(call x86_kernel,x86/kvm/front-end,\
+	$(addprefix guest-tests/x86/kvm/,front-end.c front-end-code.S debug-registers.c))
+$(foreach name,ring-3 runaway ticker,$(call x86_kernel,x86/kvm/$(name),guest-tests/x86/kvm/$(name).c))

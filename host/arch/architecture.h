@@ -95,8 +95,6 @@ struct architecture {
 	const char *images, *linux_images; /* for messages */
 	/* Optional. Whether a file is a kernel in a format of its own, other than ELF. */
 	bool (*inspect_image)(const uint8_t *bytes, size_t size, struct image_facts *facts);
-	/* Unless it is foreign. Fails if the host's KVM cannot run Linux. */
-	bool (*check_kvm_for_linux)(GError **error);
 
 	/* A Linux that runs a command. */
 	const char *console;

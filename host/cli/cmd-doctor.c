@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
-#include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <vpmu/kvm.h>
 #include "base/paths.h"
 #include "cli/doctor-selftest.h"
 #include "cli/print.h"
 #include "cli/vm-options.h"
 #include "vm/guest-parts.h"
 #include "vm/kernel.h"
+#include "vm/kvm-counting.h"
+#include "vm/kvm-host.h"
 
 enum verdict {
 	FINE,
@@ -101,69 +100,62 @@ static void check_perf(void)
 		report(NOTE, "perf", "not in PATH; guests use the host's, so install linux-perf");
 }
 
-static void check_kvm(const struct architecture *architecture)
+static void check_kvm(void)
 {
-	g_autoptr(GError) problem = NULL;
-	struct vpmu_error error;
-	int fd;
+	g_autoptr(GError) problem = NULL, no_pmu = NULL;
 
-	if (!check_kvm_access(&problem) || !architecture->check_kvm_for_linux(&problem)) {
+	if (!check_kvm_access(&problem) || !check_kvm_for_linux(&problem)) {
 		report(NOTE, "KVM", "%s", problem->message);
 		return;
 	}
-	fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
-	if (vpmu_kvm_probe(fd, &error))
+	if (check_kvm_for_our_pmus(&problem))
 		report(FINE, "KVM",
 		       "/dev/kvm is open to you, can run Linux, and lets vpmu answer RDPMC");
 	else
-		report(NOTE, "KVM", "%s", error.message);
-	close(fd);
-}
-
-static void ignore_message(void *opaque G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
+		report(NOTE, "KVM", "%s", problem->message);
+	if (check_kvms_own_pmu(&no_pmu))
+		report(FINE, "KVM's PMU", "--pmu host gives it to a guest");
+	else
+		report(NOTE, "KVM's PMU", "%s", no_pmu->message);
 }
 
 /* Counters are pinned to a CPU, so this visits each. */
 static void check_free_counters(void)
 {
-	unsigned int present = 0, fewest = UINT_MAX, fullest_cpu = 0;
+	unsigned int most_taken = 0, of = 0, fullest_cpu = 0;
 	cpu_set_t allowed;
 
 	must(sched_getaffinity(0, sizeof(allowed), &allowed), "list the CPUs");
 	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		unsigned int available;
+		unsigned int present, available;
 		cpu_set_t only = { 0 };
 
 		CPU_SET(cpu, &only);
 		if (CPU_ISSET(cpu, &allowed) && !sched_setaffinity(0, sizeof(only), &only) &&
-		    vpmu_host_survey_counters(&present, &available, NULL) && available < fewest) {
-			fewest = available;
+		    vpmu_host_survey_counters(&present, &available, NULL) &&
+		    (!of || present > available + most_taken)) {
+			most_taken = present - MIN(available, present);
+			of = present;
 			fullest_cpu = cpu;
 		}
 	}
 	sched_setaffinity(0, sizeof(allowed), &allowed);
 
-	if (fewest >= present)
-		report(FINE, "host counters", "all %u are free", present);
+	if (!most_taken)
+		report(FINE, "host counters", "all %u are free", of);
 	else
 		report(NOTE, "host counters",
-		       "the host has taken %u of %u on CPU %u, and a KVM guest that needs them loses counts; set kernel.nmi_watchdog=0, and stop what pins perf events",
-		       present - fewest, present, fullest_cpu);
+		       "the host has taken %u of %u on CPU %u, and a KVM guest that needs them fails; set kernel.nmi_watchdog=0, and stop what pins perf events",
+		       most_taken, of, fullest_cpu);
 }
 
-static void check_source(void)
+static void check_source(const struct vm_config *config)
 {
-	const struct vpmu_host_source_config config = { .size = sizeof(config),
-							.model = vpmu_model_find(DEFAULT_PMU),
-							.kick_signal = SIGUSR1,
-							.tsc_khz = 1,
-							.log = ignore_message };
-	struct vpmu_error error;
-	struct vpmu_host_source *source = vpmu_host_source_new(&config, &error);
+	g_autoptr(GString) notice = g_string_new(NULL);
+	struct vpmu_host_source *source = trial_source(config, notice);
 
-	if (!source) {
-		report(NOTE, "KVM source", "%s", error.message);
+	if (notice->len) {
+		report(NOTE, "KVM source", "%s", notice->str);
 	} else if (vpmu_host_source_kind(source) == VPMU_HOST_SOURCE_CLOCK) {
 		report(NOTE, "KVM source",
 		       "clock, as this host has no counters: only cycles, on Intel PMUs, with user and kernel time not split");
@@ -190,8 +182,9 @@ static bool check_guest(const char *pmu)
 		      last_line ? last_line + 1 : said, pmu);
 }
 
-static int check_host(const struct vpmu_model *pmu)
+static int check_host(const struct vm_config *config)
 {
+	const struct vpmu_model *pmu = config->pmu;
 	GError *error = NULL;
 	const struct architecture *architecture = architecture_require(pmu, &error);
 	bool well;
@@ -207,8 +200,8 @@ static int check_host(const struct vpmu_model *pmu)
 		report(NOTE, "KVM", "%s guests run under emulation only", architecture->name);
 	} else {
 		check_perf();
-		check_kvm(architecture);
-		check_source();
+		check_kvm();
+		check_source(config);
 	}
 	return W_EXITCODE(well && check_guest(vpmu_model_info(pmu)->name) ? 0 : 1, 0);
 }
@@ -266,7 +259,7 @@ static int doctor_main(const struct subcommand *self, char **argv)
 		die("--%s is for the self-test; add --selftest", needs_selftest);
 	if (!config.pmu)
 		die("this --pmu is none of vpmu's; name one that 'vpmu list' shows, or add --selftest");
-	return check_host(config.pmu);
+	return check_host(&config);
 }
 
 const struct subcommand doctor_subcommand = {

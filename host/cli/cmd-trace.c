@@ -85,9 +85,10 @@ static char **parse_target(const struct subcommand *self, struct trace *trace,
 
 	vm_config_init(config);
 	command = parse_options(self, groups, argv);
+	config->pmu_is_chosen = true;
 	vm_options_check(config, command);
 	if (!config->pmu)
-		die("there is no PMU to trace; leave out --pmu off");
+		die("there is no PMU of vpmu's to trace; leave out --pmu off or --pmu host");
 	if (!trace->image == !*command)
 		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
 	if (trace->image)

@@ -30,7 +30,10 @@ static void print_host(const struct vm_config *config, char **options)
 
 static void print_guest(const struct vm_config *config, const struct grades *grades)
 {
-	const char *pmu = config->pmu ? vpmu_model_info(config->pmu)->name : "none of vpmu's";
+	const char *pmu = config->kvms_pmu ? "host" : "off";
+
+	if (config->pmu)
+		pmu = vpmu_model_info(config->pmu)->name;
 
 	print_fact("guest PMU", grades->driver ? g_strdup_printf("%s, which Linux calls %s", pmu,
 								 grades->driver) :

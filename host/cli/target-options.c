@@ -89,9 +89,8 @@ static void check_choice(struct target *target, const char *vm_option)
 	if (target->image)
 		refuse_linux_options(config);
 	check_scope(target);
+	config->is_measured = true;
 	vm_options_check(config, target->command);
-	if (config->kvm && !config->pmu)
-		die("under KVM the host counts through the guest's PMU; leave out --pmu off");
 	if (config->deterministic && target->command && target->whole_vm)
 		die("the whole VM stops at no repeatable moment; leave out -a or --deterministic");
 }

@@ -5,6 +5,7 @@
 #include <vpmu/sched.h>
 #include "cli/print.h"
 #include "cli/vm-options.h"
+#include "vm/kvm-counting.h"
 #include "vm/network.h"
 #include "vm/neutral.h"
 
@@ -21,7 +22,12 @@ static struct vm_config *vm(void *target)
 
 static void set_pmu(void *target, const char *value)
 {
-	vm(target)->pmu = g_ascii_strcasecmp(value, "off") ? find_pmu(value) : NULL;
+	struct vm_config *config = target;
+
+	config->pmu_is_chosen = true;
+	config->kvms_pmu = !g_ascii_strcasecmp(value, "host");
+	config->pmu =
+		config->kvms_pmu || !g_ascii_strcasecmp(value, "off") ? NULL : find_pmu(value);
 }
 
 static void set_accel(void *target, const char *value)
@@ -51,10 +57,9 @@ static void set_event_filter(void *target, const char *value)
 
 static void set_smt(void *target, const char *value)
 {
-	enum vpmu_smt_policy policy;
 	struct vpmu_error error;
 
-	if (!vpmu_smt_policy_find(value, &policy, &error))
+	if (!vpmu_smt_policy_find(value, &vm(target)->smt_policy, &error))
 		die("%s", error.message);
 	strings_add(vm(target)->kvm_properties, "vpmu-smt=%s", value);
 }
@@ -233,7 +238,8 @@ static void add_published(void *target, const char *value)
 }
 
 const struct cli_option vm_options[] = {
-	{ "pmu", "NAME|off", set_pmu, "the PMU, and a CPU to go with it (" DEFAULT_PMU ")", 0 },
+	{ "pmu", "NAME|host|off", set_pmu,
+	  "the PMU, and a CPU for it; host is KVM's own (" DEFAULT_PMU ")", 0 },
 	{ "accel", "tcg|kvm", set_accel, "the accelerator (tcg)", 0 },
 	{ "source", "NAME", set_source, "under KVM, count with perf or by the clock (auto)", 0 },
 	{ "event-filter", "LIST", set_event_filter, "under KVM, what the guest may count", 0 },
@@ -293,4 +299,7 @@ void vm_options_check(struct vm_config *config, char *const *command)
 	if ((config->neutral && !neutral_settle(config, command, ".", &error)) ||
 	    !vm_config_check(config, &error))
 		die_of(error);
+	/* An image may be written for the default PMU. */
+	if (command)
+		fall_back_on_kvms_pmu(config);
 }

@@ -8,7 +8,6 @@
 #define TYPE_WRITABLE 0x2u
 #define TYPE_CONFORMING 0x4u
 #define TYPE_CODE 0x8u
-#define MAX_INSTRUCTION_BYTES 15
 
 enum {
 	ERROR_CODE,
@@ -20,33 +19,30 @@ enum {
 	FRAME_WORDS
 };
 
-static bool read_word(const struct guest *guest, const struct kvm_regs *regs, unsigned int index,
-		      uint64_t *word)
+static bool read_narrow_frame(const struct guest *guest, const struct kvm_regs *regs,
+			      uint64_t frame[FRAME_WORDS])
 {
 	const struct kvm_segment *ss = &guest->sregs.ss;
+	uint32_t words[FRAME_WORDS] = { 0 };
+	size_t size = guest_read_some(guest, ss->base + regs->rsp, words, sizeof(words));
 
-	*word = 0;
-	if (guest_in_long_mode(guest))
-		return guest_read(guest, regs->rsp + index * sizeof(uint64_t), word,
-				  sizeof(uint64_t));
-	return ss->db && guest_read(guest, ss->base + regs->rsp + index * sizeof(uint32_t), word,
-				    sizeof(uint32_t));
+	/* The old stack is pushed only if the CPU left it. */
+	if (size >= RSP * sizeof(*words) && !(words[CS] & SELECTOR_RING)) {
+		words[RSP] = (uint32_t)(regs->rsp + RSP * sizeof(*words));
+		words[SS] = ss->selector;
+		size = sizeof(words);
+	}
+	for (unsigned int i = 0; i < FRAME_WORDS; i++)
+		frame[i] = words[i];
+	return ss->db && size == sizeof(words);
 }
 
 static bool read_frame(const struct guest *guest, const struct kvm_regs *regs,
 		       uint64_t frame[FRAME_WORDS])
 {
-	for (unsigned int i = 0; i < FRAME_WORDS; i++) {
-		/* Outside long mode, the old stack is pushed only if the CPU left it. */
-		if (i == RSP && !guest_in_long_mode(guest) && !(frame[CS] & SELECTOR_RING)) {
-			frame[RSP] = (uint32_t)(regs->rsp + RSP * sizeof(uint32_t));
-			frame[SS] = guest->sregs.ss.selector;
-			break;
-		}
-		if (!read_word(guest, regs, i, &frame[i]))
-			return false;
-	}
-	return true;
+	return guest_in_long_mode(guest) ?
+		       guest_read(guest, regs->rsp, frame, FRAME_WORDS * sizeof(*frame)) :
+		       read_narrow_frame(guest, regs, frame);
 }
 
 static bool find_code_segment(const struct guest *guest, uint16_t selector, struct fault *fault)
@@ -76,44 +72,9 @@ static bool find_stack_segment(const struct guest *guest, uint16_t selector, str
 	       (ss->type & (TYPE_CODE | TYPE_WRITABLE)) == TYPE_WRITABLE && ss->dpl == fault->ring;
 }
 
-/* LOCK is not among them: it would have raised #UD. */
-static bool is_prefix(uint8_t byte, bool code64)
+bool fault_examine(const struct guest *guest, const struct gate *gate, struct fault *fault)
 {
-	static const uint8_t legacy[] = {
-		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3
-	};
-
-	return memchr(legacy, byte, sizeof(legacy)) || (code64 && (byte & 0xf0) == 0x40);
-}
-
-/* Byte by byte, since the instruction may end where its page does. */
-static enum fault_cause decode(const struct guest *guest, struct fault *fault)
-{
-	const struct kvm_segment *cs = &fault->cs;
-	bool escaped = false;
-
-	for (unsigned int length = 0; length < MAX_INSTRUCTION_BYTES; length++) {
-		uint64_t offset = fault->regs.rip + length;
-		uint8_t byte;
-
-		if (cs->l ? !guest_is_canonical(guest, offset) : offset > cs->limit)
-			break;
-		if (!guest_read(guest, cs->l ? offset : (uint32_t)(cs->base + offset), &byte, 1))
-			return FAULT_UNREADABLE;
-		if (escaped) {
-			fault->next_rip = cs->l ? offset + 1 : (uint32_t)(offset + 1);
-			return byte == 0x33 ? FAULT_RDPMC : FAULT_OTHER;
-		}
-		escaped = byte == 0x0f;
-		if (!escaped && !is_prefix(byte, cs->l))
-			break;
-	}
-	return FAULT_OTHER;
-}
-
-enum fault_cause fault_examine(const struct guest *guest, const struct gate *gate,
-			       const struct kvm_regs *regs, struct fault *fault)
-{
+	const struct kvm_regs *regs = guest_regs(guest);
 	const struct kvm_sregs *sregs = &guest->sregs;
 	uint64_t frame[FRAME_WORDS];
 
@@ -122,10 +83,10 @@ enum fault_cause fault_examine(const struct guest *guest, const struct gate *gat
 	 * it with a jump and a frame of its own making.
 	 */
 	if (sregs->ss.dpl || sregs->cs.selector != (gate->selector & ~SELECTOR_RING))
-		return FAULT_OTHER;
+		return false;
 	if (!read_frame(guest, regs, frame) || (uint32_t)frame[ERROR_CODE] ||
 	    (frame[RFLAGS] & X86_EFLAGS_VM) || frame[RFLAGS] >= X86_EFLAGS_ID << 1)
-		return FAULT_OTHER;
+		return false;
 
 	*fault = (struct fault){ .regs = *regs, .ring = frame[CS] & SELECTOR_RING };
 	fault->regs.rip = frame[RIP];
@@ -133,11 +94,12 @@ enum fault_cause fault_examine(const struct guest *guest, const struct gate *gat
 	fault->regs.rflags = frame[RFLAGS];
 	if (!find_code_segment(guest, frame[CS], fault) ||
 	    !find_stack_segment(guest, frame[SS], fault))
-		return FAULT_OTHER;
-	return decode(guest, fault);
+		return false;
+	fault->instruction = instruction_at(guest, &fault->cs, fault->regs.rip);
+	return true;
 }
 
-void fault_undo(struct guest *guest, struct fault *fault)
+void fault_undo(struct guest *guest, const struct fault *fault)
 {
 	struct kvm_sregs *sregs = &guest->sregs;
 
@@ -147,6 +109,7 @@ void fault_undo(struct guest *guest, struct fault *fault)
 		/* Or KVM would queue that interrupt once more. */
 		memset(sregs->interrupt_bitmap, 0, sizeof(sregs->interrupt_bitmap));
 		guest_ioctl(guest, KVM_SET_SREGS, sregs);
+		guest->sregs_came_with_exit = false;
 	}
-	guest_ioctl(guest, KVM_SET_REGS, &fault->regs);
+	*guest_change_regs(guest) = fault->regs;
 }

@@ -32,9 +32,31 @@ bool guest_request(struct guest *guest, unsigned long request, const char *name,
 	return false;
 }
 
+void guest_spoil(void *opaque, const char *line)
+{
+	struct guest *guest = opaque;
+	const struct vpmu_kvm_vcpu_config *config = &guest->config;
+
+	guest->failed |= !config->spoilt;
+	(config->spoilt ? config->spoilt : config->log)(config->opaque, line);
+}
+
+void guest_flush_regs(struct guest *guest)
+{
+	struct kvm_run *run = guest->config.run;
+
+	if (run->kvm_dirty_regs & KVM_SYNC_X86_REGS)
+		guest_ioctl(guest, KVM_SET_REGS, &run->s.regs.regs);
+	run->kvm_dirty_regs &= ~KVM_SYNC_X86_REGS;
+}
+
 bool guest_fetch(struct guest *guest)
 {
-	return guest_ioctl(guest, KVM_GET_SREGS, &guest->sregs);
+	guest->sregs_were_fetched = true;
+	if (!guest->sregs_came_with_exit)
+		return guest_ioctl(guest, KVM_GET_SREGS, &guest->sregs);
+	guest->sregs = guest->config.run->s.regs.sregs;
+	return true;
 }
 
 static struct paging paging_of(const struct guest *guest)
@@ -54,11 +76,16 @@ bool guest_is_canonical(const struct guest *guest, uint64_t linear)
 	return paging_is_canonical(&paging, linear);
 }
 
-bool guest_read(const struct guest *guest, uint64_t linear, void *data, size_t size)
+size_t guest_read_some(const struct guest *guest, uint64_t linear, void *data, size_t size)
 {
 	struct paging paging = paging_of(guest);
 
-	return paging_read(&paging, linear, data, size) == size;
+	return paging_read(&paging, linear, data, size);
+}
+
+bool guest_read(const struct guest *guest, uint64_t linear, void *data, size_t size)
+{
+	return guest_read_some(guest, linear, data, size) == size;
 }
 
 static bool read_descriptor(const struct guest *guest, uint16_t selector, uint64_t *descriptor)
@@ -98,15 +125,34 @@ bool guest_segment(const struct guest *guest, uint16_t selector, struct kvm_segm
 	return segment->s && segment->present;
 }
 
-bool guest_gp_gate(const struct guest *guest, struct gate *gate)
+static bool read_from_idt(struct guest *guest, uint64_t linear, void *data, size_t size)
+{
+	struct paging paging = paging_of(guest);
+	uint64_t offset = linear % PAGE_BYTES;
+	__typeof__(guest->idt_page) *page = &guest->idt_page;
+
+	if (offset + size > PAGE_BYTES)
+		return guest_read(guest, linear, data, size);
+	if (!page->known || page->linear != linear - offset || page->efer != paging.efer ||
+	    (page->cr0 ^ paging.cr0) & X86_CR0_PG) {
+		page->linear = linear - offset;
+		page->cr0 = paging.cr0;
+		page->efer = paging.efer;
+		page->known = paging_translate(&paging, page->linear, &page->physical);
+	}
+	return page->known &&
+	       paging.read_memory(paging.opaque, page->physical + offset, data, size);
+}
+
+bool guest_gate(struct guest *guest, unsigned int vector, struct gate *gate)
 {
 	const struct kvm_dtable *idt = &guest->sregs.idt;
 	size_t size = guest_in_long_mode(guest) ? 16 : 8;
 	uint64_t words[2] = { 0 };
 	struct kvm_segment code;
 
-	if (!(guest->sregs.cr0 & X86_CR0_PE) || (VECTOR_GP + 1) * size - 1 > idt->limit ||
-	    !guest_read(guest, idt->base + VECTOR_GP * size, words, size) ||
+	if (!(guest->sregs.cr0 & X86_CR0_PE) || (vector + 1) * size - 1 > idt->limit ||
+	    !read_from_idt(guest, idt->base + vector * size, words, size) ||
 	    (field(words[0], 40, 8) & GATE_KIND) != GATE_PRESENT_AND_WIDE)
 		return false;
 	gate->selector = field(words[0], 16, 16);

@@ -4,6 +4,7 @@
 #include <vpmu/x86.h>
 
 #include "kvm/msr.h"
+#include "sources/channel.h"
 
 bool msr_access_in_kvm(const struct guest *guest, unsigned long request, uint32_t msr,
 		       uint64_t *value)
@@ -60,11 +61,14 @@ bool msr_handle_exit(struct vpmu_kvm_vcpu *vcpu)
 
 	/* LIDT causes no exit. But a kernel sets a counter up before it reads it. */
 	if ((write && remember_write(vcpu, msr, value)) || !vcpu->accessed)
-		vcpu->idt_in_doubt = true;
+		trap_follow_idt(&vcpu->trap);
 	vcpu->accessed = true;
 
 	run->msr.data = value;
 	run->msr.error = result == VPMU_ACCESS_FAULT;
+	if (write)
+		breakpoints_set_counting(&vcpu->trap.breakpoints,
+					 source_serves_guest(vcpu->source));
 	if (result == VPMU_ACCESS_OK)
 		vpmu_host_source_credit(vcpu->source, VPMU_IN_KERNEL);
 	return true;

@@ -54,7 +54,7 @@ static bool walk_page_tables(const struct paging *paging, uint64_t linear, uint6
 	}
 }
 
-static bool translate(const struct paging *paging, uint64_t linear, uint64_t *physical)
+bool paging_translate(const struct paging *paging, uint64_t linear, uint64_t *physical)
 {
 	if (!in_long_mode(paging))
 		linear = (uint32_t)linear;
@@ -69,7 +69,7 @@ size_t paging_read(const struct paging *paging, uint64_t linear, void *data, siz
 	size_t done = 0;
 	uint64_t physical;
 
-	while (done < size && translate(paging, linear + done, &physical)) {
+	while (done < size && paging_translate(paging, linear + done, &physical)) {
 		size_t part = PAGE_BYTES - physical % PAGE_BYTES;
 
 		if (part > size - done)

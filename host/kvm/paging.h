@@ -25,6 +25,8 @@ static inline uint64_t field(uint64_t value, unsigned int shift, unsigned int wi
 
 bool paging_is_canonical(const struct paging *paging, uint64_t linear);
 
+bool paging_translate(const struct paging *paging, uint64_t linear, uint64_t *physical);
+
 /* Ignores page permissions. Returns how much came before anything unmapped, or not memory. */
 size_t paging_read(const struct paging *paging, uint64_t linear, void *data, size_t size);
 

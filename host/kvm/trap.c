@@ -3,29 +3,24 @@
 #include <asm/debugreg.h>
 #include <string.h>
 
+#include "kvm/debug.h"
 #include "kvm/fault.h"
 #include "kvm/trap.h"
-
-#define DR7_ALWAYS_SET 0x400u
-#define DR6_CAUSES (DR_STEP | DR_SWITCH)
 
 /* Enough for another vCPU to finish the TLB shoot-down of a page that it is taking away. */
 #define MAX_RETRIES 10000
 
-static void load_breakpoints(struct trap *trap, uint32_t extra_control)
+static void place_breakpoints(struct trap *trap)
 {
-	struct kvm_guest_debug debug = { .control = extra_control };
+	uint64_t wanted[BREAKPOINTS + 1] = { 0 };
+	unsigned int count = 0;
 
-	if (trap->handler_count)
-		debug.control |= KVM_GUESTDBG_ENABLE | KVM_GUESTDBG_USE_HW_BP;
-	if (trap->stepping)
-		debug.control |= KVM_GUESTDBG_SINGLESTEP | KVM_GUESTDBG_BLOCKIRQ;
-	debug.arch.debugreg[DR_CONTROL] = DR7_ALWAYS_SET;
-	for (unsigned int i = 0; i < trap->handler_count && !trap->stepping; i++) {
-		debug.arch.debugreg[i] = trap->handlers[i];
-		debug.arch.debugreg[DR_CONTROL] |= DR_GLOBAL_ENABLE << (i * DR_ENABLE_SIZE);
+	for (unsigned int i = 0; i < trap->handler_count; i++) {
+		wanted[count++] = trap->handlers[i];
+		if (!i && trap->debug_handler)
+			wanted[count++] = trap->debug_handler;
 	}
-	guest_ioctl(trap->guest, KVM_SET_GUEST_DEBUG, &debug);
+	breakpoints_want(&trap->breakpoints, wanted, count);
 }
 
 static void forget_handler(struct trap *trap, uint64_t handler)
@@ -39,64 +34,96 @@ static void forget_handler(struct trap *trap, uint64_t handler)
 	trap->handler_count = kept;
 }
 
-static void watch_handler(struct trap *trap, uint64_t handler)
+static bool watch_handler(struct trap *trap, uint64_t handler)
 {
 	if (trap->handler_count && trap->handlers[0] == handler)
-		return;
+		return false;
 	forget_handler(trap, handler);
 	memmove(trap->handlers + 1, trap->handlers, sizeof(trap->handlers) - sizeof(handler));
 	trap->handlers[0] = handler;
 	if (trap->handler_count < BREAKPOINTS)
 		trap->handler_count++;
-	load_breakpoints(trap, 0);
+	return true;
+}
+
+/* An INT1 that we do not see clears our general detect bit, so we stop at its handler. */
+static bool watch_debug_handler(struct trap *trap)
+{
+	uint64_t before = trap->debug_handler;
+	struct gate gate;
+
+	if (trap->int1_way == INT1_DOES_NOT_EXIT)
+		trap->debug_handler = guest_gate(trap->guest, VECTOR_DB, &gate) ? gate.handler : 0;
+	return trap->debug_handler != before;
+}
+
+static void follow_idt(struct trap *trap, bool thoroughly)
+{
+	struct gate gate;
+	bool news;
+
+	if (!guest_fetch(trap->guest) || !guest_gate(trap->guest, VECTOR_GP, &gate))
+		return;
+	news = watch_handler(trap, gate.handler);
+	if (news || thoroughly)
+		news |= watch_debug_handler(trap);
+	if (news)
+		place_breakpoints(trap);
 }
 
 void trap_follow_idt(struct trap *trap)
 {
-	struct gate gate;
+	follow_idt(trap, !trap->debug_handler);
+}
 
-	if (guest_fetch(trap->guest) && guest_gp_gate(trap->guest, &gate))
-		watch_handler(trap, gate.handler);
+void trap_review(struct trap *trap)
+{
+	trap->guest->idt_page.known = false;
+	if (trap->handler_count && !trap->breakpoints.stepping &&
+	    breakpoints_fetch(&trap->breakpoints))
+		breakpoints_load(&trap->breakpoints, 0);
+	follow_idt(trap, true);
 }
 
 void trap_remove(struct trap *trap)
 {
 	trap->handler_count = 0;
-	trap->stepping = false;
-	load_breakpoints(trap, 0);
-}
-
-static void inject_debug_exception(struct trap *trap, uint64_t causes)
-{
-	struct kvm_debugregs regs;
-
-	if (!guest_ioctl(trap->guest, KVM_GET_DEBUGREGS, &regs))
-		return;
-	regs.dr6 = (regs.dr6 & ~(uint64_t)DR_TRAP_BITS) | causes;
-	if (guest_ioctl(trap->guest, KVM_SET_DEBUGREGS, &regs))
-		load_breakpoints(trap, KVM_GUESTDBG_INJECT_DB);
+	trap->debug_handler = 0;
+	place_breakpoints(trap);
 }
 
 /* On AMD's CPUs, KVM single-steps the guest to find a moment for an NMI, and reports that too. */
-static bool stepped_for_nmi(struct trap *trap, const struct kvm_regs *regs)
+static bool stepped_for_nmi(struct trap *trap)
 {
 	struct kvm_vcpu_events events;
 
-	return !(regs->rflags & X86_EFLAGS_TF) &&
+	return !(guest_regs(trap->guest)->rflags & X86_EFLAGS_TF) &&
 	       guest_ioctl(trap->guest, KVM_GET_VCPU_EVENTS, &events) && events.nmi.pending;
 }
 
-/* Lets the handler's first instruction run. */
-static void pass_on(struct trap *trap, struct kvm_regs *regs)
+static void begin_step(struct trap *trap)
 {
-	/* KVM's instruction emulator ignores the flag, and has stopped here again. */
-	if (regs->rflags & X86_EFLAGS_RF) {
-		trap->stepping = true;
-		load_breakpoints(trap, 0);
-		return;
-	}
-	regs->rflags |= X86_EFLAGS_RF;
-	guest_ioctl(trap->guest, KVM_SET_REGS, regs);
+	trap->steps_itself = guest_regs(trap->guest)->rflags & X86_EFLAGS_TF;
+	trap->breakpoints.stepping = true;
+	breakpoints_load(&trap->breakpoints, 0);
+}
+
+/* KVM takes the guest's TF away with its own. Returns DR6 as it would have been without ours. */
+static uint64_t end_step(struct trap *trap, uint64_t dr6)
+{
+	dr6 &= trap->breakpoints.guests_on_data | DR6_GENERAL_DETECT |
+	       (trap->steps_itself ? DR_STEP : 0);
+	trap->breakpoints.stepping = false;
+	breakpoints_load(&trap->breakpoints, 0);
+	if (trap->steps_itself)
+		guest_change_regs(trap->guest)->rflags |= X86_EFLAGS_TF;
+	return dr6;
+}
+
+void trap_abandon_step(struct trap *trap)
+{
+	if (trap->breakpoints.stepping)
+		end_step(trap, 0);
 }
 
 static bool complete_rdpmc(struct trap *trap, struct fault *fault)
@@ -110,62 +137,97 @@ static bool complete_rdpmc(struct trap *trap, struct fault *fault)
 		return false;
 	regs->rax = (uint32_t)value;
 	regs->rdx = value >> 32;
-	regs->rip = fault->next_rip;
-	regs->rflags &= ~X86_EFLAGS_RF;
 	fault_undo(trap->guest, fault);
-	if (regs->rflags & X86_EFLAGS_TF)
-		inject_debug_exception(trap, DR_STEP);
+	debug_retire(&trap->breakpoints, fault->instruction.next_rip);
+	trap->retired(trap->opaque, fault->ring);
 	return true;
 }
 
-static void handle_fault(struct trap *trap, const struct gate *gate, struct kvm_regs *regs)
+/* Returns whether the vCPU has been taken out of the handler. */
+static bool handle_fault(struct trap *trap, const struct gate *gate)
 {
 	struct fault fault;
-	enum fault_cause cause = fault_examine(trap->guest, gate, regs, &fault);
+	enum operation operation = fault_examine(trap->guest, gate, &fault) ?
+					   fault.instruction.operation :
+					   OPERATION_OTHER;
 
 	/* Run again, it takes the page fault that brings its page back. */
-	if (cause == FAULT_UNREADABLE && trap->retries++ < MAX_RETRIES) {
+	if (operation == OPERATION_UNREADABLE && trap->retries++ < MAX_RETRIES) {
 		fault_undo(trap->guest, &fault);
-		return;
+		return true;
 	}
-	if (cause != FAULT_UNREADABLE)
+	if (operation != OPERATION_UNREADABLE)
 		trap->retries = 0;
-	if (cause != FAULT_RDPMC || !complete_rdpmc(trap, &fault))
-		pass_on(trap, regs);
+	return operation == OPERATION_RDPMC && complete_rdpmc(trap, &fault);
 }
 
-static void handle_breakpoint(struct trap *trap, uint64_t address, struct kvm_regs *regs)
+/* Returns whether the vCPU is no longer before a breakpoint of ours. */
+static bool handle_our_breakpoint(struct trap *trap, uint64_t address)
 {
 	struct gate gate;
 
-	if (!guest_fetch(trap->guest))
+	if (!guest_fetch(trap->guest) || !guest_gate(trap->guest, VECTOR_GP, &gate))
+		return false;
+	if (gate.handler == address)
+		return handle_fault(trap, &gate);
+	if (address == trap->debug_handler)
+		return false;
+	/* What was a handler once is other code now. */
+	watch_handler(trap, gate.handler);
+	forget_handler(trap, address);
+	place_breakpoints(trap);
+	return true;
+}
+
+static void handle_breakpoints_on_code(struct trap *trap, const struct kvm_debug_exit_arch *debug)
+{
+	uint64_t guests = debug->dr6 & trap->breakpoints.guests_on_code;
+
+	if ((debug->dr6 & trap->breakpoints.ours) && handle_our_breakpoint(trap, debug->pc))
 		return;
-	if (!guest_gp_gate(trap->guest, &gate)) {
-		pass_on(trap, regs);
-	} else if (gate.handler == address) {
-		handle_fault(trap, &gate, regs);
-	} else {
-		/* What was a handler once is other code now. */
-		watch_handler(trap, gate.handler);
-		forget_handler(trap, address);
-		load_breakpoints(trap, 0);
+	/* KVM's instruction emulator ignores the flag, and has stopped here again. */
+	if (guest_regs(trap->guest)->rflags & X86_EFLAGS_RF)
+		begin_step(trap);
+	else if (guests)
+		debug_raise(&trap->breakpoints, guests);
+	else
+		guest_change_regs(trap->guest)->rflags |= X86_EFLAGS_RF;
+}
+
+static void sort_out(struct trap *trap, const struct kvm_debug_exit_arch *debug)
+{
+	struct breakpoints *breakpoints = &trap->breakpoints;
+	uint64_t traps = debug->dr6 & (breakpoints->guests_on_data | DR_STEP | DR_SWITCH);
+
+	if (debug->dr6 & DR6_GENERAL_DETECT) {
+		if (debug_move(breakpoints))
+			trap->retired(trap->opaque, 0);
+	} else if (traps) {
+		/* A breakpoint on the next instruction stops the vCPU again by itself. */
+		if ((traps & DR_STEP) && stepped_for_nmi(trap))
+			traps &= ~(uint64_t)DR_STEP;
+		if (traps)
+			debug_raise(breakpoints, traps);
+	} else if (debug->dr6 & (breakpoints->ours | breakpoints->guests_on_code)) {
+		handle_breakpoints_on_code(trap, debug);
+	} else if (trap->int1_way == INT1_EXITS_BEFORE) {
+		debug_finish_int1(breakpoints);
+	} else if (trap->int1_way == INT1_EXITS_AFTER) {
+		debug_raise(breakpoints, 0);
 	}
 }
 
 void trap_handle_exit(struct trap *trap)
 {
-	const struct kvm_debug_exit_arch *debug = &trap->guest->config.run->debug.arch;
-	struct kvm_regs regs;
+	struct kvm_debug_exit_arch debug = trap->guest->config.run->debug.arch;
 
-	if (trap->stepping) {
-		trap->stepping = false;
-		load_breakpoints(trap, 0);
-		return;
+	if (trap->breakpoints.stepping) {
+		debug.dr6 = end_step(trap, debug.dr6);
+		if (!debug.dr6)
+			return;
+	} else if (trap->int1_way == INT1_DOES_NOT_EXIT && !(debug.dr7 & DR7_GENERAL_DETECT)) {
+		/* On AMD's CPUs the exception clears that bit, even though it is intercepted. */
+		breakpoints_load(&trap->breakpoints, 0);
 	}
-	if (!guest_ioctl(trap->guest, KVM_GET_REGS, &regs))
-		return;
-	if ((debug->dr6 & DR_TRAP_BITS) && !(debug->dr6 & DR6_CAUSES))
-		handle_breakpoint(trap, debug->pc, &regs);
-	else if (!(debug->dr6 & DR_STEP) || !stepped_for_nmi(trap, &regs))
-		inject_debug_exception(trap, debug->dr6 & DR6_CAUSES);
+	sort_out(trap, &debug);
 }

@@ -2,6 +2,7 @@
 #ifndef KVM_VCPU_STATE_H
 #define KVM_VCPU_STATE_H
 
+#include "kvm/exit-order.h"
 #include "kvm/trap.h"
 #include "kvm/vm.h"
 
@@ -18,7 +19,7 @@ struct vpmu_kvm_vcpu {
 	bool restarted; /* since the last run */
 	bool accessed; /* by the guest, since the last restart */
 	bool kick_in_doubt; /* the VMM clears immediate_exit late, and may wipe one out */
-	bool idt_in_doubt;
+	struct exit_order order;
 	long idt_checked_ns; /* the coarse clock's fraction of a second */
 	struct {
 		uint32_t msr;

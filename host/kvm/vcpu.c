@@ -10,6 +10,7 @@
 #include "kvm/msr.h"
 #include "kvm/pmi.h"
 #include "kvm/vcpu-state.h"
+#include "sources/channel.h"
 #include "sources/config.h"
 #include "sources/error.h"
 
@@ -24,14 +25,29 @@ static void name_absent_event(void *opaque, const char *event)
 		config->absent_event(config->opaque, event);
 }
 
+static uint32_t privilege_of(unsigned int ring)
+{
+	return ring ? VPMU_IN_USER : VPMU_IN_KERNEL;
+}
+
 static bool read_counter(void *opaque, uint32_t index, unsigned int ring, uint64_t *value)
 {
 	struct vpmu_kvm_vcpu *vcpu = opaque;
 
-	if (vpmu_guest_read(vcpu->pmu, VPMU_SPACE_RDPMC, index, value) != VPMU_ACCESS_OK)
-		return false;
-	vpmu_host_source_credit(vcpu->source, ring ? VPMU_IN_USER : VPMU_IN_KERNEL);
-	return true;
+	vpmu_host_source_discount_fault(vcpu->source, privilege_of(ring));
+	return vpmu_guest_read(vcpu->pmu, VPMU_SPACE_RDPMC, index, value) == VPMU_ACCESS_OK;
+}
+
+static void credit(void *vcpu, unsigned int ring)
+{
+	vpmu_host_source_credit(((struct vpmu_kvm_vcpu *)vcpu)->source, privilege_of(ring));
+}
+
+static void pass_on_line(void *guest, const char *line)
+{
+	const struct vpmu_kvm_vcpu_config *config = &((struct guest *)guest)->config;
+
+	config->log(config->opaque, line);
 }
 
 static bool adopt_config(struct vpmu_kvm_vcpu_config *ours,
@@ -72,8 +88,11 @@ static bool make_source(struct vpmu_kvm_vcpu *vcpu, struct vpmu_error *error)
 		.kick_signal = config->kick_signal,
 		.tsc_khz = tsc_khz,
 		.max_counters = vpmu_smt_quota(vcpu->smt),
-		.log = config->log,
-		.opaque = config->opaque,
+		.log = pass_on_line,
+		.spoilt = guest_spoil,
+		.opaque = &vcpu->guest,
+		.kvm_fd = vcpu->vm->kvm_fd,
+		.vcpu_fd = config->fd,
 	};
 
 	if (tsc_khz < 0)
@@ -111,10 +130,15 @@ struct vpmu_kvm_vcpu *vpmu_kvm_vcpu_new(const struct vpmu_kvm *vm,
 		return NULL;
 	}
 	vcpu->vm = vm;
-	vcpu->trap = (struct trap){ .guest = &vcpu->guest, .rdpmc = read_counter, .opaque = vcpu };
+	vcpu->trap = (struct trap){ .guest = &vcpu->guest,
+				    .breakpoints.guest = &vcpu->guest,
+				    .int1_way = vm->int1_way,
+				    .rdpmc = read_counter,
+				    .retired = credit,
+				    .opaque = vcpu };
 	vcpu->restarted = true;
 	if (adopt_config(&vcpu->guest.config, config, error) && claim_core(vcpu, error) &&
-	    make_source(vcpu, error) && make_pmu(vcpu, error))
+	    make_source(vcpu, error) && (!vm->model || make_pmu(vcpu, error)))
 		return vcpu;
 	vpmu_kvm_vcpu_free(vcpu);
 	return NULL;
@@ -150,6 +174,7 @@ bool vpmu_kvm_registers(struct vpmu_kvm_vcpu *vcpu, struct vpmu_x86_registers *r
 	struct kvm_regs r;
 	bool code64;
 
+	guest_flush_regs(guest);
 	if (!guest_fetch(guest) || !guest_ioctl(guest, KVM_GET_REGS, &r))
 		return false;
 	code64 = guest_in_long_mode(guest) && sregs->cs.l;
@@ -172,6 +197,7 @@ bool vpmu_kvm_registers(struct vpmu_kvm_vcpu *vcpu, struct vpmu_x86_registers *r
 
 void vpmu_kvm_restart(struct vpmu_kvm_vcpu *vcpu)
 {
+	vcpu->guest.config.run->kvm_dirty_regs &= ~KVM_SYNC_X86_REGS;
 	vcpu->restarted = true;
 }
 
@@ -182,7 +208,9 @@ void vpmu_kvm_settle(struct vpmu_kvm_vcpu *vcpu)
 	unsigned int count;
 	uint64_t value;
 
-	for (size_t i = 0; (info = vpmu_model_register(vcpu->vm->model, i, &count)); i++) {
+	guest_flush_regs(&vcpu->guest);
+	for (size_t i = 0; vcpu->pmu && (info = vpmu_model_register(vcpu->vm->model, i, &count));
+	     i++) {
 		for (unsigned int n = 0; info->space == VPMU_SPACE_RDPMC && n < count; n++)
 			vpmu_guest_read(vcpu->pmu, info->space, info->address + n, &value);
 	}
@@ -194,27 +222,31 @@ static void forget_the_guest(struct vpmu_kvm_vcpu *vcpu)
 	memset(vcpu->written, 0, sizeof(vcpu->written));
 	vcpu->restarted = false;
 	vcpu->accessed = false;
-	vcpu->idt_in_doubt = true;
+	vcpu->idt_checked_ns = -1;
+	breakpoints_set_counting(&vcpu->trap.breakpoints, source_serves_guest(vcpu->source));
 }
 
 /* Looking costs about as much as an exit, so without cause we look once in a clock tick. */
-static void check_idt(struct vpmu_kvm_vcpu *vcpu)
+static void keep_trap_in_place(struct vpmu_kvm_vcpu *vcpu)
 {
+	struct kvm_run *run = vcpu->guest.config.run;
 	struct timespec now;
 
+	if (vcpu->restarted)
+		forget_the_guest(vcpu);
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	if (!vcpu->idt_in_doubt && now.tv_nsec == vcpu->idt_checked_ns)
-		return;
-	vcpu->idt_in_doubt = false;
-	vcpu->idt_checked_ns = now.tv_nsec;
-	trap_follow_idt(&vcpu->trap);
+	if (now.tv_nsec != vcpu->idt_checked_ns) {
+		vcpu->idt_checked_ns = now.tv_nsec;
+		trap_review(&vcpu->trap);
+	}
+	run->kvm_valid_regs |= KVM_SYNC_X86_REGS;
+	exit_order_before_run(&vcpu->order, run);
 }
 
 void vpmu_kvm_before_run(struct vpmu_kvm_vcpu *vcpu)
 {
-	if (vcpu->restarted)
-		forget_the_guest(vcpu);
-	check_idt(vcpu);
+	if (vcpu->pmu)
+		keep_trap_in_place(vcpu);
 	if (vcpu->kick_in_doubt)
 		vpmu_host_source_after_run(vcpu->source);
 	vpmu_host_source_before_run(vcpu->source);
@@ -227,29 +259,38 @@ void vpmu_kvm_after_run(struct vpmu_kvm_vcpu *vcpu)
 {
 	int run_errno = errno;
 
+	exit_order_after_run(&vcpu->order, vcpu->guest.config.run);
 	vcpu->kick_in_doubt = vcpu->guest.config.run->immediate_exit;
 	vpmu_smt_leave(vcpu->smt);
 	vpmu_host_source_after_run(vcpu->source);
 	errno = run_errno;
 }
 
+/* Returns whether it is ours. */
+static bool answer_exit(struct vpmu_kvm_vcpu *vcpu)
+{
+	uint32_t reason = vcpu->guest.config.run->exit_reason;
+
+	if (reason == KVM_EXIT_DEBUG) {
+		trap_handle_exit(&vcpu->trap);
+		return true;
+	}
+	trap_abandon_step(&vcpu->trap);
+	return (reason == KVM_EXIT_X86_RDMSR || reason == KVM_EXIT_X86_WRMSR) &&
+	       msr_handle_exit(vcpu);
+}
+
 enum vpmu_kvm_exit vpmu_kvm_handle_exit(struct vpmu_kvm_vcpu *vcpu)
 {
-	bool ours = false;
+	struct guest *guest = &vcpu->guest;
+	bool ours;
 
-	switch (vcpu->guest.config.run->exit_reason) {
-	case KVM_EXIT_X86_RDMSR:
-	case KVM_EXIT_X86_WRMSR:
-		ours = msr_handle_exit(vcpu);
-		break;
-	case KVM_EXIT_DEBUG:
-		trap_handle_exit(&vcpu->trap);
-		ours = true;
-		break;
-	default:
-		break;
-	}
-	if (vcpu->guest.failed)
+	guest->sregs_came_with_exit = vcpu->order.expects_sregs;
+	guest->sregs_were_fetched = false;
+	ours = vcpu->pmu && answer_exit(vcpu);
+	guest->sregs_came_with_exit = false;
+	exit_order_learn(&vcpu->order, guest->config.run, guest->sregs_were_fetched);
+	if (guest->failed)
 		return VPMU_KVM_FAILED;
 	return ours ? VPMU_KVM_HANDLED : VPMU_KVM_UNCLAIMED;
 }

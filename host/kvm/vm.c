@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Takes a VM's PMU away from KVM, and has the accesses to its MSRs come to us. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 #include <vpmu/x86.h>
 
-#include "kvm/capability.h"
+#include "sources/capability.h"
+#include "kvm/probe.h"
 #include "kvm/vm.h"
 #include "sources/error.h"
 
@@ -33,7 +36,6 @@ static void claim_msrs(struct vpmu_kvm *vm)
 {
 	struct vpmu_msr_range range;
 
-	memset(vm->allowed, 0xff, sizeof(vm->allowed));
 	for (size_t i = 0; vpmu_x86_claimed_msrs(vm->model, i, &range); i++) {
 		for (uint32_t msr = range.first; msr <= range.last; msr++)
 			claim(vm, msr);
@@ -57,29 +59,41 @@ static bool check_model(const struct vpmu_model *model, struct vpmu_error *error
 	return true;
 }
 
+static bool take_over_pmu(struct vpmu_kvm *vm, struct vpmu_error *error)
+{
+	if (!check_model(vm->model, error) || !probe_host(vm->kvm_fd, &vm->int1_way, error) ||
+	    !turn_off_kvm_pmu(vm->fd, error))
+		return false;
+	claim_msrs(vm);
+	return enable_capability(vm->fd, KVM_CAP_X86_USER_SPACE_MSR, KVM_MSR_EXIT_REASON_FILTER) ||
+	       host_refuse(error, "cannot take over the VM's MSRs: %s", strerror(errno));
+}
+
 struct vpmu_kvm *vpmu_kvm_new(int kvm_fd, int vm_fd, const struct vpmu_model *model,
 			      struct vpmu_error *error)
 {
-	struct vpmu_kvm *vm;
+	struct vpmu_kvm *vm = malloc(sizeof(*vm));
 
-	if (!check_model(model, error) || !vpmu_kvm_probe(kvm_fd, error) ||
-	    !turn_off_kvm_pmu(vm_fd, error))
-		return NULL;
-	vm = enable_capability(vm_fd, KVM_CAP_X86_USER_SPACE_MSR, KVM_MSR_EXIT_REASON_FILTER) ?
-		     malloc(sizeof(*vm)) :
-		     NULL;
 	if (!vm) {
-		host_refuse(error, "cannot take over the VM's MSRs: %s", strerror(errno));
+		host_refuse(error, "out of memory");
 		return NULL;
 	}
-	vm->fd = vm_fd;
-	vm->model = model;
-	claim_msrs(vm);
-	return vm;
+	*vm = (struct vpmu_kvm){ .kvm_fd = fcntl(kvm_fd, F_DUPFD_CLOEXEC, 1),
+				 .fd = vm_fd,
+				 .model = model };
+	memset(vm->allowed, 0xff, sizeof(vm->allowed));
+	if (vm->kvm_fd < 0)
+		host_refuse(error, "cannot keep /dev/kvm open: %s", strerror(errno));
+	else if (!model || take_over_pmu(vm, error))
+		return vm;
+	vpmu_kvm_free(vm);
+	return NULL;
 }
 
 void vpmu_kvm_free(struct vpmu_kvm *vm)
 {
+	if (vm && vm->kvm_fd >= 0)
+		close(vm->kvm_fd);
 	free(vm);
 }
 

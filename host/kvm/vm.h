@@ -3,7 +3,7 @@
 #ifndef KVM_VM_H
 #define KVM_VM_H
 
-#include <vpmu/kvm.h>
+#include "kvm/trap.h"
 
 #define MSR_MISC_ENABLE 0x1a0u
 
@@ -11,8 +11,10 @@
 #define WINDOW_MSRS 0x2000u
 
 struct vpmu_kvm {
+	int kvm_fd; /* our own copy */
 	int fd;
-	const struct vpmu_model *model;
+	const struct vpmu_model *model; /* NULL if only the host counts */
+	enum int1_way int1_way;
 	uint8_t allowed[VPMU_KVM_FILTER_RANGES][WINDOW_MSRS / 8];
 };
 

@@ -31,7 +31,7 @@ void control_fail(struct control *control, const char *format, ...)
 static const char *cure_for(enum control_error_code code)
 {
 	if (code == CONTROL_NO_COUNTER_LEFT)
-		return "count fewer events";
+		return "count fewer events, or see 'vpmu doctor'";
 	return code == CONTROL_CANNOT_SPLIT ? "leave out --split" : "count a plainer event";
 }
 

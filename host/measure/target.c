@@ -10,10 +10,11 @@
 #include "measure/target.h"
 #include "vm/boot.h"
 #include "vm/countable.h"
+#include "vm/kvm-counting.h"
 #include "vm/run.h"
 
 /* Physical counters are few, and the guest may want some. */
-#define PHYSICAL_COUNTERS 4
+#define MOST_PHYSICAL_COUNTERS 4
 
 void target_init(struct target *target)
 {
@@ -92,6 +93,7 @@ static bool attach(struct target *target, GError **error)
 		return take_error(target, error);
 	}
 	target->config.pmu = vpmu_model_find(target->welcome.model);
+	target->config.kvms_pmu = !target->config.pmu && !target->welcome.is_emulated;
 	target->architecture = architecture_with_id(target->welcome.architecture);
 	return true;
 }
@@ -226,19 +228,60 @@ enum vpmu_fidelity target_fidelity(const struct target *target, const struct eve
 	return MIN(weakest, VPMU_FIDELITY_ABSENT);
 }
 
+static bool each_turn_fits(const struct control_start *start, unsigned int at_once)
+{
+	struct vpmu_selector selectors[CONTROL_MAX_EVENTS];
+
+	for (unsigned int i = 0; i < start->event_count; i++)
+		selectors[i] =
+			(struct vpmu_selector){ start->events[i].sum.set, start->events[i].filter };
+	for (unsigned int i = 0; i < start->event_count; i += at_once)
+		if (!vpmu_host_counts_together(selectors + i, MIN(at_once, start->event_count - i)))
+			return false;
+	return true;
+}
+
+/* The host may have taken counters, and not all are alike: Intel's reference cycles have just one.
+ */
+static unsigned int physical_events_at_once(const struct target *target,
+					    const struct control_start *start)
+{
+	bool scarce = (start->flags & START_SPLIT) || target->config.smt_policy == VPMU_SMT_SPLIT;
+	unsigned int at_once = scarce ? 1 : MOST_PHYSICAL_COUNTERS;
+
+	while (at_once > 1 && !each_turn_fits(start, at_once))
+		at_once--;
+	return at_once;
+}
+
+/* The VM says it too, but on a stderr that is not ours. A count of both modes has no such error. */
+static void repeat_caveat(const struct target *target, const struct control_start *start)
+{
+	g_autofree char *caveat = NULL;
+
+	for (unsigned int i = 0; i < start->event_count && !caveat; i++) {
+		const struct control_event *event = &start->events[i];
+
+		if ((event->filter & BOTH_PRIVILEGES) != BOTH_PRIVILEGES)
+			caveat = source_caveat(
+				&target->config,
+				&(struct vpmu_selector){ event->sum.set, event->filter });
+	}
+	if (caveat)
+		g_message("%s", caveat);
+}
+
 bool target_choose_events(struct target *target, struct control_start *start, GError **error)
 {
 	bool by_the_clock = target->welcome.fidelity[VPMU_EVENT_CYCLES] == VPMU_FIDELITY_TIMED;
+	bool physical = false;
 
 	start->pid = target->follows_tasks ? target->pid : 0;
-	start->events_at_once = CONTROL_MAX_EVENTS;
 	for (guint i = 0; i < target->events->len; i++) {
 		const struct event *event = &g_array_index(target->events, struct event, i);
 		enum vpmu_fidelity fidelity = target_fidelity(target, event);
 
-		if (fidelity == VPMU_FIDELITY_HARDWARE)
-			start->events_at_once =
-				PHYSICAL_COUNTERS / (start->flags & START_SPLIT ? 3 : 1);
+		physical |= fidelity == VPMU_FIDELITY_HARDWARE;
 		if (fidelity == VPMU_FIDELITY_TIMED && by_the_clock &&
 		    (event->filter & BOTH_PRIVILEGES) != BOTH_PRIVILEGES)
 			return fail_with(
@@ -260,6 +303,10 @@ bool target_choose_events(struct target *target, struct control_start *start, GE
 		return fail_with(
 			error,
 			"each of those events is absent here; 'vpmu list events' shows what counts");
+	if (physical && target->socket)
+		repeat_caveat(target, start);
+	start->events_at_once =
+		physical ? physical_events_at_once(target, start) : CONTROL_MAX_EVENTS;
 	return true;
 }
 

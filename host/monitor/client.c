@@ -139,7 +139,7 @@ static bool welcome(struct client *client, struct control_error *error)
 	if (!vm->cpus)
 		return control_refuse(
 			error, CONTROL_FAILED,
-			"the VM's CPUs cannot count; start it with a PMU (vpmu=NAME)");
+			"the VM's CPUs cannot count; give it its monitor when it starts, or a PMU (vpmu=NAME)");
 	if (vm->cpus->config.model)
 		snprintf(reply.model, sizeof(reply.model), "%s",
 			 vpmu_model_info(vm->cpus->config.model)->name);

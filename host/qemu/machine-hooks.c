@@ -15,6 +15,11 @@ bool vpmu_intercept_cpu_shutdown(CPUState *cpu)
 	return vpmu_target()->intercept_cpu_shutdown && vpmu_target()->intercept_cpu_shutdown(cpu);
 }
 
+int vpmu_run_kvm_vcpu(CPUState *cpu)
+{
+	return vpmu_target()->run_kvm_vcpu ? vpmu_target()->run_kvm_vcpu(cpu) : -ENOSYS;
+}
+
 bool vpmu_allows_kvm_debugger(void)
 {
 	return !vpmu_target()->allows_kvm_debugger || vpmu_target()->allows_kvm_debugger();

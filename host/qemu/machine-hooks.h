@@ -9,6 +9,9 @@ bool vpmu_intercept_reset(void);
 /* The same for a CPU that has shut down, as after a triple fault. On that CPU's thread. */
 bool vpmu_intercept_cpu_shutdown(CPUState *cpu);
 
+/* In place of the KVM_RUN ioctl, and with its result. It returns for no exit of the PMU's. */
+int vpmu_run_kvm_vcpu(CPUState *cpu);
+
 /* Tells the user if not. */
 bool vpmu_allows_kvm_debugger(void);
 

@@ -138,7 +138,7 @@ static void attach_emulator(VPMUCounting *c, struct vpmu_monitor_cpu *ours)
 void monitor_object_add_cpu(CPUState *cpu)
 {
 	const GuestPMU *guest = vpmu_target()->pmu_of(cpu);
-	struct vpmu_kvm_vcpu *kvm = guest ? guest->kvm : NULL;
+	struct vpmu_kvm_vcpu *kvm = vpmu_target()->kvm_of ? vpmu_target()->kvm_of(cpu) : NULL;
 	struct vpmu_monitor_cpu_config config = {
 		.size = sizeof(config),
 		.index = cpu->cpu_index,
@@ -151,7 +151,7 @@ void monitor_object_add_cpu(CPUState *cpu)
 	if (!the_monitor || (!kvm && !cpu->vpmu))
 		return;
 	config.model = guest ? guest->model : NULL;
-	config.source_ops = kvm ? vpmu_host_source_ops() : vpmu_tally_ops();
+	config.source_ops = kvm ? vpmu_host_source_observer_ops() : vpmu_tally_ops();
 	config.source = kvm ? (void *)vpmu_kvm_source(kvm) : cpu->vpmu->tally;
 	ours = vpmu_monitor_add_cpu(the_monitor->monitor, &config, &error);
 	if (!ours)

@@ -25,6 +25,8 @@ typedef struct VPMUTarget {
 
 	/* The rest is optional. */
 
+	/* NULL unless the CPU runs under KVM, and it or the host counts. */
+	struct vpmu_kvm_vcpu *(*kvm_of)(CPUState *cpu);
 	const struct vpmu_recorder *recorder; /* whose callbacks get a GuestPMU */
 	/* Whether a counter can count its whole core. If not, the threads are spared a lock. */
 	bool (*counts_whole_core)(const struct vpmu_model *model);
@@ -36,6 +38,7 @@ typedef struct VPMUTarget {
 	/* As in machine-hooks.h. */
 	bool (*intercept_reset)(void);
 	bool (*intercept_cpu_shutdown)(CPUState *cpu);
+	int (*run_kvm_vcpu)(CPUState *cpu);
 	bool (*allows_kvm_debugger)(void);
 } VPMUTarget;
 

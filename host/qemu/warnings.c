@@ -60,3 +60,21 @@ void warn_once(void *opaque, const char *line)
 		fprintf(stderr, "vpmu: %s\n", line);
 	g_mutex_unlock(&lock);
 }
+
+static bool spoilt;
+
+void spoil_the_run(void *opaque, const char *line)
+{
+	qatomic_set(&spoilt, true);
+	warn_once(opaque, line);
+}
+
+/* After QEMU's own exit handlers. */
+static void __attribute__((destructor)) fail_a_spoilt_run(void)
+{
+	if (!qatomic_read(&spoilt))
+		return;
+	fprintf(stderr, "vpmu: " SPOILT_RUN "\n");
+	fflush(NULL);
+	_exit(EXIT_VPMU_FAILED);
+}

@@ -11,4 +11,7 @@ void warn_of_absent_event(void *opaque, const char *event);
 void warn_of_wrong_count(void *opaque, const char *line);
 void warn_once(void *opaque, const char *line);
 
+/* Warns once. The guest goes on, but however it ends, QEMU's status is EXIT_VPMU_FAILED. */
+void spoil_the_run(void *opaque, const char *line);
+
 #endif

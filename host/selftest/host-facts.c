@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <signal.h>
 #include <sys/utsname.h>
 #include "base/text.h"
 #include "selftest/host-facts.h"
+#include "vm/kvm-counting.h"
 
 #define UNKNOWN "unknown"
 
@@ -59,27 +59,16 @@ char *host_paranoia_text(void)
 	return plain_text(level ? g_strstrip(level) : UNKNOWN, "");
 }
 
-static void ignore_message(void *opaque G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
-}
-
 char *host_source_text(const struct vm_config *config)
 {
-	/* It never runs, so any signal and any rate will do. */
-	const struct vpmu_host_source_config wanted = { .size = sizeof(wanted),
-							.kind = config->source,
-							.model = config->pmu,
-							.kick_signal = SIGUSR1,
-							.tsc_khz = 1,
-							.log = ignore_message };
 	struct vpmu_host_source *source;
 	char *name;
 
 	if (!config->pmu)
-		return g_strdup("none of vpmu's");
+		return g_strdup(config->kvms_pmu ? "KVM's own PMU" : "none");
 	if (!config->kvm)
 		return g_strdup("the emulator");
-	source = vpmu_host_source_new(&wanted, NULL);
+	source = trial_source(config, NULL);
 	if (!source)
 		return g_strdup_printf("%s, which this host cannot give",
 				       vpmu_host_source_name(config->source));

@@ -21,6 +21,7 @@ struct request {
 	uint64_t events;
 	uint64_t raw_code;
 	uint32_t privilege;
+	bool yields; /* its counter, to the guest */
 };
 
 /* Its total is its meter's reading plus @offset. Channels that count alike share a meter. */
@@ -30,8 +31,9 @@ struct channel {
 	struct request request;
 	int meter; /* NO_METER if its filter matches nothing */
 	uint64_t offset;
+	uint64_t shown; /* the highest total that its user has seen */
 	uint64_t deadline;
-	bool armed;
+	bool fell_short;
 };
 
 /* One kind of source. Its own struct starts with a struct vpmu_host_source. */
@@ -46,27 +48,37 @@ struct backend {
 
 	/* Returns a meter's number, or a negative errno. */
 	int (*get_meter)(struct vpmu_host_source *source, const struct request *request);
-	void (*put_meter)(struct vpmu_host_source *source, int meter); /* optional */
+	/* Optional. */
+	void (*put_meter)(struct vpmu_host_source *source, int meter,
+			  const struct request *request);
 	uint64_t (*read_meter)(struct vpmu_host_source *source, int meter);
 
 	void (*before_run)(struct vpmu_host_source *source);
 	/* Returns whether a deadline may have passed. */
 	bool (*after_run)(struct vpmu_host_source *source);
+
+	/* Optional. The guest will go on in that mode; or its RDPMC there was a #GP, in this run.
+	 */
+	void (*expect_entry)(struct vpmu_host_source *source, bool user);
+	void (*discount_fault)(struct vpmu_host_source *source, bool user);
 };
 
 struct vpmu_host_source {
 	struct vpmu_host_source_config config;
 	const struct backend *backend;
 	struct event_filter filter;
+	uint32_t privileges; /* that it may count in */
 
 	pid_t tid; /* the vCPU's; 0 until it first runs */
 	pthread_t thread;
 
 	struct channel channels[MAX_CHANNELS];
-	unsigned int open_channels, physical_counters;
-	bool deadlines_moved; /* for the backend to clear */
+	uint32_t open, armed; /* a bit for each channel */
+	unsigned int physical_counters;
+	uint32_t deadlines_moved; /* a bit for each such meter; for the backend to clear */
 
 	char *said[MAX_MESSAGES];
+	bool spoilt;
 };
 
 #endif

@@ -35,3 +35,15 @@ $(B)/tests/sources/%: host/tests/sources/%.c $(wildcard host/tests/sources/*.h) 
 	$(call step,CC)
 	$(Q)$(CC) $(SOURCE_TEST_FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LIBVPMU_HOST_LIBS) \
 		-Wl,-rpath,'$$ORIGIN/../../lib'
+
+TEST_INPUTS += $(addprefix $(B)/tests/sources/,host-facts strict-host.so)
+$(call tidy,$(addprefix host/tests/sources/,host-facts.c strict-host.c),$(HOST_LIB_FLAGS))
+
+$(B)/tests/sources/host-facts: host/tests/sources/host-facts.c \
+		$(filter $(B)/obj/host/sources/%,$(HOST_LIB_SOURCES:%.c=$(B)/obj/%.o)) $(LIBVPMU:.so=.a)
+	$(call step,CC)
+	$(Q)$(CC) $(HOST_LIB_FLAGS) $(CFLAGS) -o $@ $^
+
+$(B)/tests/sources/strict-host.so: host/tests/sources/strict-host.c
+	$(call step,CC)
+	$(Q)$(CC) $(HOST_LIB_FLAGS) $(CFLAGS) -fPIC -shared -o $@ $<

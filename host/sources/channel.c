@@ -18,14 +18,41 @@ uint64_t channel_distance(struct vpmu_host_source *source, const struct channel 
 uint64_t source_distance(struct vpmu_host_source *source, int meter)
 {
 	uint64_t nearest = NO_DEADLINE;
+	const struct channel *channel;
 
-	for (struct channel *channel = source->channels; channel < channels_end(source);
-	     channel++) {
-		if (channel->armed && channel->meter == meter) {
+	for_each_channel(channel, source, source->armed) {
+		if (channel->meter == meter) {
 			uint64_t distance = channel_distance(source, channel);
 
 			nearest = distance < nearest ? distance : nearest;
 		}
 	}
 	return nearest;
+}
+
+bool source_serves_guest(const struct vpmu_host_source *source)
+{
+	const struct channel *channel;
+
+	for_each_channel(channel, source, source->open) {
+		if (!channel->request.yields)
+			return true;
+	}
+	return false;
+}
+
+/* A PMU keeps a deadline on each counter that counts, and on none that is held. */
+bool source_fall_short(struct vpmu_host_source *source, int meter)
+{
+	struct channel *channel;
+	bool counting = false;
+
+	for_each_channel(channel, source, source->open) {
+		if (channel->meter != meter)
+			continue;
+		channel->fell_short = true;
+		counting |=
+			!channel->request.yields && (source->armed & channel_bit(source, channel));
+	}
+	return counting;
 }

@@ -35,18 +35,21 @@ static struct clock_source *clock_of(struct vpmu_host_source *source)
 	return (struct clock_source *)source;
 }
 
+bool clock_source_fits(const struct vpmu_model *model)
+{
+	return !model || vpmu_model_info(model)->vendor == VPMU_VENDOR_INTEL;
+}
+
 static bool clock_init(struct vpmu_host_source *source, struct vpmu_error *error)
 {
-	const struct vpmu_model_info *model = vpmu_model_info(source->config.model);
-
-	if (model->vendor != VPMU_VENDOR_INTEL)
+	if (!clock_source_fits(source->config.model))
 		return host_refuse(
 			error,
 			"%sthe clock source has only cycles, and %s cannot tell a guest so; choose an Intel PMU such as skylake, or emulate with TCG",
 			source->config.kind == VPMU_HOST_SOURCE_AUTO ?
 				"this host has no performance counters, " :
 				"",
-			model->name);
+			vpmu_model_info(source->config.model)->name);
 	if (!source->config.tsc_khz)
 		return host_refuse(error, "the guest's TSC rate is unknown; set it in the VMM");
 	if (filter_allows_any_raw(&source->filter))
@@ -142,7 +145,7 @@ static void clock_before_run(struct vpmu_host_source *source)
 		pthread_kill(source->thread, source->config.kick_signal);
 	if (!source->deadlines_moved)
 		return;
-	source->deadlines_moved = false;
+	source->deadlines_moved = 0;
 	distance = source_distance(source, THE_METER);
 	if (distance != NO_DEADLINE)
 		wait_for(clock, distance);
@@ -158,7 +161,7 @@ static bool clock_after_run(struct vpmu_host_source *source)
 	clock->check_at = 0;
 	clock->mostly_halted =
 		running_ns(clock) - clock->running_ns_before_wait < clock->wait_ns / 4;
-	source->deadlines_moved = true;
+	note_moved_deadline(source, THE_METER);
 	return true;
 }
 

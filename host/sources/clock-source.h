@@ -6,4 +6,7 @@
 
 extern const struct backend clock_backend;
 
+/* @model is the guest's, or NULL. */
+bool clock_source_fits(const struct vpmu_model *model);
+
 #endif

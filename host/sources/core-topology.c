@@ -39,21 +39,29 @@ static bool parse_cpu_list(char *text, cpu_set_t *cpus)
 	}
 }
 
+bool read_cpu_list(const char *path, cpu_set_t *cpus)
+{
+	FILE *file = fopen(path, "re");
+	char line[256];
+
+	if (!file)
+		return false;
+	if (!fgets(line, sizeof(line), file) || !parse_cpu_list(line, cpus))
+		CPU_ZERO(cpus);
+	fclose(file);
+	return true;
+}
+
 static bool read_siblings(const char *directory, unsigned int cpu, cpu_set_t *siblings,
 			  struct vpmu_error *error)
 {
-	char path[PATH_MAX], line[256];
-	FILE *file;
-	bool parsed;
+	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/cpu%u/topology/thread_siblings_list", directory, cpu);
-	file = fopen(path, "re");
-	if (!file)
+	if (!read_cpu_list(path, siblings))
 		return host_refuse(error, "cannot read %s: %s; an SMT policy needs sysfs mounted",
 				   path, strerror(errno));
-	parsed = fgets(line, sizeof(line), file) && parse_cpu_list(line, siblings);
-	fclose(file);
-	if (!parsed || !CPU_ISSET(cpu, siblings))
+	if (!CPU_ISSET(cpu, siblings))
 		return host_refuse(error, "%s is not a list of CPUs that includes %u", path, cpu);
 	return true;
 }

@@ -21,6 +21,9 @@ unsigned int topology_next_core(const struct topology *topology, unsigned int co
 
 cpu_set_t topology_threads(const struct topology *topology, unsigned int core);
 
+/* From a file of sysfs. Fails, with errno, if it cannot be opened. A bad list is empty. */
+bool read_cpu_list(const char *path, cpu_set_t *cpus);
+
 /* The CPUs that a thread may run on. */
 bool read_affinity(pid_t thread, cpu_set_t *cpus, struct vpmu_error *error);
 

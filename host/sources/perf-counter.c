@@ -12,15 +12,23 @@
 #define FIRST_PERIOD (UINT64_C(1) << 40)
 /* Linux goes no lower on x86, and on Intel takes a period of 1 as a request for a branch trace. */
 #define SHORTEST_PERIOD 2
+/* It refuses less than 32 on Nehalem and Haswell, and less than 128 for some events. */
+#define LONGEST_LEAST_PERIOD 4096
 
-struct perf_event_attr host_event_attr(const struct host_event *event)
+struct perf_event_attr host_event_attr(const struct host_event *event, uint32_t pmu)
 {
+	bool raw = event->type == PERF_TYPE_RAW;
+
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
-		.type = event->type,
-		.config = event->config,
+		.type = raw ? pmu : event->type,
+		.config = event->config |
+			  (raw || pmu == PERF_TYPE_RAW ? 0 : (uint64_t)pmu << PERF_PMU_TYPE_SHIFT),
 		.disabled = 1,
-		.pinned = 1,
+		.pinned = !event->flexible,
+		.read_format = event->flexible ? PERF_FORMAT_TOTAL_TIME_ENABLED |
+							 PERF_FORMAT_TOTAL_TIME_RUNNING :
+						 0,
 		.exclude_host = 1,
 		.exclude_user = !(event->privilege & VPMU_IN_USER),
 		.exclude_kernel = !(event->privilege & VPMU_IN_KERNEL),
@@ -42,11 +50,11 @@ static bool send_signals(int fd, pid_t tid, int signal)
 	       !fcntl(fd, F_SETFL, O_ASYNC);
 }
 
-int perf_counter_open(struct perf_counter *counter, const struct host_event *event, pid_t tid,
-		      int signal)
+int perf_counter_open(struct perf_counter *counter, const struct host_event *event, uint32_t pmu,
+		      pid_t tid, int signal)
 {
-	struct perf_event_attr attr = host_event_attr(event);
-	void *page;
+	struct perf_event_attr attr = host_event_attr(event, pmu);
+	void *page = MAP_FAILED;
 	int fd;
 
 	attr.sample_period = signal ? FIRST_PERIOD : 0;
@@ -59,9 +67,13 @@ int perf_counter_open(struct perf_counter *counter, const struct host_event *eve
 		close(fd);
 		return -cause;
 	}
-	page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	/* Every overflow would change the page, and cost a read() to trust it again. */
+	if (!signal)
+		page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 	*counter = (struct perf_counter){ .is_open = true,
 					  .fd = fd,
+					  .flexible = event->flexible,
+					  .least_period = SHORTEST_PERIOD,
 					  .page = page == MAP_FAILED ? NULL : page };
 	return 0;
 }
@@ -75,10 +87,25 @@ void perf_counter_close(struct perf_counter *counter)
 	*counter = (struct perf_counter){ 0 };
 }
 
+struct reading {
+	uint64_t count, enabled_ns, running_ns; /* a pinned event gives only the first */
+};
+
+/* A pinned event that has lost its counter gives nothing. */
+static bool take_reading(const struct perf_counter *counter, struct reading *reading)
+{
+	*reading = (struct reading){ 0 };
+	return read(counter->fd, reading, sizeof(*reading)) > 0;
+}
+
 void perf_counter_enable(struct perf_counter *counter)
 {
+	struct reading reading;
+
 	counter->page_checked = false;
 	ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	if (counter->flexible && take_reading(counter, &reading))
+		counter->waited_ns = reading.enabled_ns - reading.running_ns;
 }
 
 void perf_counter_disable(struct perf_counter *counter)
@@ -86,11 +113,16 @@ void perf_counter_disable(struct perf_counter *counter)
 	ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-bool perf_counter_set_period(struct perf_counter *counter, uint64_t period)
+uint64_t perf_counter_set_period(struct perf_counter *counter, uint64_t period)
 {
-	if (period < SHORTEST_PERIOD)
-		period = SHORTEST_PERIOD;
-	return !ioctl(counter->fd, PERF_EVENT_IOC_PERIOD, &period);
+	for (;; counter->least_period *= 2) {
+		if (period < counter->least_period)
+			period = counter->least_period;
+		if (!ioctl(counter->fd, PERF_EVENT_IOC_PERIOD, &period))
+			return period;
+		if (errno != EINVAL || counter->least_period >= LONGEST_LEAST_PERIOD)
+			return 0;
+	}
 }
 
 /*
@@ -116,16 +148,18 @@ static bool poll_page(struct perf_counter *counter)
 
 bool perf_counter_poll(struct perf_counter *counter, bool own_thread)
 {
-	uint64_t count;
+	struct reading reading;
 
-	if (own_thread && counter->page_checked && poll_page(counter))
+	counter->disturbed = !own_thread || !counter->page_checked || !poll_page(counter);
+	if (!counter->disturbed)
 		return true;
 
 	counter->page_checked = false;
 	counter->checked_sequence = counter->page ? counter->page->lock : 0;
-	if (read(counter->fd, &count, sizeof(count)) != sizeof(count))
+	if (!take_reading(counter, &reading) ||
+	    reading.enabled_ns - reading.running_ns > counter->waited_ns)
 		return false;
 	counter->page_checked = own_thread && counter->page;
-	counter->count = count;
+	counter->count = reading.count;
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "qemu/messages.h"
 #include "vm/boot.h"
+#include "vm/kvm-host.h"
 #include "vm/image.h"
 #include "vm/qemu-failure.h"
 
@@ -54,7 +55,7 @@ static bool load(struct qemu *qemu, const char *path, struct image *image, GErro
 			error,
 			"'%s' is for %s; give --pmu one of its PMUs, which 'vpmu list' shows", path,
 			image->architecture->name);
-	if (image->is_linux && qemu->config->kvm && !qemu->architecture->check_kvm_for_linux(error))
+	if (image->is_linux && qemu->config->kvm && !check_kvm_for_linux(error))
 		return false;
 	line = command_line(qemu, image);
 	qemu_option(qemu->args, "-kernel", "%s", path);
@@ -122,7 +123,7 @@ static void explain_panic(const struct qemu *qemu, GError **error)
  */
 static int exit_code(const struct qemu *qemu, GError **error)
 {
-	if (qemu->observer_failed)
+	if (qemu->observer_failed || log_find(&qemu->log, SPOILT_RUN))
 		return EXIT_VPMU_FAILED;
 	if (qemu->events.guest_panicked) {
 		explain_panic(qemu, error);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <unistd.h>
 #include <vpmu/quirk.h>
 #include "base/error.h"
 #include "base/text.h"
 #include "vm/config.h"
+#include "vm/kvm-host.h"
 
 void vm_config_init(struct vm_config *config)
 {
@@ -42,14 +41,9 @@ void vm_config_free(struct vm_config *config)
 
 const struct vpmu_model *vm_cpu_model(const struct vm_config *config)
 {
+	if (config->kvms_pmu && vpmu_host_model())
+		return vpmu_host_model();
 	return config->pmu ?: vpmu_model_find(DEFAULT_PMU);
-}
-
-bool check_kvm_access(GError **error)
-{
-	return !access("/dev/kvm", R_OK | W_OK) ||
-	       fail_with(error, "/dev/kvm: %s; %s, or use --accel tcg", g_strerror(errno),
-			 errno == ENOENT ? "load the kvm module" : "join the kvm group");
 }
 
 bool check_quirks(const struct vpmu_model *model, const GPtrArray *quirks, GError **error)
@@ -58,7 +52,7 @@ bool check_quirks(const struct vpmu_model *model, const GPtrArray *quirks, GErro
 
 	for (guint i = 0; i < quirks->len; i++) {
 		if (!model)
-			return fail_with(error, "--quirk needs a PMU; leave out --pmu off");
+			return fail_with(error, "--quirk needs a PMU of vpmu's; give --pmu one");
 		if (!vpmu_check_quirk(model, quirks->pdata[i], &cause))
 			return fail_with(error, "%s; see 'vpmu list quirks'", cause.message);
 	}
@@ -124,10 +118,16 @@ static bool check_combinations(const struct vm_config *config, GError **error)
 			error,
 			"%u vCPUs make no whole cores of %u threads; give --smp a multiple of --threads",
 			config->cpus, config->threads);
-	if (config->kvm_properties->len && !(config->kvm && config->pmu))
+	if (config->kvms_pmu && !config->kvm)
+		return fail_with(error, "--pmu host is KVM's own PMU; add --accel kvm");
+	if (config->kvms_pmu && config->strict_events)
+		return fail_with(
+			error, "KVM's own PMU tells of no absent event; leave out --strict-events");
+	if (config->kvm_properties->len &&
+	    !(config->kvm && (config->pmu || config->is_measured || config->control_socket)))
 		return fail_with(error,
 				 "--source, --event-filter and --smt are for a PMU under KVM; %s",
-				 config->kvm ? "leave out --pmu off" : "add --accel kvm");
+				 config->kvm ? "give --pmu one of vpmu's" : "add --accel kvm");
 	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
 		return fail_with(
 			error, "%s needs one emulated vCPU; leave out --smp, --threads and --accel",
@@ -148,8 +148,9 @@ bool vm_config_check(struct vm_config *config, GError **error)
 	    !check_quirks(config->pmu, config->quirks, error) || !check_core(config, error) ||
 	    !check_combinations(config, error))
 		return false;
-	if (!config->kvm || check_kvm_access(error))
-		return true;
-	g_prefix_error(error, "cannot use ");
-	return false;
+	if (config->kvm && !check_kvm_access(error)) {
+		g_prefix_error(error, "cannot use ");
+		return false;
+	}
+	return !config->kvms_pmu || check_kvms_own_pmu(error);
 }

@@ -4,6 +4,7 @@
 #define VM_CONFIG_H
 
 #include <vpmu/host-source.h>
+#include <vpmu/sched.h>
 #include "arch/architecture.h"
 #include "vm/core.h"
 
@@ -29,7 +30,10 @@ struct variation {
 
 /* The GPtrArrays hold strings, and a subcommand may add its own with strings_add(). */
 struct vm_config {
-	const struct vpmu_model *pmu; /* NULL for none */
+	const struct vpmu_model *pmu; /* NULL for none of ours */
+	bool pmu_is_chosen; /* by the user */
+	bool kvms_pmu; /* the guest has KVM's own */
+	bool is_measured; /* it will get an observer */
 	bool kvm;
 	bool icount;
 	bool verbose;
@@ -38,6 +42,7 @@ struct vm_config {
 	bool model_clock; /* with @deterministic */
 	struct core_choice core;
 	enum vpmu_host_source_kind source; /* under KVM */
+	enum vpmu_smt_policy smt_policy; /* likewise */
 	const char *event_filter; /* likewise, or NULL */
 	const char *control_socket; /* or NULL */
 	unsigned int cpus; /* 0 for one core */
@@ -84,13 +89,10 @@ void vm_config_free(struct vm_config *config);
  */
 bool vm_config_check(struct vm_config *config, GError **error);
 
-/* The model whose CPU the guest has, even if it has no PMU. */
+/* The model whose CPU the guest has, even if it has no PMU of ours. */
 const struct vpmu_model *vm_cpu_model(const struct vm_config *config);
 
 /* Fails unless the model, which is NULL for none, has each of the quirks. */
 bool check_quirks(const struct vpmu_model *model, const GPtrArray *quirks, GError **error);
-
-/* Its error says why KVM cannot be used. */
-bool check_kvm_access(GError **error);
 
 #endif

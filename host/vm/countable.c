@@ -3,6 +3,7 @@
 #include <vpmu/host-source.h>
 #include <vpmu/tally.h>
 #include "vm/countable.h"
+#include "vm/kvm-counting.h"
 
 #define EVERYWHERE (VPMU_IN_USER | VPMU_IN_KERNEL | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY)
 
@@ -11,6 +12,7 @@ struct trial {
 	const struct vm_config *config;
 	const struct vpmu_source_ops *ops;
 	void *source;
+	uint32_t filter;
 	GArray *patterns;
 };
 
@@ -28,7 +30,7 @@ static bool opened(const struct trial *trial, int channel)
 static void try_pattern(void *opaque, const struct vpmu_event_pattern *pattern)
 {
 	const struct trial *trial = opaque;
-	uint32_t filter = EVERYWHERE;
+	uint32_t filter = trial->filter;
 
 	if (pattern->any_thread && trial->config->threads > 1)
 		filter |= VPMU_WITH_SIBLINGS;
@@ -96,59 +98,51 @@ static void try_raw_codes(const struct trial *trial, const char *filter)
 			 !g_ascii_string_to_unsigned(*word + 1, 16, 0, code_bits, &code, NULL))
 			continue;
 		pattern.code.value = code & pattern.code.mask;
-		if (opened(trial,
-			   trial->ops->open_raw(trial->source, code, EVERYWHERE, never_due, NULL)))
+		if (opened(trial, trial->ops->open_raw(trial->source, code, trial->filter,
+						       never_due, NULL)))
 			g_array_append_val(trial->patterns, pattern);
 	}
 }
 
-/* The clock would give all of the time to a count of either privilege. */
-static void require_both_privileges(const struct vpmu_model *model, GArray *patterns)
+/* Of the @bits, which are for privileges, a code must have just those in @value. */
+static void require_privileges(GArray *patterns, uint64_t bits, uint64_t value)
 {
-	const struct vpmu_format_info *format = vpmu_model_format(model);
-
 	for (guint i = 0; i < patterns->len; i++) {
 		struct vpmu_bit_pattern *code =
 			&g_array_index(patterns, struct vpmu_event_pattern, i).code;
 
-		code->value |= format->user_bits | format->kernel_bits;
-		code->mask |= format->user_bits | format->kernel_bits;
+		code->value = (code->value & ~bits) | value;
+		code->mask |= bits;
 	}
-}
-
-static void say_nothing(void *opaque G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
 }
 
 static bool try_host(struct trial *trial)
 {
-	/* It never runs, so any signal and any rate will do. */
-	struct vpmu_host_source_config wanted = {
-		.size = sizeof(wanted),
-		.kind = trial->config->source,
-		.model = trial->config->pmu,
-		.events = trial->config->event_filter,
-		.kick_signal = SIGUSR1,
-		.tsc_khz = 1,
-		.log = say_nothing,
-	};
+	const struct vpmu_format_info *format = vpmu_model_format(trial->config->pmu);
+	uint64_t both = format->user_bits | format->kernel_bits;
 
 	trial->ops = vpmu_host_source_ops();
-	trial->source = vpmu_host_source_new(&wanted, NULL);
+	trial->source = trial_source(trial->config, NULL);
 	if (!trial->source)
 		return false;
+	if (source_counts_only_user_mode(trial->source))
+		trial->filter &= ~VPMU_IN_KERNEL;
 	try_model(trial);
-	try_raw_codes(trial, wanted.events);
+	try_raw_codes(trial, trial->config->event_filter);
+	if (source_counts_only_user_mode(trial->source))
+		require_privileges(trial->patterns, format->kernel_bits, 0);
+	/* The clock would give all of the time to a count of either privilege. */
 	if (vpmu_host_source_kind(trial->source) == VPMU_HOST_SOURCE_CLOCK)
-		require_both_privileges(wanted.model, trial->patterns);
+		require_privileges(trial->patterns, both, both);
 	vpmu_host_source_free(trial->source);
 	return true;
 }
 
 GArray *countable_events(const struct vm_config *config)
 {
-	struct trial trial = { config, .patterns = g_array_new(FALSE, FALSE,
-							       sizeof(struct vpmu_event_pattern)) };
+	struct trial trial = { config, .filter = EVERYWHERE,
+			       .patterns = g_array_new(FALSE, FALSE,
+						       sizeof(struct vpmu_event_pattern)) };
 
 	if (!config->kvm)
 		try_emulated(&trial);

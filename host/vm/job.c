@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "vm/job.h"
+#include "vm/kvm-counting.h"
 #include "vm/neutral.h"
 #include "vm/observer.h"
 
@@ -60,12 +61,25 @@ static void add_inheritance(GString *job)
 			job_add(job, JOB_IGNORE, "%d", number);
 }
 
-/* A leading '-' lets a kernel lack the setting. */
-static void add_sysctls(GString *job, const GPtrArray *wanted)
+/* Where only user mode can be counted, perf then asks for that by itself, as it does on the host.
+ */
+static int paranoia_for(const struct vm_config *config)
 {
+	struct vpmu_host_source *source =
+		config->kvm && config->pmu ? trial_source(config, NULL) : NULL;
+	int level = source_counts_only_user_mode(source) ? 2 : -1;
+
+	vpmu_host_source_free(source);
+	return level;
+}
+
+/* A leading '-' lets a kernel lack the setting. */
+static void add_sysctls(GString *job, const struct vm_config *config)
+{
+	const GPtrArray *wanted = config->sysctls;
 	bool cpu_time_set = false;
 
-	job_add(job, JOB_SYSCTL, "-kernel.perf_event_paranoid=-1");
+	job_add(job, JOB_SYSCTL, "-kernel.perf_event_paranoid=%d", paranoia_for(config));
 	job_add(job, JOB_SYSCTL, "-kernel.kptr_restrict=0");
 	job_add(job, JOB_SYSCTL, "-kernel.dmesg_restrict=0");
 	/* Init learns from this which instruction a process died of. */
@@ -164,7 +178,7 @@ GString *job_new(const struct vm_config *config, char *const *command, char **en
 	add_identity(job, config);
 	if (config->variation.seed)
 		job_add(job, JOB_SYSCTL, "kernel.randomize_va_space=2");
-	add_sysctls(job, config->sysctls);
+	add_sysctls(job, config);
 	job_add(job, JOB_WARMUP, "%u", config->warmups);
 	if (config->observer)
 		job_add(job, JOB_HOLD, "%s", "");

@@ -8,6 +8,7 @@
 #include "vm/job.h"
 #include "vm/kernel-args.h"
 #include "vm/linux-machine.h"
+#include "vm/kvm-host.h"
 #include "vm/mounts.h"
 #include "vm/network.h"
 #include "vm/neutral.h"
@@ -168,7 +169,7 @@ bool linux_machine_build(struct linux_machine *machine, const struct vm_config *
 	if (config->memory_mib < qemu->architecture->least_linux_mib)
 		return fail_with(error, "Linux needs more memory; give --mem %uM or more",
 				 qemu->architecture->least_linux_mib);
-	if (config->kvm && !qemu->architecture->check_kvm_for_linux(error))
+	if (config->kvm && !check_kvm_for_linux(error))
 		return false;
 	job = job_new(config, command, env, error);
 	if (!job || !job_add_mounts(job, config, env, &shares, error) ||

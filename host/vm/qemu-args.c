@@ -43,13 +43,13 @@ static void append_list(GString *option, const char *property, GPtrArray *items)
 static char *cpu_option(const struct vm_config *config)
 {
 	const struct vpmu_model_info *model = vpmu_model_info(vm_cpu_model(config));
-	GString *option = g_string_new(model->qemu_cpu);
+	GString *option = g_string_new(config->kvms_pmu ? "host" : model->qemu_cpu);
 
 	g_string_append(option, architecture_of(config->pmu)->cpu_properties);
 	if (config->pmu)
 		g_string_append_printf(option, ",vpmu=%s", model->name);
 	else
-		g_string_append(option, ",pmu=off");
+		g_string_append(option, config->kvms_pmu ? ",pmu=on" : ",pmu=off");
 	/* Under KVM it would be the host's, and a guest would look for that vendor's PMU. */
 	if (config->pmu && config->kvm)
 		g_string_append_printf(option, ",vendor=%s", model->cpuid_vendor);

@@ -16,7 +16,7 @@
  *	}
  *
  * The local APICs must be KVM's own. The front end owns KVM_SET_GUEST_DEBUG, so the VMM must
- * not use it.
+ * not use it. It changes the general registers through kvm_run, which the next KVM_RUN takes up.
  */
 #ifndef VPMU_KVM_H
 #define VPMU_KVM_H
@@ -33,11 +33,16 @@ struct vpmu_kvm_vcpu;
  * with the cause and the cure. @kvm_fd is /dev/kvm.
  */
 bool vpmu_kvm_probe(int kvm_fd, struct vpmu_error *error);
+/* The same for the instructions that Linux needs, which a KVM in software may lack. */
+bool vpmu_kvm_probe_for_linux(int kvm_fd, struct vpmu_error *error);
 
 /*
  * Probes, turns off KVM's own PMU, and has filtered MSRs exit to user space. A VMM that sets
  * KVM_CAP_X86_USER_SPACE_MSR itself must do so afterwards, and keep KVM_MSR_EXIT_REASON_FILTER.
  * Returns NULL on failure. The descriptors remain the caller's.
+ *
+ * With no @model it does none of that, and its vCPUs have only a source, for the host to count
+ * with.
  */
 struct vpmu_kvm *vpmu_kvm_new(int kvm_fd, int vm_fd, const struct vpmu_model *model,
 			      struct vpmu_error *error);
@@ -85,6 +90,13 @@ struct vpmu_kvm_vcpu_config {
 
 	/* Optional, as in struct vpmu_config. */
 	void (*absent_event)(void *opaque, const char *event);
+
+	/*
+	 * Optional. One line that says how the guest has been misled, by a short count or by a
+	 * watchpoint that did not fire. The guest may go on, but its run must not end as a good
+	 * one. Without this the line goes to log(), and the next exit is VPMU_KVM_FAILED.
+	 */
+	void (*spoilt)(void *opaque, const char *line);
 };
 
 /* Set the vCPU's TSC frequency first. Returns NULL on failure. */
@@ -112,8 +124,9 @@ void vpmu_kvm_restart(struct vpmu_kvm_vcpu *vcpu);
 
 /*
  * Edits a table for KVM_SET_CPUID2, which has room for @capacity entries. It describes the PMU,
- * and hides what the RDPMC trap cannot work with: VMX, SVM, CET and FRED. Returns false if the
- * PMU's leaf does not fit.
+ * and hides what the RDPMC trap cannot work with: VMX, SVM, CET and FRED. It also hides
+ * bus-lock detection if the PMU has DEBUGCTL, and hypercalls if the vendor is not the host's.
+ * Returns false if the PMU's leaf does not fit.
  */
 bool vpmu_kvm_amend_cpuid(const struct vpmu_kvm_vcpu *vcpu, struct kvm_cpuid2 *table,
 			  uint32_t capacity);
@@ -129,7 +142,7 @@ void vpmu_kvm_after_run(struct vpmu_kvm_vcpu *vcpu);
 enum vpmu_kvm_exit {
 	VPMU_KVM_HANDLED, /* run the vCPU again */
 	VPMU_KVM_UNCLAIMED, /* not the PMU's: the VMM handles it */
-	VPMU_KVM_FAILED, /* KVM refused a request, as the log says: stop the guest */
+	VPMU_KVM_FAILED, /* the log says why: stop the guest */
 };
 
 /* Offer it every exit of a KVM_RUN that succeeded. */

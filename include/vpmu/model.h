@@ -54,9 +54,6 @@ struct vpmu_model_info {
 	 */
 	const char *replaces;
 
-	/* On silicon, some codes also count what never retires, and so more than they do here. */
-	bool has_speculative_codes;
-
 	const char *core; /* of <vpmu/core.h>, which times its CPU; or NULL */
 	unsigned int slots; /* in a cycle, as its events and their formulas assume; or 0 */
 };

@@ -64,6 +64,9 @@ struct vpmu_source_ops {
 	/* Optional. As open(), for a sum that has terms. Without this, such sums are absent. */
 	int (*open_sum)(void *source, const struct vpmu_sum *sum, uint32_t filter,
 			vpmu_deadline_fn *due, void *cookie);
+
+	/* Optional. Whether the channel has missed events, for want of a physical counter. */
+	bool (*fell_short)(void *source, int channel);
 };
 
 /* The fidelity of a set or a sum is that of its weakest part. An empty one is absent. */

@@ -181,6 +181,14 @@ static bool is_watched(struct vpmu_context *context, const struct pmd *pmd)
 		find_set(context, pmd->set, NULL)->config.switching == VPMU_SWITCH_ON_OVERFLOW);
 }
 
+static bool fell_short(const struct vpmu_cpu_config *cpu, int channel)
+{
+	const struct vpmu_source_ops *ops = cpu->source_ops;
+
+	return ops->size > offsetof(struct vpmu_source_ops, fell_short) && ops->fell_short &&
+	       ops->fell_short(cpu->source, channel);
+}
+
 /* @subject is NULL if the events are nobody's. */
 static void collect_pmd(struct binding *binding, struct subject *subject, unsigned int index)
 {
@@ -191,8 +199,11 @@ static void collect_pmd(struct binding *binding, struct subject *subject, unsign
 	for (int part = 0; part < PARTS; part++) {
 		uint64_t total = part == PART_ALL ? feed->software_total : 0, gained;
 
-		if (feed->channels[part] != NO_CHANNEL)
+		if (feed->channels[part] != NO_CHANNEL) {
 			total = cpu->source_ops->total(cpu->source, feed->channels[part]);
+			if (fell_short(cpu, feed->channels[part]))
+				note_refusal(binding->context, cpu->index, pmd, part, -EBUSY);
+		}
 		gained = total - feed->seen.of[part];
 		feed->seen.of[part] = total;
 		if (!subject)

@@ -8,6 +8,7 @@
 #define VECTOR_TEST 0x40
 #define PAGE_WRITABLE BIT(1)
 #define DR7_WATCH_8_WRITTEN_BYTES 0x90001
+#define DR7_GENERAL_DETECT BIT(13)
 #define WORDS 64
 /* FXSAVE leaves the last 48 of its 512 bytes to software. */
 #define UNSAVED_WORD 60
@@ -65,6 +66,28 @@ GUEST_TEST(a_rep_takes_one_step_for_each_iteration)
 			     : "rsi", "memory", "cc");
 		expect_eq(traps, iterations, "steps");
 	}
+}
+
+static void note_dr7(struct trap_frame *frame)
+{
+	/* With general detect still on, this would raise another exception. */
+	if (!traps++)
+		asm volatile("mov %%dr7, %0" : "=r"(words[0]));
+	frame->rflags &= ~(uint64_t)FLAGS_TF;
+}
+
+GUEST_TEST(any_debug_exception_clears_general_detect)
+{
+	catch_traps(VECTOR_DB, note_dr7);
+	asm volatile("mov %0, %%dr7; .byte 0xf1" : : "r"(DR7_GENERAL_DETECT) : "memory");
+	expect_eq(traps, 1, "traps for INT1");
+	catch_traps(VECTOR_DB, note_dr7);
+	asm volatile("mov %0, %%dr7; pushf; orl %1, (%%rsp); popf; nop"
+		     :
+		     : "r"(DR7_GENERAL_DETECT), "i"(FLAGS_TF)
+		     : "memory", "cc");
+	expect_eq(traps, 1, "traps for a step");
+	expect_eq(words[0] & DR7_GENERAL_DETECT, 0, "the bit in the handler");
 }
 
 /* NULL ends the watch. */

@@ -7,7 +7,10 @@
 #define MSR_VM_HSAVE_PA 0xc0010117
 #define INTERCEPT_VMRUN BIT(0)
 #define INTERCEPT_VMMCALL BIT(1)
+#define EXIT_READ_DR0 0x20
+#define EXIT_DEBUG_EXCEPTION 0x41
 #define EXIT_VMMCALL 0x81
+#define DR7_GENERAL_DETECT BIT(13)
 #define INJECT_VALID BIT(31) /* with type 0, an external interrupt */
 #define SEGMENT_CODE64 0xa9b
 #define SEGMENT_DATA 0xc93
@@ -29,6 +32,8 @@ struct vmcb_segment {
 	}
 
 static _Alignas(PAGE_SIZE) union {
+	AT(0x004, uint32_t debug_register_intercepts);
+	AT(0x008, uint32_t exception_intercepts);
 	AT(0x010, uint32_t intercepts);
 	AT(0x058, uint32_t asid);
 	AT(0x070, uint64_t exit_code);
@@ -41,6 +46,7 @@ static _Alignas(PAGE_SIZE) union {
 	AT(0x548, uint64_t cr4);
 	AT(0x550, uint64_t cr3);
 	AT(0x558, uint64_t cr0);
+	AT(0x560, uint64_t dr7);
 	AT(0x570, uint64_t rflags);
 	AT(0x578, uint64_t rip);
 	AT(0x5d8, uint64_t rsp);
@@ -130,6 +136,31 @@ GUEST_TEST_IF(has_svm, guest_only_and_host_only_split_the_count_at_vmrun)
 	check_across_vmrun(0, GUEST_INSTRUCTIONS + HOST_INSTRUCTIONS);
 	check_across_vmrun(SELECT_GUEST_ONLY | SELECT_HOST_ONLY,
 			   GUEST_INSTRUCTIONS + HOST_INSTRUCTIONS);
+	enable_svm(false);
+}
+
+static __attribute__((naked)) void guest_reading_dr0(void)
+{
+	asm("mov %dr0, %rax; vmmcall");
+}
+
+static uint64_t exit_for_reading_dr0(uint64_t dr7)
+{
+	prepare_guest();
+	vmcb.debug_register_intercepts = UINT32_MAX;
+	vmcb.exception_intercepts = BIT(VECTOR_DB);
+	vmcb.dr7 = dr7;
+	vmcb.rip = (uintptr_t)guest_reading_dr0;
+	asm volatile("vmrun; stgi" : : "a"(&vmcb) : "memory");
+	return vmcb.exit_code;
+}
+
+GUEST_TEST_IF(has_svm, general_detect_comes_before_the_intercept_of_a_move)
+{
+	enable_svm(true);
+	expect_eq(exit_for_reading_dr0(0), EXIT_READ_DR0, "the exit without it");
+	expect_eq(exit_for_reading_dr0(DR7_GENERAL_DETECT), EXIT_DEBUG_EXCEPTION,
+		  "the exit with it");
 	enable_svm(false);
 }
 

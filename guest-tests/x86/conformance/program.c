@@ -18,7 +18,7 @@ static void went_astray(struct trap_frame *frame)
 void programs_init(void)
 {
 	if (!under_kvm())
-		needs_met |= NEEDS_NO_KVM_EMULATION | NEEDS_DEBUG_REGISTERS;
+		needs_met |= NEEDS_NO_KVM_EMULATION;
 	/* On an AMD host, KVM emulates what only Intel has. */
 	if (is_intel() && (!under_kvm() || kvm_host->intel_version))
 		needs_met |= NEEDS_INTEL;
@@ -73,13 +73,13 @@ uint64_t program_measure(const struct program *program, const struct counter *co
 	return counter_read(counter);
 }
 
-/* Under KVM a PMU access leaves the guest, and is credited as an instruction of no cycles. */
+/* Under KVM a PMU access or a move to a debug register is credited, and takes no cycles. */
 static uint64_t step_cycles(const struct step *step)
 {
 	const uint8_t *code = (const uint8_t *)(uintptr_t)step->address;
 
 	if (under_kvm() && step->cycles > 1 && code[0] == 0x0f &&
-	    (code[1] == 0x30 || code[1] == 0x33))
+	    (code[1] == 0x23 || code[1] == 0x30 || code[1] == 0x33))
 		return 0;
 	return step->cycles;
 }

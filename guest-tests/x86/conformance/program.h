@@ -28,7 +28,6 @@
 #define NEEDS_RDTSCP 0x4
 #define NEEDS_OVERFLOW 0x8 /* to wake from HLT */
 #define NEEDS_NO_KVM_EMULATION 0x10 /* no physical counter sees what KVM emulates */
-#define NEEDS_DEBUG_REGISTERS 0x20 /* under KVM, the RDPMC trap has them */
 
 #define DATA SCRATCH
 #define WATCHED (DATA + 0x800) /* has a data breakpoint in programs that take #DB */

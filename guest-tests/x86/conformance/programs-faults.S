@@ -127,7 +127,7 @@ program "single steps", \ring, VECTOR_DB
 	caught
 end_program
 
-program "a data breakpoint", \ring, VECTOR_DB, NEEDS_DEBUG_REGISTERS
+program "a data breakpoint", \ring, VECTOR_DB
 	try
 	op mov WATCHED, %eax
 	op mov %eax, WATCHED
@@ -138,7 +138,7 @@ program "a data breakpoint", \ring, VECTOR_DB, NEEDS_DEBUG_REGISTERS
 	caught
 end_program
 
-program "an instruction breakpoint", 0, VECTOR_DB, NEEDS_DEBUG_REGISTERS
+program "an instruction breakpoint", 0, VECTOR_DB
 	op mov $1f, %eax
 	costs COST_SYSTEM, mov %rax, %dr1
 	op mov $DR7_DR1_ON_EXECUTION, %eax

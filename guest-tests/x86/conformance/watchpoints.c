@@ -56,13 +56,13 @@ static void move_word(const volatile void *from, volatile void *to)
 	asm volatile("movsq" : "+S"(from), "+D"(to) : : "memory");
 }
 
-/* KVM's front end has the debug registers for itself. */
+/* KVM emulates port accesses, and looks for no breakpoint as it does. */
 static bool is_emulated(void)
 {
 	return !under_kvm() && !option_given("source");
 }
 
-GUEST_TEST_IF(is_emulated, a_trap_reports_only_its_own_instructions_watchpoints)
+GUEST_TEST(a_trap_reports_only_its_own_instructions_watchpoints)
 {
 	watch_words(ANY_8);
 	move_word(&words[0], &words[1]);
@@ -86,7 +86,7 @@ static void on_page_fault(struct trap_frame *frame)
 	set_page_present(SCRATCH, true);
 }
 
-GUEST_TEST_IF(is_emulated, an_instruction_that_faults_hits_its_watchpoint_once)
+GUEST_TEST(an_instruction_that_faults_hits_its_watchpoint_once)
 {
 	set_trap_handler(VECTOR_PF, on_page_fault);
 	set_page_present(SCRATCH, false);
@@ -118,7 +118,7 @@ static void on_breakpoint(struct trap_frame *frame)
 	others++;
 }
 
-GUEST_TEST_IF(is_emulated, an_exceptions_frame_hits_watchpoints)
+GUEST_TEST(an_exceptions_frame_hits_watchpoints)
 {
 	const uintptr_t top = SCRATCH + STACK_SIZE;
 

@@ -281,6 +281,66 @@ GUEST_TEST_IF(host_counts, a_loop_counts_to_within_a_thousandth)
 	}
 }
 
+#define TRAPPED_LAPS 200
+
+/* Each lap has an access that comes to the VMM, and one that KVM first turns into a fault. */
+static uint64_t lap_with_accesses(uint64_t laps)
+{
+	asm volatile("1: mov %1, %%ecx; rdmsr; xor %%ecx, %%ecx; rdpmc; dec %0; jnz 1b"
+		     : "+r"(laps)
+		     : "r"(counter.control_msr)
+		     : "rax", "rcx", "rdx", "memory");
+	return 0;
+}
+
+static uint64_t lap_with_rdpmc(uint64_t laps)
+{
+	asm volatile("1: xor %%ecx, %%ecx; rdpmc; dec %0; jnz 1b"
+		     : "+r"(laps)
+		     :
+		     : "rax", "rcx", "rdx", "memory");
+	return 0;
+}
+
+static __attribute__((noinline)) uint64_t count_laps(uint64_t rings, bool in_user_mode,
+						     uint64_t laps)
+{
+	counter_write(&counter, 0);
+	counter_start(&counter, rings);
+	if (in_user_mode)
+		run_in_user_mode(lap_with_rdpmc, laps);
+	else
+		lap_with_accesses(laps);
+	counter_stop(&counter);
+	return counter_read(&counter);
+}
+
+/* Of the host's interrupts, each may add one to a count of a single ring. */
+static void check_laps(unsigned int counts, uint64_t rings, bool in_user_mode, uint64_t each)
+{
+	uint64_t slack =
+		option_number(rings == BOTH_RINGS ? "slack" : "ring-slack", TRAPPED_LAPS / 4);
+	uint64_t few, many, expected = each * TRAPPED_LAPS;
+
+	counter = counter_of(0, counts);
+	few = count_laps(rings, in_user_mode, 1);
+	many = count_laps(rings, in_user_mode, 1 + TRAPPED_LAPS);
+	expect_between(many - few + slack, expected, expected + 2 * slack,
+		       "event %#lx in rings %#lx, plus %lu", counter.event.code, rings, slack);
+}
+
+GUEST_TEST_IF(host_counts, trapped_instructions_count_once_and_as_no_branch)
+{
+	check_laps(INSTRUCTIONS, BOTH_RINGS, false, 6);
+	check_laps(INSTRUCTIONS, SELECT_OS, false, 6);
+	check_laps(INSTRUCTIONS, SELECT_USR, false, 0);
+	check_laps(BRANCHES, BOTH_RINGS, false, 1);
+	check_laps(INSTRUCTIONS, BOTH_RINGS, true, 4);
+	check_laps(INSTRUCTIONS, SELECT_USR, true, 4);
+	check_laps(INSTRUCTIONS, SELECT_OS, true, 0);
+	check_laps(BRANCHES, SELECT_USR, true, 1);
+}
+
 int main(void)
 {
 	choose_model();

@@ -3,7 +3,6 @@
 #include "arch/x86/code.h"
 #include "arch/x86/illegal.h"
 #include "arch/x86/image.h"
-#include "arch/x86/kvm-linux.h"
 #include "arch/x86/linux.h"
 #include "arch/x86/tsc.h"
 
@@ -45,7 +44,6 @@ const struct architecture x86_architecture = {
 	.images = "a multiboot kernel or a bzImage",
 	.linux_images = "a bzImage",
 	.inspect_image = x86_inspect_image,
-	.check_kvm_for_linux = x86_check_kvm_for_linux,
 
 	.console = "ttyS0",
 	/* These checks compare clocks, and misfire when the host is busy. */

@@ -65,3 +65,13 @@ void x86_vpmu_after_interrupt(X86CPU *cpu, X86Interrupted interrupted, bool is_i
 	if (logs_branches(CPU(cpu)))
 		log_far_branch(cpu, interrupted);
 }
+
+void x86_vpmu_after_vmrun(X86CPU *cpu)
+{
+	static const struct vpmu_cost far_branch = { .cycles = 1,
+						     .flow = VPMU_FLOW_BRANCH,
+						     .branch = VPMU_EVENT_FAR_BRANCHES };
+
+	if (cpu->vpmu && vpmu_x86_counts_vmrun_in_guest(cpu->vpmu->pmu))
+		tcg_vpmu_retire(CPU(cpu), x86_mode(CPU(cpu)), &far_branch);
+}

@@ -12,7 +12,7 @@
 #include "qemu/warnings.h"
 #include "qemu/x86/cpuid.h"
 #include "qemu/x86/kvm.h"
-#include "qemu/x86/memory.h"
+#include "qemu/x86/page-cache.h"
 
 #include <vpmu/kvm.h>
 
@@ -80,11 +80,14 @@ void kvm_vpmu_add_properties(ObjectClass *accelerator)
 
 bool kvm_vpmu_check_absence(Error **errp)
 {
-	if (settings.given || vm)
-		error_setg(errp, "%s: add vpmu=NAME to -cpu",
-			   vm ? "the other CPUs have a PMU" :
-				"vpmu-source, vpmu-filter and vpmu-smt need a PMU");
-	return !settings.given && !vm;
+	if (vm_model)
+		error_setg(errp, "the other CPUs have a PMU: add vpmu=NAME to -cpu");
+	else if (settings.given && !monitor_object_exists())
+		error_setg(errp, "vpmu-source, vpmu-filter and vpmu-smt need a PMU or a monitor: "
+				 "add vpmu=NAME to -cpu");
+	else
+		return true;
+	return false;
 }
 
 /* The front end hides these from the guest, so QEMU must not count on them. */
@@ -126,20 +129,26 @@ static G_NORETURN void give_up(const struct vpmu_error *error)
 	exit(EXIT_VPMU_FAILED);
 }
 
-bool kvm_vpmu_prepare(X86CPU *cpu, const struct vpmu_model *model, Error **errp)
+static void set_vm_up(const struct vpmu_model *model)
 {
 	struct vpmu_error error;
 
+	vm = vpmu_kvm_new(kvm_state->fd, kvm_state->vmfd, model, &error);
+	if (!vm)
+		give_up(&error);
+	vm_model = model;
+	page_cache_init();
+}
+
+bool kvm_vpmu_prepare(X86CPU *cpu, const struct vpmu_model *model, Error **errp)
+{
 	if (!check_options(cpu, model, errp) || !drop_nesting(&cpu->env, errp))
 		return false;
 	cpu->enable_pmu = false;
 	if (vm)
 		return true;
 
-	vm = vpmu_kvm_new(kvm_state->fd, kvm_state->vmfd, model, &error);
-	if (!vm)
-		give_up(&error);
-	vm_model = model;
+	set_vm_up(model);
 	if (kvm_install_msr_filters(kvm_state)) {
 		error_setg(errp, "cannot filter the PMU's MSRs");
 		return false;
@@ -151,7 +160,7 @@ int kvm_vpmu_set_msr_filter(KVMState *state, struct kvm_msr_filter *filter)
 {
 	struct vpmu_error error;
 
-	if (!vm)
+	if (!vm_model)
 		return kvm_vm_ioctl(state, KVM_X86_SET_MSR_FILTER, filter);
 	if (vpmu_kvm_set_msr_filter(vm, filter, &error))
 		return 0;
@@ -161,14 +170,19 @@ int kvm_vpmu_set_msr_filter(KVMState *state, struct kvm_msr_filter *filter)
 
 bool kvm_vpmu_allows_debugger(void)
 {
-	if (vm)
+	if (vm_model)
 		warn_once(NULL, "under KVM the PMU needs the breakpoints; use gdb with -accel tcg");
-	return !vm;
+	return !vm_model;
 }
 
-static bool read_memory(void *opaque, uint64_t address, void *data, size_t size)
+static bool read_memory(void *cpu, uint64_t address, void *data, size_t size)
 {
-	return x86_read_physical(((GuestPMU *)opaque)->cpu, address, data, size);
+	return page_cache_read(cpu, address, data, size);
+}
+
+static void name_absent_event(void *cpu, const char *event)
+{
+	warn_of_absent_event(X86_CPU(cpu)->vpmu, event);
 }
 
 void kvm_vpmu_init_vcpu(X86CPU *cpu)
@@ -184,19 +198,28 @@ void kvm_vpmu_init_vcpu(X86CPU *cpu)
 		.source = settings.source,
 		.smt_policy = settings.smt_policy,
 		.events = settings.events,
-		.opaque = guest,
+		.opaque = cpu,
 		.read_memory = read_memory,
 		.log = warn_once,
-		.absent_event = warn_of_absent_event,
+		.absent_event = name_absent_event,
+		.spoilt = spoil_the_run,
 	};
 	struct vpmu_error error;
 
-	guest->kvm = vpmu_kvm_vcpu_new(vm, &config, &error);
-	if (!guest->kvm)
+	/* The host can measure a guest that has KVM's own PMU, or none. */
+	if (!guest && !monitor_object_exists())
+		return;
+	if (!vm)
+		set_vm_up(NULL);
+	cpu->vpmu_kvm = vpmu_kvm_vcpu_new(vm, &config, &error);
+	if (!cpu->vpmu_kvm)
 		give_up(&error);
-	guest->pmu = vpmu_kvm_pmu(guest->kvm);
-	guest_pmu_attach(guest, vm_model, threads, &error_fatal);
-	x86_raise_cpuid_level(cpu);
+	if (guest) {
+		guest->kvm = cpu->vpmu_kvm;
+		guest->pmu = vpmu_kvm_pmu(guest->kvm);
+		guest_pmu_attach(guest, vm_model, threads, &error_fatal);
+		x86_raise_cpuid_level(cpu);
+	}
 	monitor_object_add_cpu(CPU(cpu));
 }
 
@@ -208,25 +231,49 @@ bool kvm_vpmu_amend_cpuid(X86CPU *cpu, struct kvm_cpuid2 *table, uint32_t capaci
 void kvm_vpmu_destroy_vcpu(X86CPU *cpu)
 {
 	monitor_object_remove_cpu(CPU(cpu));
-	guest_pmu_detach(cpu->vpmu);
-	vpmu_kvm_vcpu_free(cpu->vpmu->kvm);
+	if (cpu->vpmu)
+		guest_pmu_detach(cpu->vpmu);
+	g_clear_pointer(&cpu->vpmu_kvm, vpmu_kvm_vcpu_free);
 	g_clear_pointer(&cpu->vpmu, g_free);
 }
 
-void kvm_vpmu_before_run(X86CPU *cpu)
+/* The source kicks with QEMU's own signal, but only QEMU leaves one of these marks first. */
+static bool take_sources_kick(CPUState *cpu)
 {
-	vpmu_kvm_before_run(cpu->vpmu->kvm);
+	bool ours;
+
+	qatomic_set(&cpu->kvm_run->immediate_exit, 0);
+	smp_mb();
+	ours = !qatomic_read(&cpu->thread_kicked) && !qatomic_read(&cpu->exit_request);
+	if (!ours)
+		qatomic_set(&cpu->kvm_run->immediate_exit, 1);
+	return ours;
 }
 
-void kvm_vpmu_after_run(X86CPU *cpu)
+int kvm_vpmu_run(CPUState *cpu)
 {
-	vpmu_kvm_after_run(cpu->vpmu->kvm);
-}
+	CPUX86State *env = cpu_env(cpu);
+	struct vpmu_kvm_vcpu *vcpu = env_archcpu(env)->vpmu_kvm;
+	enum vpmu_kvm_exit outcome = VPMU_KVM_HANDLED;
+	int result = 0;
 
-bool kvm_vpmu_handle_exit(X86CPU *cpu, int *result)
-{
-	enum vpmu_kvm_exit exit = vpmu_kvm_handle_exit(cpu->vpmu->kvm);
+	if (!vcpu)
+		return kvm_vcpu_ioctl(cpu, KVM_RUN, 0);
+	while (outcome == VPMU_KVM_HANDLED) {
+		bool kicked;
 
-	*result = exit == VPMU_KVM_FAILED ? -1 : 0;
-	return exit != VPMU_KVM_UNCLAIMED;
+		vpmu_kvm_before_run(vcpu);
+		/* As in QEMU's own loop: a request from this thread comes with no signal. */
+		if (qatomic_read(&cpu->exit_request))
+			qatomic_set(&cpu->kvm_run->immediate_exit, 1);
+		result = kvm_vcpu_ioctl(cpu, KVM_RUN, 0);
+		kicked = result == -EINTR && take_sources_kick(cpu);
+		/* It decides which memory the front end and the monitor read. */
+		env->hflags = deposit32(env->hflags, HF_SMM_SHIFT, 1,
+					!!(cpu->kvm_run->flags & KVM_RUN_X86_SMM));
+		vpmu_kvm_after_run(vcpu);
+		if (!kicked)
+			outcome = result ? VPMU_KVM_UNCLAIMED : vpmu_kvm_handle_exit(vcpu);
+	}
+	return outcome == VPMU_KVM_FAILED ? -ECANCELED : result;
 }

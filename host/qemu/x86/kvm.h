@@ -23,15 +23,12 @@ bool kvm_vpmu_prepare(X86CPU *cpu, const struct vpmu_model *model, Error **errp)
 /* For a CPU without: fails if the rest of the machine expects one. */
 bool kvm_vpmu_check_absence(Error **errp);
 
-/* The rest need cpu->vpmu. These are called on the vCPU's thread, with the BQL. */
+/* On the vCPU's thread, with the BQL. The second is only for a CPU with a PMU of ours. */
 void kvm_vpmu_init_vcpu(X86CPU *cpu);
 bool kvm_vpmu_amend_cpuid(X86CPU *cpu, struct kvm_cpuid2 *table, uint32_t capacity);
 void kvm_vpmu_destroy_vcpu(X86CPU *cpu);
 
-/* On the vCPU's thread, without the BQL. */
-void kvm_vpmu_before_run(X86CPU *cpu);
-void kvm_vpmu_after_run(X86CPU *cpu);
-/* If the exit was the PMU's, returns true and what kvm_arch_handle_exit() should. */
-bool kvm_vpmu_handle_exit(X86CPU *cpu, int *result);
+/* As vpmu_run_kvm_vcpu(). */
+int kvm_vpmu_run(CPUState *cpu);
 
 #endif

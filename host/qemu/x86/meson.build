@@ -11,6 +11,7 @@ specific_ss.add(when: 'CONFIG_I386', if_true: [cc.find_library('Zydis'), files(
   'interrupts.c',
   'kvm-failure.c',
   'kvm.c',
+  'page-cache.c',
   'memory.c',
   'monitor.c',
   'msr.c',

@@ -30,10 +30,10 @@ static bool read_tcg_registers(const CPUX86State *env, struct vpmu_x86_registers
 
 static bool read_registers(void *cpu, struct vpmu_x86_registers *registers)
 {
-	const GuestPMU *guest = X86_CPU(cpu)->vpmu;
+	struct vpmu_kvm_vcpu *kvm = X86_CPU(cpu)->vpmu_kvm;
 
-	return guest && guest->kvm ? vpmu_kvm_registers(guest->kvm, registers) :
-				     read_tcg_registers(cpu_env(cpu), registers);
+	return kvm ? vpmu_kvm_registers(kvm, registers) :
+		     read_tcg_registers(cpu_env(cpu), registers);
 }
 
 static bool read_memory(void *cpu, uint64_t address, void *data, size_t size)

@@ -19,6 +19,11 @@ static GuestPMU *pmu_of(CPUState *cpu)
 	return X86_CPU(cpu)->vpmu;
 }
 
+static struct vpmu_kvm_vcpu *kvm_of(CPUState *cpu)
+{
+	return X86_CPU(cpu)->vpmu_kvm;
+}
+
 /* With AnyThread. */
 static bool counts_whole_core(const struct vpmu_model *model)
 {
@@ -43,6 +48,8 @@ static const VPMUTarget target = {
 	.subsections = (const VMStateDescription *const[]){ &x86_vmstate_cpuid_faulting, NULL },
 	.intercept_reset = x86_intercept_reset,
 	.intercept_cpu_shutdown = x86_intercept_triple_fault,
+	.kvm_of = kvm_of,
+	.run_kvm_vcpu = kvm_vpmu_run,
 	.allows_kvm_debugger = kvm_vpmu_allows_debugger,
 };
 

@@ -8,7 +8,7 @@ import pytest
 from support.bare_metal import KERNELS, ktap_results
 from support.kvm_host import QUICK_FIRMWARE, SKYLAKE, lack_of, names_in, needs, register_tests
 from support.migration import Machine
-from support.product import BUILD, QEMU, run, vpmu
+from support.product import BUILD, QEMU, assert_refused, run, vpmu
 
 # A KVM that works in software may hang on it, so it is left to test_kvm_nested.py.
 PROTECTED_MODE = "rdpmc_works_in_32_bit_protected_mode"
@@ -42,12 +42,28 @@ def test_front_end(test):
     assert_passed(boot("kvm/front-end", test), test)
 
 
+def test_debug_registers():
+    """A KVM in software runs ring 0 in an emulator that has no watchpoints."""
+    needs("linux")
+    tests = names_in("kvm/debug-registers.c")
+    result = boot("kvm/front-end", ",".join(tests))
+    assert ktap_results(result.stdout) == dict.fromkeys(tests, True), result.stdout
+
+
+def test_kvms_own_pmu_is_refused_where_there_is_none():
+    if lack_of("counters") != "there are none":
+        pytest.skip("this machine has counters")
+    assert_refused(vpmu("boot", "--accel", "kvm", "--pmu", "host", KERNELS / "reset"),
+                   "no PMU of its own")
+
+
 def test_registers():
     tests = register_tests()
     tests.remove("user_mode_cannot_touch_the_registers")
     assert len(tests) > 10
-    for test in tests:
-        assert_passed(boot("conformance", test), test)
+    result = boot("conformance", ",".join(tests))
+    assert ktap_results(result.stdout) == dict.fromkeys(tests, True), result.stdout + result.stderr
+    assert result.returncode == 0
 
 
 @pytest.mark.parametrize("model", ["skylake", "zen2"])

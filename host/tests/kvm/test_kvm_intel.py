@@ -7,14 +7,14 @@ import pytest
 
 from support.bare_metal import KERNELS, ktap_results
 from support.intel_rig import run_on_intel_rig
-from support.kvm_host import QUICK_FIRMWARE, SKYLAKE, names_in, register_tests
+from support.kvm_host import QUICK_FIRMWARE, SKYLAKE, front_end_tests, register_tests
 from support.product import BUILD, QEMU
 
 pytestmark = pytest.mark.xdist_group("intel-rig")
 
 # Each is booted once under each VMM: the kernel, more words for it, and the tests that it must run.
 SUITES = {
-    "front-end": ("kvm/front-end", "", names_in("kvm/front-end.c")),
+    "front-end": ("kvm/front-end", "", front_end_tests()),
     "registers": ("conformance", f"only={','.join(register_tests())}", register_tests()),
 }
 

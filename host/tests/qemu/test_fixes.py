@@ -52,6 +52,7 @@ def check_on(target, kernel, name, *arguments, append=""):
     "fldenv_reads_a_page_that_is_not_writable",
     "rex_w_chooses_the_form_of_the_x87_pointers",
     "fldenv_and_frstor_load_the_x87_pointers",
+    "any_debug_exception_clears_general_detect",
 ])
 def test_x86(name):
     check_on("x86_64", GUESTS / "x86/fixes", name, *PC, append=f"ticks={RACE_TICKS}")
@@ -62,10 +63,11 @@ def test_instructions_after_an_exception_take_no_time():
              "-icount", "shift=0,sleep=off", append="icount=yes")
 
 
-def test_an_interrupt_that_vmrun_injects_arrives_once():
-    """This kernel wants the name of a PMU, but the test does not need the CPU to have one."""
-    check_on("x86_64", KERNELS / "conformance", "an_interrupt_that_vmrun_injects_arrives_once",
-             *PC, append="pmu=zen2")
+@pytest.mark.parametrize("name", ["an_interrupt_that_vmrun_injects_arrives_once",
+                                  "general_detect_comes_before_the_intercept_of_a_move"])
+def test_nested_guests(name):
+    """This kernel wants the name of a PMU, but the tests do not need the CPU to have one."""
+    check_on("x86_64", KERNELS / "conformance", name, *PC, append="pmu=zen2")
 
 
 def test_a_cpu_that_switches_the_machine_off_runs_no_further():

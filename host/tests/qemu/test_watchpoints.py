@@ -6,7 +6,8 @@ import re
 import pytest
 
 from support.linux_guest import PROGRAMS
-from support.product import vpmu
+from support.nested_rig import in_rig
+from support.product import VPMU, vpmu
 
 TOOLS = PROGRAMS / "tools"
 # What an AMD EPYC prints.
@@ -45,6 +46,13 @@ fault-in-second-page fault
 def test_each_stop_is_as_on_a_real_cpu(command):
     result = vpmu(*command, "--", TOOLS / "debug-status")
     assert (result.returncode, result.stdout) == (0, REAL_CPU), result.stderr
+
+
+@in_rig
+@pytest.mark.full_only
+def test_each_stop_is_the_same_under_kvm(rig):
+    assert rig.run(VPMU, "run", "--accel", "kvm", "--mem", "256M", "--smp", 2, "--",
+                   TOOLS / "debug-status") == REAL_CPU
 
 
 @pytest.mark.full_only

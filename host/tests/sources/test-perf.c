@@ -4,11 +4,14 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "checks.h"
 
 #define HOST_COUNTERS 6
+#define PMUS "/sys/bus/event_source/devices"
+#define GLOBAL_CONTROL 0x38f
 #define CONDITIONAL_BRANCHES 0x11c4
 #define NEAR_CALLS 0x02c4
 #define AMD_SELECT0 0xc0010200
@@ -161,6 +164,22 @@ SOURCE_TEST(an_overflow_kicks_the_vcpu)
 	EXPECT_STREQ("", vm->log);
 }
 
+/* test_silicon.py runs it on a rig that is as awkward as real hosts, and says how late that is. */
+SOURCE_TEST(short_periods_interrupt_soon_and_lose_no_count)
+{
+	const char *allowed = getenv("MOST_SKID");
+	struct tiny_vm *vm = &self->vm;
+
+	START("icelake");
+	for (uint64_t period = 1; period < 100000; period = 2 * period + 1) {
+		sample(vm, 0, INSTRUCTIONS | KERNEL | USER, period);
+		tiny_vm_run_until_interrupt(vm);
+		EXPECT_GE(allowed ? strtoull(allowed, NULL, 10) : SKID, value_of(vm, 0));
+		EXPECT_EQ(period + value_of(vm, 0), ALL_ROUNDS - vm->left_at_interrupt);
+	}
+	EXPECT_STREQ("", vm->log);
+}
+
 SOURCE_TEST(a_credit_counts_and_can_overflow)
 {
 	struct tiny_vm *vm = &self->vm;
@@ -246,9 +265,11 @@ SOURCE_TEST(alarms_give_way_to_totals_and_a_shortage_is_said)
 	EXPECT_EQ(10 * ROUNDS - 2 + value_of(vm, 0), ALL_ROUNDS - vm->left_at_interrupt);
 	EXPECT_EQ((ALL_ROUNDS - vm->left_at_interrupt) / 2, value_of(vm, HOST_COUNTERS - 1));
 	EXPECT_HOLDS(vm->log, "for instructions:k, so its overflow interrupts are");
-	EXPECT_EQ(NULL, strstr(vm->log, "short"));
+	EXPECT_EQ(0, vm->spoilt);
 
 	count(vm, HOST_COUNTERS, CYCLES | KERNEL | USER);
+	tiny_vm_run(vm, 1);
+	EXPECT_EQ(1, vm->spoilt);
 	EXPECT_HOLDS(vm->log, "no physical counter is free for cycles, so the guest's count");
 	tiny_vm_write(vm, SELECT(0), 0);
 	tiny_vm_run(vm, ROUNDS);
@@ -287,6 +308,7 @@ SOURCE_TEST(a_counter_that_the_host_takes_is_reported_and_regained)
 	take_counters(taken, HOST_COUNTERS);
 	tiny_vm_run(vm, ROUNDS);
 	EXPECT_HOLDS(vm->log, "the host took a counter away from instructions:k");
+	EXPECT_LE(1, vm->spoilt);
 	EXPECT_EQ(2 * ROUNDS, value_of(vm, 0));
 
 	close(taken[0]);
@@ -310,6 +332,114 @@ SOURCE_TEST(an_old_event_does_not_displace_a_newer_one)
 	tiny_vm_run(vm, ROUNDS);
 	EXPECT_EQ(2 + ROUNDS, value_of(vm, 0));
 	EXPECT_HOLDS(vm->log, "no physical counter is free for instructions:k");
+}
+
+static int observe(struct tiny_vm *vm, enum vpmu_event event)
+{
+	struct vpmu_selector selector = { VPMU_EVENT_BIT(event),
+					  VPMU_IN_KERNEL | VPMU_ANY_NESTING | VPMU_ANY_ACTIVITY };
+
+	return vpmu_host_source_observer_ops()->open(vm->source, &selector, free, NULL);
+}
+
+SOURCE_TEST(an_observer_gives_way_to_the_guest_and_knows_it)
+{
+	const struct vpmu_source_ops *ops = vpmu_host_source_observer_ops();
+	struct tiny_vm *vm = &self->vm;
+	int channel;
+
+	START("icelake", .max_counters = 1);
+	channel = observe(vm, VPMU_EVENT_BRANCHES);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(ROUNDS, ops->total(vm->source, channel));
+	EXPECT_FALSE(ops->fell_short(vm->source, channel));
+
+	count(vm, 0, INSTRUCTIONS | KERNEL);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(2 * ROUNDS, value_of(vm, 0));
+	EXPECT_TRUE(ops->fell_short(vm->source, channel));
+	EXPECT_EQ(-EBUSY, observe(vm, VPMU_EVENT_CYCLES));
+	EXPECT_EQ(0, vm->spoilt);
+}
+
+SOURCE_TEST(a_held_counter_misses_nothing)
+{
+	struct tiny_vm *vm = &self->vm;
+
+	START("icelake", .max_counters = 1);
+	tiny_vm_write(vm, GLOBAL_CONTROL, 1);
+	count(vm, 0, INSTRUCTIONS | KERNEL);
+	count(vm, 1, BRANCHES | KERNEL);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(0, vm->spoilt);
+	tiny_vm_write(vm, GLOBAL_CONTROL, 3);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(1, vm->spoilt);
+}
+
+static void describe_kind(const char *name, int cpu)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), PMUS "/%s", name);
+	mkdir(path, 0755);
+	for (int i = 0; i < 2; i++) {
+		FILE *file;
+
+		snprintf(path, sizeof(path), PMUS "/%s/%s", name, i ? "cpus" : "type");
+		file = fopen(path, "w");
+		if (!file || fprintf(file, "%d\n", i ? cpu : PERF_TYPE_RAW) < 0 || fclose(file))
+			abort();
+	}
+}
+
+/* Sets the affinity unless @mask is 0, and returns it. */
+static unsigned long affinity(unsigned long mask)
+{
+	if (mask)
+		syscall(SYS_sched_setaffinity, 0, sizeof(mask), &mask);
+	syscall(SYS_sched_getaffinity, 0, sizeof(mask), &mask);
+	return mask;
+}
+
+/* The rig has one PMU, so both kinds have its number. */
+SOURCE_TEST(a_vcpu_is_kept_on_one_kind_of_core)
+{
+	const unsigned long fast = 2, slow = 1;
+	struct tiny_vm *vm = &self->vm;
+
+	ASSERT_EQ(0, unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+			     mount("none", PMUS, "tmpfs", 0, NULL));
+	describe_kind("cpu_core", 1);
+	describe_kind("cpu_atom", 0);
+	START("icelake");
+	EXPECT_EQ(fast | slow, affinity(0));
+	count(vm, 0, INSTRUCTIONS | KERNEL);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(fast, affinity(0));
+	EXPECT_EQ(2 * ROUNDS, value_of(vm, 0));
+	EXPECT_EQ(0, vm->spoilt);
+
+	affinity(slow);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_HOLDS(vm->log, "another kind of core");
+	EXPECT_EQ(1, vm->spoilt);
+	tiny_vm_write(vm, COUNTER(0), 0);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(slow, affinity(0));
+	EXPECT_EQ(2 * ROUNDS, value_of(vm, 0));
+
+	/* A move while nothing counts does no harm. */
+	tiny_vm_write(vm, SELECT(0), 0);
+	usleep(LONGER_THAN_A_REVIEW_US);
+	tiny_vm_run(vm, 1);
+	tiny_vm_run(vm, 1);
+	affinity(fast | slow);
+	count(vm, 1, BRANCHES | KERNEL);
+	tiny_vm_run(vm, ROUNDS);
+	EXPECT_EQ(fast, affinity(0));
+	EXPECT_EQ(ROUNDS, value_of(vm, 1));
+	EXPECT_EQ(1, vm->spoilt);
 }
 
 SOURCE_TEST(the_filter_denies_events)

@@ -8,11 +8,13 @@ import shlex
 import pytest
 
 from support.bare_metal import KERNELS, ktap_results
-from support.nested_rig import COUNTERS, GuestError, boot_in, in_rig
+from support.nested_rig import COUNTERS, GuestError, boot_in, in_rig, outcome_in
 from support.product import VPMU
 
 pytestmark = in_rig
 
+CURE = "sudo sysctl kernel.perf_event_paranoid=1"
+POWERLESS = ["setpriv", "--bounding-set=-all", VPMU]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -40,7 +42,7 @@ def conformance(rig, model, *options, only=None):
                    "--append", words, KERNELS / "conformance")
 
 
-@pytest.mark.parametrize("source", ["perf", "clock"])
+@pytest.mark.parametrize("source", ["perf", "clock", "cpuid"])
 def test_source(rig, source):
     output = rig.run(f"tests/sources/test-{source}")
     planned = int(re.search(r"^1\.\.(\d+)$", output, re.MULTILINE)[1])
@@ -81,12 +83,11 @@ def test_doctor_finds_a_counter_that_the_host_has_taken(rig):
     assert f"the host has taken 2 of {COUNTERS} on CPU 1" in finding
 
 
-@pytest.mark.parametrize("level", [2, 3])
-def test_a_strict_perf_event_paranoid_is_refused_with_its_cure(rig, level):
+@pytest.mark.parametrize("level, left", [(2, "only user mode"), (3, "only cycles")])
+def test_doctor_says_what_a_strict_perf_event_paranoid_leaves(rig, level, left):
     with sysctl(rig, "perf_event_paranoid", level):
         [(verdict, finding)] = source_findings(rig, *NOBODY)
-    assert verdict == "note"
-    assert "closed to this process" in finding and "kernel.perf_event_paranoid=1" in finding
+    assert verdict == "note" and left in finding and CURE in finding
 
 
 def test_the_cure_for_perf_event_paranoid_works(rig):
@@ -94,9 +95,24 @@ def test_the_cure_for_perf_event_paranoid_works(rig):
         assert [verdict for verdict, _ in source_findings(rig, *NOBODY)] == ["ok", "ok"]
 
 
-def test_a_guest_does_not_start_on_counters_that_are_closed_to_it(rig):
-    command = ["setpriv", "--bounding-set=-all", str(VPMU), "boot", "--accel", "kvm",
-               str(KERNELS / "conformance")]
-    with sysctl(rig, "perf_event_paranoid", 2):
-        output = rig.script(shlex.join(command) + "; [ $? = 125 ]")
-    assert "kernel.perf_event_paranoid=1" in output and output.count("\n") == 1
+@pytest.mark.parametrize("options", [["--source", "perf"], ["--pmu", "zen2"]])
+def test_a_guest_that_the_clock_cannot_serve_does_not_start_on_closed_counters(rig, options):
+    with sysctl(rig, "perf_event_paranoid", 3):
+        status, output = outcome_in(rig, *POWERLESS, "boot", "--accel", "kvm", *options,
+                                    KERNELS / "conformance")
+    assert status == 125 and CURE in output and output.count("\n") == 1
+
+
+@pytest.mark.parametrize("level, options, counted", [
+    (3, [], ["cycles", "instructions"]),
+    pytest.param(3, ["--pmu", "skylake"], ["cycles"], marks=pytest.mark.full_only),
+    pytest.param(2, ["--pmu", "zen2"], ["cycles:u", "instructions:u"], marks=pytest.mark.full_only),
+], ids=["kvms-own", "clock", "user-mode"])
+def test_a_command_gets_the_most_that_perf_event_paranoid_allows(rig, level, options, counted):
+    """The guest's user is root only in name, like the host's."""
+    with sysctl(rig, "perf_event_paranoid", level):
+        output = rig.run(*POWERLESS, "run", "--accel", "kvm", "--mem", "256M", *options, "--",
+                         "setpriv", "--bounding-set=-all",
+                         "perf", "stat", "-x,", "-e", "cycles,instructions", "true")
+    assert re.findall(r"^[1-9]\d*,,([^,]*)", output, re.M) == counted, output
+    assert output.count(CURE) == 1 and ("--pmu host" in output) == (not options)

@@ -74,6 +74,12 @@ static void log_line(void *opaque, const char *message)
 	snprintf(vm->log + used, sizeof(vm->log) - used, "%s\n", message);
 }
 
+static void note_spoilt(void *vm, const char *message)
+{
+	((struct tiny_vm *)vm)->spoilt++;
+	log_line(vm, message);
+}
+
 static void interrupt(void *opaque)
 {
 	struct tiny_vm *vm = opaque;
@@ -105,13 +111,16 @@ bool tiny_vm_start(struct tiny_vm *vm, const char *model, struct vpmu_host_sourc
 	config.tsc_khz = TINY_VM_TSC_KHZ;
 	config.log = log_line;
 	config.opaque = vm;
-	*vm = (struct tiny_vm){ .source = vpmu_host_source_new(&config, error) };
+	config.spoilt = note_spoilt;
+	*vm = (struct tiny_vm){ 0 };
+	make_vcpu(vm);
+	config.vcpu_fd = vm->fd;
+	vm->source = vpmu_host_source_new(&config, error);
 	pmu.source = vm->source;
 	if (!vm->source)
 		return false;
 	must(vpmu_new(&pmu, &vm->pmu), "vpmu_new");
 	must(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = kick }, NULL), "sigaction");
-	make_vcpu(vm);
 	return true;
 }
 

@@ -16,7 +16,7 @@ struct tiny_vm {
 	struct vpmu_host_source *source;
 	struct vpmu *pmu;
 
-	unsigned int interrupts, absent_events;
+	unsigned int interrupts, absent_events, spoilt;
 	uint64_t left_at_interrupt; /* the instructions of the count-down that had yet to run */
 	char log[4096];
 };

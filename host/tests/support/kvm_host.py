@@ -27,6 +27,10 @@ def names_in(source):
     return re.findall(r"^GUEST_TEST(?:\(|_IF\(is_intel, )(\w+)\)", text, re.MULTILINE)
 
 
+def front_end_tests():
+    return names_in("kvm/front-end.c") + names_in("kvm/debug-registers.c")
+
+
 def register_tests():
     """The conformance suite's tests of skylake's registers, which need nothing counted."""
     return names_in("conformance/registers.c") + [

@@ -115,7 +115,6 @@ const struct vpmu_model core2_model = {
 		.general_counters = 2,
 		.fixed_counters = 3,
 		.fixed_codes = (const uint64_t[]){ 0, 0, 0x300 },
-		.has_speculative_codes = true,
 		.qemu_cpu = "Penryn",
 		.core = "core2",
 		.slots = 4,

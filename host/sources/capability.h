@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef KVM_CAPABILITY_H
-#define KVM_CAPABILITY_H
+#ifndef VPMU_SOURCES_CAPABILITY_H
+#define VPMU_SOURCES_CAPABILITY_H
 
-#include <vpmu/kvm.h>
+#include <linux/kvm.h>
+#include <vpmu/pmu.h>
 
 bool enable_capability(int vm_fd, uint32_t capability, uint64_t argument);
 

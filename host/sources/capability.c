@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "kvm/capability.h"
+#include "sources/capability.h"
 #include "sources/error.h"
 
 bool enable_capability(int vm_fd, uint32_t capability, uint64_t argument)
