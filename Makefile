@@ -27,7 +27,7 @@ FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate fuzz soak install deb \
+.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate bench-kvm fuzz soak install deb \
 	abi-check abi-baseline lint lint-layers clean $(TIDY)
 
 all: $(PRODUCT)
@@ -54,11 +54,17 @@ check-rr:
 bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu bench-kvm
+	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu
 	$(Q)$(PYTHON) -B scripts/bench_start.py
 	$(Q)$(PYTHON) -B scripts/bench_files.py
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 	$(Q)$(PYTHON) -B scripts/bench_report.py
+
+# What a KVM guest's PMU costs its host, in instructions. `T=--help` lists the options.
+bench-kvm:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) -j$(JOBS) test-inputs
+	$(Q)$(PYTHON) -B scripts/bench_kvm.py $(T)
 
 # How well modelled cycles predict this machine. `T=--help` lists the options.
 bench-accuracy:
