@@ -88,7 +88,7 @@ static char **parse_target(const struct subcommand *self, struct trace *trace,
 	config->pmu_is_chosen = true;
 	vm_options_check(config, command);
 	if (!config->pmu)
-		die("there is no PMU of vpmu's to trace; leave out --pmu off or --pmu host");
+		die("there is no PMU to trace but vpmu's own; leave out --pmu off or --pmu host");
 	if (!trace->image == !*command)
 		die("trace one thing: give either '-- COMMAND' or '--boot IMAGE'");
 	if (trace->image)

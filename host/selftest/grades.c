@@ -69,8 +69,7 @@ static enum grade judge_samples(const struct line *line, GString *result)
 	return right_if(expected > 0 && taken == expected);
 }
 
-/* The count may end just after an overflow, and cycles pass while the host holds an interrupt up.
- */
+/* The count may end just after an overflow, and cycles pass while an interrupt is held up. */
 static enum grade judge_cycle_samples(const struct line *line, GString *result)
 {
 	int64_t expected = line->numbers[0], taken = line->numbers[1];

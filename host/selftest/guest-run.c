@@ -12,8 +12,7 @@
 #define STREAMS 3
 #define MAX_TEXT 65536
 
-/* Puts a file in memory in the place of a standard stream. Returns a copy of the real one, or -1.
- */
+/* Replaces a standard stream with a file in memory. Returns a copy of the real one, or -1. */
 static int divert(int fd, GError **error)
 {
 	int file = memory_file("selftest", error), real;

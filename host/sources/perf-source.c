@@ -121,8 +121,7 @@ static void perf_before_run(struct vpmu_host_source *source)
 	for_each_meter(meter, perf) {
 		if (!meter->users && !meter->total.running && !meter->alarm.running)
 			continue;
-		/* A deadline that is far off stays so until the next review, which brings a retry.
-		 */
+		/* A far deadline stays so until the next review, which brings a retry. */
 		if (retry || meter->alarm.running || meter->alarm_wanted ||
 		    (source->deadlines_moved >> (meter - perf->meters) & 1))
 			alarm_follow_deadline(perf, meter, retry);

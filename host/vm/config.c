@@ -125,9 +125,9 @@ static bool check_combinations(const struct vm_config *config, GError **error)
 			error, "KVM's own PMU tells of no absent event; leave out --strict-events");
 	if (config->kvm_properties->len &&
 	    !(config->kvm && (config->pmu || config->is_measured || config->control_socket)))
-		return fail_with(error,
-				 "--source, --event-filter and --smt are for a PMU under KVM; %s",
-				 config->kvm ? "give --pmu one of vpmu's" : "add --accel kvm");
+		return fail_with(
+			error, "--source, --event-filter and --smt are for a PMU under KVM; %s",
+			config->kvm ? "leave out --pmu off or --pmu host" : "add --accel kvm");
 	if (config->deterministic && (config->kvm || config->cpus > 1 || config->threads > 1))
 		return fail_with(
 			error, "%s needs one emulated vCPU; leave out --smp, --threads and --accel",

@@ -47,7 +47,7 @@ TEST(an_older_config_needs_only_what_is_required)
 	EXPECT_TRUE(makes_source(&config, &error));
 	END_BEFORE(config, log);
 	ASSERT_FALSE(makes_source(&config, &error));
-	EXPECT_TRUE(strstr(error.message, "needs a kind, a model, a log"));
+	EXPECT_TRUE(strstr(error.message, "needs a kind, a log"));
 }
 
 TEST(a_size_that_no_struct_has_is_refused)
