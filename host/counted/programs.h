@@ -14,7 +14,21 @@
 /* Few, as one event too many for each read is the very fault to find. */
 #define READ_TURNS 100
 
-#ifndef __ASSEMBLER__
+#ifdef __ASSEMBLER__
+/* clang-format off */
+/* Starts a program, and lays out its struct program. */
+.macro program name:req, instructions:req, branches:req, system_calls=0
+	.data
+	.balign	8
+	.globl	\name\()_program
+\name\()_program:
+	.quad	\name, \instructions, \branches, \system_calls
+	.text
+	.balign	64
+\name:
+.endm
+/* clang-format on */
+#else
 #include <stdint.h>
 
 struct program {

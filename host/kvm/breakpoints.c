@@ -5,7 +5,6 @@
 #include "kvm/breakpoints.h"
 
 #define ALL_FOUR ((1u << BREAKPOINTS) - 1)
-#define DR7_ALWAYS_SET 0x400u
 
 unsigned int enabled_in(uint64_t dr7)
 {

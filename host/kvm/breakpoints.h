@@ -11,6 +11,7 @@
 
 #define BREAKPOINTS 4
 #define DR6_GENERAL_DETECT 0x2000u
+#define DR7_ALWAYS_SET 0x400u
 #define DR7_GENERAL_DETECT 0x2000u
 
 struct breakpoints {

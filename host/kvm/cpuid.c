@@ -82,8 +82,10 @@ static void hide_foreign_hypercalls(struct kvm_cpuid2 *table)
 static struct kvm_cpuid_entry2 *find_or_add(struct kvm_cpuid2 *table, uint32_t capacity,
 					    uint32_t leaf)
 {
-	if (find(table, leaf))
-		return find(table, leaf);
+	struct kvm_cpuid_entry2 *entry = find(table, leaf);
+
+	if (entry)
+		return entry;
 	if (table->nent >= capacity)
 		return NULL;
 	table->entries[table->nent] = (struct kvm_cpuid_entry2){ .function = leaf };

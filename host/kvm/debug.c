@@ -7,7 +7,6 @@
 #define DR6_WRITABLE 0xe00fu
 #define DR6_ALWAYS_SET 0xffff0ff0u
 #define DR7_WRITABLE 0xffff23ffu
-#define DR7_ALWAYS_SET 0x400u
 
 /* A delivery ends the shadow of an STI. VMX refuses to enter a guest that has both it and TF. */
 static void end_interrupt_shadow(struct guest *guest)

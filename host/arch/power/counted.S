@@ -3,18 +3,6 @@
 #include <asm/unistd.h>
 #include "counted/programs.h"
 
-/* Starts one, whose round has these counts. */
-.macro program name:req, instructions:req, branches:req, system_calls=0
-	.data
-	.balign	8
-	.globl	\name\()_program
-\name\()_program:
-	.quad	\name, \instructions, \branches, \system_calls
-	.text
-	.balign	64
-\name:
-.endm
-
 /* Two instructions, of which one is a branch. */
 .macro repeat label:req, register:req
 	addic.	\register, \register, -1
