@@ -6,6 +6,7 @@
 
 B := build
 PYTHON := /usr/bin/python3
+RELEASE := 7028e37
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -25,7 +26,7 @@ tidy = $(eval TIDY += $(addprefix tidy/,$(1)))$(eval $(addprefix tidy/,$(1)): TI
 # The test kernels' library comes before its users: make calls an unknown function silently.
 FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
--include $(shell find $(B) -name '*.d' -type f 2>/dev/null)
+-include $(shell find $(B) -path $(B)/release -prune -o -name '*.d' -type f -print 2>/dev/null)
 
 .PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate bench-kvm fuzz soak install deb \
 	abi-check abi-baseline lint lint-layers clean $(TIDY)
@@ -54,11 +55,21 @@ check-rr:
 bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu
+	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu $(B)/release/bin/vpmu
+	$(Q)$(PYTHON) -B scripts/bench_speed.py
 	$(Q)$(PYTHON) -B scripts/bench_start.py
 	$(Q)$(PYTHON) -B scripts/bench_files.py
 	$(Q)$(PYTHON) -B scripts/bench.py $(T)
 	$(Q)$(PYTHON) -B scripts/bench_report.py
+
+# The last release, from git's history. In the shared cache, it would undo our QEMU's build.
+$(B)/release/bin/vpmu:
+	$(call step,BUILD)
+	$(Q)rm -rf $(B)/release && mkdir -p $(B)/release/source
+	$(Q)git archive $(RELEASE) | tar -x -C $(B)/release/source
+	$(Q)VPMU_CACHE=$(abspath $(B))/release/cache QEMU_TARGETS=x86_64 \
+		$(MAKE) -j$(JOBS) -C $(B)/release/source all
+	$(Q)ln -s source/build/bin $(B)/release/bin
 
 # What a KVM guest's PMU costs its host, in instructions. `T=--help` lists the options.
 bench-kvm:

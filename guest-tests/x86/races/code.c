@@ -77,6 +77,36 @@ static void store_twice_with_a_cold_tlb(uint32_t value)
 	store_twice(value);
 }
 
+static _Atomic uint32_t announced;
+static uint64_t stale_calls;
+
+/* Its CPUID leaves QEMU in translated code, so the call goes through the jump cache. */
+static void keep_checking(void)
+{
+	while (!finished) {
+		uint32_t least = announced;
+
+		cpuid(0);
+		stale_calls += call_function() < least;
+	}
+}
+
+GUEST_TEST(the_other_cpu_runs_code_that_it_is_told_of)
+{
+	function = (void *)&pages[3];
+	*function = (struct function){ MOV_EAX, 0, RET };
+	finished = false;
+	second_cpu_begin(keep_checking);
+	do {
+		dawdle();
+		store(announced + 1);
+		announced++;
+	} while (!time_is_up());
+	finished = true;
+	second_cpu_wait();
+	expect_eq(stale_calls, 0, "calls in %u rounds that ran old code", announced);
+}
+
 GUEST_TEST(a_store_replaces_running_code)
 {
 	check_rewriting(4, store);

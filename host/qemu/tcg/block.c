@@ -19,8 +19,28 @@ TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address)
 
 void gen_first_pc(const VPMUBlock *block)
 {
-	if (block->first_pc)
-		tcg_gen_addi_i64(block->first_pc, block->pc, (int64_t)block->segment);
+	if (!block->first_pc)
+		return;
+	/* After a direct jump, the register may have only the right page. */
+	tcg_gen_addi_i64(block->first_pc, block->pc, (int64_t)block->segment);
+	tcg_gen_andi_i64(block->first_pc, block->first_pc, TARGET_PAGE_MASK);
+	tcg_gen_addi_i64(block->first_pc, block->first_pc,
+			 (int64_t)(block->db->pc_first & ~TARGET_PAGE_MASK));
+}
+
+TCGv_i64 gen_register(ptrdiff_t offset)
+{
+	TCGv_i64 value = tcg_temp_new_i64();
+
+	for (int i = 0; i < tcg_ctx->nb_globals; i++) {
+		TCGTemp *global = &tcg_ctx->temps[i];
+
+		if (global->mem_base == tcgv_ptr_temp(tcg_env) && global->mem_offset == offset) {
+			tcg_gen_mov_i64(value, temp_tcgv_i64(global));
+			return value;
+		}
+	}
+	g_assert_not_reached();
 }
 
 void gen_ask_attention(void)

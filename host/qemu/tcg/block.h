@@ -77,6 +77,9 @@ TCGv_i64 gen_code_address(const VPMUBlock *block, vaddr address);
 /* Emits what that needs before the first instruction. */
 void gen_first_pc(const VPMUBlock *block);
 
+/* A copy of the register that belongs at @offset from tcg_env. It may be in a host register. */
+TCGv_i64 gen_register(ptrdiff_t offset);
+
 /* No further block starts before tcg_vpmu_between_blocks() has run. */
 void gen_ask_attention(void);
 

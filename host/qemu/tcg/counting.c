@@ -145,7 +145,7 @@ static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide
 			uint64_t flat_cycles)
 {
 	VPMUCounting *c = cpu->vpmu;
-	uint64_t words[WORDS] = { 0 }, most = FIELD_TOP - 1;
+	uint64_t words[WORDS] = { [WORD_MAIN] = WORD_LISTENS }, most = FIELD_TOP - 1;
 	bool modelling = cpu->tcg_cflags & INSTRUMENT_MODELS;
 
 	flat_cycles = MIN(flat_cycles, visits_flat_budget(c));
@@ -264,6 +264,7 @@ void tcg_vpmu_restart(CPUState *cpu)
 void tcg_vpmu_init(CPUState *cpu, const TCGTarget *target, bool can_nest)
 {
 	VPMUCounting *c = g_new0(VPMUCounting, 1);
+	const uint64_t mask = WORD_EXCEEDED >> REQUEST_BITS;
 
 	c->tally = vpmu_tally_new();
 	if (!c->tally)
@@ -272,6 +273,7 @@ void tcg_vpmu_init(CPUState *cpu, const TCGTarget *target, bool can_nest)
 	c->target = target;
 	c->geometry = vpmu_model_geometry(NULL);
 	c->modes = can_nest ? MODES : MODE_NESTED;
+	memcpy(cpu->neg.vpmu_mask, &mask, sizeof(cpu->neg.vpmu_mask));
 	cpu->vpmu = c;
 }
 

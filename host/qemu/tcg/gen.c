@@ -257,6 +257,40 @@ void tcg_vpmu_gen_iteration(VPMUBlock *block)
 	gen_operations(block);
 }
 
+bool tcg_vpmu_allows_bulk(const VPMUBlock *block)
+{
+	return !(block->instrumentation & ~(INSTRUMENT_USER | INSTRUMENT_KERNEL |
+					    INSTRUMENT_BRANCH_KINDS | INSTRUMENT_FLOAT));
+}
+
+void tcg_vpmu_gen_limit_iterations(const VPMUBlock *block, TCGv_i64 count)
+{
+	int64_t cycles = (int64_t)(block->repeat.iteration_charge >> FIELD_CYCLES);
+	TCGv_i64 room;
+
+	if (!cycles)
+		return;
+	room = gen_word_plus(block, WORD_MAIN, 0);
+	tcg_gen_extract_i64(room, room, FIELD_CYCLES, FIELD_BITS);
+	tcg_gen_subfi_i64(room, FIELD_TOP - 1, room);
+	tcg_gen_smax_i64(room, room, tcg_constant_i64(0));
+	/* Rounded up, so that this is a shift. What is left over goes one by one. */
+	tcg_gen_shri_i64(room, room, ctz64(pow2ceil(cycles)));
+	tcg_gen_umin_i64(count, count, room);
+}
+
+void tcg_vpmu_gen_iterations(const VPMUBlock *block, TCGv_i64 count)
+{
+	TCGv_i64 sum;
+
+	if (!block->repeat.iteration_charge)
+		return;
+	sum = tcg_temp_new_i64();
+	tcg_gen_muli_i64(sum, count, (int64_t)block->repeat.iteration_charge);
+	tcg_gen_add_i64(sum, sum, gen_word_plus(block, WORD_MAIN, 0));
+	tcg_gen_st_i64(sum, tcg_env, word_offset(block, WORD_MAIN));
+}
+
 /* The last iteration is the one that counts: a resumed instruction cannot tell its first. */
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 {
@@ -312,11 +346,19 @@ static void gen_probe(const VPMUBlock *block)
 	tcg_ctx->emit_before_op = NULL;
 }
 
+/* QEMU's own, for a request to leave. */
+static TCGOp *find_request_test(void)
+{
+	return QSIMPLEQ_FIRST(&tcg_ctx->exitreq_label->branches)->op;
+}
+
 /* Leaves before icount stores its count, and stores ours after its test. */
 static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint64_t charges[WORDS])
 {
-	TCGv_i64 sums[WORDS], any = NULL;
+	TCGv_i64 sums[WORDS], any = NULL, mask = tcg_temp_new_i64();
 
+	if (charges[WORD_MAIN] && !(tb_cflags(block->db->tb) & CF_USE_ICOUNT))
+		tcg_op_remove(tcg_ctx, find_request_test());
 	tcg_ctx->emit_before_op = QTAILQ_FIRST(&tcg_ctx->ops);
 	for (int word = 0; word < WORDS; word++) {
 		block->db->tb->vpmu_charges[word] = charges[word];
@@ -332,8 +374,10 @@ static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint
 			any = sums[word];
 		}
 	}
-	if (any)
-		tcg_gen_brcondi_i64(TCG_COND_TSTNE, any, WORD_EXCEEDED, tcg_ctx->exitreq_label);
+	if (any) {
+		tcg_gen_ld_i64(mask, tcg_env, CPU_OFFSET(neg.icount_decr.u16.high));
+		tcg_gen_brcond_i64(TCG_COND_TSTNE, any, mask, tcg_ctx->exitreq_label);
+	}
 	tcg_ctx->emit_before_op = first_insn;
 	for (int word = 0; word < WORDS; word++) {
 		if (charges[word])

@@ -52,6 +52,12 @@ void tcg_vpmu_gen_iteration(VPMUBlock *block);
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter);
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block);
 
+/* Whether several iterations may run at once. If so, cut their @count first, and report it after.
+ */
+bool tcg_vpmu_allows_bulk(const VPMUBlock *block);
+void tcg_vpmu_gen_limit_iterations(const VPMUBlock *block, TCGv_i64 count);
+void tcg_vpmu_gen_iterations(const VPMUBlock *block, TCGv_i64 count);
+
 /* After the last instruction, and before the exit that the translator adds to it. */
 void tcg_vpmu_gen_end_block(VPMUBlock *block);
 

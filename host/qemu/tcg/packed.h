@@ -16,17 +16,23 @@ enum {
 	WORDS
 };
 
+/* Always set in the main word, so that the same test can find a request to leave. */
+#define WORD_LISTENS 1
 #define FIELD_BITS 21
-#define FIELD_CYCLES 0
-#define FIELD_INSTRUCTIONS FIELD_BITS
-#define FIELD_BRANCHES (2 * FIELD_BITS)
-#define FIELD_LOADS 0
-#define FIELD_STORES FIELD_BITS
+#define FIELD_CYCLES 1
+#define FIELD_INSTRUCTIONS (1 + FIELD_BITS)
+#define FIELD_BRANCHES (1 + 2 * FIELD_BITS)
+#define FIELD_LOADS FIELD_CYCLES
+#define FIELD_STORES FIELD_INSTRUCTIONS
 /* The most entries that may have been logged. At the top, it can be set anew at any time. */
-#define FIELD_LOGGED (2 * FIELD_BITS)
+#define FIELD_LOGGED FIELD_BRANCHES
 #define FIELD_TOP BIT_ULL(FIELD_BITS - 1)
 #define WORD_EXCEEDED \
 	(FIELD_TOP << FIELD_CYCLES | FIELD_TOP << FIELD_INSTRUCTIONS | FIELD_TOP << FIELD_BRANCHES)
+
+/* The mask for that test lies in CPUState, where its lowest bits are QEMU's request to leave. */
+#define REQUEST_BITS 16
+QEMU_BUILD_BUG_ON(HOST_BIG_ENDIAN || WORD_EXCEEDED % BIT_ULL(REQUEST_BITS));
 
 /* An instruction's part of its block's charge. One that does not retire in its block has all 0. */
 typedef struct VPMUInsnCharge {

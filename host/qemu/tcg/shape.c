@@ -90,15 +90,14 @@ void shape_enter_block(const VPMUBlock *block)
 {
 	int insns = block->db->num_insns, end = insns - !block->insns[insns - 1].retires;
 	TCGv_ptr counting = tcg_temp_new_ptr(), log;
-	TCGv_i64 sp = tcg_temp_new_i64();
+	TCGv_i64 sp;
 	vaddr pc = block->db->pc_first;
 	tcg_target_long at = 0;
 
 	if (block->instrumentation & INSTRUMENT_AMOUNTS)
 		tcg_gen_call1(measure_helper.func, &measure_helper, NULL, tcgv_ptr_temp(tcg_env));
 	log = gen_log_end(counting);
-	/* At the head of a block, the registers are all in memory. */
-	tcg_gen_ld_i64(sp, tcg_env, block->shape.sp_offset);
+	sp = gen_register(block->shape.sp_offset);
 	for (int i = 0; i < insns; pc += block->shape.lengths[i++]) {
 		if (i % VPMU_SHAPE_INSNS)
 			continue;

@@ -142,7 +142,7 @@ static void gen_stop_before(const struct vpmu_stop *stop)
 
 static void gen_window_test(const TCGTarget *target)
 {
-	TCGv_i64 sp = gen_load(tcg_env, target->sp_offset);
+	TCGv_i64 sp = gen_register(target->sp_offset);
 	TCGv_ptr counting = gen_counting();
 	TCGLabel *within = gen_new_label();
 
@@ -157,9 +157,9 @@ static void gen_return_test(const VPMUBlock *block, const TCGTarget *target)
 {
 	TCGLabel *passes = gen_new_label();
 
-	tcg_gen_brcondi_i64(TCG_COND_NE, gen_load(tcg_env, target->link_offset),
+	tcg_gen_brcondi_i64(TCG_COND_NE, gen_register(target->link_offset),
 			    (int64_t)block->db->pc_first, passes);
-	tcg_gen_brcond_i64(TCG_COND_NE, gen_load(tcg_env, target->sp_offset),
+	tcg_gen_brcond_i64(TCG_COND_NE, gen_register(target->sp_offset),
 			   gen_load(gen_counting(), WATCH(return_sp)), passes);
 	gen_branch_if_set(WATCH(lets_pass), passes);
 	gen_hit(VPMU_STOP_OF_STACK);

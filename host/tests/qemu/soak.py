@@ -2,7 +2,8 @@
 """`make soak`: a four-vCPU guest under perf keeps its counts exact, whatever befalls it.
 
 For the first half it migrates in each round. For the second it stays in one QEMU, so that a leak
-would add up. Two more tests, each a third as long, look for hangs.
+would add up. Two more tests, each a third as long, look for hangs. The last compares guests with
+the host, on new seeds.
 """
 
 import itertools
@@ -18,6 +19,7 @@ from support.migration import GUESTS, Linux, wait_until, write_initramfs
 from support.product import FLAT, VPMU
 from support.profiling import Place, interrupt
 from qemu.test_migration import PERF_STAT, calculated, run_in_place
+from qemu.test_native import TRIALS, WAYS, compare_with_host
 from qemu.test_races import patch_linux, race_on_bare_metal
 
 SECONDS = 60 * float(os.environ.get("SOAK_MINUTES", 30))
@@ -169,3 +171,12 @@ def test_perf_stat_over_and_over():
             if random.random() < 0.1:
                 time.sleep(random.uniform(0.9, 1.1))
     print(f"{runs} runs of perf stat")
+
+
+def test_guests_compute_what_the_host_does():
+    end = time.monotonic() + SECONDS / 6
+    while time.monotonic() < end:
+        seed = random.getrandbits(32)
+        print(f"seed {seed}", flush=True)
+        for program in TRIALS:
+            compare_with_host(program, random.choice(list(WAYS.values())), seed)

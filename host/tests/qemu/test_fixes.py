@@ -53,9 +53,23 @@ def check_on(target, kernel, name, *arguments, append=""):
     "rex_w_chooses_the_form_of_the_x87_pointers",
     "fldenv_and_frstor_load_the_x87_pointers",
     "any_debug_exception_clears_general_detect",
+    "a_narrow_operand_may_end_where_memory_does",
+    "a_setcc_that_faults_keeps_the_flags",
+    "an_unaligned_exchange_that_faults_keeps_the_flags",
+    "registers_outlast_a_block_that_is_too_long",
+    "a_long_rep_at_the_end_of_a_page_leaves_rf_clear",
+    "each_flush_brings_a_pages_new_code_and_data",
 ])
 def test_x86(name):
     check_on("x86_64", GUESTS / "x86/fixes", name, *PC, append=f"ticks={RACE_TICKS}")
+
+
+@pytest.mark.parametrize("name", ["sse_treats_denormals_as_the_architecture_says",
+                                  "sse_returns_the_first_of_two_nans"])
+def test_softfloat(name):
+    """Ours would leave these to the host's CPU."""
+    software = [] if "QEMU_PREFIX" in os.environ else ["-global", "x86_64-cpu.x-host-sse=off"]
+    check_on("x86_64", GUESTS / "x86/fixes", name, *PC, *software)
 
 
 def test_instructions_after_an_exception_take_no_time():

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The patches are a series that git takes, with the plain fixes first."""
+"""The patches are a series that git takes, with those that are fit for upstream first."""
 
 import re
 import shutil
@@ -10,7 +10,7 @@ import pytest
 from support.product import ROOT, run
 
 PATCHES = sorted((ROOT / "host/qemu/patches").glob("*.patch"))
-FIXES = [patch for patch in PATCHES if "vpmu" not in patch.name.lower()]
+UPSTREAM = [patch for patch in PATCHES if "vpmu" not in patch.name.lower()]
 
 
 @pytest.fixture(scope="module")
@@ -57,26 +57,44 @@ def test_the_series_becomes_a_branch_and_comes_back_the_same(tree, tmp_path):
     assert outline((copy / "host/qemu/patches").glob("*.patch")) == outline(PATCHES)
 
 
-def test_the_fixes_come_first_and_know_nothing_of_vpmu(tree):
-    assert FIXES == PATCHES[:len(FIXES)]
-    git(tree, "am", *FIXES)
+def test_fixes_and_speed_ups_come_first_and_know_nothing_of_vpmu(tree):
+    assert UPSTREAM == PATCHES[:len(UPSTREAM)]
+    git(tree, "am", *UPSTREAM)
     assert "vpmu" not in git(tree, "log", "--patch", "--format=%B", "base..").lower()
 
 
 def test_checkpatch_finds_nothing(source):
     result = run("perl", source / "scripts/checkpatch.pl", "--no-tree", "--no-signoff", "--terse",
                  *PATCHES)
-    assert result.returncode == 0 and "WARNING" not in result.stdout, result.stdout
+    findings = re.findall(r"^(.*\.patch):(\d+): (.*)", result.stdout, re.MULTILINE)
+    assert result.returncode == bool(findings), result.stdout + result.stderr
+    # The decoder's tables have a style of their own.
+    assert [(patch, text) for patch, line, text in findings
+            if "X86_OP_ENTRY" not in Path(patch).read_text().splitlines()[int(line) - 1]] == []
+
+
+def rows_of(section):
+    page = (ROOT / "Documentation/contributing/patches.md").read_text()
+    text = page.partition(f"## {section}\n")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| ([\d, ]+) \|(.*)", text, re.MULTILINE)
+    return {number: rest for numbers, rest in rows for number in numbers.split(", ")}
 
 
 def test_the_manual_lists_each_patch_and_a_test_for_each_fix():
-    page = (ROOT / "Documentation/contributing/patches.md").read_text()
-    rows = dict(re.findall(r"^\| (\d{4}) \|(.*)", page, re.MULTILINE))
-    assert list(rows) == [patch.name[:4] for patch in PATCHES]
+    fixes = rows_of("Fixes")
+    assert [*fixes, *rows_of("Speed-ups")] == [patch.name[:4] for patch in UPSTREAM]
+    assert list(rows_of("Hooks")) == [patch.name[:4] for patch in PATCHES[len(UPSTREAM):]]
     tests = (ROOT / "host/tests/qemu/test_fixes.py").read_text()
-    for patch in FIXES:
-        names = re.findall(r"`(\w+)`", rows[patch.name[:4]].split("|")[-2])
-        assert names and all(name in tests for name in names), patch.name
+    for number, row in fixes.items():
+        names = re.findall(r"`(\w+)`", row.split("|")[-2])
+        assert names and all(name in tests for name in names), number
+
+
+def test_each_speed_up_states_a_gain_of_two_percent_or_more():
+    for number in rows_of("Speed-ups"):
+        patch, = (patch for patch in PATCHES if patch.name.startswith(number))
+        message = patch.read_text().partition("\n---\n")[0]
+        assert max(map(int, re.findall(r"(\d+)%\s+less", message)), default=0) >= 2, patch.name
 
 
 def test_no_header_of_the_glue_has_the_name_of_one_of_qemus(source):

@@ -6,16 +6,18 @@ A race shows only by chance, so `make soak` runs the same for longer.
 
 from support.bare_metal import boot, passed_tests
 from support.linux_guest import PROGRAMS
-from support.product import vpmu
+from support.product import ROOT, run, vpmu
 
 # About right for any host's TSC.
 TICKS_PER_SECOND = 3 * 10**9
+JITS = ROOT / "guest-tests/native/jits"
 
 
 def race_on_bare_metal(seconds_each):
     passed = passed_tests(boot("races", "zen2",
                                append=f"ticks={int(seconds_each * TICKS_PER_SECOND)}"))
-    assert {"a_store_replaces_running_code", "vmrun_loses_no_nmi"} <= passed
+    assert {"a_store_replaces_running_code", "the_other_cpu_runs_code_that_it_is_told_of",
+            "vmrun_loses_no_nmi"} <= passed
 
 
 def patch_linux(kernel, seconds):
@@ -33,3 +35,19 @@ def test_two_cpus_race_on_bare_metal():
 
 def test_linux_patches_code_that_another_cpu_runs():
     patch_linux("6.1", 4)
+
+
+def check_jit(*command, **options):
+    expected = run(*command, check=True, **options).stdout
+    result = vpmu("run", "--smp", 3, "--", *command, **options)
+    assert (result.returncode, result.stdout, result.stderr) == (0, expected, "")
+    assert len(expected.split()) >= 3
+
+
+def test_node_compiles_on_three_cpus():
+    check_jit("node", JITS / "workers.js")
+
+
+def test_java_compiles_on_three_cpus(tmp_path):
+    run("javac", "-d", tmp_path, JITS / "Workers.java", check=True)
+    check_jit("java", "Workers", cwd=tmp_path)
