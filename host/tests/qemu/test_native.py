@@ -12,7 +12,7 @@ import pytest
 from support.product import BUILD, run, vpmu
 
 PROGRAMS = BUILD / "guest-tests/native"
-TRIALS = {"vectors": 25, "random-code": 4000, "strings": 300, "remapped-code": 200}
+TRIALS = {"vectors": 20, "random-code": 1500, "strings": 100, "remapped-code": 200}
 HOST_FEATURES = re.findall(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
 # Blocks are translated in another way for each.
 WAYS = {

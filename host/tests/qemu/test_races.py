@@ -4,6 +4,8 @@
 A race shows only by chance, so `make soak` runs the same for longer.
 """
 
+import pytest
+
 from support.bare_metal import boot, passed_tests
 from support.linux_guest import PROGRAMS
 from support.product import ROOT, run, vpmu
@@ -48,6 +50,7 @@ def test_node_compiles_on_three_cpus():
     check_jit("node", JITS / "workers.js")
 
 
+@pytest.mark.full_only
 def test_java_compiles_on_three_cpus(tmp_path):
     run("javac", "-d", tmp_path, JITS / "Workers.java", check=True)
     check_jit("java", "Workers", cwd=tmp_path)
