@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 COUNT = ["run", "--", "perf", "stat", "-e", "instructions", "--"]
 # With what each says once it has counted.
-WAYS = {
+WAYS: dict[str, tuple[list[str], str]] = {
     "vpmu": ([str(BUILD / "bin/vpmu"), *COUNT], r"[1-9][\d,]* +instructions"),
     "cachegrind": (["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
                     "--cachegrind-out-file=/dev/null"], r"I +refs: +[1-9]"),
@@ -35,7 +35,7 @@ orders = [{"id": n, "city": f"city {n % 300}", "items": [{"price": n * i % 500 /
            for i in range(n % 6)]} for n in range(20000)]
 print(sum(len(json.loads(json.dumps(orders))) for _ in range(5)))
 """
-WORKLOADS = {
+WORKLOADS: dict[str, list[str]] = {
     "bzip2": ["bzip2", "-9c", "text"],
     "perl": ["perl", "-le", "$sum += $_ % 3 ? $_ : -1 for 1 .. 10000000; print $sum"],
     "json": ["/usr/bin/python3", "-c", JSON],

@@ -45,9 +45,12 @@ static void put(const uint8_t *bytes, size_t size)
 /* The others hold addresses. */
 static unsigned int draw_register(void)
 {
-	unsigned int number = draw_below(REGISTERS);
+	unsigned int number;
 
-	return number == RBX || number == RSP || number == R13 ? draw_register() : number;
+	do
+		number = draw_below(REGISTERS);
+	while (number == RBX || number == RSP || number == R13);
+	return number;
 }
 
 /* @opcode may start with 0x0f. @rm is a register, or else memory near it. */

@@ -23,9 +23,9 @@ void gen_first_pc(const VPMUBlock *block)
 		return;
 	/* After a direct jump, the register may have only the right page. */
 	tcg_gen_addi_i64(block->first_pc, block->pc, (int64_t)block->segment);
-	tcg_gen_andi_i64(block->first_pc, block->first_pc, TARGET_PAGE_MASK);
+	tcg_gen_andi_i64(block->first_pc, block->first_pc, -(int64_t)TARGET_PAGE_SIZE);
 	tcg_gen_addi_i64(block->first_pc, block->first_pc,
-			 (int64_t)(block->db->pc_first & ~TARGET_PAGE_MASK));
+			 (int64_t)(block->db->pc_first % TARGET_PAGE_SIZE));
 }
 
 TCGv_i64 gen_register(ptrdiff_t offset)
