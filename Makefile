@@ -55,7 +55,7 @@ check-rr:
 bench:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) test-inputs
-	$(Q)$(MAKE) $(B)/unpatched/bin/vpmu $(B)/release/bin/vpmu
+	$(Q)$(MAKE) $(B)/release/bin/vpmu
 	$(Q)$(PYTHON) -B scripts/bench_speed.py
 	$(Q)$(PYTHON) -B scripts/bench_start.py
 	$(Q)$(PYTHON) -B scripts/bench_files.py

@@ -23,6 +23,7 @@ from typing import NamedTuple
 from guest_shell import GuestError, GuestShell, guest_shell
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
+VPMU = BUILD / "bin/vpmu"
 EXACT = ["instructions", "branches"]
 EVENTS = [*EXACT, "cycles"]
 MODELLED = ["branch-misses", "L1-dcache-loads", "L1-dcache-load-misses", "cache-misses"]
@@ -35,7 +36,6 @@ PLUGIN = "file=" + str(BUILD / "tests/libinsn.so").replace(",", ",,") + ",inline
 class Setup(NamedTuple):
     arguments: list[str]  # of vpmu; none for the host
     events: list[str] = []  # that the guest's perf must have counted
-    program: Path = BUILD / "bin/vpmu"
     host_tool: list[str] = []  # that runs vpmu, or else the workloads
 
 
@@ -61,7 +61,6 @@ STOCK_POWER = [*POWER, "--qemu-arg", "-cpu", "--qemu-arg", "power9"]
 SETUPS = {
     "idle": {
         "no PMU": Setup(["run", "--pmu", "off", "--"]),
-        "unpatched": Setup(["run", "--pmu", "off", "--"], program=BUILD / "unpatched/bin/vpmu"),
         "PMU idle": Setup(["run", "--"]),
         "host": Setup([]),
     },
@@ -146,7 +145,7 @@ def time_workload(shell: Shell, name: str, table: str) -> float:
 def boot(stack: contextlib.ExitStack, setup: Setup) -> GuestShell:
     subcommand, *rest = setup.arguments
     return stack.enter_context(
-        guest_shell([*setup.host_tool, setup.program, subcommand, "--env", "LC_ALL=C", *rest]))
+        guest_shell([*setup.host_tool, VPMU, subcommand, "--env", "LC_ALL=C", *rest]))
 
 
 def in_guest(guest: GuestShell) -> Shell:

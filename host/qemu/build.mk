@@ -20,10 +20,3 @@ $(QEMU): $(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/*) \
 		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B)
-
-# For the benchmarks. A copy of vpmu finds the QEMU that is beside it.
-$(B)/unpatched/bin/vpmu: $(B)/bin/vpmu scripts/build-qemu
-	$(call step,QEMU)
-	$(Q)QEMU_UNPATCHED=1 QEMU_TARGETS=x86_64 scripts/build-qemu $(B)/unpatched
-	$(Q)ln -sf ../lib ../share $(B)/unpatched
-	$(Q)cp $< $@

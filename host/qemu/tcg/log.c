@@ -179,6 +179,29 @@ static bool needs_check(const VPMUBlock *block)
 	       (block->log.unchecked || (block->log.frame && block->log.insn_begun));
 }
 
+/* A core's model says how many checks it is safe to skip. A call would cost far more than this. */
+static void gen_check(VPMUBlock *block, TCGHelperInfo *helper, TCGTemp *argument)
+{
+	TCGLabel *safe = block->log.frame ? gen_new_label() : NULL;
+
+	if (safe) {
+		TCGv_ptr counting = tcg_temp_new_ptr();
+		TCGv_i64 steps = tcg_temp_new_i64();
+
+		tcg_gen_ld_ptr(counting, tcg_env, CPU_OFFSET(vpmu));
+		tcg_gen_ld_i64(steps, counting, offsetof(VPMUCounting, safe_steps));
+		tcg_gen_subi_i64(steps, steps, 1);
+		tcg_gen_st_i64(steps, counting, offsetof(VPMUCounting, safe_steps));
+		tcg_gen_brcondi_i64(TCG_COND_GE, steps, 0, safe);
+	}
+	tcg_gen_call2(helper->func, helper, NULL, tcgv_ptr_temp(tcg_env), argument);
+	if (safe) {
+		gen_set_label(safe);
+		/* That branch skips no access. */
+		block->log.seen = tcg_last_op();
+	}
+}
+
 /* Fetching a line again changes nothing, so it does not matter where a block starts. */
 static void log_fetch(VPMUBlock *block, vaddr address)
 {
@@ -195,10 +218,9 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 
 	log_accesses(block);
 	if (needs_check(block))
-		tcg_gen_call2(check_before_insn_helper.func, &check_before_insn_helper, NULL,
-			      tcgv_ptr_temp(tcg_env),
-			      tcgv_i32_temp(tcg_constant_i32(
-				      (block->db->num_insns - 1) * CHECK_INSN + log->insn_length)));
+		gen_check(block, &check_before_insn_helper,
+			  tcgv_i32_temp(tcg_constant_i32((block->db->num_insns - 1) * CHECK_INSN +
+							 log->insn_length)));
 	log->unchecked = false;
 	log->insn_length = length;
 	log->when_taken = cost->flow == VPMU_FLOW_CONDITIONAL ? cost->branch : 0;
@@ -275,6 +297,6 @@ void log_before_exit(VPMUBlock *block)
 {
 	log_accesses(block);
 	if (needs_check(block))
-		tcg_gen_call2(check_helper.func, &check_helper, NULL, tcgv_ptr_temp(tcg_env),
-			      tcgv_i64_temp(gen_code_address(block, block->insn_pc)));
+		gen_check(block, &check_helper,
+			  tcgv_i64_temp(gen_code_address(block, block->insn_pc)));
 }

@@ -254,29 +254,19 @@ static __attribute__((noinline)) bool exceeds_budget(CPUState *cpu, unsigned int
 	return true;
 }
 
-static bool needs_check(VPMUCounting *c)
-{
-	return !c->core || --c->safe_steps < 0;
-}
-
 void models_check(CPUArchState *env, uint64_t ip)
 {
-	if (needs_check(env_cpu(env)->vpmu) && exceeds_budget(env_cpu(env), VPMU_WHOLE_BLOCK))
+	if (exceeds_budget(env_cpu(env), VPMU_WHOLE_BLOCK))
 		env_cpu(env)->vpmu->culprit_ip = ip;
-}
-
-static __attribute__((noinline)) void check_within_block(CPUState *cpu, uint32_t place,
-							 uintptr_t host_pc)
-{
-	if (!exceeds_budget(cpu, place / CHECK_INSN))
-		return;
-	cpu_restore_state(cpu, host_pc);
-	cpu->vpmu->culprit_ip = cpu->cc->get_pc(cpu) - place % CHECK_INSN;
-	cpu_loop_exit(cpu);
 }
 
 void models_check_before_insn(CPUArchState *env, uint32_t place)
 {
-	if (unlikely(needs_check(env_cpu(env)->vpmu)))
-		check_within_block(env_cpu(env), place, GETPC());
+	CPUState *cpu = env_cpu(env);
+
+	if (!exceeds_budget(cpu, place / CHECK_INSN))
+		return;
+	cpu_restore_state(cpu, GETPC());
+	cpu->vpmu->culprit_ip = cpu->cc->get_pc(cpu) - place % CHECK_INSN;
+	cpu_loop_exit(cpu);
 }
