@@ -6,6 +6,7 @@
 
 #include "qemu/pmu-trace.h"
 #include "qemu/tcg/totals.h"
+#include "qemu/tcg/words.h"
 
 struct PMUTrace {
 	CPUState *cpu;
@@ -139,9 +140,10 @@ void pmu_trace_core_events(PMUTrace *trace, PMUTrace *sibling)
 void pmu_trace_events_so_far(PMUTrace *trace)
 {
 	CPUState *cpu = trace->cpu;
-	const uint64_t *words = cpu->neg.vpmu_words[cpu->vpmu->target->mode(cpu)];
+	unsigned int mode = cpu->vpmu->target->mode(cpu);
+	uint64_t both = read_word(cpu, mode, WORD_MAIN) | read_word(cpu, mode, WORD_MEMORY);
 
-	write_events(trace, !((words[WORD_MAIN] | words[WORD_MEMORY]) & WORD_EXCEEDED), NULL);
+	write_events(trace, !(both & WORD_EXCEEDED), NULL);
 }
 
 void pmu_trace_begin_access(PMUTrace *trace)

@@ -98,6 +98,7 @@ gdt:
 	.quad 0x00affb000000ffff	/* USER_CS */
 	.quad 0x00cff3000000ffff	/* SYSEXIT_DS */
 	.quad 0x00cf9b000000ffff	/* KERNEL_CS32 */
+	.quad 0x0000ec0000080000, 0	/* CALL_GATE, whose user fills in the offset */
 	.skip 16 * MAX_CPUS		/* FIRST_TSS */
 gdt_end:
 

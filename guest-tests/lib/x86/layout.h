@@ -25,7 +25,8 @@
 #define USER_CS 0x2b
 #define SYSEXIT_DS 0x33
 #define KERNEL_CS32 0x38
-#define FIRST_TSS 0x40
+#define CALL_GATE 0x40
+#define FIRST_TSS 0x50
 
 #define VECTOR_DE 0
 #define VECTOR_DB 1

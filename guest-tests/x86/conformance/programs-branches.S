@@ -106,6 +106,24 @@ program "SYSENTER and SYSEXIT", needs=NEEDS_INTEL
 2:	op mov %r14, %rsp
 end_program
 
+/* The only change of privilege after which QEMU goes straight on to the next block. */
+program "a call gate"
+	op mov $1f, %eax
+	op mov %ax, gdt + CALL_GATE
+	op shr $16, %eax
+	op mov %ax, gdt + CALL_GATE + 6
+	to_user
+	op movw $CALL_GATE, DATA + 4
+	far lcall *DATA
+	out_of_line
+	.set .Lring, 0
+1:	op nop
+	far lretq
+	in_line
+	.set .Lring, 3
+	op nop
+end_program
+
 .irp ring, 0, 3
 
 program "far CALL, JMP and RET", \ring

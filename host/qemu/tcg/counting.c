@@ -8,6 +8,7 @@
 #include "qemu/tcg/siblings.h"
 #include "qemu/tcg/totals.h"
 #include "qemu/tcg/visits.h"
+#include "qemu/tcg/words.h"
 
 /* Guests stop their counters at every context switch, and two sets of hot blocks cost more. */
 #define KEEP_UNUSED_CYCLES (1u << 24)
@@ -61,7 +62,7 @@ void tcg_vpmu_sync(CPUState *cpu, const struct vpmu_cost *running)
 
 void tcg_vpmu_retire(CPUState *cpu, unsigned int mode, const struct vpmu_cost *cost)
 {
-	cpu->neg.vpmu_words[mode][WORD_MAIN] += charge_for(cost);
+	*word_of(cpu, mode, WORD_MAIN) += charge_for(cost);
 	if (cost->flow == VPMU_FLOW_BRANCH && (cpu->tcg_cflags & INSTRUMENT_BRANCH_KINDS))
 		cpu->vpmu->unpacked_left[mode][cost->branch]--;
 	tcg_vpmu_replan(cpu);
@@ -160,7 +161,7 @@ static void load_budget(CPUState *cpu, unsigned int mode, const struct vpmu_wide
 		words[packed_events[i].word] |= (most - allowed) << packed_events[i].shift;
 	}
 	for (int word = 0; word < WORDS; word++)
-		cpu->neg.vpmu_words[mode][word] = c->words_reported[mode][word] = words[word];
+		*word_of(cpu, mode, word) = c->words_reported[mode][word] = words[word];
 	if (modelling)
 		models_set_room(cpu, mode);
 
@@ -271,6 +272,7 @@ void tcg_vpmu_init(CPUState *cpu, const TCGTarget *target, bool can_nest)
 		g_error("out of memory");
 	events_promise(c->tally);
 	c->target = target;
+	c->held_mode = NO_MODE;
 	c->geometry = vpmu_model_geometry(NULL);
 	c->modes = can_nest ? MODES : MODE_NESTED;
 	memcpy(cpu->neg.vpmu_mask, &mask, sizeof(cpu->neg.vpmu_mask));

@@ -8,9 +8,27 @@
 #include "qemu/tcg/counting.h"
 #include "qemu/tcg/exec.h"
 #include "qemu/tcg/irq-context.h"
+#include "qemu/tcg/log.h"
 #include "qemu/tcg/models.h"
 #include "qemu/tcg/probes.h"
 #include "qemu/tcg/stops.h"
+#include "qemu/tcg/words.h"
+
+void tcg_vpmu_init_globals(const CPUState *cpu)
+{
+	words_init_globals(cpu);
+	log_init_globals();
+}
+
+void tcg_vpmu_before_block(CPUState *cpu, const TranslationBlock *tb)
+{
+	words_hold(cpu, tb->vpmu_mode);
+}
+
+void tcg_vpmu_turned_away(CPUState *cpu, const TranslationBlock *tb)
+{
+	words_refund(cpu, tb);
+}
 
 /* Each piece starts at a multiple of its length, so there are few to translate. */
 static void run_next_piece(CPUState *cpu)
@@ -56,11 +74,10 @@ void tcg_vpmu_between_blocks(CPUState *cpu)
 
 static bool exceeds_budget(const CPUState *cpu, const TranslationBlock *tb)
 {
-	const uint64_t *words = cpu->neg.vpmu_words[tb->vpmu_mode];
-
 	for (int word = 0; word < WORDS; word++) {
 		if (tb->vpmu_charges[word] &&
-		    ((words[word] + tb->vpmu_charges[word]) & WORD_EXCEEDED))
+		    ((read_word(cpu, tb->vpmu_mode, word) + tb->vpmu_charges[word]) &
+		     WORD_EXCEEDED))
 			return true;
 	}
 	return false;

@@ -5,6 +5,9 @@
 
 #include "exec/translation-block.h"
 
+/* For the first CPU, before the target makes its own. */
+void tcg_vpmu_init_globals(const CPUState *cpu);
+
 void tcg_vpmu_enter(CPUState *cpu);
 void tcg_vpmu_leave(CPUState *cpu, int reason);
 
@@ -14,7 +17,13 @@ void tcg_vpmu_before_flush(CPUState *cpu);
 /* When neg.vpmu_attention is set, before the loop looks for interrupts. */
 void tcg_vpmu_between_blocks(CPUState *cpu);
 
-/* @tb left before its first instruction. Returns whether one of our budgets was the reason. */
+/* The rest are for a @tb with CF_VPMU_MASK. This is before C code lets it run. */
+void tcg_vpmu_before_block(CPUState *cpu, const TranslationBlock *tb);
+
+/* It left before its first instruction. */
+void tcg_vpmu_turned_away(CPUState *cpu, const TranslationBlock *tb);
+
+/* Then, unless it was asked to leave. Returns whether one of our budgets was the reason. */
 bool tcg_vpmu_over_budget(CPUState *cpu, const TranslationBlock *tb);
 
 #endif

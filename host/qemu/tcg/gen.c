@@ -11,18 +11,12 @@
 #include "qemu/tcg/state.h"
 #include "qemu/tcg/stops.h"
 #include "qemu/tcg/unwind.h"
+#include "qemu/tcg/words.h"
 
 #define NO_BRANCH (-1)
 
 /* A block on top of an exhausted budget must not carry into the next field. */
 QEMU_BUILD_BUG_ON(2ULL * TCG_MAX_INSNS * VPMU_MAX_CYCLES >= FIELD_TOP);
-QEMU_BUILD_BUG_ON(sizeof_field(CPUState, neg.vpmu_words) != sizeof(uint64_t[MODES][WORDS]));
-
-static ptrdiff_t word_offset(const VPMUBlock *block, int word)
-{
-	return CPU_OFFSET(neg.vpmu_words) +
-	       (block->db->tb->vpmu_mode * WORDS + word) * (ptrdiff_t)sizeof(uint64_t);
-}
 
 /* The latest instruction has exceeded a budget. */
 static void gen_own_up(const VPMUBlock *block)
@@ -43,21 +37,19 @@ static void gen_branch_if_attention(TCGLabel *label)
 	tcg_gen_brcondi_i32(TCG_COND_NE, asked, 0, label);
 }
 
-static TCGv_i64 gen_word_plus(const VPMUBlock *block, int word, uint64_t charge)
+/* Returns the sum. */
+static TCGv_i64 gen_add_to_word(const VPMUBlock *block, int word, TCGv_i64 amount)
 {
-	TCGv_i64 sum = tcg_temp_new_i64();
+	TCGv_i64 sum = gen_word(block, word);
 
-	tcg_gen_ld_i64(sum, tcg_env, word_offset(block, word));
-	tcg_gen_addi_i64(sum, sum, (int64_t)charge);
+	tcg_gen_add_i64(sum, sum, amount);
+	gen_set_word(block, word, sum);
 	return sum;
 }
 
 static TCGv_i64 gen_charge(const VPMUBlock *block, int word, uint64_t charge)
 {
-	TCGv_i64 sum = gen_word_plus(block, word, charge);
-
-	tcg_gen_st_i64(sum, tcg_env, word_offset(block, word));
-	return sum;
+	return gen_add_to_word(block, word, tcg_constant_i64((int64_t)charge));
 }
 
 /* If a budget is exceeded, asks for attention and goes to @then, if there is one. */
@@ -270,7 +262,7 @@ void tcg_vpmu_gen_limit_iterations(const VPMUBlock *block, TCGv_i64 count)
 
 	if (!cycles)
 		return;
-	room = gen_word_plus(block, WORD_MAIN, 0);
+	room = gen_word(block, WORD_MAIN);
 	tcg_gen_extract_i64(room, room, FIELD_CYCLES, FIELD_BITS);
 	tcg_gen_subfi_i64(room, FIELD_TOP - 1, room);
 	tcg_gen_smax_i64(room, room, tcg_constant_i64(0));
@@ -281,14 +273,13 @@ void tcg_vpmu_gen_limit_iterations(const VPMUBlock *block, TCGv_i64 count)
 
 void tcg_vpmu_gen_iterations(const VPMUBlock *block, TCGv_i64 count)
 {
-	TCGv_i64 sum;
+	TCGv_i64 charge;
 
 	if (!block->repeat.iteration_charge)
 		return;
-	sum = tcg_temp_new_i64();
-	tcg_gen_muli_i64(sum, count, (int64_t)block->repeat.iteration_charge);
-	tcg_gen_add_i64(sum, sum, gen_word_plus(block, WORD_MAIN, 0));
-	tcg_gen_st_i64(sum, tcg_env, word_offset(block, WORD_MAIN));
+	charge = tcg_temp_new_i64();
+	tcg_gen_muli_i64(charge, count, (int64_t)block->repeat.iteration_charge);
+	gen_add_to_word(block, WORD_MAIN, charge);
 }
 
 /* The last iteration is the one that counts: a resumed instruction cannot tell its first. */
@@ -299,19 +290,15 @@ void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter)
 	if (block->repeat.memory_charge & BIT_ULL(FIELD_STORES))
 		gen_unpacked_event(block, VPMU_EVENT_EXTRA_STORES, 1);
 	for (int word = 0; word < words_in_use(block); word++)
-		gen_check(block, gen_word_plus(block, word, 0), reenter);
+		gen_check(block, gen_word(block, word), reenter);
 	if (block->instrumentation & (INSTRUMENT_EACH_INSN | INSTRUMENT_MEMORY))
 		gen_branch_if_attention(reenter);
 }
 
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block)
 {
-	if (block->repeat.memory_charge) {
-		TCGv_i64 sum = gen_word_plus(block, WORD_MEMORY, 0);
-
-		tcg_gen_add_i64(sum, sum, block->repeat.memory_owed);
-		tcg_gen_st_i64(sum, tcg_env, word_offset(block, WORD_MEMORY));
-	}
+	if (block->repeat.memory_charge)
+		gen_add_to_word(block, WORD_MEMORY, block->repeat.memory_owed);
 	for (int word = 0; word < words_in_use(block); word++) {
 		uint64_t charge = word == WORD_MAIN ? block->repeat.completion_charge : 0;
 
@@ -352,7 +339,7 @@ static TCGOp *find_request_test(void)
 	return QSIMPLEQ_FIRST(&tcg_ctx->exitreq_label->branches)->op;
 }
 
-/* Leaves before icount stores its count, and stores ours after its test. */
+/* Leaves before icount stores its count, and ends our charge after its test. */
 static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint64_t charges[WORDS])
 {
 	TCGv_i64 sums[WORDS], any = NULL, mask = tcg_temp_new_i64();
@@ -364,7 +351,7 @@ static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint
 		block->db->tb->vpmu_charges[word] = charges[word];
 		if (!charges[word])
 			continue;
-		sums[word] = gen_word_plus(block, word, charges[word]);
+		sums[word] = gen_begin_charge(block, word, charges[word]);
 		if (any) {
 			TCGv_i64 both = tcg_temp_new_i64();
 
@@ -381,7 +368,7 @@ static void gen_entry_test(const VPMUBlock *block, TCGOp *first_insn, const uint
 	tcg_ctx->emit_before_op = first_insn;
 	for (int word = 0; word < WORDS; word++) {
 		if (charges[word])
-			tcg_gen_st_i64(sums[word], tcg_env, word_offset(block, word));
+			gen_end_charge(block, word, sums[word]);
 	}
 }
 

@@ -52,8 +52,7 @@ void tcg_vpmu_gen_iteration(VPMUBlock *block);
 void tcg_vpmu_gen_break(VPMUBlock *block, TCGLabel *reenter);
 void tcg_vpmu_gen_repeat_end(VPMUBlock *block);
 
-/* Whether several iterations may run at once. If so, cut their @count first, and report it after.
- */
+/* Whether iterations may run in bulk. If so, limit their @count first, and report it after. */
 bool tcg_vpmu_allows_bulk(const VPMUBlock *block);
 void tcg_vpmu_gen_limit_iterations(const VPMUBlock *block, TCGv_i64 count);
 void tcg_vpmu_gen_iterations(const VPMUBlock *block, TCGv_i64 count);

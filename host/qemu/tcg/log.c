@@ -29,7 +29,7 @@ static TCGHelperInfo check_before_insn_helper =
 
 static TCGv_ptr next_reference, next_branch;
 
-void tcg_vpmu_init_globals(void)
+void log_init_globals(void)
 {
 	next_reference = tcg_global_mem_new_ptr(
 		tcg_env, CPU_OFFSET(neg.vpmu_log_ends[LOG_REFERENCES]), "vpmu_reference");
@@ -180,7 +180,7 @@ static bool needs_check(const VPMUBlock *block)
 }
 
 /* A core's model says how many checks it is safe to skip. A call would cost far more than this. */
-static void gen_check(VPMUBlock *block, TCGHelperInfo *helper, TCGTemp *argument)
+static void gen_model_check(VPMUBlock *block, TCGHelperInfo *helper, TCGTemp *argument)
 {
 	TCGLabel *safe = block->log.frame ? gen_new_label() : NULL;
 
@@ -218,9 +218,10 @@ void log_begin_insn(VPMUBlock *block, vaddr pc, size_t length, const struct vpmu
 
 	log_accesses(block);
 	if (needs_check(block))
-		gen_check(block, &check_before_insn_helper,
-			  tcgv_i32_temp(tcg_constant_i32((block->db->num_insns - 1) * CHECK_INSN +
-							 log->insn_length)));
+		gen_model_check(
+			block, &check_before_insn_helper,
+			tcgv_i32_temp(tcg_constant_i32((block->db->num_insns - 1) * CHECK_INSN +
+						       log->insn_length)));
 	log->unchecked = false;
 	log->insn_length = length;
 	log->when_taken = cost->flow == VPMU_FLOW_CONDITIONAL ? cost->branch : 0;
@@ -297,6 +298,6 @@ void log_before_exit(VPMUBlock *block)
 {
 	log_accesses(block);
 	if (needs_check(block))
-		gen_check(block, &check_helper,
-			  tcgv_i64_temp(gen_code_address(block, block->insn_pc)));
+		gen_model_check(block, &check_helper,
+				tcgv_i64_temp(gen_code_address(block, block->insn_pc)));
 }

@@ -8,8 +8,7 @@
 struct VPMUCounting;
 struct vpmu_cost;
 
-/* Once, after the target has made its own. */
-void tcg_vpmu_init_globals(void);
+void log_init_globals(void);
 
 /* These two need one of INSTRUMENT_LOGS. */
 void log_begin_block(VPMUBlock *block, const struct VPMUCounting *c);

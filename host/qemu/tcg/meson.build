@@ -22,4 +22,5 @@ specific_ss.add(files(
   'totals.c',
   'unwind.c',
   'visits.c',
+  'words.c',
 ))

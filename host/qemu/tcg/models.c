@@ -8,6 +8,7 @@
 #include "qemu/tcg/plain-models.h"
 #include "qemu/tcg/siblings.h"
 #include "qemu/tcg/totals.h"
+#include "qemu/tcg/words.h"
 
 /* A batch that may be no longer than this costs more than a check after each instruction. */
 #define LEAST_BATCH 256
@@ -212,7 +213,7 @@ uint64_t models_flat_budget(const CPUState *cpu)
 void models_set_room(CPUState *cpu, unsigned int mode)
 {
 	const VPMUCounting *c = cpu->vpmu;
-	uint64_t *word = &cpu->neg.vpmu_words[mode][WORD_MEMORY], room = BATCH;
+	uint64_t *word = word_of(cpu, mode, WORD_MEMORY), room = BATCH;
 
 	if (!kind_of(c)->steps_are_insns && !(cpu->tcg_cflags & INSTRUMENT_EACH_INSN))
 		room = MIN(room, MAX(c->safe_steps, 0) / c->modes);
@@ -242,7 +243,7 @@ void models_make_room(CPUState *cpu, unsigned int mode)
 		models_set_room(cpu, mode);
 }
 
-static __attribute__((noinline)) bool exceeds_budget(CPUState *cpu, unsigned int insns)
+static bool exceeds_budget(CPUState *cpu, unsigned int insns)
 {
 	VPMUCounting *c = cpu->vpmu;
 

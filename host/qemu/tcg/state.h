@@ -12,6 +12,8 @@
 #define CPU_OFFSET(member) \
 	((ptrdiff_t)offsetof(ArchCPU, parent_obj.member) - (ptrdiff_t)offsetof(ArchCPU, env))
 
+#define NO_MODE UINT_MAX
+
 /* What counting needs to know of a target. */
 typedef struct TCGTarget {
 	unsigned int (*mode)(CPUState *cpu);
@@ -21,6 +23,8 @@ typedef struct TCGTarget {
 	void (*after_sync)(CPUState *cpu);
 	/* Its translator calls tcg_vpmu_describe_insn(), and so it can have a core. */
 	bool describes_insns;
+	/* It keeps registers in the host's, and can spare one for a packed word. */
+	bool pins_registers;
 	ptrdiff_t sp_offset; /* of the stack pointer, from tcg_env */
 	ptrdiff_t link_offset; /* likewise, or 0 if calls use the stack */
 } TCGTarget;
@@ -28,6 +32,8 @@ typedef struct TCGTarget {
 typedef struct VPMUCounting {
 	/* Translated code counts the unpacked events down here, and asks for attention below 0. */
 	int32_t unpacked_left[MODES][EVENTS];
+
+	unsigned int held_mode; /* whose main word is in a register; or NO_MODE */
 
 	/* The values up to which the tally has the counts. */
 	int32_t unpacked_reported[MODES][EVENTS];

@@ -3,6 +3,7 @@
 #include "cpu.h"
 
 #include "qemu/tcg/totals.h"
+#include "qemu/tcg/words.h"
 
 static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unretired,
 			   uint64_t counts[EVENTS])
@@ -11,8 +12,7 @@ static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unre
 	uint64_t gained[WORDS];
 
 	for (int word = 0; word < WORDS; word++)
-		gained[word] = qatomic_read(&cpu->neg.vpmu_words[mode][word]) -
-			       c->words_reported[mode][word];
+		gained[word] = read_word(cpu, mode, word) - c->words_reported[mode][word];
 	gained[WORD_MAIN] -= unretired;
 	for (size_t i = 0; i < ARRAY_SIZE(packed_events); i++)
 		counts[packed_events[i].event] += extract64(
@@ -30,7 +30,7 @@ static void add_unreported(const CPUState *cpu, unsigned int mode, uint64_t unre
 static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
 {
 	VPMUCounting *c = cpu->vpmu;
-	uint64_t word = cpu->neg.vpmu_words[mode][WORD_MAIN] - unretired, counts[EVENTS];
+	uint64_t word = read_word(cpu, mode, WORD_MAIN) - unretired, counts[EVENTS];
 
 	/* Whatever is counted also costs a cycle. */
 	if (word == c->words_reported[mode][WORD_MAIN])
@@ -40,7 +40,7 @@ static void report_mode(CPUState *cpu, unsigned int mode, uint64_t unretired)
 	c->flat_cycles +=
 		extract64(word - c->words_reported[mode][WORD_MAIN], FIELD_CYCLES, FIELD_BITS);
 	c->words_reported[mode][WORD_MAIN] = word;
-	c->words_reported[mode][WORD_MEMORY] = cpu->neg.vpmu_words[mode][WORD_MEMORY];
+	c->words_reported[mode][WORD_MEMORY] = read_word(cpu, mode, WORD_MEMORY);
 	if (cpu->tcg_cflags & INSTRUMENT_UNPACKED)
 		memcpy(c->unpacked_reported[mode], c->unpacked_left[mode],
 		       sizeof(c->unpacked_reported[mode]));
@@ -64,8 +64,7 @@ uint64_t totals_so_far(const CPUState *cpu, unsigned int mode, enum vpmu_event e
 
 		if (packed_events[i].event == event)
 			return c->totals[mode][event] +
-			       extract64(cpu->neg.vpmu_words[mode][word] -
-						 c->words_reported[mode][word],
+			       extract64(read_word(cpu, mode, word) - c->words_reported[mode][word],
 					 (int)packed_events[i].shift, FIELD_BITS);
 	}
 	return c->totals[mode][event] +

@@ -7,6 +7,7 @@
 #include "qemu/tcg/frame.h"
 #include "qemu/tcg/unwind.h"
 #include "qemu/tcg/visits.h"
+#include "qemu/tcg/words.h"
 
 /* A table starts at any byte. */
 QEMU_BUILD_BUG_ON(__alignof__(VPMUInsnCharge) != 1);
@@ -56,7 +57,7 @@ void tcg_vpmu_unwind(CPUState *cpu, const TranslationBlock *tb, int insns_left)
 		unwind_add_charges(tb->vpmu_unwind_table + tb->icount - insns_left, insns_left,
 				   unretired);
 	for (int word = 0; word < WORDS; word++)
-		cpu->neg.vpmu_words[tb->vpmu_mode][word] -= unretired[word];
+		*word_of(cpu, tb->vpmu_mode, word) -= unretired[word];
 	if (tb_cflags(tb) & INSTRUMENT_VISITS)
 		visits_cut(cpu, tb->icount, tb->icount - insns_left);
 	if (has_frame(cpu, tb))

@@ -36,6 +36,7 @@ static const VPMUTarget target = {
 	.tcg.interrupt_due = x86_interrupt_due,
 	.tcg.after_sync = x86_recording_after_sync,
 	.tcg.describes_insns = true,
+	.tcg.pins_registers = true,
 	.tcg.sp_offset = offsetof(CPUX86State, regs[R_ESP]),
 	.pmu_of = pmu_of,
 	.interrupt = x86_deliver_pmi,
