@@ -107,7 +107,8 @@ def run_test(guest: GuestShell, suite: Path, test: Test, limit: int) -> Result:
 def run_in_one_guest(options: argparse.Namespace, suite: Path, tests: collections.deque[Test],
                      results: Results) -> None:
     """Stops after a failure, which may leave processes and large traces behind."""
-    vpmu_run = [options.vpmu, "run", "--pmu", options.pmu, "--root", "--mem", "4G",
+    vpmu_run = [options.vpmu, "run", "--pmu", options.pmu, "--core", options.core,
+                "--root", "--mem", "4G",
                 *(f"--throwaway={path}" for path in ("/tmp", "/var/tmp", Path.home())), "--"]
     environment = {"PATH": "/usr/bin:/usr/sbin", "HOME": str(Path.home()), "TERM": "dumb",
                    "PYTHONPATH": LLDB_MODULES}
@@ -143,6 +144,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("pattern", nargs="?", default="",
                         help="a regular expression that chooses tests by name")
     parser.add_argument("--pmu", default="skylake")
+    parser.add_argument("--core", default="flat",
+                        help="any other makes the tests slower (default: %(default)s)")
     parser.add_argument("--limit", type=int, default=300, metavar="SECONDS",
                         help="for each test (default: %(default)s)")
     parser.add_argument("--again", action="append", default=[], choices=OUTCOMES[:-1],
@@ -170,7 +173,7 @@ def main() -> int:
     tests = [test for test in list_tests(suite) if options.pattern.search(test.name)]
     if not tests:
         sys.exit(f"no test matches {options.pattern.pattern}")
-    results = Results(options.results / options.pmu)
+    results = Results(options.results / options.pmu / options.core)
     guest_shell.TIMEOUT = options.limit + 60
     waiting = collections.deque(test for test in tests
                                 if results[test].outcome in ["not run", *options.again])
