@@ -33,8 +33,6 @@ typedef struct VPMUCounting {
 	/* Translated code counts the unpacked events down here, and asks for attention below 0. */
 	int32_t unpacked_left[MODES][EVENTS];
 
-	unsigned int held_mode; /* whose main word is in a register; or NO_MODE */
-
 	/* The values up to which the tally has the counts. */
 	int32_t unpacked_reported[MODES][EVENTS];
 	uint64_t words_reported[MODES][WORDS];
@@ -43,6 +41,7 @@ typedef struct VPMUCounting {
 	struct vpmu_tally *tally;
 	const TCGTarget *target;
 	unsigned int modes; /* that this CPU can be in */
+	unsigned int held_mode; /* whose main word is in a register; or NO_MODE */
 	uint32_t trace_instrumentation, clock_instrumentation; /* on top of the tally's needs */
 	vpmu_deadline_fn *after_deadline; /* optional */
 	void *after_deadline_cookie;
