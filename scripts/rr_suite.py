@@ -30,7 +30,9 @@ rm() { [ "$2" != "$tmp_workdir" ] || grep -Iis skipping "$2/record.out"; command
 """
 # A start-up file, because `bash -c` forgets the finished jobs that some tests wait for.
 SHOW_SKIPS_PATH = "/run/show-skips"
-SHOW_LOGS = "for kind in out err log; do tail -vc 4000 /tmp/rr-test-*/*.$kind; done 2>&-; true"
+# Not in an overlay, where stat() and /proc/PID/maps give a file different devices.
+WORK = "/run/rr-tests"
+SHOW_LOGS = f"for kind in out err log; do tail -vc 4000 {WORK}/*/*.$kind; done 2>&-; true"
 
 
 class Test(NamedTuple):
@@ -111,12 +113,13 @@ def run_in_one_guest(options: argparse.Namespace, suite: Path, tests: collection
                 "--root", "--mem", "4G",
                 *(f"--throwaway={path}" for path in ("/tmp", "/var/tmp", Path.home())), "--"]
     environment = {"PATH": "/usr/bin:/usr/sbin", "HOME": str(Path.home()), "TERM": "dumb",
-                   "PYTHONPATH": LLDB_MODULES}
+                   "PYTHONPATH": LLDB_MODULES, "TMPDIR": WORK}
     with guest_shell.guest_shell(vpmu_run, cwd="/", env=environment) as guest:
         # This rr is from a later Debian than the host, and needs its C and C++ libraries.
         libraries = "/usr/lib/x86_64-linux-gnu"
         guest.run("mount", "-t", "overlay", "-o", f"lowerdir={suite}/libraries:{libraries}",
                   "overlay", libraries)
+        guest.run("mount", "--mkdir", "-t", "tmpfs", "tmpfs", WORK)
         guest.script(f"echo {shlex.quote(SHOW_SKIPS)} >{SHOW_SKIPS_PATH}")
         while tests:
             test = tests.popleft()
