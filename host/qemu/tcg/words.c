@@ -36,15 +36,21 @@ void words_hold(CPUState *cpu, unsigned int mode)
 	c->held_mode = mode;
 }
 
-void words_refund(CPUState *cpu, const TranslationBlock *tb)
-{
-	if (held_word)
-		cpu->neg.vpmu_held_word -= tb->vpmu_charges[WORD_MAIN];
-}
-
 static bool is_held(int word)
 {
 	return word == WORD_MAIN && held_word;
+}
+
+/* A visit's amounts are measured after its block's test, and must be without its charge. */
+static bool charges_in_place(const TranslationBlock *tb, int word)
+{
+	return is_held(word) && !(tb_cflags(tb) & INSTRUMENT_AMOUNTS);
+}
+
+void words_refund(CPUState *cpu, const TranslationBlock *tb)
+{
+	if (charges_in_place(tb, WORD_MAIN))
+		cpu->neg.vpmu_held_word -= tb->vpmu_charges[WORD_MAIN];
 }
 
 static ptrdiff_t word_offset(const VPMUBlock *block, int word)
@@ -72,10 +78,10 @@ void gen_set_word(const VPMUBlock *block, int word, TCGv_i64 value)
 		tcg_gen_st_i64(value, tcg_env, word_offset(block, word));
 }
 
-/* A register is charged in place, since a refund is rare. Memory changes only after the test. */
+/* In place is faster, since a refund is rare. Otherwise the word changes only after the test. */
 TCGv_i64 gen_begin_charge(const VPMUBlock *block, int word, uint64_t charge)
 {
-	TCGv_i64 sum = is_held(word) ? held_word : gen_word(block, word);
+	TCGv_i64 sum = charges_in_place(block->db->tb, word) ? held_word : gen_word(block, word);
 
 	tcg_gen_addi_i64(sum, sum, (int64_t)charge);
 	return sum;
@@ -83,6 +89,6 @@ TCGv_i64 gen_begin_charge(const VPMUBlock *block, int word, uint64_t charge)
 
 void gen_end_charge(const VPMUBlock *block, int word, TCGv_i64 sum)
 {
-	if (!is_held(word))
+	if (!charges_in_place(block->db->tb, word))
 		gen_set_word(block, word, sum);
 }
