@@ -16,6 +16,7 @@ struct linux_query {
 
 	struct btf *btf;
 	const char *missing; /* the first thing that the kernel needs and lacks */
+	const char *obstacle_to_chains; /* why the kernel's callers cannot be found, or NULL */
 };
 
 void query_lacks(struct linux_query *query, const char *what);

@@ -126,7 +126,7 @@ bool linux_file_page(const struct view *view, uint64_t inode, uint64_t offset,
 
 	if (!is_kernel_address(folio) || folio % 8 || !view->layout->page_struct_size)
 		return false;
-	within = index - GET(view, folio, page_index);
+	within = index - GET(view, folio, folio_index);
 	/* A struct page begins with its flags. Being locked says nothing: a fault does that too. */
 	if (within >= MAX_FOLIO_PAGES ||
 	    !(view_word(view, folio) >> view->layout->page_uptodate_bit % 64 & 1))

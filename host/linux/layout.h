@@ -48,7 +48,7 @@
 	X(address_space, i_pages)   \
 	X(xarray, xa_head)          \
 	X(xa_node, slots)           \
-	X(page, index)
+	X(folio, index)
 
 /* A kernel may lack these, and then they are 0. */
 #define LINUX_OPTIONAL_MEMBERS(X) X(backing_file, user_path) X(mm_context_t, tlb_gen)

@@ -88,7 +88,8 @@ static void describe_common(struct linux_query *query, struct linux_layout *layo
 }
 
 bool linux_describe(struct control *control, const struct architecture *architecture,
-		    const struct symbols *symbols, unsigned int probes, GError **error)
+		    const struct symbols *symbols, unsigned int probes,
+		    const char **obstacle_to_chains, GError **error)
 {
 	static const char *const probed[PROBES] = { [PROBE_SWITCH] = "__switch_to",
 						    [PROBE_FORK] = "wake_up_new_task",
@@ -108,6 +109,7 @@ bool linux_describe(struct control *control, const struct architecture *architec
 	layout.anchor = query_address(&query, architecture->linux_port->anchor);
 	architecture->linux_port->describe(&query, &layout);
 	btf__free(query.btf);
+	*obstacle_to_chains = query.obstacle_to_chains;
 	if (query.missing)
 		return fail_with(error, "it has no %s", query.missing);
 	return control_tell(control, CONTROL_DESCRIBE, &layout, sizeof(layout)) ||

@@ -14,9 +14,13 @@ const struct symbol *linux_symbol(const struct symbols *symbols, const char *nam
 const struct symbol *linux_anchor(const struct symbols *symbols,
 				  const struct architecture *architecture);
 
-/* Tells the monitor. It gets the first so many of enum linux_probe. */
+/*
+ * Tells the monitor. It gets the first so many of enum linux_probe. If call chains through this
+ * kernel would be wrong, *@obstacle_to_chains is set to the reason.
+ */
 bool linux_describe(struct control *control, const struct architecture *architecture,
-		    const struct symbols *symbols, unsigned int probes, GError **error);
+		    const struct symbols *symbols, unsigned int probes,
+		    const char **obstacle_to_chains, GError **error);
 
 /* Returns NULL if it cannot be found. */
 GBytes *linux_vdso(struct control *control, const struct architecture *architecture,

@@ -50,6 +50,17 @@ static void fetch_vdso(struct sampling *sampling, const struct symbols *symbols)
 	guest_files_set_vdso(&sampling->files, image);
 }
 
+/* An exact profile follows the calls themselves, and unwinds nothing. */
+static bool check_chains(const struct sampling *sampling, GError **error)
+{
+	const char *obstacle = sampling->target.obstacle_to_chains;
+
+	return !obstacle || !(sampling->start.flags & START_CHAINS) ||
+	       fail_with(error,
+			 "cannot find callers in this kernel, as %s; leave out -g, or give --exact",
+			 obstacle);
+}
+
 /* For a Linux that the user has given the symbols of. */
 static bool describe_linux(struct sampling *sampling, GError **error)
 {
@@ -60,13 +71,13 @@ static bool describe_linux(struct sampling *sampling, GError **error)
 	if (!given_symbols_relocate(&sampling->given, target->welcome.anchor, error))
 		return false;
 	fetch_vdso(sampling, &sampling->given.symbols);
-	target->described =
-		linux_describe(&target->control, target->architecture, &sampling->given.symbols,
-			       target->needs_probes ? PROBE_MAP : 0, &cause);
+	target->described = linux_describe(
+		&target->control, target->architecture, &sampling->given.symbols,
+		target->needs_probes ? PROBE_MAP : 0, &target->obstacle_to_chains, &cause);
 	if (cause && !target->control.ended)
 		g_message("this kernel's processes will have no names or symbols, as %s",
 			  cause->message);
-	return true;
+	return check_chains(sampling, error);
 }
 
 static void choose_period(struct sampling *sampling)
@@ -154,7 +165,10 @@ bool sampling_prepare(struct sampling *sampling, GError **error)
 	if (!describe_events(sampling, error) ||
 	    !target_choose_events(target, &sampling->start, error))
 		return false;
+	sampling->info.cpus = target->welcome.cpus;
 	choose_method(sampling);
+	if (!check_chains(sampling, error))
+		return false;
 	sampling->start.flags |= scope_open(&target->scope, &sampling->files);
 	sampling->awaits_linux = !target->command && given_symbols_are_linux(&sampling->given);
 	if (target->command) {

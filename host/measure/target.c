@@ -135,9 +135,10 @@ static bool describe_kernel(struct target *target, const struct hold_note *note,
 {
 	g_autoptr(GError) cause = NULL;
 
-	target->described = read_kallsyms(target, note, &cause) &&
-			    linux_describe(&target->control, target->architecture, &target->symbols,
-					   probes_needed(target), &cause);
+	target->described =
+		read_kallsyms(target, note, &cause) &&
+		linux_describe(&target->control, target->architecture, &target->symbols,
+			       probes_needed(target), &target->obstacle_to_chains, &cause);
 	if (target->described || target->control.ended)
 		return !target->control.ended;
 	if (!target->whole_vm)

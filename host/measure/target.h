@@ -39,6 +39,7 @@ struct target {
 	uint32_t pid; /* the command's, in the guest */
 	struct symbols symbols; /* the kernel's, from a command's guest; not sealed */
 	bool described;
+	const char *obstacle_to_chains; /* as linux_describe() gives it */
 	uint64_t held_ns; /* on its CLOCK_MONOTONIC */
 
 	/* After target_measure(). All zeros for a VM that was running already. */

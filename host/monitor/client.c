@@ -134,7 +134,8 @@ static bool welcome(struct client *client, struct control_error *error)
 	const struct monitor_vm *vm = client->vm;
 	struct control_welcome reply = { .architecture = vm->view_ops->architecture,
 					 .anchor = client->anchor,
-					 .marked_ns = vm->marked_ns };
+					 .marked_ns = vm->marked_ns,
+					 .cpus = vm->cpus_ever };
 
 	if (!vm->cpus)
 		return control_refuse(

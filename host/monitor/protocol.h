@@ -14,7 +14,7 @@
 #include "linux/maps.h"
 
 #define CONTROL_MAGIC 0x756d7076u
-#define CONTROL_VERSION 6
+#define CONTROL_VERSION 7
 
 #define CONTROL_MAX_EVENTS 32
 #define CONTROL_MAX_READ (1u << 20)
@@ -107,6 +107,7 @@ struct control_welcome {
 	uint64_t anchor;
 	uint64_t takes_terms; /* or else a sum that has any is absent */
 	uint64_t marked_ns; /* the guest's clock as it read the doorbell, before a hold */
+	uint64_t cpus; /* one more than the highest index so far */
 	uint32_t is_emulated; /* and so has culprits, and can take a census */
 	uint32_t cycle_ticks; /* the unit of the reasons' amounts; 0 if there are no reasons */
 	uint8_t fidelity[VPMU_EVENT_LIMIT]; /* of each event, and of each mark by its bit */

@@ -11,6 +11,7 @@
 struct profile_info {
 	const struct architecture *architecture; /* NULL if a file does not say */
 	bool is_exact, has_chains;
+	uint32_t cpus; /* when the recording began; 0 if it is read from a file */
 	unsigned int event_count; /* 1 unless it is exact */
 	struct profile_event {
 		const char *name; /* plain */

@@ -28,6 +28,7 @@ enum orc_format {
 	ORC_NONE,
 	ORC_WITH_END_BIT, /* until Linux 6.2 */
 	ORC_WITH_END_TYPE, /* from 6.4 */
+	ORC_RENUMBERED, /* from 7.1, with other numbers for the registers */
 };
 
 struct IN_ARCH_AREA x86_layout {

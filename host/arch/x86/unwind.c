@@ -9,6 +9,7 @@
 #define MAX_MODULES 1024
 #define MAX_STEPS 256
 
+/* In the order that Linux had until 7.0, but for the last two. */
 enum orc_base {
 	BASE_NONE,
 	BASE_CALLERS_SP,
@@ -20,6 +21,8 @@ enum orc_base {
 	BASE_R13,
 	BASE_AT_RBP,
 	BASE_AT_RSP,
+	BASE_RAX,
+	BASE_UNKNOWN,
 };
 
 enum frame_kind {
@@ -50,6 +53,19 @@ static uint64_t table_ip(const struct view *view, const struct table *table, uin
 	return table->ips + 4 * index + (int32_t)view_int(view, table->ips + 4 * index);
 }
 
+static enum orc_base base_numbered(const struct view *view, unsigned int number)
+{
+	static const enum orc_base renumbered[] = { BASE_NONE,	 BASE_RAX,   BASE_RDX,
+						    BASE_RSP,	 BASE_RBP,   BASE_RDI,
+						    BASE_R10,	 BASE_R13,   BASE_CALLERS_SP,
+						    BASE_AT_RSP, BASE_AT_RBP };
+
+	if (x86_layout(view)->orc_format != ORC_RENUMBERED)
+		return number <= BASE_AT_RSP ? number : BASE_UNKNOWN;
+	return number < sizeof(renumbered) / sizeof(*renumbered) ? renumbered[number] :
+								   BASE_UNKNOWN;
+}
+
 static struct rule rule_in(const struct view *view, struct table table, uint64_t ip)
 {
 	uint64_t low = 0, high = table.count, entry = 0;
@@ -67,9 +83,9 @@ static struct rule rule_in(const struct view *view, struct table table, uint64_t
 	return (struct rule){
 		.sp_offset = (int16_t)entry,
 		.bp_offset = (int16_t)(entry >> 16),
-		.sp_base = bits_at(entry, 32, 4),
-		.bp_base = bits_at(entry, 36, 4),
-		/* The newer format puts "undefined" and "end of stack" first. */
+		.sp_base = base_numbered(view, bits_at(entry, 32, 4)),
+		.bp_base = base_numbered(view, bits_at(entry, 36, 4)),
+		/* The newer formats put "undefined" and "end of stack" first. */
 		.kind = x86_layout(view)->orc_format == ORC_WITH_END_BIT ?
 				bits_at(entry, 40, 2) :
 				bits_at(entry, 40, 3) - 2,
@@ -119,6 +135,8 @@ static uint64_t callers_sp(const struct view *view, const uint64_t *general, str
 		return view_word(view, general[RSP]) + rule.sp_offset;
 	case BASE_AT_RBP:
 		return view_word(view, general[RBP] + rule.sp_offset);
+	case BASE_RAX:
+		return general[RAX];
 	case BASE_RDX:
 		return general[RDX];
 	case BASE_RDI:

@@ -12,6 +12,7 @@
 
 #define FEATURE_BUILD_ID 2
 #define FEATURE_ARCH 6
+#define FEATURE_NRCPUS 7
 #define FEATURE_EVENT_DESC 12
 /* perf skips what it does not know, and this is the last that it would come to. */
 #define FEATURE_VPMU 255

@@ -10,7 +10,6 @@
 #define NO_PID UINT32_MAX
 #define MISC_BUILD_ID_SIZE (1u << 15)
 #define RECENT_ADDRESSES 16384
-#define FEATURES 4
 #define EVENT_ID 1
 
 struct perf_writer {
@@ -19,6 +18,7 @@ struct perf_writer {
 	const struct profile_info *info;
 	struct perf_event_attr event;
 	uint64_t data_start;
+	uint32_t cpus;
 	GHashTable *task_names; /* by thread id */
 	struct describer *describer;
 	struct exact_writer *exact; /* or NULL */
@@ -38,7 +38,7 @@ static void write_header(const struct perf_writer *writer, uint64_t data_size)
 		.attr_size = attr_size,
 		.attrs = { sizeof(header), attr_size },
 		.data = { writer->data_start, data_size },
-		.features = { 1u << FEATURE_BUILD_ID | 1u << FEATURE_ARCH |
+		.features = { 1u << FEATURE_BUILD_ID | 1u << FEATURE_ARCH | 1u << FEATURE_NRCPUS |
 				      1u << FEATURE_EVENT_DESC,
 			      [FEATURE_VPMU / 64] = UINT64_C(1) << FEATURE_VPMU % 64 },
 	};
@@ -59,6 +59,7 @@ struct perf_writer *perf_writer_new(FILE *file, struct code *code, const struct 
 	writer->file = file;
 	writer->code = code;
 	writer->info = info;
+	writer->cpus = info->cpus;
 	writer->describer = describer_new(code);
 	if (info->is_exact)
 		writer->exact = exact_writer_new(file, info, code, writer->describer);
@@ -128,6 +129,8 @@ static void write_sample(void *opaque, const struct sample *sample)
 				      sample->time_ns,	    sample->cpu,      0,
 				      sample->period };
 	record.count = 0;
+	/* perf would put the samples of a CPU that was plugged in later on the first. */
+	writer->cpus = MAX(writer->cpus, sample->cpu + 1);
 	for (unsigned int i = 0; i < sample->depth; i++) {
 		note_address(writer, sample, i < sample->kernel_depth, sample->addresses[i]);
 		if (i == sample->kernel_depth)
@@ -183,14 +186,26 @@ static void write_build_ids(const struct perf_writer *writer)
 	}
 }
 
-static void write_event(const struct perf_writer *writer, const char *name)
+static void write_architecture(const struct perf_writer *writer)
+{
+	put_text(writer->file, writer->info->architecture->machine);
+}
+
+/* Those that there are, and those that are online. */
+static void write_cpus(const struct perf_writer *writer)
+{
+	put_u32(writer->file, writer->cpus);
+	put_u32(writer->file, writer->cpus);
+}
+
+static void write_event(const struct perf_writer *writer)
 {
 	put_u32(writer->file, 1);
 	put_u32(writer->file, sizeof(writer->event));
 	fwrite(&writer->event, sizeof(writer->event), 1, writer->file);
 	/* perf matches the description to the event by its first id. */
 	put_u32(writer->file, 1);
-	put_text(writer->file, name);
+	put_text(writer->file, writer->info->events[0].name);
 	put_u64(writer->file, EVENT_ID);
 }
 
@@ -212,23 +227,19 @@ static bool finish_names(struct perf_writer *writer, GError **error)
 
 bool perf_writer_finish(struct perf_writer *writer, GError **error)
 {
-	const struct profile_info *info = writer->info;
+	/* In the order of their bits. */
+	static void (*const features[])(const struct perf_writer *) = {
+		write_build_ids, write_architecture, write_cpus, write_event, write_own_section
+	};
 	bool cached = finish_names(writer, error);
-	struct perf_section sections[FEATURES] = { 0 };
+	struct perf_section sections[G_N_ELEMENTS(features)] = { 0 };
 	FILE *file = writer->file;
 	off_t data_end = ftello(file);
 
 	fwrite(sections, sizeof(sections), 1, file);
-	for (int i = 0; i < FEATURES; i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
 		sections[i].offset = ftello(file);
-		if (i == 0)
-			write_build_ids(writer);
-		else if (i == 1)
-			put_text(file, info->architecture->machine);
-		else if (i == 2)
-			write_event(writer, info->events[0].name);
-		else
-			write_own_section(writer);
+		features[i](writer);
 		sections[i].size = ftello(file) - sections[i].offset;
 	}
 	if (!fseeko(file, data_end, SEEK_SET))

@@ -239,7 +239,7 @@ TEST(odd_encodings_count_as_qemu_runs_them)
 		{ ASSEMBLE(".byte 0xc5, 0xf8, 0xfe, 0 # MMX with VEX"), 1, true, false },
 		{ ASSEMBLE(".byte 0xc4, 0xe3, 0x43, 0xf0, 0, 1 # RORX"), 1, true, false },
 		{ ASSEMBLE(".byte 0xc4, 0xe2, 0x79, 0xe0, 0 # CMPOXADD"), 1, true, true },
-		{ ASSEMBLE("bndmov (%%rax), %%bnd0"), 1, false, false },
+		{ ASSEMBLE(".byte 0x66, 0x0f, 0x1a, 0 # BNDMOV from memory"), 1, false, false },
 		{ ASSEMBLE("cldemote (%%rax)"), 1, false, false },
 		{ ASSEMBLE("prefetchwt1 (%%rax)"), 1, false, false },
 	};
