@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Each directory's build.mk adds to these lists:
-#   PRODUCT      what `make` builds
+#   PRODUCT      what x86 guests need; `make demo` and `make dist` build no more
+#   EXTRAS       what `make` builds besides, such as all that is for POWER
 #   TEST_INPUTS  what the tests need besides
 #   TIDY         one target for each source file, which runs clang-tidy on it
 
@@ -28,16 +29,18 @@ FIRST := vpmu/build.mk vpmu/tests/build.mk guest-tests/lib/build.mk
 include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard host/*/build.mk guest-tests/*/build.mk)))
 -include $(shell find $(B) -path $(B)/release -prune -o -name '*.d' -type f -print 2>/dev/null)
 
-.PHONY: all test-inputs demo check check-rr bench bench-accuracy bench-gate bench-kvm fuzz soak install deb \
-	abi-check abi-baseline lint lint-layers clean $(TIDY)
+.PHONY: product all test-inputs demo check check-rr bench bench-accuracy bench-gate bench-kvm fuzz \
+	soak install deb dist dist-power abi-check abi-baseline lint lint-layers clean $(TIDY)
 
-all: $(PRODUCT)
+product: $(PRODUCT)
+
+all: product $(EXTRAS)
 
 test-inputs: all $(TEST_INPUTS)
 
 demo:
-	$(Q)scripts/install-packages build
-	$(Q)$(MAKE) -j$(JOBS) all $(DEMO_INPUTS)
+	$(Q)scripts/install-packages x86
+	$(Q)$(MAKE) -j$(JOBS) product $(DEMO_INPUTS)
 	$(Q)scripts/demo
 
 # `make check T='-k zen2'` passes options to pytest.
@@ -105,6 +108,16 @@ deb:
 	$(Q)scripts/install-packages build package
 	$(Q)$(MAKE) -j$(JOBS) all
 	$(Q)scripts/build-deb $(B) $(B)
+
+dist:
+	$(Q)scripts/install-packages x86
+	$(Q)$(MAKE) -j$(JOBS) product
+	$(Q)scripts/build-archive $(B) $(B) x86_64 --optimise
+
+dist-power:
+	$(Q)scripts/install-packages build
+	$(Q)$(MAKE) -j$(JOBS) all power-guest
+	$(Q)scripts/build-archive $(B) $(B) power
 
 abi-check abi-baseline: abi-%: $(LIBVPMU) $(LIBVPMU_HOST)
 	$(Q)$(PYTHON) -B scripts/abi.py $* host/package/abi.txt include/vpmu $^

@@ -7,7 +7,8 @@ REPRO_POWERPC := $(basename $(notdir $(wildcard guest-tests/repro/powerpc/*.c)))
 REPRO_KERNELS := $(addprefix $(B)/share/vpmu/repro/,$(REPRO_X86) $(REPRO_POWERPC))
 repro_lab = $(sort $(wildcard guest-tests/repro/lab/*.c guest-tests/repro/lab/$(1)/*.[cS]))
 
-PRODUCT += $(REPRO_KERNELS)
+PRODUCT += $(REPRO_X86:%=$(B)/share/vpmu/repro/%)
+EXTRAS += $(REPRO_POWERPC:%=$(B)/share/vpmu/repro/%)
 $(foreach name,$(REPRO_X86), \
 	$(call x86_kernel,repro/$(name),guest-tests/repro/$(name).c $(call repro_lab,x86)))
 $(foreach name,$(REPRO_POWERPC),$(call powerpc_kernel,repro/$(name), \

@@ -9,7 +9,8 @@ AGENT_OBJECTS := $(patsubst %.c,$(B)/obj/%.o,$(AGENT_SOURCES) host/arch/x86/agen
 POWERPC_CROSS ?= powerpc64le-linux-gnu-
 POWER_AGENT := $(B)/share/vpmu/ppc64el/init
 
-PRODUCT += $(AGENT) $(POWER_AGENT)
+PRODUCT += $(AGENT)
+EXTRAS += $(POWER_AGENT)
 $(call tidy,$(AGENT_SOURCES) $(wildcard host/arch/*/agent.c),$(AGENT_FLAGS))
 
 $(AGENT_OBJECTS): $(B)/obj/%.o: %.c

@@ -77,8 +77,8 @@ struct architecture {
 	const char *name; /* for people */
 	const char *machine; /* as uname gives it */
 	uint16_t elf_machines[MAX_ELF_MACHINES];
-	/* Debian's name for it. NULL for the host's own, which has KVM and the host's programs. */
-	const char *foreign;
+	const char *debian_name;
+	bool foreign; /* the host's own has KVM, and the host's programs */
 
 	/* The machine. */
 	const char *qemu; /* in bin/ */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The vpmu command, and the kernels that it runs.
+# The vpmu command, and the kernels and the perf that its guests run.
 
 # The other files in an architecture's folder are for libvpmu-host and the guest's init.
 ARCH_SOURCES := $(wildcard host/arch/*.c) $(filter-out %/view.c %/unwind.c %/frame.c %/agent.c,\
@@ -12,11 +12,15 @@ CLI_PACKAGES := glib-2.0 libkmod libarchive libdw libbpf json-c ncursesw zlib
 CLI_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 CLI_INCLUDES = $(patsubst -I%,-isystem%,$(shell pkgconf --cflags-only-I $(CLI_PACKAGES) 2>/dev/null))
 KERNELS := $(B)/share/vpmu/kernels
-FETCHERS := $(addprefix $(B)/share/vpmu/scripts/,fetch-guest fetch-kernel lib/common.sh lib/debian.sh)
+FETCHERS := $(addprefix $(B)/share/vpmu/scripts/,fetch-guest fetch-kernel lib/common.sh \
+	lib/debian.sh lib/licences.sh)
+GUEST_PERF := $(B)/share/vpmu/perf/bin/perf
+NEWEST := $(B)/tests/newest
 POWER_GUEST := $(addprefix $(B)/share/vpmu/ppc64el/,root kernels/6.1 kernels/6.12)
 
-PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.1/release $(KERNELS)/6.12/release $(FETCHERS)
-TEST_INPUTS += $(POWER_GUEST)
+PRODUCT += $(B)/bin/vpmu $(KERNELS)/6.12/release $(GUEST_PERF) $(FETCHERS)
+EXTRAS += $(KERNELS)/6.1/release
+TEST_INPUTS += $(POWER_GUEST) $(NEWEST)/kernel/release $(NEWEST)/perf/bin/perf
 $(call tidy,$(CLI_SOURCES),$(CLI_FLAGS) $(CLI_INCLUDES))
 
 $(CLI_SOURCES:%.c=$(B)/obj/%.o): $(B)/obj/%.o: %.c
@@ -36,6 +40,14 @@ $(B)/bin/vpmu: $(CLI_SOURCES:%.c=$(B)/obj/%.o) $(B)/obj/host/agent/link.o \
 $(KERNELS)/%/release: scripts/fetch-kernel
 	$(call step,KERNEL)
 	$(Q)scripts/fetch-kernel $* $(@D)
+
+$(NEWEST)/kernel/release: scripts/fetch-kernel
+	$(call step,KERNEL)
+	$(Q)scripts/fetch-kernel newest $(@D)
+
+$(GUEST_PERF) $(NEWEST)/perf/bin/perf: %/bin/perf: scripts/fetch-perf
+	$(call step,PERF)
+	$(Q)scripts/fetch-perf $* $(if $(filter $(NEWEST)/%,$@),newest)
 
 $(FETCHERS): $(B)/share/vpmu/%: %
 	$(call step,COPY)

@@ -8,9 +8,11 @@
 #include "cli/print.h"
 #include "cli/vm-options.h"
 #include "vm/guest-parts.h"
+#include "vm/job.h"
 #include "vm/kernel.h"
 #include "vm/kvm-counting.h"
 #include "vm/kvm-host.h"
+#include "vm/lent-perf.h"
 
 enum verdict {
 	FINE,
@@ -57,7 +59,8 @@ static bool check_qemu(const struct architecture *architecture)
 
 	version[strcspn(version, "\n")] = '\0';
 	if (!runs)
-		return report(BROKEN, "QEMU", "%s; run make to build it", version);
+		return report(BROKEN, "QEMU", "%s; %s", version,
+			      cure_for_missing_part(architecture));
 	return report(FINE, "QEMU", "%s", version);
 }
 
@@ -67,16 +70,22 @@ static bool check_init(const struct architecture *architecture)
 	const char *problem = file_problem(init);
 
 	if (problem)
-		return report(BROKEN, "init", "%s: %s; run make to build it", init, problem);
+		return report(BROKEN, "init", "%s: %s; %s", init, problem,
+			      cure_for_missing_part(architecture));
 	return report(FINE, "init", "%s", init);
 }
 
 static bool check_kernel(const struct architecture *architecture, const char *name)
 {
 	g_autofree char *topic = g_strconcat("kernel ", name, NULL);
+	g_autofree char *part = g_build_filename("kernels", name, NULL);
+	g_autofree char *built = built_guest_part(architecture, part);
 	g_autoptr(GError) error = NULL;
 	g_auto(Kernel) kernel = { 0 };
 
+	if (!architecture->foreign && !g_str_equal(name, DEFAULT_KERNEL) &&
+	    !g_file_test(built, G_FILE_TEST_EXISTS))
+		return report(NOTE, topic, "is fetched from Debian on first use, which needs apt");
 	if (!kernel_find(&kernel, architecture, name, &error))
 		return report(BROKEN, topic, "%s", error->message);
 	return report(FINE, topic, "%s", kernel.release ?: kernel.image);
@@ -90,12 +99,16 @@ static bool check_root(const struct architecture *architecture)
 	return report(root ? FINE : BROKEN, "programs", "%s", root ?: error->message);
 }
 
-static void check_perf(void)
+static void check_perf(const struct vm_config *config)
 {
-	g_autofree char *perf = g_find_program_in_path("perf");
+	g_autofree char *own = lent_perf_directory(config),
+			*hosts = job_find_program(config, "perf");
 
-	if (perf)
-		report(FINE, "perf", "%s", perf);
+	if (own)
+		report(FINE, "perf", "%s/perf, as PATH has %s", own,
+		       hosts ? "only a script" : "none");
+	else if (hosts)
+		report(FINE, "perf", "%s", hosts);
 	else
 		report(NOTE, "perf", "not in PATH; guests use the host's, so install linux-perf");
 }
@@ -199,7 +212,7 @@ static int check_host(const struct vm_config *config)
 		well &= check_root(architecture);
 		report(NOTE, "KVM", "%s guests run under emulation only", architecture->name);
 	} else {
-		check_perf();
+		check_perf(config);
 		check_kvm();
 		check_source(config);
 	}

@@ -2,6 +2,6 @@
 #ifndef CLI_VERSION_H
 #define CLI_VERSION_H
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 
 #endif

@@ -3,7 +3,8 @@
 
 COUNTED_FILES := $(wildcard host/counted/*.[ch])
 
-PRODUCT += $(B)/share/vpmu/selftest $(B)/share/vpmu/ppc64el/selftest
+PRODUCT += $(B)/share/vpmu/selftest
+EXTRAS += $(B)/share/vpmu/ppc64el/selftest
 $(call tidy,$(filter %.c,$(COUNTED_FILES)),$(AGENT_FLAGS))
 
 $(B)/share/vpmu/selftest: $(COUNTED_FILES) host/arch/x86/counted.S

@@ -3,7 +3,7 @@
 
 EXAMPLE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -iquote host $(WARNINGS)
 
-PRODUCT += $(B)/examples/kvm-vmm
+EXTRAS += $(B)/examples/kvm-vmm
 TEST_INPUTS += $(B)/tests/kvm-lacks
 $(call tidy,$(wildcard host/kvm/example/*.c host/tests/kvm/*.c),$(EXAMPLE_FLAGS))
 

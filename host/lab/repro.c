@@ -5,6 +5,7 @@
 #include "lab/repro-guest.h"
 #include "lab/repro.h"
 #include "vm/qemu-args.h"
+#include "vm/guest-parts.h"
 
 #define KERNELS "share/vpmu/repro/"
 #define MEMORY_MIB 32
@@ -68,8 +69,8 @@ static bool run_kernel(struct vm_config *config, const struct repro_case *bug, G
 				 "'%s' is a case for %s; give --pmu one of its PMUs, such as %s",
 				 bug->name, needed->name, bug->pmu);
 	if (file_problem(image))
-		return fail_with(error, "cannot read %s: %s; run make to build it", image,
-				 file_problem(image));
+		return fail_with(error, "cannot read %s: %s; %s", image, file_problem(image),
+				 cure_for_missing_part(needed));
 	config->memory_mib = MAX(MEMORY_MIB, needed->memory_step_mib);
 	return check_quirks(config->pmu, config->quirks, error) &&
 	       repro_guest_run(config, image, lines, &result->signal, error);

@@ -63,7 +63,8 @@ bool guest_run(struct guest_run *run, const struct vm_config *config, GError **e
 	int wanted = config->verbose ? STDERR_FILENO : STREAMS, diverted = 0, real[STREAMS];
 
 	if (problem)
-		return fail_with(error, "%s: %s; run make to build it", program, problem);
+		return fail_with(error, "%s: %s; %s", program, problem,
+				 cure_for_missing_part(architecture_of(config->pmu)));
 	*run = (struct guest_run){ .report = g_string_new(NULL), .remarks = g_string_new(NULL) };
 	while (diverted < wanted && (real[diverted] = divert(diverted, error)) >= 0)
 		diverted++;

@@ -124,7 +124,7 @@ GArray *event_hook_program(const char *vmlinux, const GArray *patterns, int *hoo
 		load_event(program, &layout);
 	btf__free(layout.btf);
 	if (layout.missing) {
-		fail_with(error, "the kernel '%s' has no BTF for %s; run make to fetch it again",
+		fail_with(error, "the kernel '%s' has no BTF for %s; build or unpack vpmu again",
 			  vmlinux, layout.missing);
 		return NULL;
 	}

@@ -12,10 +12,17 @@ char *qemu_path(const struct architecture *architecture)
 	return installed_path(relative);
 }
 
+const char *cure_for_missing_part(const struct architecture *architecture)
+{
+	return architecture->foreign ?
+		       "run make to build it, or add vpmu's archive for that architecture" :
+		       "run make to build it, or unpack vpmu's archive again";
+}
+
 char *built_guest_part(const struct architecture *architecture, const char *part)
 {
-	g_autofree char *relative =
-		g_build_filename("share/vpmu", architecture->foreign ?: "", part, NULL);
+	g_autofree char *relative = g_build_filename(
+		"share/vpmu", architecture->foreign ? architecture->debian_name : "", part, NULL);
 
 	return installed_path(relative);
 }
@@ -24,17 +31,17 @@ char *guest_part(const struct architecture *architecture, const char *part, GErr
 {
 	g_autofree char *built = built_guest_part(architecture, part), *cached = NULL;
 	g_autofree char *script = installed_path("share/vpmu/scripts/fetch-guest");
-	const char *argv[] = { script, architecture->foreign, part, NULL };
+	const char *argv[] = { script, architecture->debian_name, part, NULL };
 	g_autoptr(GError) cause = NULL;
 	int status;
 
-	if (!architecture->foreign || g_file_test(built, G_FILE_TEST_EXISTS))
+	if (g_file_test(built, G_FILE_TEST_EXISTS))
 		return g_steal_pointer(&built);
 	/* If our parent left it ignored, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &cached, NULL,
 			  &status, &cause))
-		fail_with(error, "%s; run make to build it", cause->message);
+		fail_with(error, "%s; %s", cause->message, cure_for_missing_part(architecture));
 	else if (status)
 		fail_with(
 			error,

@@ -62,7 +62,8 @@ static bool add_file(struct archive *cpio, const char *path, const GString *cont
 static bool add_init(struct archive *cpio, const struct kernel *kernel, GError **error)
 {
 	g_autofree char *path = built_guest_part(kernel->architecture, "init");
-	g_autoptr(GString) init = read_unpacked(path, "run make to build it", error);
+	g_autoptr(GString) init =
+		read_unpacked(path, cure_for_missing_part(kernel->architecture), error);
 
 	return init && add_file(cpio, "/init", init, error);
 }

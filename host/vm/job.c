@@ -14,9 +14,6 @@
 
 #define CPU_TIME_SYSCTL "perf_cpu_time_max_percent="
 
-/* What execvp() searches without a PATH. */
-#define DEFAULT_PATH "/bin:/usr/bin"
-
 void job_add(GString *job, const char *key, const char *format, ...)
 {
 	va_list args;

@@ -5,6 +5,9 @@
 
 #include "vm/config.h"
 
+/* What execvp() searches without a PATH. */
+#define DEFAULT_PATH "/bin:/usr/bin"
+
 /* The job is a GString of records: see JOB_FILE. */
 void job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -16,8 +16,9 @@ static const char *const network_modules[] = { "virtio_net", NULL };
 
 static char *find_module_directory(const struct kernel *kernel)
 {
-	/* Beside the image; in an unpacked package, whose image is in boot/; installed. */
-	static const char *const parents[] = { "lib/modules", "../lib/modules",
+	/* Beside the image, or round it; in an unpacked package, with the image in boot/;
+	 * installed. */
+	static const char *const parents[] = { "lib/modules", "../../modules", "../lib/modules",
 					       "../usr/lib/modules", "/lib/modules" };
 	g_autofree char *beside = g_path_get_dirname(kernel->image);
 
@@ -80,7 +81,10 @@ static char *bundled_image(const struct architecture *architecture, const char *
 			   GError **error)
 {
 	g_autofree char *part = g_build_filename("kernels", series, NULL);
-	g_autofree char *directory = guest_part(architecture, part, error);
+	/* That one comes with every vpmu, so its loss calls for no download. */
+	bool is_essential = !architecture->foreign && g_str_equal(series, DEFAULT_KERNEL);
+	g_autofree char *directory = is_essential ? built_guest_part(architecture, part) :
+						    guest_part(architecture, part, error);
 
 	return directory ? g_build_filename(directory, "vmlinux", NULL) : NULL;
 }
@@ -116,8 +120,8 @@ bool kernel_find(struct kernel *kernel, const struct architecture *architecture,
 
 	*kernel = (struct kernel){ .architecture = architecture, .modules = strings_new() };
 	if (problem && bundled)
-		return fail_with(error, "cannot read the kernel '%s': %s; run make to fetch it",
-				 path, problem);
+		return fail_with(error, "cannot read the kernel '%s': %s; %s", path, problem,
+				 cure_for_missing_part(architecture));
 	if (problem)
 		return fail_with(
 			error, "cannot read the kernel '%s': %s; give --kernel %s, or 6.1 or 6.12",

@@ -7,6 +7,7 @@
 #include "vm/initramfs.h"
 #include "vm/job.h"
 #include "vm/kernel-args.h"
+#include "vm/lent-perf.h"
 #include "vm/linux-machine.h"
 #include "vm/kvm-host.h"
 #include "vm/mounts.h"
@@ -157,7 +158,8 @@ static bool add_channels(struct linux_machine *machine, GError **error)
 bool linux_machine_build(struct linux_machine *machine, const struct vm_config *config,
 			 char *const *command, GError **error)
 {
-	g_auto(GStrv) env = job_environment(config);
+	g_autofree char *lent = NULL;
+	g_auto(GStrv) env = lend_perf(config, command, job_environment(config), &lent);
 	g_autoptr(GString) job = NULL, input = NULL;
 	struct qemu *qemu = &machine->qemu;
 	g_auto(Shares) shares = { 0 };
@@ -172,7 +174,7 @@ bool linux_machine_build(struct linux_machine *machine, const struct vm_config *
 	if (config->kvm && !check_kvm_for_linux(error))
 		return false;
 	job = job_new(config, command, env, error);
-	if (!job || !job_add_mounts(job, config, env, &shares, error) ||
+	if (!job || !job_add_mounts(job, config, env, lent, &shares, error) ||
 	    !add_stdio(machine, job, &input, error))
 		return false;
 	if (!config->deterministic)

@@ -337,8 +337,8 @@ static void add_neutral_places(GString *job, GTree *outer, const struct vm_confi
 	add_moved(job, harness, config->harness_directory, NEUTRAL_HARNESS, shares);
 }
 
-bool job_add_mounts(GString *job, const struct vm_config *config, char **env, struct shares *shares,
-		    GError **error)
+bool job_add_mounts(GString *job, const struct vm_config *config, char **env, const char *lent,
+		    struct shares *shares, GError **error)
 {
 	const struct architecture *architecture = architecture_of(config->pmu);
 	g_autoptr(GTree) plan = NULL, mounts = NULL;
@@ -356,6 +356,8 @@ bool job_add_mounts(GString *job, const struct vm_config *config, char **env, st
 	*shares = (struct shares){ strings_new(), strings_new(), strings_new() };
 	strings_add(shares->views, "/");
 	mounts = choose_mounts(plan, *shares);
+	if (lent && kind_around(plan, lent) == MOUNT_PRIVATE)
+		plan_mount(mounts, lent, MOUNT_READ_ONLY);
 	for (GTreeNode *node = g_tree_node_first(mounts); node; node = g_tree_node_next(node)) {
 		const char *path = g_tree_node_key(node);
 		int kind = kind_at(mounts, path);

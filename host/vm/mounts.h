@@ -10,9 +10,12 @@ struct shares {
 	GPtrArray *views, *writable, *overlaid;
 };
 
-/* Adds the working directory and the mounts. @shares starts as zeros, and needs clearing. */
-bool job_add_mounts(GString *job, const struct vm_config *config, char **env, struct shares *shares,
-		    GError **error);
+/*
+ * Adds the working directory and the mounts. The guest gets to see the directory @lent, if there is
+ * one, wherever it is. @shares starts as zeros, and needs clearing.
+ */
+bool job_add_mounts(GString *job, const struct vm_config *config, char **env, const char *lent,
+		    struct shares *shares, GError **error);
 void shares_clear(struct shares *shares);
 
 typedef struct shares Shares;

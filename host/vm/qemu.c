@@ -11,6 +11,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "qemu/messages.h"
+#include "vm/guest-parts.h"
 #include "vm/hang-report.h"
 #include "vm/observer.h"
 #include "vm/qemu.h"
@@ -38,8 +39,8 @@ bool qemu_init(struct qemu *qemu, const struct vm_config *config, GError **error
 		.signals = -1,
 	};
 	return !access(qemu->args->pdata[0], X_OK) ||
-	       fail_with(error, "cannot run %s: %s; run make to build it",
-			 (char *)qemu->args->pdata[0], g_strerror(errno));
+	       fail_with(error, "cannot run %s: %s; %s", (char *)qemu->args->pdata[0],
+			 g_strerror(errno), cure_for_missing_part(qemu->architecture));
 }
 
 int qemu_inherit(struct qemu *qemu, int fd)
@@ -207,7 +208,7 @@ static bool spawn(struct qemu *qemu, bool with_stdio, GError **error)
 	return !cause || fail_with(error, "cannot start QEMU: %s; %s", cause->message,
 				   cause->code == G_SPAWN_ERROR_FORK ?
 					   "check the host's free memory and 'ulimit -a'" :
-					   "run make to build it");
+					   cure_for_missing_part(qemu->architecture));
 }
 
 bool qemu_start(struct qemu *qemu, bool with_stdio, GError **error)

@@ -7,6 +7,9 @@ cache=${VPMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vpmu}
 qemu_suite=trixie
 # shellcheck disable=SC2034
 qemu_source_entry=qemu-source-$qemu_suite
+# Where the tests get a kernel and a perf that are as new as Debian has any.
+# shellcheck disable=SC2034
+newest_suite=trixie-backports
 
 say() {
 	printf '  %-7s %s\n' "$1" "$2" >&2

@@ -32,7 +32,8 @@ const struct architecture power_architecture = {
 	.name = "POWER",
 	.machine = "ppc64le",
 	.elf_machines = { EM_PPC64 },
-	.foreign = "ppc64el",
+	.debian_name = "ppc64el",
+	.foreign = true,
 
 	.qemu = "vpmu-qemu-ppc64",
 	/* SLOF takes seconds to start. TCG lacks the defences that are turned off here. */

@@ -30,6 +30,7 @@ const struct architecture x86_architecture = {
 	.id = VPMU_ARCHITECTURE_X86,
 	.name = "x86",
 	.machine = "x86_64",
+	.debian_name = "amd64",
 	.elf_machines = { EM_X86_64, EM_386 },
 
 	.qemu = "vpmu-qemu-x86_64",

@@ -125,7 +125,7 @@ def test_incomplete_build_is_diagnosed(tmp_path):
     result = run(lone, "doctor")
     assert result.returncode == 1
     assert re.findall(r"^FAIL +(.*?)  .*run make", result.stdout, re.M) == [
-        "QEMU", "init", "kernel 6.1", "kernel 6.12"]
+        "QEMU", "init", "kernel 6.12"]
 
 
 @pytest.fixture
