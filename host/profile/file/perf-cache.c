@@ -38,6 +38,18 @@ static bool store(const char *directory, const char *id, const char *name, const
 		fail_with(error, "cannot make %s: %s", link, g_strerror(errno)));
 }
 
+/* Newer perf looks for a foreign kernel's symbols only where it would keep a copy of its kcore. */
+static bool store_as_with_kcore(const char *id, const GString *text, GError **error)
+{
+	g_autofree char *kernel = in_cache("[kernel.kcore]", id);
+	g_autofree char *symbols = g_build_filename(kernel, "0/kallsyms", NULL);
+	g_autofree char *modules = g_build_filename(kernel, "0/modules", NULL);
+
+	return g_file_test(symbols, G_FILE_TEST_EXISTS) ||
+	       (make_parent(symbols, error) && g_file_set_contents(modules, "", 0, error) &&
+		g_file_set_contents(symbols, text->str, (gssize)text->len, error));
+}
+
 static bool store_kernel(struct object *kernel, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -64,7 +76,8 @@ static bool store_kernel(struct object *kernel, GError **error)
 	}
 	kernel->id = build_id_for(text->str, text->len);
 	id = build_id_text(&kernel->id);
-	return store(KERNEL_NAME, id, "kallsyms", text->str, text->len, error);
+	return store(KERNEL_NAME, id, "kallsyms", text->str, text->len, error) &&
+	       store_as_with_kcore(id, text, error);
 }
 
 static bool store_file(const struct object *object, GError **error)

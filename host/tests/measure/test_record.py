@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.linux_guest import KERNELS, one_boot
+from support.linux_guest import KERNELS, NEWEST_KERNEL, one_boot
 from support.product import ROOT, TIMEOUT
 from support.profiling import PROFILED, SPINNER, SPINNER_SYMBOLS, Place, share, size_limit
 
@@ -27,14 +27,15 @@ def place(tmp_path):
     return Place(tmp_path)
 
 
-@pytest.fixture(scope="module", params=[one_boot("record", kernel) for kernel in KERNELS])
+@pytest.fixture(scope="module",
+                params=[one_boot("record", kernel) for kernel in [*KERNELS, "newest"]])
 def linux(request, tmp_path_factory):
     """A profile of three programs: from a share, from the guest's own /run, and from an overlay."""
     place = Place(tmp_path_factory.mktemp("record"))
     shutil.copytree(PROFILED, place.path, dirs_exist_ok=True)
     place.options["env"]["HOME"] = str(tmp_path_factory.mktemp("home"))
     place.vpmu("record", "-g", "-e", "instructions", "-c", 100003, "--smp", 2, "--kernel",
-               request.param[1],
+               NEWEST_KERNEL if request.param[1] == "newest" else request.param[1],
                "--throwaway", place.options["env"]["HOME"], "--", "sh", "-ec",
                "./shares; cp deep /run; /run/deep; cp shares ~/copy; cp *.so ~; ~/copy 5; "
                "dd if=/dev/zero bs=1 count=2000 status=none >~/zeros")
@@ -145,6 +146,7 @@ def check_rally(place, *options):
     pytest.param(["--kernel", "6.1", "--smp", 3], marks=pytest.mark.full_only),
     pytest.param(["--kernel", "6.12", "--append", "mitigations=auto pti=on", "-a"],
                  marks=pytest.mark.full_only),
+    pytest.param(["--kernel", NEWEST_KERNEL, "--smp", 2], marks=pytest.mark.full_only, id="newest"),
     pytest.param(["--pmu", "power8", "-a"], marks=pytest.mark.full_only),
     pytest.param(["--pmu", "power9", "--smp", 2], marks=pytest.mark.full_only),
 ], ids=lambda options: "".join(map(str, options)))

@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from support.linux_guest import NEWEST_KERNEL
 from support.product import ROOT, assert_refused
 from support.profiling import one_profile
 
@@ -38,6 +39,7 @@ def loop(rounds):
 
 @pytest.mark.parametrize("target", [
     ["--smp", 2, *X86], pytest.param(["--clock", "model", *X86], marks=full),
+    pytest.param(["--kernel", NEWEST_KERNEL, *X86], marks=full),
     pytest.param(["--kernel", "6.1", *X86], marks=full), pytest.param(POWER, marks=full)])
 def test_a_loop_is_counted_exactly_in_each_thread_and_process(built, target):
     assert counts(built, "--function", "spin", *target, "everywhere") == \

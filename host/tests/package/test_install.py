@@ -180,6 +180,8 @@ def test_the_package_serves_eight_at_once(tmp_path):
     depends = output("dpkg-deb", "--field", package, "Depends")
     assert "libglib2.0" in depends and "libslirp0" in depends and "vpmu" not in depends
     assert "libzydis" in depends
+    lintian = run("lintian", "--allow-root", "--fail-on", "error,warning", package)
+    assert (lintian.returncode, lintian.stdout) == (0, "")
     with ordinary_user() as user:
         output("dpkg-deb", "--extract", package, user.home.parent / "root")
         eight_at_once(settle(user, user.home.parent / "root/usr"))

@@ -51,7 +51,7 @@ def lack_of(part):
     return None if CAME_BACK in output else "this KVM cannot take a test kernel there and back"
 
 
-def needs(part):
+def needs(part, subject=""):
     """Skips the test unless the machine has "kvm", "linux" under it, "counters" or "ring 3"."""
     if lack := lack_of(part):
-        pytest.skip(f"{part}: {lack}")
+        pytest.skip(f"{subject}{part}: {lack}")

@@ -13,6 +13,8 @@ sys.path.append(str(product.ROOT / "scripts"))
 from guest_shell import guest_shell  # noqa: E402, F401
 
 KERNELS = ["6.1", "6.12"]
+NEWEST_KERNEL = product.BUILD / "tests/newest/kernel/vmlinux"
+NEWEST_PERF = product.BUILD / "tests/newest/perf/bin/perf"
 PROGRAMS = product.BUILD / "guest-tests/linux"
 COUNTED = PROGRAMS / "counted"
 
