@@ -40,8 +40,8 @@ int main(void)
 		try_wrmsr(global_status_msr(), 0);
 	counter_write(&counter, -PERIOD);
 	counter_start(&counter, BOTH_RINGS | SELECT_INT);
-	for (int i = 0; i < ROUNDS; i++)
-		asm volatile("nop");
+	/* A compiler would choose how many instructions a round has. */
+	asm volatile("mov %0, %%ecx; 1: nop; dec %%ecx; jnz 1b" : : "i"(ROUNDS) : "ecx", "cc");
 	/* Too late, but with no PMU access since the interrupt was lost. */
 	apic_write(APIC_LVTPC, APIC_NMI);
 	counter_stop(&counter);

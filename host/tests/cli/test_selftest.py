@@ -21,7 +21,8 @@ IN_RIG = "doctor --selftest --accel kvm --mem 256M"
 class Report:
     def __init__(self, text, status):
         self.text, self.status = text, status
-        self.facts = dict(re.split("  +", line, 1) for line in text.split("\n\n")[0].splitlines())
+        self.facts = dict(re.split("  +", line, maxsplit=1)
+                          for line in text.split("\n\n")[0].splitlines())
         rows = [re.split("  +", line) for line in text.splitlines()
                 if re.match("(ok|FAIL|absent|note)  ", line)]
         self.grades = {(event, trial): grade for grade, event, trial, _ in rows}

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from support import product
-from support.linux_guest import guest_shell, one_boot, stat
+from support.linux_guest import guest_shell, one_boot, parse_topdown, stat
 from support.product import BUILD, MODELS, QEMU, assert_refused, run, vpmu
 
 LIMITS = BUILD / "guest-tests/linux/tools/limits"
@@ -59,11 +59,7 @@ def test_stock_perf_names_the_limit(guest, limit):
     # Before Ice Lake, perf takes --topdown only for all tasks.
     options = ["-a"] if guest.model == "skylake" else []
     printed = guest.run("perf", "stat", *options, "--topdown", "/run/limits", limit)
-    values = [float(share) for share in re.findall(r"([\d.]+)%", printed)]
-    shares = dict(zip(LEVEL_1, values))
-    if len(values) > 4:
-        shares["memory-bound"], shares["core-bound"] = values[-2:]
-    assert_verdict(shares, limit)
+    assert_verdict(parse_topdown(printed), limit)
 
 
 def test_a_stream_seldom_misses_the_last_level_and_a_chase_nearly_always(guest):

@@ -161,9 +161,15 @@ def test_nor_does_one_on_a_core_of_two_threads(siblings, pytestconfig):
 
 @pytest.mark.xdist_group("absent-siblings")
 def test_a_cores_top_down_and_miss_latency_have_no_number_but_ipc_has(siblings):
+    def named(pattern):
+        """Newer perf has longer names."""
+        [name] = [name for name in listed(siblings, "metric") if re.fullmatch(pattern, name, re.I)]
+        return name
+
+    ipc = named("(tma_info_thread_)?IPC")
     assert measure_metric(siblings, "TopdownL1") == (set(), True)
-    assert measure_metric(siblings, "Load_Miss_Real_Latency") == (set(), True)
-    assert measure_metric(siblings, "IPC") == ({"IPC"}, False)
+    assert measure_metric(siblings, named(".*Load_Miss_Real_Latency")) == (set(), True)
+    assert measure_metric(siblings, ipc) == ({ipc}, False)
 
 
 @pytest.mark.xdist_group("absent-siblings")

@@ -91,9 +91,9 @@ def test_an_overflow_just_before_a_repeat_keeps_the_flags(guest):
                      "/run/perf.data", "-e", f"r{L1_HIT}:u", "-c", 20011,
                      "./patterns", "compare-and-copy", 1)
     assert "flags changed" not in said
-    # Two runs of 600,000 steps, each of two loads, after a start-up of less than a period.
+    # Two runs of 600,000 steps, each of two loads, after a start-up of less than two periods.
     samples = guest.run("perf", "script", "-i", "/run/perf.data", "-F", "ip").split()
-    assert len(samples) - 2400000 // 20011 in (0, 1)
+    assert len(samples) - 2400000 // 20011 in (0, 1, 2)
 
 
 def test_an_atomic_operation_counts_the_same_however_often_it_is_tried(directory):

@@ -186,7 +186,9 @@ def test_stress_ng_verifies_its_files(user, kernel, stressors):
     result = user.vpmu("run", "--kernel", kernel, "--", "stress-ng", "--sequential=1",
                        "--timeout=1", "--verify", "--metrics-brief", "--mmap-file", *sizes,
                        "--seek-size=4M", *(f"--{name}=1" for name in stressors))
-    assert result.returncode == 0 and "fail" not in result.stderr, result.stderr
+    # Where it reports depends on its version.
+    said = result.stdout + result.stderr
+    assert result.returncode == 0 and not re.search(r"fail(?!ed: 0$)", said, re.M), said
     # How many operations each gets through depends on the machine.
-    done = dict(re.findall(r"metrc: \S+ (\S+) +(\d+) ", result.stderr))
+    done = dict(re.findall(r"metrc: \S+ (\S+) +(\d+) ", said))
     assert set(done) == set(stressors) and any(map(int, done.values()))

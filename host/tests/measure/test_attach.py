@@ -25,7 +25,7 @@ pytestmark = pytest.mark.xdist_group("attach")
 ATTACH = ["--attach", "vm.sock"]
 
 # From host/monitor/protocol.h.
-VERSION = 6
+VERSION = 7
 TYPE_HELLO, TYPE_START, TYPE_COUNT, TYPE_ERROR = 1, 4, 6, 8
 WRONG_VERSION, BAD_REQUEST, CANNOT_COUNT = 1, 2, 4
 NO_EVENT = 2**32 - 1
@@ -168,7 +168,7 @@ def test_an_error_has_its_text_first_and_then_a_code_and_an_event(place, request
 
 
 def test_a_refused_event_is_named_as_it_was_typed(tmp_path):
-    welcome = struct.pack("<16sQQQ528x", b"skylake", 0, 0, 1)
+    welcome = struct.pack("<16sQQQ536x", b"skylake", 0, 0, 1)
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(tmp_path / "vm.sock"))
         server.listen()

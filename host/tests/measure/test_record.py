@@ -81,7 +81,8 @@ def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
     for pattern in [r"deep;_start;.*;main;raises;.*;in_handler$",
                     r"deep;_start;.*;main;reads_clock;clock_gettime;\w*clock_gettime$",
                     r"deep;_start;.*;main(;descends){100}$",
-                    r"deep;_start;.*;main;reads_random;\w*read;entry_SYSCALL_64.*;chacha_permute$",
+                    r"deep;_start;.*;main;reads_random;\w*read;(\w*syscall_cancel;)*"
+                    r"entry_SYSCALL_64.*;chacha_permute$",
                     r"shares;_start;.*;three_quarters;asm_sysvec_apic_timer_interrupt;.*hrtimer",
                     r"copy;_start;.*;main;calls_library;one_quarter$",
                     r".*;in_thread$",

@@ -60,7 +60,7 @@ class Reader:
 
     def bash(self, script):
         return run("bash", "-ec", "\n".join(["exec 2>&1", *self.exports, script]), cwd=self.work,
-                   env=self.env)
+                   env=self.env, timeout=int(os.environ.get("XT", 600)))
 
     def follow(self, example):
         scene = look_up(SCENES, self.page, example, Scene())

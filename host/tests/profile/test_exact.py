@@ -103,7 +103,7 @@ def test_the_kernel_is_under_the_code_that_entered_it(stacks):
     for pattern in [r"stacks;_start;.*;main;forks;.*;entry_SYSCALL_64\w*;do_syscall_64;"
                     r".*;copy_process",
                     r"stacks;_start;.*;main;reserves;asm_exc_page_fault;.*;handle_mm_fault",
-                    r"worker;clone3;start_thread;.*;in_thread;spin"]:
+                    r"worker;_*clone3;start_thread;.*;in_thread;spin"]:
         assert any(re.fullmatch(pattern, path) for path in paths), pattern
     assert not any(re.search(r"spin;.*timer_interrupt", path) for path in paths)
 

@@ -20,7 +20,7 @@ USER_MODE = ["record", "-g", "-e", "instructions:u", "-c"]
 GO_PROGRAMS = {"go-whole": "", "go-stripped": "-ldflags='-s -w'",
                "go-pie": "-buildmode=pie -ldflags='-s -w'"}
 RUST_PROGRAMS = {"rust-legacy": "", "rust-v0": "-C symbol-mangling-version=v0"}
-C_ROOTS = {"_start", "_dl_start_user", "clone3"}
+C_ROOTS = {"_start", "_dl_start_user", "clone3", "__clone3"}
 GO_ROOTS = {"runtime.goexit", "runtime.mstart", "runtime.mcall", "runtime.rt0_go"}
 MANGLING = re.compile(r"^_[ZR]|::h[0-9a-f]{16}|\$LT\$|\.abi0")
 
@@ -92,7 +92,7 @@ def test_a_long_name_fits_the_terminal_and_can_be_seen_whole(compiled):
 @pytest.mark.parametrize("program", RUST_PROGRAMS)
 def test_rusts_inlined_frames_lead_to_its_own_function(compiled, program):
     check_all(chains(compiled, program), "search_node",
-              r"(_start|clone3);.*;words::count.*;.*BTreeMap.*entry.*;"
+              r"(_start|_*clone3);.*;words::count.*;.*BTreeMap.*entry.*;"
               r".*search_tree.*;.*search_node.*")
 
 

@@ -16,7 +16,8 @@ cc -O2 -g -fno-inline -o prog prog.c
 powerpc64le-linux-gnu-gcc -O2 -g -o prog-ppc64le prog.c
 for name in app benchmark program import installer; do cp prog $name; done
 printf 'all:\n\t./prog\n' >Makefile
-cp $ROOT/build/guest-tests/x86/ending my-kernel
+echo '.long 0x1badb002, 0, -0x1badb002; .globl _start; _start: xor %eax, %eax; out %eax, $0xf4' >kernel.s
+cc -m32 -nostdlib -static -Wl,-N,-Ttext=0x100000,--build-id=none -o my-kernel kernel.s
 cp my-kernel test-kernel.elf
 mkdir -p build/demo
 cp prog build/demo/demo
@@ -93,7 +94,7 @@ SCENES = {
         cp prog chase"""),
     r"replay script.txt": Scene(
         "sed -n '/^pmu core2/,/^```/{/```/!p}' $ROOT/Documentation/drivers/trace.md >script.txt"),
-    r"--symbols kernel.elf": Scene("cp my-kernel kernel; cp build/guest-tests/x86/ending.elf kernel.elf"),
+    r"--symbols kernel.elf": Scene("cp my-kernel kernel; cp my-kernel kernel.elf"),
     r"-o b.json --baseline b.json": Scene("cp host/tests/stored/baselines/version-3.json b.json", 125),
     r"profiling.md: vpmu (stat|record) --pmu power": Scene("cp prog-ppc64le prog"),
     r"\./parser": Scene("c++ -O2 -g -I$ROOT/include -o parser $ROOT/guest-tests/linux/scoped/parser.cc"),
@@ -111,8 +112,8 @@ SCENES = {
               int main(void) { for (;;) *(volatile char *)malloc(4000) = 1; }' | cc -o cc1plus -xc -
         printf 'all:\\n\\t./cc1plus\\n' >Makefile""", 2),
     r"vpmu boot test-kernel.elf$": Scene("""
-        echo '.long 0x1badb002, 0, -0x1badb002; .globl _start; _start: lidt none; ud2; none: .quad 0' |
-            cc -m32 -nostdlib -static -Wl,-N,-Ttext=0x100000,--build-id=none -o test-kernel.elf -xassembler -
+        sed -i 's/xor.*/lidt none; ud2; none: .quad 0/' kernel.s
+        cc -m32 -nostdlib -static -Wl,-N,-Ttext=0x100000,--build-id=none -o test-kernel.elf kernel.s
         """, 125),
     r"--pmu power10 test-kernel": Scene("cp build/guest-tests/powerpc/shares test-kernel.elf"),
     r"doctor --selftest$": Scene(varies="^host CPU"),

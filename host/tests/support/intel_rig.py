@@ -36,7 +36,8 @@ INSTRUCTIONS_PER_SECOND = 200_000_000
 # Of the rig's own time. Only there to end a command that hangs, so that the next can run.
 COMMAND_SECONDS = 20
 
-MODULES = ["irqbypass", "kvm", "kvm-intel"]
+# Bochs 3 offers posted interrupts, but refuses KVM's descriptor for them.
+MODULES = {"irqbypass": "", "kvm": "", "kvm-intel": "enable_apicv=0"}
 FIRMWARE = [BUILD / "share/vpmu/qemu" / name
             for name in ("qboot.rom", "bios-256k.bin", "kvmvapic.bin", "multiboot_dma.bin")]
 PATH = "/usr/bin:/usr/sbin:/bin:/sbin"
@@ -104,7 +105,7 @@ def unpack_module(name, directory):
 def initramfs(commands, directory):
     lines = ["#!/bin/sh -e", f"export PATH={PATH}", "mkdir -p /proc /sys /run /tmp",
              "mount -t proc proc /proc", "mount -t sysfs sys /sys", "mount -t devtmpfs dev /dev",
-             *(f"insmod /{name}.ko" for name in MODULES),
+             *(f"insmod /{name}.ko {options}" for name, options in MODULES.items()),
              f"mkdir -p {shlex.quote(os.getcwd())}", f"cd {shlex.quote(os.getcwd())}", "set +e"]
     for command in commands:
         # Its own messages follow the guest's, to cut no line.
@@ -160,16 +161,17 @@ def run_bochs(directory, timeout):
     (directory / "console").touch()
     (directory / "bochsrc").write_text(CONFIGURATION)
     (directory / "floppy").write_bytes(BOOT_SECTOR.read_bytes().ljust(1440 << 10, b"\0"))
-    # Debian's Bochs starts in its debugger. It reads `memory` into consecutive blocks, but gives
-    # each its address only on first use, so they must be used in order.
+    # Bochs reads `memory` into consecutive blocks, but gives each its address only on first use,
+    # so its debugger must use them in order. Before version 3, Debian's starts in that by itself.
+    debugger = ["-debugger"] * ("-debugger" in run("bochs", "--help").stderr)
     end = LOAD_ADDRESS + (directory / "memory").stat().st_size
     looks = "".join(f"xp /1 {address}\n" for address in range(LOAD_ADDRESS, end, BLOCK_BYTES))
     (directory / "debugger").write_text(f"{looks}continue\nquit\n")
     try:
         # setpriv has Bochs die with this process, however that ends.
         bochs = run("setpriv", "--pdeathsig", "KILL", "bochs", "-f", "bochsrc", "-rc", "debugger",
-                    cwd=directory, env={"PATH": PATH, "TERM": "dumb"}, start_new_session=True,
-                    timeout=timeout)
+                    *debugger, cwd=directory, env={"PATH": PATH, "TERM": "dumb"},
+                    start_new_session=True, timeout=timeout)
     except Hung:
         raise Hung(f"Bochs took over {timeout} s. The console:\n{console()}") from None
     return console(), bochs.stderr

@@ -54,6 +54,16 @@ def stat(guest, events, *command, options=()):
     return parse_stat(guest.run("perf", "stat", "-x,", *options, "-e", ",".join(events), *command))
 
 
+def parse_topdown(output):
+    """The shares in the table of `perf stat --topdown`, whose look and order vary with perf."""
+    heads, values = re.search(r"^(.*bound.*)\n(.*)", output, re.M).groups()
+    names = re.findall(r"retiring|[a-z]+[ _][a-z]+", heads.replace("tma_", "").lower())
+    shares = [float(share) for share in re.findall(r"\d+\.\d\b", values)]
+    assert len(names) == len(shares), output
+    return {re.sub("[ _]", "-", name).replace("mispredicts", "mispredict"): share
+            for name, share in zip(names, shares)}
+
+
 def parse_record_kinds(summary):
     """How many records of each kind `perf report --stats` has found."""
     totals = summary.partition("Aggregated stats:")[2].partition(" stats:")[0]

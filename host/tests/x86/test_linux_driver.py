@@ -178,7 +178,7 @@ def test_default_recording_of_python_is_never_throttled(machine, options):
     assert kinds["SAMPLE"] > 0
     assert "THROTTLE" not in kinds
     # Without a PMU, perf would quietly fall back on a timer.
-    assert output_of("perf", "evlist", "--force", "-i", recording).split() == ["cycles"]
+    assert output_of("perf", "evlist", "--force", "-i", recording) in ("cycles\n", "cycles:P\n")
 
 
 @pytest.mark.one_in(5)

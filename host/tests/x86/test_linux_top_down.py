@@ -7,12 +7,16 @@ import shutil
 import pytest
 
 from support import product
-from support.linux_guest import COUNTED, guest_shell, one_boot, stat
+from support.linux_guest import COUNTED, guest_shell, one_boot, parse_topdown, stat
 from x86.test_linux_driver import DRIVERS, Machine
 from x86.test_linux_precise import memory_samples
 
 WIDTHS = {"skylake": 4, "icelake": 5, "sapphirerapids": 6}
 LEVEL_1 = ["retiring", "bad_speculation", "frontend_bound", "backend_bound"]
+LEVEL_2 = {"retiring": ("heavy-operations", "light-operations"),
+           "bad-speculation": ("branch-mispredict", "machine-clears"),
+           "frontend-bound": ("fetch-latency", "fetch-bandwidth"),
+           "backend-bound": ("memory-bound", "core-bound")}
 NOMINAL_FROM_MEMORY = {204, 204 + 7, 204 + 30}
 # perf prints each of four shares to a tenth of a point.
 ROUNDING = 0.25
@@ -62,13 +66,23 @@ def test_each_cycle_has_the_models_slots(machine, with_metrics):
     assert slots.value == pytest.approx(WIDTHS[machine.shell.model] * cycles.value, rel=0.01)
 
 
+def topdown(machine, level):
+    return parse_topdown(machine.shell.run("perf", "stat", *whole_core(machine), "--topdown",
+                                           f"--td-level={level}", "/run/recorded"))
+
+
 def test_topdown_adds_up_at_each_level(machine):
-    output = machine.shell.run("perf", "stat", *whole_core(machine), "--topdown", "/run/recorded")
-    shares = [float(share) for share in re.findall(r"([\d.]+)%", output)]
-    assert len(shares) == (12 if machine.shell.model == "sapphirerapids" else 4), output
-    assert sum(shares[:4]) == pytest.approx(100, abs=ROUNDING)
-    for parent, one, other in zip(shares, shares[4::2], shares[5::2]):
-        assert one + other == pytest.approx(parent, abs=ROUNDING)
+    shares = topdown(machine, 1)
+    assert set(shares) == set(LEVEL_2)
+    assert sum(shares.values()) == pytest.approx(100, abs=ROUNDING)
+    if machine.shell.model != "sapphirerapids":
+        return
+    shares = topdown(machine, 2)
+    sums = {parent: shares[one] + shares[other] for parent, (one, other) in LEVEL_2.items()}
+    assert sum(sums.values()) == pytest.approx(100, abs=2 * ROUNDING)
+    # Newer perf shows only the level that is asked for.
+    for parent in set(shares) & set(sums):
+        assert sums[parent] == pytest.approx(shares[parent], abs=ROUNDING)
 
 
 def test_the_metrics_of_level_1_add_up(machine):

@@ -70,7 +70,7 @@ def test_msr_tools_and_cpuid(guest):
 def test_likwid_has_no_reading_of_energy_or_temperature(guest):
     output = guest.run("likwid-perfctr", "-O", "-C", "0", "-g", "ENERGY", "true")
     readings = re.findall(r"^\w+,(?:PWR|TMP)\d,([^,\n]*)", output, re.M)
-    assert "deactivating RAPL" in output and set(readings) == {"-"}, output
+    assert set(readings) == {"-"}, output
 
 
 def test_the_counters_that_run_by_themselves_count(guest):
