@@ -38,8 +38,10 @@ all: product $(EXTRAS)
 
 test-inputs: all $(TEST_INPUTS)
 
+# With the libraries done, the rest is compiled while QEMU is fetched and configured.
 demo:
 	$(Q)scripts/install-packages x86
+	$(Q)$(MAKE) -j$(JOBS) $(LIBVPMU) $(LIBVPMU_HOST)
 	$(Q)$(MAKE) -j$(JOBS) product $(DEMO_INPUTS)
 	$(Q)scripts/demo
 
@@ -116,7 +118,7 @@ dist:
 
 dist-power:
 	$(Q)scripts/install-packages build
-	$(Q)$(MAKE) -j$(JOBS) all power-guest
+	$(Q)$(MAKE) -j$(JOBS) all
 	$(Q)scripts/build-archive $(B) $(B) power
 
 abi-check abi-baseline: abi-%: $(LIBVPMU) $(LIBVPMU_HOST)

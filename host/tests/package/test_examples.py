@@ -3,6 +3,7 @@
 
 import os
 import re
+import shlex
 import shutil
 
 import pytest
@@ -59,17 +60,20 @@ class Reader:
                        if name in ("XDG_CACHE_HOME", "VPMU_CACHE")}}
 
     def bash(self, script):
-        return run("bash", "-ec", "\n".join(["exec 2>&1", *self.exports, script]), cwd=self.work,
-                   env=self.env, timeout=int(os.environ.get("XT", 600)))
+        """The output goes to a file, as `perf record` would write its samples to a pipe."""
+        output = self.work.parent / "output"
+        lines = [f"exec >{shlex.quote(str(output))} 2>&1", *self.exports, script]
+        result = run("bash", "-ec", "\n".join(lines), cwd=self.work, env=self.env, timeout=900)
+        return result.returncode, output.read_text(errors="replace")
 
     def follow(self, example):
         scene = look_up(SCENES, self.page, example, Scene())
-        prepared = self.bash(scene.before)
-        assert prepared.returncode == 0, prepared.stdout
-        result = self.bash(example.command)
-        assert result.returncode == scene.status, f"{example.text}\n{result.stdout}"
-        assert [line for line in lines_missing(example.shown, result.stdout)
-                if not re.search(scene.varies, line)] == [], result.stdout
+        status, printed = self.bash(scene.before)
+        assert status == 0, printed
+        status, printed = self.bash(example.command)
+        assert status == scene.status, f"{example.text}\n{printed}"
+        assert [line for line in lines_missing(example.shown, printed)
+                if not re.search(scene.varies, line)] == [], printed
         if example.command.startswith("export "):
             self.exports.append(example.command)
 

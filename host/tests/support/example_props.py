@@ -87,7 +87,7 @@ SCENES = {
         vpmu bench --save-baseline bench.json; cp bench.json parse.json"""),
     r"bench.json -- go test": Scene("cp $ROOT/guest-tests/linux/gated/go/* .; rm *.c"),
     r"--shard": Scene("cp parse.json bench.json"),
-    r"calibrating.md: vpmu stat": Scene("[ -e production.core ] || vpmu list core >production.core"),
+    r"calibrating.md: vpmu stat": Scene("[ -e production.core ] || vpmu calibrate -o production.core window"),
     r"vpmu calibrate window": Scene(varies="^(base|description|checked)"),
     r"\./chase": Scene(f"""
         echo "{SUITE_FILE % "cores"}" >example.core; vpmu list core --core example.core
