@@ -8,8 +8,9 @@
 
 # put_licence DIRECTORY COPYRIGHT-FILE: for each of the sources on standard input.
 put_licence() {
-	local source
-	for source in $(sed -E 's/ \(= ([^)]*)\)/_\1/g; s/,/ /g'); do
+	local source sources
+	sources=$(sed -E 's/ \(= ([^)]*)\)/_\1/g; s/,/ /g')
+	for source in $sources; do
 		install -D -m 644 "$2" "$1/$source"
 	done
 }

@@ -102,7 +102,8 @@ def test_doctor_finds_nothing_wrong_and_says_what_is_left_out(unpacked_in):
     said = system.sh(IN_PATH + "vpmu doctor")
     assert re.search(r"^ok +perf +.*/share/vpmu/perf/bin/perf, as PATH has none", said, re.M)
     assert re.search(r"^note +kernel 6\.1 .*first use", said, re.M)
-    for options, cure in [("--pmu power9", "add vpmu's archive"), ("--kernel 6.1", "knows no Debian mirror")]:
+    for options, cure in [("--pmu power9", "add vpmu's archive"),
+                          ("--kernel 6.1", "knows no Debian mirror")]:
         result = system.run(IN_PATH + f"vpmu run {options} -- true")
         assert result.returncode == 125 and cure in result.stderr
 

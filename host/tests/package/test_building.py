@@ -28,7 +28,8 @@ def mirror(tmp_path):
     """A copy of the signed indexes that the build has fetched, and of nothing that they list."""
     cache = run("bash", "-c", LIBRARY + 'printf %s "$cache"', check=True).stdout
     for folder, suite in ("debian", "bookworm"), ("debian-security", "bookworm-security"):
-        run("sh", "-ec", 'mkdir -p "$1"; cp "$0"/apt/bookworm/lists/*_"$2"_InRelease "$1/InRelease"',
+        run("sh", "-ec",
+            'mkdir -p "$1"; cp "$0"/apt/bookworm/lists/*_"$2"_InRelease "$1/InRelease"',
             cache, tmp_path / folder / "dists" / suite, suite, check=True)
     with open(tmp_path / "apt.conf", "a") as settings:
         settings.write('Acquire::Check-Valid-Until "false";\n'
@@ -57,8 +58,8 @@ def test_a_named_mirror_needs_debians_signatures(like_ubuntu, mirror, tmp_path):
 
 @pytest.mark.parametrize("suite", ["bookworm", "trixie"])
 def test_each_package_has_that_name_in_debian_12_and_13(suite):
-    names = {name for line in re.findall(r"^[^#:]*: (.*)", (ROOT / "scripts/packages.txt").read_text(),
-                                         re.M) for name in line.split()}
+    lines = re.findall(r"^[^#:]*: (.*)", (ROOT / "scripts/packages.txt").read_text(), re.M)
+    names = {name for line in lines for name in line.split()}
     listed = run("bash", "-c", LIBRARY + f"debian_apt {suite} apt-cache pkgnames", check=True)
     assert "gcc" in names and names - set(listed.stdout.split()) == set()
 

@@ -116,6 +116,7 @@ def test_each_exception_still_has_its_example(pattern):
 
 
 def test_examples_are_found_and_wrong_output_is_noticed():
-    found = examples("```sh\na \\\n  b\nc\n```\n```\nd\n```\n```console\n$ e\n12 cycles\nf g\n```\n")
+    found = examples("```sh\na \\\n  b\nc\n```\n```\nd\n```\n"
+                     "```console\n$ e\n12 cycles\nf g\n```\n")
     assert [example.command for example in found] == ["a \\\n  b", "c", "e"]
     assert lines_missing(found[2].shown, "  34 cycles # modelled\ng f\n") == ["f g"]

@@ -16,7 +16,8 @@ cc -O2 -g -fno-inline -o prog prog.c
 powerpc64le-linux-gnu-gcc -O2 -g -o prog-ppc64le prog.c
 for name in app benchmark program import installer; do cp prog $name; done
 printf 'all:\n\t./prog\n' >Makefile
-echo '.long 0x1badb002, 0, -0x1badb002; .globl _start; _start: xor %eax, %eax; out %eax, $0xf4' >kernel.s
+echo '.long 0x1badb002, 0, -0x1badb002; .globl _start
+      _start: xor %eax, %eax; out %eax, $0xf4' >kernel.s
 cc -m32 -nostdlib -static -Wl,-N,-Ttext=0x100000,--build-id=none -o my-kernel kernel.s
 cp my-kernel test-kernel.elf
 mkdir -p build/demo
@@ -37,7 +38,7 @@ CANNOT_RUN = {
     r"vpmu top ": "it needs a terminal and a running VM; test_attach.py has those",
     r"--domain ": "it needs a running domain; test_libvirt.py has one",
     r"DEBUGINFOD_URLS=https": "it needs the internet; test_names.py has a server of its own",
-    r":8080|--publish 8080|:3000": "it needs a fixed port of the host's; test_network.py has free ones",
+    r":8080|--publish 8080|:3000": "it needs a fixed port; test_network.py has free ones",
     r"/srv/data": "it needs a directory outside the test's own",
 }
 
@@ -48,7 +49,8 @@ NEEDS = {
     r": build/examples/kvm-vmm": ["kvm"],
 }
 
-SLOW = r"calibrate -o \w+\.core *(#|$)|support\.intel_rig|go test|test-kernels\.md: .*conformance|--pmu power.* record|record --pmu power"
+SLOW = (r"calibrate -o \w+\.core *(#|$)|support\.intel_rig|go test|test-kernels\.md: .*conformance"
+        r"|--pmu power.* record|record --pmu power")
 
 FRAGMENTS = {
     "yaml": "test_action.py has it",
@@ -83,11 +85,13 @@ SCENES = {
         cc -O2 -g -I$ROOT/include -o build/compiler $ROOT/guest-tests/linux/gated/work.c
         cp prog build/zip; mkdir data; touch data/large.c"""),
     r"bench other.ini": Scene("""
-        printf '[parse]\\ncommand = ./prog\\nevents = instructions:u' | tee other.ini >vpmu-bench.ini
+        printf '[parse]\\ncommand = ./prog\\nevents = instructions:u' >vpmu-bench.ini
+        cp vpmu-bench.ini other.ini
         vpmu bench --save-baseline bench.json; cp bench.json parse.json"""),
     r"bench.json -- go test": Scene("cp $ROOT/guest-tests/linux/gated/go/* .; rm *.c"),
     r"--shard": Scene("cp parse.json bench.json"),
-    r"calibrating.md: vpmu stat": Scene("[ -e production.core ] || vpmu calibrate -o production.core window"),
+    r"calibrating.md: vpmu stat": Scene(
+        "[ -e production.core ] || vpmu calibrate -o production.core window"),
     r"vpmu calibrate window": Scene(varies="^(base|description|checked)"),
     r"\./chase": Scene(f"""
         echo "{SUITE_FILE % "cores"}" >example.core; vpmu list core --core example.core
@@ -95,15 +99,20 @@ SCENES = {
     r"replay script.txt": Scene(
         "sed -n '/^pmu core2/,/^```/{/```/!p}' $ROOT/Documentation/drivers/trace.md >script.txt"),
     r"--symbols kernel.elf": Scene("cp my-kernel kernel; cp my-kernel kernel.elf"),
-    r"-o b.json --baseline b.json": Scene("cp host/tests/stored/baselines/version-3.json b.json", 125),
+    r"-o b.json --baseline b.json": Scene(
+        "cp host/tests/stored/baselines/version-3.json b.json", 125),
     r"profiling.md: vpmu (stat|record) --pmu power": Scene("cp prog-ppc64le prog"),
-    r"\./parser": Scene("c++ -O2 -g -I$ROOT/include -o parser $ROOT/guest-tests/linux/scoped/parser.cc"),
-    r"record --regions": Scene("cc -O2 -g -I$ROOT/include -o prog $ROOT/guest-tests/linux/gated/work.c"),
+    r"\./parser": Scene(
+        "c++ -O2 -g -I$ROOT/include -o parser $ROOT/guest-tests/linux/scoped/parser.cc"),
+    r"record --regions": Scene(
+        "cc -O2 -g -I$ROOT/include -o prog $ROOT/guest-tests/linux/gated/work.c"),
     r"vpmu annotate longest_collatz$": Scene(varies=r"%.* demo\.c:|%.* 2[78] "),
     r": vi demo.c": Scene("""
-        printf '#!/bin/sh\\nsed -i "s|3 \\\\* n + 1|(3 * n + 1) / 2|" "$1"' >tools/vi; chmod +x tools/vi"""),
+        printf '#!/bin/sh\\nsed -i "s|3 \\\\* n + 1|(3 * n + 1) / 2|" "$1"' >tools/vi
+        chmod +x tools/vi"""),
     r"--pmu core2 -- perf stat": Scene("""
-        echo 'void fast(void) { asm("vpaddd %ymm0, %ymm1, %ymm2"); }' | cc -shared -o libfast.so -xc -
+        echo 'void fast(void) { asm("vpaddd %ymm0, %ymm1, %ymm2"); }' |
+            cc -shared -o libfast.so -xc -
         echo 'void fast(void); int main(void) { fast(); }' |
             cc -o prog -xc - -L. -lfast -Wl,-rpath,$PWD"""),
     r"running.md: vpmu record -g --publish|--mem 512M": Scene("""

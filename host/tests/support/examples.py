@@ -41,7 +41,8 @@ def examples(page):
             found += [Example("sh", *step.split("\n", 1))
                       for step in re.split(r"^\$ ", text, flags=re.M)[1:]]
         elif language == "python":
-            found.append(Example(language, text, "".join(re.findall(r"^print.*# (.*\n)", text, re.M))))
+            printed = re.findall(r"^print.*# (.*\n)", text, re.M)
+            found.append(Example(language, text, "".join(printed)))
         elif language:
             found.append(Example(language, text))
     return found

@@ -9,7 +9,7 @@ _start:
 	mov $0x4300c0, %eax		# instructions, in both modes
 	xor %edx, %edx
 	wrmsr
-	mov $1000000, %ebx
+	mov $100000000, %ebx
 	.size _start, . - _start
 
 	.type spin, @function
