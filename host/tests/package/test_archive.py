@@ -159,6 +159,12 @@ def test_it_is_small_and_has_one_directory_that_is_open_to_all(archive):
     run("sha256sum", "--check", f"{archive.name}.sha256", cwd=archive.parent, check=True)
 
 
+def test_it_does_not_say_where_it_was_built(top):
+    cache = os.environ.get("VPMU_CACHE", ".cache/vpmu")
+    found = run("grep", "-rlF", "-e", f"{ROOT}/", "-e", f"{cache}/qemu-tree", top)
+    assert (found.returncode, found.stdout) == (1, "")
+
+
 def test_pkg_config_finds_the_libraries_where_they_are(top, tmp_path):
     moved = tmp_path / "moved"
     for part in "lib", "include":
