@@ -88,11 +88,18 @@ static void free_pending(void *data)
 	g_free(pending);
 }
 
+/* A neutral run's numbers count up from 2, as those of a fresh tmpfs do, and name no host file. */
+static void learn_inode(const struct guest *guest, uint64_t inode)
+{
+	if (!guest->neutral)
+		assert_inside(&tree, inode);
+}
+
 static void learn_node(struct guest *guest, const struct fuse_entry_out *entry)
 {
 	struct known_file file = { .node = entry->nodeid, .type = entry->attr.mode & S_IFMT };
 
-	assert_inside(&tree, entry->attr.ino);
+	learn_inode(guest, entry->attr.ino);
 	guest->highest_id = MAX(guest->highest_id, file.node);
 	if (file.node)
 		g_array_append_val(guest->nodes, file);
@@ -120,7 +127,7 @@ static void learn_listing(struct guest *guest, const uint8_t *data, size_t size,
 			done += sizeof(struct fuse_entry_out);
 		}
 		name = (const void *)(data + done);
-		assert_inside(&tree, name->ino);
+		learn_inode(guest, name->ino);
 		done += FUSE_DIRENT_SIZE(name);
 	}
 	assert(done == size);
@@ -149,7 +156,7 @@ static void learn(struct guest *guest, const struct fuse_in_header *request, con
 		return learn_handle(guest, request->nodeid, S_IFDIR, reply);
 	case FUSE_GETATTR:
 	case FUSE_SETATTR:
-		return assert_inside(&tree, ((const struct fuse_attr_out *)reply)->attr.ino);
+		return learn_inode(guest, ((const struct fuse_attr_out *)reply)->attr.ino);
 	case FUSE_READDIR:
 	case FUSE_READDIRPLUS:
 		return learn_listing(guest, reply, size, request->opcode == FUSE_READDIRPLUS);
@@ -275,7 +282,8 @@ static void run_session(struct session *session)
 					     .opaque = session };
 
 	config.repeatable = one_in(choices, 2);
-	config.checkout = config.repeatable && one_in(choices, 2) ? tree.views[0] : NULL;
+	session->guest.neutral = config.repeatable && one_in(choices, 2);
+	config.checkout = session->guest.neutral ? tree.views[0] : NULL;
 	config.max_nodes = one_in(choices, 4) ? choose(choices, 16) : SIZE_MAX;
 	session->server = file_server_new(&config, NULL);
 	assert(session->server);

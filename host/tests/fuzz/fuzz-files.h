@@ -72,6 +72,7 @@ struct guest {
 	GArray *nodes, *handles; /* struct known_file, as replies gave them */
 	uint64_t highest_id;
 	uint64_t last_waiting; /* a request's id */
+	bool neutral;
 };
 
 struct message {

@@ -17,6 +17,11 @@ NEWEST_KERNEL = product.BUILD / "tests/newest/kernel/vmlinux"
 NEWEST_PERF = product.BUILD / "tests/newest/perf/bin/perf"
 PROGRAMS = product.BUILD / "guest-tests/linux"
 COUNTED = PROGRAMS / "counted"
+# perf 6.1 leaves the heads of these blank.
+UNNAMED_TOPDOWN_COLUMNS = [
+    "retiring", "bad-speculation", "frontend-bound", "backend-bound", "heavy-operations",
+    "light-operations", "branch-mispredict", "machine-clears", "fetch-latency", "fetch-bandwidth",
+    "memory-bound", "core-bound"]
 
 
 def one_boot(*values, full_only=False):
@@ -56,9 +61,10 @@ def stat(guest, events, *command, options=()):
 
 def parse_topdown(output):
     """The shares in the table of `perf stat --topdown`, whose look and order vary with perf."""
-    heads, values = re.search(r"^(.*bound.*)\n(.*)", output, re.M).groups()
-    names = re.findall(r"retiring|[a-z]+[ _][a-z]+", heads.replace("tma_", "").lower())
+    heads, values = re.search(r"^(.*)\n(.* \d+\.\d\b.*)", output, re.M).groups()
     shares = [float(share) for share in re.findall(r"\d+\.\d\b", values)]
+    names = re.findall(r"retiring|[a-z]+[ _][a-z]+", heads.replace("tma_", "").lower())
+    names = names or UNNAMED_TOPDOWN_COLUMNS[:len(shares)]
     assert len(names) == len(shares), output
     return {re.sub("[ _]", "-", name).replace("mispredicts", "mispredict"): share
             for name, share in zip(names, shares)}
