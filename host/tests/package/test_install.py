@@ -182,6 +182,7 @@ def test_the_package_serves_eight_at_once(tmp_path):
     assert "libzydis" in depends
     lintian = run("lintian", "--allow-root", "--fail-on", "error,warning", package)
     assert (lintian.returncode, lintian.stdout) == (0, "")
+    assert "/usr/share/doc/vpmu/CHANGELOG.md" in output("dpkg-deb", "--contents", package)
     with ordinary_user() as user:
         output("dpkg-deb", "--extract", package, user.home.parent / "root")
         eight_at_once(settle(user, user.home.parent / "root/usr"))
