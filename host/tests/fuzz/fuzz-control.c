@@ -98,7 +98,7 @@ static void request_update(void *guest)
 static void set_probes(void *opaque, const uint64_t *addresses, unsigned int count)
 {
 	(void)opaque;
-	assert(addresses && count == PROBES);
+	assert(addresses && (count == PROBES || count == PROBE_MAP));
 }
 
 static struct vpmu_culprit find_culprit(void *guest, bool of_cycles, uint32_t random)

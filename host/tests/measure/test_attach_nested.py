@@ -15,7 +15,7 @@ SCRIPT = """
 set -e; cd "$(mktemp -dp /run)"; export HOME=$PWD
 {vpmu} boot --accel kvm --pmu zen2 --mem 64M --monitor vm.sock --append rounds=1000000000000 \\
     {spinner} >console 2>&1 & guest=$!
-trap 'kill $guest; wait' EXIT
+trap '[ $? = 0 ] || tail console said || true; kill $guest; wait' EXIT
 until grep -q spinning console; do kill -0 $guest; sleep 0.2; done
 
 {vpmu} record -g -e instructions -c 370003 --symbols {symbols} --attach vm.sock 2>said & client=$!

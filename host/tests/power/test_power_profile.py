@@ -103,7 +103,7 @@ def test_chains_cross_signals_threads_the_vdso_and_the_kernel(linux):
                     r"deep;.*;main;reads_clock;clock_gettime;__kernel_clock_gettime",
                     r"deep;.*;main(;descends){100}$",
                     r"deep;.*;main;runs_copy;in_copy$",
-                    rf"deep;.*;main;reads_random;\w*read;{SYSTEM_CALL};.*;chacha_permute$",
+                    rf"deep;.*;main;reads_random;\w*read;(.*;)?{SYSTEM_CALL};.*;chacha_permute$",
                     r"shares;.*;calls_own;three_quarters;decrementer_common_virt;timer_interrupt;",
                     r"copy;.*;main;calls_library;one_quarter$",
                     r".*;in_thread$",

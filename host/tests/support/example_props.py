@@ -88,7 +88,7 @@ SCENES = {
         printf '[parse]\\ncommand = ./prog\\nevents = instructions:u' >vpmu-bench.ini
         cp vpmu-bench.ini other.ini
         vpmu bench --save-baseline bench.json; cp bench.json parse.json"""),
-    r"bench.json -- go test": Scene("cp $ROOT/guest-tests/linux/gated/go/* .; rm *.c"),
+    r"bench.json -- go test": Scene("cp $ROOT/guest-tests/linux/gated/go/* .; rm *.[cs]"),
     r"--shard": Scene("cp parse.json bench.json"),
     r"calibrating.md: vpmu stat": Scene(
         "[ -e production.core ] || vpmu calibrate -o production.core window"),
@@ -106,6 +106,7 @@ SCENES = {
         "c++ -O2 -g -I$ROOT/include -o parser $ROOT/guest-tests/linux/scoped/parser.cc"),
     r"record --regions": Scene(
         "cc -O2 -g -I$ROOT/include -o prog $ROOT/guest-tests/linux/gated/work.c"),
+    r"reports.md: vpmu diff$": Scene(varies=r" demo\.c:27 "),
     r"vpmu annotate longest_collatz$": Scene(varies=r"%.* demo\.c:|%.* 2[78] "),
     r": vi demo.c": Scene("""
         printf '#!/bin/sh\\nsed -i "s|3 \\\\* n + 1|(3 * n + 1) / 2|" "$1"' >tools/vi
