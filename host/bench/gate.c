@@ -318,6 +318,11 @@ static void conclude(const struct gate *gate, struct benchmark *benchmark)
 		if (comparison->obstacle)
 			benchmark_remark(benchmark, "%s were not compared with the baseline: %s",
 					 comparison->key, comparison->obstacle);
+		if (comparison->verdict == VERDICT_OK &&
+		    has_regressed(comparison->before, comparison->now, gate->allowed_ppm))
+			benchmark_remark(
+				benchmark, "%s passed only by the suite's threshold of %g%%",
+				comparison->key, (double)benchmark->allowed_ppm * 100 / MILLION);
 		if (spread > benchmark->allowed_ppm)
 			benchmark_remark(benchmark, WIDE_SPREAD_FORMAT, comparison->key,
 					 (double)spread * 100 / MILLION);

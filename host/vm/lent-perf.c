@@ -11,7 +11,8 @@ char *lent_perf_directory(const struct vm_config *config)
 	/* Ubuntu's is a script that looks for the build of the running kernel, and finds none. */
 	if (architecture_of(config->pmu)->foreign || (hosts && architecture_of_file(hosts)))
 		return NULL;
-	return file_problem(own) ? NULL : g_path_get_dirname(own);
+	/* PATH cannot hold a name with a colon. */
+	return file_problem(own) || strchr(own, ':') ? NULL : g_path_get_dirname(own);
 }
 
 char **lend_perf(const struct vm_config *config, char *const *command, char **env, char **files)

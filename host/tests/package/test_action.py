@@ -20,11 +20,12 @@ WORKFLOW, GITLAB = re.findall(r"```yaml\n(.*?)```",
                               (ROOT / "Documentation/users/ci.md").read_text(), re.S)
 SUITE = "[work]\ncommand = ./work\nevents = instructions:u\n"
 BUILD_WORK = f"cc -O2 -g -I{ROOT}/include -o work work.c"
+LOCAL_SUBMODULES = {"GIT_ALLOW_PROTOCOL": "file"}
 
 
 def git(directory, *arguments):
     return run("git", "-C", directory, "-c", "user.name=test", "-c", "user.email=test@vpmu.invalid",
-               *arguments, check=True).stdout.strip()
+               *arguments, check=True, env={**os.environ, **LOCAL_SUBMODULES}).stdout.strip()
 
 
 class Project:
@@ -55,7 +56,8 @@ class Runner:
                             "working-directory": "a part"})
 
     def check_out(self, project):
-        git(self.path, "clone", "--depth=1", project.path.as_uri(), self.workspace)
+        git(self.path, "clone", "--depth=1", "--recurse-submodules", project.path.as_uri(),
+            self.workspace)
 
     def step(self, step, context):
         def expand(text):
@@ -66,7 +68,7 @@ class Runner:
         path = [*(added.read_text().split("\n")[:-1] if added.exists() else []), "/usr/bin:/bin"]
         env = {"PATH": ":".join(path), "HOME": os.environ["HOME"], "GITHUB_PATH": added,
                "RUNNER_TEMP": self.path / "temp", "GITHUB_ACTION_PATH": FOLDER,
-               "GITHUB_STEP_SUMMARY": self.path / "summary",
+               "GITHUB_STEP_SUMMARY": self.path / "summary", **LOCAL_SUBMODULES,
                **{name: expand(value) for name, value in step["env"].items()}}
         return run("bash", "-eo", "pipefail", "-c", step["run"], env=env,
                    cwd=self.workspace / expand(step.get("working-directory", ".")))
@@ -120,6 +122,27 @@ def test_a_merge_is_not_blamed_for_what_its_base_has_done_since(project, runner)
     assert f"The base is {latest}." in summary and "+0.00%" in summary
 
 
+def test_a_shared_build_directory_and_a_renamed_suite_hide_no_slowdown(project, runner, tmp_path):
+    (project.path / "a part/Makefile").write_text(f"$(OUT): work.c\n\t{BUILD_WORK}; mv work $@\n")
+    before = project.commit()
+    git(project.path, "mv", "a part/vpmu-bench.ini", "a part/new.ini")
+    project.commit(rounds=110000, suite=None)
+    runner.check_out(project)
+    runner.action({"before": before}, suite="new.ini", status=REGRESSED,
+                  build=f"make OUT={tmp_path}/out; cp {tmp_path}/out work")
+
+
+def test_a_suite_in_a_submodule_is_found_and_its_own_threshold_is_shown(project, runner, tmp_path):
+    suites = Project(tmp_path / "suites")
+    suites.commit(suite=SUITE.replace("./", "../../") + "threshold = 50\n")
+    git(project.path, "submodule", "add", suites.path, "a part/suites")
+    before = project.commit(suite=None)
+    project.commit(rounds=110000, suite=None)
+    runner.check_out(project)
+    summary, _ = runner.action({"before": before}, suite="suites/a part/vpmu-bench.ini")
+    assert "instructions:u passed only by the suite's threshold of 50%" in summary
+
+
 def test_a_new_suite_is_only_measured_and_a_restored_archive_is_not_fetched(project, runner):
     before = project.commit(suite=None)
     project.commit()
@@ -138,6 +161,11 @@ def test_what_cannot_be_compared_fails_and_says_why(project, runner):
     assert "did not build" in runner.action({}, base="broken", status=REFUSED)[0]
     assert "could not be fetched" in runner.action({}, base="--help", status=REFUSED)[0]
     assert "lacks the suite" in runner.action({}, suite="$(false)", status=REFUSED)[0]
+    assert "is the base itself" in runner.action({}, base="HEAD", status=REFUSED)[0]
+    elsewhere = {"pull_request.base.sha": "broken", "pull_request.head.sha": project.commit()}
+    assert "does not hold the pull request" in runner.action(elsewhere, status=REFUSED)[0]
+    (runner.workspace / "a part/made.ini").write_text(SUITE)
+    assert "is not committed" in runner.action({}, suite="made.ini", status=REFUSED)[0]
     assert "another SHA-256" in runner.action({}, sha256="A" * 64, status=1)[1]
     assert "64 digits" in runner.action({}, sha256="", status=1)[1]
 
@@ -150,8 +178,13 @@ def test_gitlabs_lines_hold_a_build_to_its_baseline(project, archive, tmp_path):
     run(BUILD / "bin/vpmu", "bench", "--save-baseline", "bench.json", cwd=work, check=True)
     project.commit(rounds=110000)
     [job] = yaml.safe_load(GITLAB).values()
-    result = run("sh", "-ec", "\n".join(job["script"]), cwd=work,
-                 env={**os.environ, "VPMU_ARCHIVE": archive.as_uri()})
+
+    def run_job(sha256):
+        return run("sh", "-ec", "\n".join(job["script"]), cwd=work,
+                   env={**os.environ, "VPMU_ARCHIVE": archive.as_uri(), "VPMU_SHA256": sha256})
+
+    assert "did NOT match" in run_job("a" * 64).stderr
+    result = run_job(hashlib.sha256(archive.read_bytes()).hexdigest())
     assert result.returncode == REGRESSED, result.stderr
     assert all("checksum" in (work / path).read_text() for path in job["artifacts"]["paths"])
 
