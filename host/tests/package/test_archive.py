@@ -192,6 +192,9 @@ def test_the_containerfile_builds_an_image_in_which_perf_counts(archive, tmp_pat
     if os.getuid():
         pytest.skip("buildah needs root, or subordinate ids")
 
+    # By default it raises these, which root in a container may not.
+    limits = ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
+
     def buildah(*arguments):
         result = run("buildah", "--root", tmp_path / "store", "--runroot", tmp_path / "run",
                      "--storage-driver", "vfs", *arguments,
@@ -199,14 +202,14 @@ def test_the_containerfile_builds_an_image_in_which_perf_counts(archive, tmp_pat
         assert result.returncode == 0, result.stderr
         return result
 
-    base = buildah("from", "scratch").stdout.strip()
+    base = buildah("from", *limits, "scratch").stdout.strip()
     buildah("add", base, (BUILD / "tests/systems/trixie").resolve(), "/")
     buildah("run", base, "--", "/bin/mkdir", "-p", "/usr/local/bin")
     buildah("config", "--env", "PATH=/usr/local/bin:/usr/bin:/bin", base)
     buildah("commit", "--rm", base, "localhost/base")
-    buildah("build", "--pull-never", "--build-arg", "BASE=localhost/base", "-t", "localhost/vpmu",
-            "-f", ROOT / "host/package/Containerfile", archive.parent)
-    container = buildah("from", "--pull-never", "localhost/vpmu").stdout.strip()
+    buildah("build", *limits, "--pull-never", "--build-arg", "BASE=localhost/base",
+            "-t", "localhost/vpmu", "-f", ROOT / "host/package/Containerfile", archive.parent)
+    container = buildah("from", *limits, "--pull-never", "localhost/vpmu").stdout.strip()
     said = buildah("run", container, "--", "vpmu", "run", "--", "perf", "stat", "true").stderr
     assert re.search(r"[1-9]\d* +instructions", said)
     shutil.rmtree(tmp_path / "store")
