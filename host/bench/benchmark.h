@@ -3,6 +3,7 @@
 #ifndef BENCH_BENCHMARK_H
 #define BENCH_BENCHMARK_H
 
+#include "base/array.h"
 #include "bench/comparison.h"
 
 /* A harness's costs are for one iteration, and are kept in millionths. */
@@ -33,11 +34,8 @@ struct benchmark {
 	GArray *comparisons; /* one for each count */
 };
 
-#define for_each_comparison(each, benchmark)                                                      \
-	for (struct comparison * (each) = (struct comparison *)(benchmark)->comparisons->data;    \
-	     (each) <                                                                             \
-	     (struct comparison *)(benchmark)->comparisons->data + (benchmark)->comparisons->len; \
-	     (each)++)
+#define for_each_comparison(each, benchmark) \
+	for_each_element(struct comparison, each, (benchmark)->comparisons)
 
 /* Adds one to a list, and takes over its name. */
 struct benchmark *benchmark_add(GPtrArray *benchmarks, char *name, enum benchmark_state state);

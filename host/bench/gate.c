@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include "base/array.h"
 #include "bench/blame.h"
 #include "bench/gate.h"
 #include "bench/libraries.h"
@@ -22,9 +23,7 @@ struct profiled {
 	struct trial *trial;
 };
 
-#define for_each_source(source, sources)                                  \
-	for (struct source * (source) = (struct source *)(sources)->data; \
-	     (source) < (struct source *)(sources)->data + (sources)->len; (source)++)
+#define for_each_source(each, sources) for_each_element(struct source, each, sources)
 
 static bool is_under(const char *name, const char *section)
 {

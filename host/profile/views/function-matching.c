@@ -3,6 +3,7 @@
  * Functions start out grouped by name. A program may be built under another name or in another
  * directory, so anything else splits a group only if one side needs it to tell two functions apart.
  */
+#include "base/array.h"
 #include "base/compare.h"
 #include "profile/views/function-matching.h"
 #include "profile/views/short-name.h"
@@ -16,9 +17,7 @@ struct member {
 	uint32_t trait; /* by which the next split goes; never 0 */
 };
 
-#define for_each_member(member, members)                                  \
-	for (struct member * (member) = (struct member *)(members)->data; \
-	     (member) < (struct member *)(members)->data + (members)->len; (member)++)
+#define for_each_member(each, members) for_each_element(struct member, each, members)
 
 /* The heaviest object of one side that the other lacks, which is taken to have been renamed. */
 static const char *renamed_object(const struct ranking *own, const struct code *other)

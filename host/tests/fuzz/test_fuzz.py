@@ -25,7 +25,7 @@ def fuzz(name, runs, directory, *seeds, **options):
     ("context", [ROOT / "vpmu/tests/contexts"]),
     ("script", [ROOT / "host/tests/scripts"]),
     ("control", []),
-    ("profile", [ROOT / "host/tests/stored/profiles"]),
+    ("profile", [ROOT / "host/tests/stored/profiles", ROOT / "host/tests/fuzz/profiles"]),
     ("symbols", []),
     ("events", [ROOT / "host/tests/fuzz/event-names"]),
     ("geometry", [ROOT / "vpmu/tests/geometries"]),
