@@ -35,16 +35,25 @@ static const char *renamed_object(const struct ranking *own, const struct code *
 	return NULL;
 }
 
-static uint32_t name_trait(const struct function *function, bool is_renamed)
+/* GLib's quarks would do, but it keeps each table of them that it outgrows. */
+static uint32_t text_trait(GHashTable *texts, const char *text)
+{
+	if (!g_hash_table_contains(texts, text))
+		g_hash_table_insert(texts, g_strdup(text),
+				    GUINT_TO_POINTER(g_hash_table_size(texts) + 1));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(texts, text));
+}
+
+static uint32_t name_trait(GHashTable *texts, const struct function *function, bool is_renamed)
 {
 	g_autofree char *name = name_across_builds(function->name);
 
 	/* Code with no name goes by that of its object. */
-	return g_quark_from_string(is_renamed && !function->symbol && !function->is_inlined ? "" :
-											      name);
+	return text_trait(texts,
+			  is_renamed && !function->symbol && !function->is_inlined ? "" : name);
 }
 
-static uint32_t path_trait(const struct source_file *file, unsigned int from_end)
+static uint32_t path_trait(GHashTable *texts, const struct source_file *file, unsigned int from_end)
 {
 	const char *path = file ? file->label : "", *start = path + strlen(path), *end;
 	g_autofree char *part = NULL;
@@ -55,7 +64,7 @@ static uint32_t path_trait(const struct source_file *file, unsigned int from_end
 			start--;
 	} while (from_end--);
 	part = g_strndup(start, end - start);
-	return g_quark_from_string(part);
+	return text_trait(texts, part);
 }
 
 /* Returns the highest group. */
@@ -115,6 +124,7 @@ static void rank_by_line(GArray *members)
 uint32_t match_functions(struct ranking *const rankings[SIDES], uint32_t *groups[SIDES])
 {
 	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const char *renamed[SIDES];
 	uint32_t highest;
 
@@ -127,7 +137,7 @@ uint32_t match_functions(struct ranking *const rankings[SIDES], uint32_t *groups
 			struct member member = { functions->pdata[i], .side = side };
 
 			member.trait = name_trait(
-				member.function,
+				texts, member.function,
 				!g_strcmp0(object_label(member.function->object), renamed[side]));
 			g_array_append_val(members, member);
 		}
@@ -137,12 +147,12 @@ uint32_t match_functions(struct ranking *const rankings[SIDES], uint32_t *groups
 		const char *label = object_label(member->function->object);
 
 		member->trait =
-			g_quark_from_string(g_strcmp0(label, renamed[member->side]) ? label : "");
+			text_trait(texts, g_strcmp0(label, renamed[member->side]) ? label : "");
 	}
 	split(members);
 	for (unsigned int from_end = 0; from_end < MOST_PATH_PARTS; from_end++) {
 		for_each_member(member, members)
-			member->trait = path_trait(member->function->home.file, from_end);
+			member->trait = path_trait(texts, member->function->home.file, from_end);
 		split(members);
 	}
 	rank_by_line(members);
