@@ -9,19 +9,37 @@
 #define MAX_SUITE_SIZE (1u << 20)
 #define MAX_LINE 8192
 #define MAX_WARMUPS 1000
+/* Each benchmark has a copy of the variables that are for all. */
+#define MAX_ENV_TOTAL (8u << 20)
 #define SPACES " \t"
 
 struct reader {
 	const char *directory;
 	GPtrArray *recipes;
 	struct recipe *defaults, *recipe;
-	size_t line;
+	size_t line, env_total;
 	GHashTable *names, *keys; /* that have been given, in lower case, and their lines */
 };
 
 struct recipe recipe_default(void)
 {
 	return (struct recipe){ .env = strings_new(), .allowed_ppm = -1, .warmups = -1 };
+}
+
+static void recipe_free(void *pointer)
+{
+	struct recipe *recipe = pointer;
+
+	g_ptr_array_unref(recipe->env);
+	g_ptr_array_unref(recipe->storage);
+	g_free(recipe);
+}
+
+/* Returns @block, which lasts as long as any of the suite's recipes does. */
+static void *keep(struct reader *reader, void *block)
+{
+	g_ptr_array_add(reader->defaults->storage, block);
+	return block;
 }
 
 /* The first character outside quotes that only a shell would take, or starts a comment. */
@@ -72,8 +90,10 @@ static bool is_assignment(const char *word)
 
 static bool set_command(struct reader *reader, const char *value, GError **error)
 {
-	char **words = reader->recipe->command = split_words(value, error);
+	char **words = reader->recipe->command = keep(reader, split_words(value, error));
 
+	for (char **word = words; word && *word; word++)
+		keep(reader, *word);
 	if (words && is_assignment(*words))
 		return fail_with(error, "a command cannot set a variable; write 'env = %s'",
 				 *words);
@@ -88,6 +108,15 @@ static bool set_command(struct reader *reader, const char *value, GError **error
 	return words;
 }
 
+static bool add_variable(struct reader *reader, const char *assignment, GError **error)
+{
+	strings_add(reader->recipe->env, "%s", assignment);
+	reader->env_total += strlen(assignment) + 1;
+	return reader->env_total <= MAX_ENV_TOTAL ||
+	       fail_with(error, "the variables of all the benchmarks come to more than %u MB",
+			 MAX_ENV_TOTAL >> 20);
+}
+
 static bool add_env(struct reader *reader, const char *value, GError **error)
 {
 	g_auto(GStrv) words = split_words(value, error);
@@ -97,14 +126,15 @@ static bool add_env(struct reader *reader, const char *value, GError **error)
 			return fail_with(error,
 					 "'%s' is no NAME=VALUE; put a value with spaces in quotes",
 					 *word);
-		strings_add(reader->recipe->env, "%s", *word);
+		if (!add_variable(reader, *word, error))
+			return false;
 	}
 	return words;
 }
 
 static bool set_function(struct reader *reader, const char *value, GError **error G_GNUC_UNUSED)
 {
-	reader->recipe->function = g_strdup(value);
+	reader->recipe->function = keep(reader, g_strdup(value));
 	return true;
 }
 
@@ -121,7 +151,7 @@ static bool set_regions(struct reader *reader, const char *value, GError **error
 
 static bool set_harness(struct reader *reader, const char *value, GError **error)
 {
-	reader->recipe->harness = g_strdup(value);
+	reader->recipe->harness = keep(reader, g_strdup(value));
 	return check_harness_name(value, error);
 }
 
@@ -129,7 +159,7 @@ static bool set_events(struct reader *reader, const char *value, GError **error 
 {
 	g_auto(GStrv) parts = g_regex_split_simple("[ \t]*,[ \t]*|[ \t]+", value, 0, 0);
 
-	reader->recipe->events = g_strjoinv(",", parts);
+	reader->recipe->events = keep(reader, g_strjoinv(",", parts));
 	reader->recipe->events_line = reader->line;
 	return true;
 }
@@ -156,7 +186,7 @@ static bool set_directory(struct reader *reader, const char *value, GError **err
 {
 	g_autofree char *path = g_canonicalize_filename(value, reader->directory);
 
-	reader->recipe->directory = realpath(path, NULL) ?: g_strdup(path);
+	reader->recipe->directory = keep(reader, realpath(path, NULL) ?: g_strdup(path));
 	return g_file_test(path, G_FILE_TEST_IS_DIR) ||
 	       fail_with(error, "there is no directory '%s'", path);
 }
@@ -164,7 +194,7 @@ static bool set_directory(struct reader *reader, const char *value, GError **err
 static bool set_input(struct reader *reader, const char *value, GError **error)
 {
 	const char *path = reader->recipe->input =
-		g_canonicalize_filename(value, reader->directory);
+		keep(reader, g_canonicalize_filename(value, reader->directory));
 
 	return !file_problem(path) ||
 	       fail_with(error, "cannot read '%s': %s", path, file_problem(path));
@@ -255,12 +285,14 @@ static bool read_section(struct reader *reader, char *text, GError **error)
 	if (!*name || strchr(name, '/'))
 		return fail_with(error, "a benchmark needs a name with no '/' in it");
 	recipe = reader->recipe = g_memdup2(reader->defaults, sizeof(*recipe));
-	recipe->name = plain_text(name, "");
+	recipe->name = keep(reader, plain_text(name, ""));
 	recipe->line = reader->line;
 	recipe->env = strings_new();
-	for (guint i = 0; i < reader->defaults->env->len; i++)
-		strings_add(recipe->env, "%s", (char *)reader->defaults->env->pdata[i]);
+	g_ptr_array_ref(recipe->storage);
 	g_ptr_array_add(reader->recipes, recipe);
+	for (guint i = 0; i < reader->defaults->env->len; i++)
+		if (!add_variable(reader, reader->defaults->env->pdata[i], error))
+			return false;
 	g_hash_table_remove_all(reader->keys);
 	return check_first(reader->names, name, reader->line, error);
 }
@@ -315,15 +347,18 @@ GPtrArray *suite_parse(const char *text, size_t size, const char *directory, GEr
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) recipes = g_ptr_array_new();
+	g_autoptr(GPtrArray) recipes = g_ptr_array_new_with_free_func(recipe_free);
+	g_autoptr(GPtrArray) storage = g_ptr_array_new_with_free_func(g_free);
 	size_t mark = byte_order_mark_size(text, size);
 	struct line_walk walk = line_walk_begin(text + mark, size - mark);
 	struct recipe defaults = recipe_default();
+	g_autoptr(GPtrArray) common_env G_GNUC_UNUSED = defaults.env;
 	struct reader reader = { directory, recipes, &defaults, .names = names, .keys = given };
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	reader.recipe = reader.defaults;
 	reader.defaults->directory = directory;
+	reader.defaults->storage = storage;
 	while (next_line(&walk, line, &reader.line)) {
 		if (!read_line(&reader, line, error)) {
 			g_prefix_error(error, "line %zu: ", reader.line);

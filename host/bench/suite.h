@@ -23,9 +23,10 @@ struct recipe {
 	const char *harness, *events;
 	size_t events_line;
 	int64_t allowed_ppm, warmups;
+
+	GPtrArray *storage; /* owns the text, which a suite's recipes share */
 };
 
-/* In the working directory, and with nothing else set. */
 /* With no command or directory yet. */
 struct recipe recipe_default(void);
 

@@ -195,6 +195,9 @@ def test_a_suite_as_people_type_it_gives_the_same_counts(suite, clone):
     ("[a]\ncommand = true\nharness = jmh", 3, "unknown harness"),
     ("[a]\ncommand = true\ninput = absent", 3, "cannot read"),
     ("[a]\ncommand = true\nfunction = f\nregions = yes", 1, "only one of"),
+    # 64 KiB of variables, once for all and then for each of 128 benchmarks.
+    pytest.param(f"env = A={'b' * 4093}\n" * 16 + "".join(f"[{n}]\n" for n in range(100000)),
+                 16 + 128, "more than 8 MB", id="variables"),
     ("[a]".encode("utf-16"), 1, "not UTF-8")])
 def test_an_error_in_a_suite_names_its_line(tmp_path, text, line, words):
     (tmp_path / "bad.ini").write_bytes(text if isinstance(text, bytes) else text.encode())

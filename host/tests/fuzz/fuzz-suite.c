@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Any file is refused with the number of a line, or is a suite in which each recipe can be run. */
 #include <assert.h>
-#include <sanitizer/lsan_interface.h>
 
 #include "bench/harness.h"
 #include "bench/suite.h"
@@ -23,13 +22,9 @@ bool check_harness_name(const char *name, GError **error)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	g_autoptr(GPtrArray) recipes = NULL;
 	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) recipes = suite_parse((const char *)data, size, "/", &error);
 
-	/* A recipe lasts as long as the command does. */
-	__lsan_disable();
-	recipes = suite_parse((const char *)data, size, "/", &error);
-	__lsan_enable();
 	assert(recipes ? recipes->len && !error : g_str_has_prefix(error->message, "line "));
 	for (guint i = 0; recipes && i < recipes->len; i++) {
 		const struct recipe *recipe = recipes->pdata[i];
