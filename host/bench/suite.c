@@ -90,14 +90,17 @@ static bool is_assignment(const char *word)
 
 static bool set_command(struct reader *reader, const char *value, GError **error)
 {
-	char **words = reader->recipe->command = keep(reader, split_words(value, error));
+	char **words = reader->recipe->command = split_words(value, error);
 
-	for (char **word = words; word && *word; word++)
-		keep(reader, *word);
-	if (words && is_assignment(*words))
+	if (!words)
+		return false;
+	keep(reader, words);
+	for (guint i = g_strv_length(words); i--;)
+		keep(reader, words[i]);
+	if (is_assignment(*words))
 		return fail_with(error, "a command cannot set a variable; write 'env = %s'",
 				 *words);
-	if (words && !words[1] && strchr(*words, ' ')) {
+	if (!words[1] && strchr(*words, ' ')) {
 		g_autofree char *path = g_canonicalize_filename(*words, reader->recipe->directory);
 
 		if (file_problem(path))
@@ -105,7 +108,7 @@ static bool set_command(struct reader *reader, const char *value, GError **error
 				error,
 				"the quotes make the whole command one word; leave them out");
 	}
-	return words;
+	return true;
 }
 
 static bool add_variable(struct reader *reader, const char *assignment, GError **error)
