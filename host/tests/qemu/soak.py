@@ -18,6 +18,7 @@ from support.linux_guest import (COUNTED, KERNELS, calculated as calculated_for,
 from support.migration import GUESTS, Linux, wait_until, write_initramfs
 from support.product import FLAT, VPMU
 from support.profiling import Place, interrupt
+from support.qmp import ONE_TIGHT_HEAP
 from qemu.test_migration import PERF_STAT, calculated, run_in_place
 from qemu.test_native import TRIALS, WAYS, compare_with_host
 from qemu.test_races import patch_linux, race_on_bare_metal
@@ -123,7 +124,8 @@ class Soak:
             self.reset()
 
 
-def test_soak(tmp_path):
+def test_soak(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", ONE_TIGHT_HEAP)
     initramfs = tmp_path / "initramfs"
     write_initramfs(initramfs, "/bin/sh", "/bin/cat", "/usr/bin/perf", "/usr/bin/wc",
                     "/usr/bin/taskset")
@@ -141,10 +143,10 @@ def test_soak(tmp_path):
             print(f"round {number} at {elapsed:.0f} s:",
                   "migrated" if migrating else f"{memory[-1]} KiB", flush=True)
 
-    # The first third is for warming up.
+    # The first third is for warming up. A leak raises the least; a TLB grows only until a reset.
     third = len(memory) // 3
     assert third >= ROUNDS_PER_RESET, "too few rounds to judge the memory; raise SOAK_MINUTES"
-    assert max(memory[-third:]) - max(memory[third:-third]) < ALLOWED_GROWTH_KIB
+    assert min(memory[-third:]) - min(memory[third:-third]) < ALLOWED_GROWTH_KIB
 
 
 def test_races():

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from support.bare_metal import KERNELS, ktap_results, passed_tests, qemu_arguments
+from support.migration import Linux, wait_until, write_initramfs
 from support.product import QEMU, run, vpmu
-from support.qmp import running_qemu
+from support.qmp import ONE_TIGHT_HEAP, running_qemu
 
 
 def boot_on(cpu, model):
@@ -76,6 +77,20 @@ def test_a_cpu_that_fails_to_plug_in_leaves_nothing_behind(monkeypatch):
             qemu.command(command)
         qemu.command("device_add", **cpu)
         assert len(qemu.command("query-cpus-fast")) == 2
+
+
+def test_a_reset_frees_the_tlb_that_a_boot_has_grown(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", ONE_TIGHT_HEAP)
+    # Conflicts alone take it to 8,192 entries of 32 bytes.
+    table_kib = 256
+    write_initramfs(tmp_path / "initramfs", "/bin/sh")
+    with Linux(tmp_path, tmp_path / "initramfs", "skylake", "6.12", "1") as guest:
+        qemu = guest.qemu
+        qemu.command("set-action", reboot="reset")
+        qemu.command("stop")
+        grown = qemu.resident_kib()
+        qemu.command("system_reset")
+        wait_until(lambda: qemu.resident_kib() <= grown - table_kib)
 
 
 def test_counts_stay_exact_while_the_code_buffer_keeps_filling():

@@ -12,6 +12,9 @@ from pathlib import Path
 from support.product import QEMU, TIMEOUT, Hung, give_up
 
 PR_SET_THP_DISABLE = 41
+# For GLIBC_TUNABLES. Otherwise each thread's heap keeps the most that it ever held. That rises by
+# megabytes at random, and a leak can hide in what is free.
+ONE_TIGHT_HEAP = "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072"
 
 
 class Qemu:
