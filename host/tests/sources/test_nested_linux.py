@@ -41,7 +41,10 @@ done
 record -e instructions:u -c {PERIOD} /loop
 """
 
-BY_THE_CLOCK = """
+# Under 3 ms, so that the loop gets dozens of samples, and out of step with the timer's tick.
+CLOCK_PERIOD = 7_000_003
+
+BY_THE_CLOCK = f"""
 echo "== watchdog"
 echo 1 >/proc/sys/kernel/watchdog_thresh
 echo 1 >/proc/sys/kernel/nmi_watchdog
@@ -51,7 +54,7 @@ while [ $nmis = 0 ]; do
 done
 echo "NMIs: $nmis"
 echo 0 >/proc/sys/kernel/nmi_watchdog
-record -e cycles -c 200000000 /long_loop
+record -e cycles -c {CLOCK_PERIOD} /long_loop
 """
 
 
@@ -100,7 +103,10 @@ def test_the_watchdog_and_sampling_work_by_the_clock(rig):
     found = run_linux(rig, "clock", "skylake", "6.1", BY_THE_CLOCK)
     start = symbols("long_loop")["_start"]
     assert re.search(r"^NMIs: [1-9]", found["watchdog"], re.MULTILINE), found["all"]
-    assert any(start < address < start + 64 for address in samples_in(found)), found["all"]
+    # The kernel's ticks and the program's start take about a tenth of the samples.
+    addresses = samples_in(found)
+    in_loop = [address for address in addresses if start < address < start + 64]
+    assert len(in_loop) > len(addresses) / 2, found["all"]
     assert "user and kernel time cannot be split" in found["all"]
 
 
