@@ -21,7 +21,7 @@ $(QEMU) $(QEMU_POWER): $(B)/bin/vpmu-qemu-%: \
 		$(wildcard host/qemu/*.[ch] host/qemu/meson.build host/qemu/*/*) \
 		$(wildcard include/vpmu/*.h include/vpmu/*/*.h) vpmu/libvpmu.map \
 		$(wildcard host/events/code-names.[ch] host/events/library.[ch] host/files/*.[ch]) \
-		$(wildcard host/arch/*/decode/*.[ch] host/base/read.[ch]) \
+		$(wildcard host/arch/*/decode/*.[ch] host/base/array.h host/base/read.[ch]) \
 		scripts/build-qemu scripts/lib/common.sh | $(LIBVPMU) $(LIBVPMU_HOST)
 	$(call step,QEMU)
 	$(Q)scripts/build-qemu $(B) $*

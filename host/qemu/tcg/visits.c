@@ -3,6 +3,7 @@
 #include "cpu.h"
 #include "tcg/tcg.h"
 
+#include "base/array.h"
 #include "qemu/tcg/core-model.h"
 #include "qemu/tcg/models.h"
 #include "qemu/tcg/totals.h"
@@ -33,10 +34,6 @@ typedef struct VPMUVisits {
 	bool explains;
 	uint64_t reasons_seen[VPMU_REASONS];
 } VPMUVisits;
-
-#define for_each_term(term, v)                                 \
-	for (VPMUTerm * (term) = (VPMUTerm *)(v)->terms->data; \
-	     (term) < (VPMUTerm *)(v)->terms->data + (v)->terms->len; (term)++)
 
 static uint64_t total_so_far(const CPUState *cpu, unsigned int mode, enum vpmu_event event)
 {
@@ -142,7 +139,7 @@ static void measure_last(CPUState *cpu)
 		return;
 	row = clear_last_row(c);
 	models_catch_up(cpu);
-	for_each_term(term, v) {
+	for_each_element(VPMUTerm, term, v->terms) {
 		uint64_t total = total_so_far(cpu, v->mode, term->event);
 
 		row[term->column] += (total - term->seen[v->mode]) * term->weight;
