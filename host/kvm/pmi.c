@@ -2,6 +2,7 @@
 /* Does what KVM's local APIC would with an interrupt on LVTPC, which user space cannot raise. */
 #include <string.h>
 #include <sys/ioctl.h>
+#include <vpmu/inspect.h>
 #include <vpmu/x86.h>
 
 #include "kvm/msr.h"
@@ -23,6 +24,9 @@
 
 #define MSI_BASE 0xfee00000u
 #define MSI_DESTINATION_SHIFT 12
+
+/* The host looks at a thread's timer only on its tick, so this means the next one. */
+#define RETRY_NS 100000
 
 static uint32_t apic_register(const struct kvm_lapic_state *apic, unsigned int offset)
 {
@@ -61,11 +65,19 @@ void pmi_deliver(void *opaque)
 	uint64_t masked;
 	uint32_t lvt;
 
+	vcpu->pmi_held = false;
 	if (!(base & BASE_ENABLED) || !guest_ioctl(guest, KVM_GET_LAPIC, &apic))
 		return;
 	lvt = apic_register(&apic, APIC_LVTPC);
-	if (lvt & LVT_MASKED)
+	if (lvt & LVT_MASKED) {
+		/*
+		 * Linux's handler starts the counters just before it unmasks. The clock counts the
+		 * host's time for that exit, in which a whole period can pass. To lose the
+		 * interrupt, as a CPU would, is to end the sampling.
+		 */
+		vcpu->pmi_held = vpmu_host_source_kind(vcpu->source) == VPMU_HOST_SOURCE_CLOCK;
 		return;
+	}
 
 	if ((lvt & LVT_MODE) == MODE_NMI)
 		guest_ioctl(guest, KVM_NMI, NULL);
@@ -77,4 +89,33 @@ void pmi_deliver(void *opaque)
 	if ((base & BASE_X2APIC) && vpmu_x86_masks_lvtpc(vcpu->pmu) &&
 	    !msr_access_in_kvm(guest, KVM_SET_MSRS, MSR_X2APIC_LVTPC, &masked))
 		guest_fail(guest, "masking LVTPC");
+}
+
+static bool overflow_awaits_handler(const struct vpmu *pmu)
+{
+	struct vpmu_counter_facts facts = { .size = sizeof(facts) };
+
+	for (unsigned int counter = 0; vpmu_inspect_counter(pmu, counter, &facts); counter++) {
+		if (facts.interrupts && facts.flagged)
+			return true;
+	}
+	return false;
+}
+
+void pmi_retry(struct vpmu_kvm_vcpu *vcpu)
+{
+	if (vcpu->pmi_held && overflow_awaits_handler(vcpu->pmu))
+		pmi_deliver(vcpu);
+	else
+		vcpu->pmi_held = false;
+}
+
+/* On the thread's own clock, so that a halted vCPU sleeps on. */
+void pmi_before_run(struct vpmu_kvm_vcpu *vcpu)
+{
+	pmi_retry(vcpu);
+	if (vcpu->pmi_held != vcpu->pmi_timer_runs)
+		kick_timer_set(vcpu->source, &vcpu->pmi_timer, CLOCK_THREAD_CPUTIME_ID,
+			       vcpu->pmi_held ? RETRY_NS : 0, true);
+	vcpu->pmi_timer_runs = vcpu->pmi_held;
 }

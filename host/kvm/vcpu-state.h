@@ -5,6 +5,7 @@
 #include "kvm/exit-order.h"
 #include "kvm/trap.h"
 #include "kvm/vm.h"
+#include "sources/kick-timer.h"
 
 #define REMEMBERED_WRITES 64
 
@@ -19,6 +20,8 @@ struct vpmu_kvm_vcpu {
 	bool restarted; /* since the last run */
 	bool accessed; /* by the guest, since the last restart */
 	bool kick_in_doubt; /* the VMM clears immediate_exit late, and may wipe one out */
+	bool pmi_held, pmi_timer_runs;
+	struct kick_timer pmi_timer;
 	struct exit_order order;
 	long idt_checked_ns; /* the coarse clock's fraction of a second */
 	struct {

@@ -150,6 +150,7 @@ void vpmu_kvm_vcpu_free(struct vpmu_kvm_vcpu *vcpu)
 		return;
 	if (vcpu->trap.handler_count)
 		trap_remove(&vcpu->trap);
+	kick_timer_free(&vcpu->pmi_timer);
 	vpmu_free(vcpu->pmu);
 	if (vcpu->source)
 		vpmu_host_source_free(vcpu->source);
@@ -199,6 +200,7 @@ void vpmu_kvm_restart(struct vpmu_kvm_vcpu *vcpu)
 {
 	vcpu->guest.config.run->kvm_dirty_regs &= ~KVM_SYNC_X86_REGS;
 	vcpu->restarted = true;
+	vcpu->pmi_held = false;
 }
 
 /* Reading a counter brings its overflow to light. */
@@ -214,6 +216,7 @@ void vpmu_kvm_settle(struct vpmu_kvm_vcpu *vcpu)
 		for (unsigned int n = 0; info->space == VPMU_SPACE_RDPMC && n < count; n++)
 			vpmu_guest_read(vcpu->pmu, info->space, info->address + n, &value);
 	}
+	pmi_retry(vcpu);
 }
 
 static void forget_the_guest(struct vpmu_kvm_vcpu *vcpu)
@@ -250,6 +253,7 @@ void vpmu_kvm_before_run(struct vpmu_kvm_vcpu *vcpu)
 	if (vcpu->kick_in_doubt)
 		vpmu_host_source_after_run(vcpu->source);
 	vpmu_host_source_before_run(vcpu->source);
+	pmi_before_run(vcpu);
 	/* KVM_RUN then completes the last exit's instruction, and runs no other. */
 	if (!vpmu_smt_enter(vcpu->smt, vpmu_host_source_in_use(vcpu->source)))
 		vcpu->guest.config.run->immediate_exit = 1;

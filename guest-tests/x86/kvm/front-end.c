@@ -7,6 +7,7 @@
 
 #define VALUE 1234
 #define PERIOD 1000000
+#define SHORT_PERIOD 100
 #define LAPS 10000000
 #define VECTOR_OVERFLOW 0xe0
 #define BAD_SELECTOR 0x1230
@@ -259,6 +260,42 @@ GUEST_TEST(an_overflow_interrupts_through_an_x2apic)
 static bool host_counts(void)
 {
 	return option_is("source", "perf");
+}
+
+static void overflow_while_masked(void)
+{
+	apic_enable(X2APIC);
+	apic_write(APIC_LVTPC, APIC_NMI | APIC_MASKED);
+	set_trap_handler(VECTOR_NMI, take_overflow);
+	counter_write(&counter, -SHORT_PERIOD);
+	counter_start(&counter, BOTH_RINGS | SELECT_INT);
+	while (!(rdmsr(global_status_msr()) & counter.global_bit))
+		continue;
+	expect_eq(traps, 0, "NMIs while LVTPC is masked");
+}
+
+/* Nothing after the unmasking comes to the VMM, which must look for itself. */
+GUEST_TEST_IF(is_intel, an_overflow_outlasts_the_mask_only_by_the_clock)
+{
+	overflow_while_masked();
+	apic_write(APIC_LVTPC, APIC_NMI);
+	/* Without this, Bochs gives the Intel rig's host no tick. */
+	enable_interrupts();
+	if (!host_counts())
+		wait_for_traps(1);
+	disable_interrupts();
+	apic_write(APIC_LVTPC, APIC_NMI);
+	counter_start(&counter, BOTH_RINGS | SELECT_INT);
+	expect_eq(traps, !host_counts(), "NMIs");
+}
+
+GUEST_TEST_IF(is_intel, an_overflow_that_was_handled_under_the_mask_does_not_interrupt)
+{
+	overflow_while_masked();
+	wrmsr(status_clear_msr(), counter.global_bit);
+	apic_write(APIC_LVTPC, APIC_NMI);
+	counter_read(&counter);
+	expect_eq(traps, 0, "NMIs");
 }
 
 GUEST_TEST_IF(host_counts, a_loop_counts_to_within_a_thousandth)
