@@ -49,7 +49,7 @@ NEEDS = {
     r": build/examples/kvm-vmm": ["kvm"],
 }
 
-SLOW = (r"calibrate -o \w+\.core *(#|$)|support\.intel_rig|go test"
+SLOW = (r"calibrate -o \w+\.core *(#|$)|support\.intel_rig|-- go test"
         r"|--pmu power.* record|record --pmu power")
 
 FRAGMENTS = {
