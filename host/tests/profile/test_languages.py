@@ -33,8 +33,9 @@ def record_compiled(place):
         place.sh(f"cd go; GOCACHE=$PWD/cache go build {flags} -o ../{name} stacks.go")
     for name, flags in RUST_PROGRAMS.items():
         place.sh(f"rustc -O -g {flags} words.rs -o {name}")
-    place.vpmu(*USER_MODE, 10007, "--smp", 2, "--", "sh", "-ec",
-               ";".join(f"./{name}" for name in ["c++", *GO_PROGRAMS, *RUST_PROGRAMS]))
+    # Go's stacks are in its heap, where a huge page is unmapped while the other CPU splits it.
+    place.vpmu(*USER_MODE, 10007, "--smp", 2, "--append", "transparent_hugepage=never", "--", "sh",
+               "-ec", ";".join(f"./{name}" for name in ["c++", *GO_PROGRAMS, *RUST_PROGRAMS]))
 
 
 def percent(paths, condition):
